@@ -1,0 +1,106 @@
+"""labstrap demo"""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+from bootstrap.cli import options
+from bootstrap.reports.style import paint, wrapped
+
+_PROFILE = """\
+format: 1
+name: vision
+extends: haas
+answers:
+  host: local
+  user: ada
+  homes: {share}
+  python: venv
+resources:
+  - directory: "{{{{ homes }}}}/{{{{ user }}}}/runs"
+    mode: "0750"
+  - block: ~/.bashrc
+    content: umask 007
+  - file: ~/vision-notes.txt
+    place: laptop
+    content: "Results go in {{{{ homes }}}}/{{{{ user }}}}/runs\\n"
+"""
+_BASHRC = "# Ada's own settings\nalias ll='ls -l'\n"
+
+
+class _Astray(Exception):
+    pass
+
+
+@click.command("demo")
+@options.verbose
+def command() -> int:
+    """Run the real engine and playbooks on a throwaway laptop and host: setup, check, a drift, repair, undo.
+
+    It needs no root, sshd, cluster or network, and writes only in a temporary folder.
+    """
+    with tempfile.TemporaryDirectory(prefix="labstrap-demo-") as folder:
+        try:
+            _Tour(Path(folder).resolve()).run()
+        except _Astray as error:
+            options.show([f"labstrap: the demo went astray: {error}"], err=True)
+            return 1
+    options.show(["", "That was the tour, and its folder is gone. For your own lab, run: labstrap setup"])
+    return 0
+
+
+class _Tour:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.host = folder / "host"
+        self.runs = folder / "share" / "ada" / "runs"
+        environment = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "ZDOTDIR"))}
+        self.environment = environment | {
+            "HOME": str(folder / "laptop"),
+            "LABSTRAP_LOCAL_HOME": str(self.host),
+            "SHELL": "/bin/bash",
+        }
+
+    def run(self) -> None:
+        for name in ("laptop", "share", "host/.cache"):
+            (self.folder / name).mkdir(parents=True)
+        (self.host / ".bashrc").write_text(_BASHRC)
+        (self.host / ".cache" / "weights.bin").write_text("downloaded last week\n")
+        profile = _PROFILE.format(share="'" + str(self.folder / "share").replace("'", "''") + "'")
+        (self.folder / "vision.yml").write_text(profile)
+
+        self._tell(
+            f"1. A lab describes its setup once. Here the laptop, the host and the share are folders in {self.folder}."
+        )
+        options.show(f"    {line}" for line in profile.splitlines())
+        self._tell("2. Ada, a new member, runs one command. It shows what it will do, does it, and looks again.")
+        self._labstrap(0, "setup", "vision.yml", "--yes")
+        self._tell("3. A check finds all in order.")
+        self._labstrap(0, "check")
+        self._tell("4. Weeks later, somebody has opened a folder to everyone, and a link is gone.")
+        self.runs.chmod(0o777)
+        (self.host / ".cache").unlink()
+        self._labstrap(1, "check")
+        self._tell("5. Running setup again repairs just that.")
+        self._labstrap(0, "setup", "vision", "--yes")
+        self._tell("6. Every run can be taken back: first the repair, then the setup itself.")
+        self._labstrap(0, "undo", "vision", "--yes")
+        self._labstrap(0, "undo", "vision", "--yes")
+        if (self.host / ".bashrc").read_text() != _BASHRC or not (self.runs.parent / ".cache/weights.bin").exists():
+            raise _Astray("Ada's own files are not as they were")
+        self._tell("Ada's .bashrc is back byte for byte, and her cached file is safe on the share.")
+
+    def _tell(self, text: str) -> None:
+        options.show(["", *(paint(line, "cyan") for line in wrapped(text, 0))])
+
+    def _labstrap(self, expected: int, *arguments: str) -> None:
+        options.show([paint(f"$ {shlex.join(['labstrap', *arguments])}", "bold")])
+        argv = [sys.executable, "-P", "-m", "bootstrap", *arguments]
+        code = subprocess.run(argv, cwd=self.folder, env=self.environment, stdin=subprocess.DEVNULL).returncode
+        if code != expected:
+            raise _Astray(f"`labstrap {arguments[0]}` exited with {code}, not {expected}")

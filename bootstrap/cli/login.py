@@ -1,0 +1,22 @@
+"""labstrap login"""
+
+import click
+
+from bootstrap.cli import options
+from bootstrap.cli.terminal import Terminal
+from bootstrap.engine import checking, store
+from bootstrap.engine.results import exit_code
+from bootstrap.reports import as_json, as_text
+
+
+@click.command("login")
+@options.setup_name
+@options.output_format
+@options.verbose
+def command(name: str, output_format: str) -> int:
+    """Open a setup's shared connection, so that checks, ssh and editors need no further login while it lasts."""
+    with Terminal() as terminal:
+        report = checking.log_in(store.load(name), terminal)
+    is_json = output_format == "json"
+    options.show([as_json.document(results=report.results)] if is_json else as_text.check(report, verbose=True))
+    return exit_code(report.results)

@@ -1,0 +1,96 @@
+"""The `labstrap` command. A subcommand's module is imported only when it runs."""
+
+import importlib
+import itertools
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+import click
+
+from bootstrap import __version__
+from bootstrap.errors import Refusal
+
+COMMANDS = {
+    "setup": "Set up your access to a site, or repair it.",
+    "check": "Report what has drifted. Changes nothing.",
+    "login": "Open a setup's shared connection.",
+    "undo": "Take back a setup's last run.",
+    "remove": "Take back all that a setup did, and forget it.",
+    "list": "List your saved setups.",
+    "sites": "List the known sites, or describe one.",
+    "demo": "Take a tour in a throwaway folder.",
+}
+REFUSED, INTERNAL_ERROR, INTERRUPTED = 2, 70, 130
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"bootstrap.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="labstrap")
+@click.option("-v", "--verbose", is_flag=True, help="Show what is in order too, and tracebacks.")
+@click.pass_context
+def labstrap(context: click.Context, verbose: bool) -> None:
+    """Your lab's onboarding page, as a program. New here? Run `labstrap setup`."""
+    context.meta["verbose"] = verbose
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: Sequence[str]) -> int:
+    try:
+        return int(labstrap.main(arguments, "labstrap", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        return REFUSED
+    except click.ClickException as error:
+        command = error.ctx.command_path if isinstance(error, click.UsageError) and error.ctx else "labstrap"
+        return _fail(arguments, REFUSED, [error.format_message()], f"See: {command} --help")
+    except Refusal as refusal:
+        return _fail(arguments, REFUSED, refusal.problems, refusal.next_step)
+    except (KeyboardInterrupt, click.Abort):
+        return _fail(arguments, INTERRUPTED, ["interrupted"], "Run the same command again to go on.")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except Exception as error:
+        if {"-v", "--verbose"} & set(arguments):
+            import traceback
+
+            traceback.print_exc()
+        if isinstance(error, OSError) and error.strerror:
+            where = f"{error.filename}: " if error.filename else ""
+            return _fail(arguments, REFUSED, [f"{where}{error.strerror}"], "See to that, then run the command again.")
+        problem = f"internal error: {type(error).__name__}: {error}"
+        return _fail(arguments, INTERNAL_ERROR, [problem], "Run it again with -v, and report what it prints.")
+
+
+def _fail(arguments: Sequence[str], code: int, problems: Sequence[str], next_step: str) -> int:
+    from bootstrap.formats.diffs import printable
+
+    for problem in problems:
+        click.echo(printable(f"labstrap: {problem}"), err=True)
+    if next_step:
+        click.echo(printable(next_step), err=True)
+    if "--format=json" in arguments or ("--format", "json") in itertools.pairwise(arguments):
+        from bootstrap.reports import as_json
+
+        click.echo(as_json.document(results=[], error={"problems": list(problems), "next": next_step}))
+    return code

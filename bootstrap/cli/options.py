@@ -1,0 +1,37 @@
+"""The options and the output that commands share."""
+
+import os
+from collections.abc import Iterable
+
+import click
+
+
+def _note_verbose(context: click.Context, _: click.Parameter, verbose: bool) -> None:
+    context.meta["verbose"] = verbose or context.meta.get("verbose", False)
+
+
+def _saved_names(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    from bootstrap.engine import store
+
+    return [name for name in store.names() if name.startswith(typed)]
+
+
+verbose = click.option(
+    "-v", "--verbose", is_flag=True, expose_value=False, callback=_note_verbose, help="Show what is in order too."
+)
+only = click.option(
+    "--only", type=click.Choice(["laptop", "remote"]), help="One place only. 'laptop' contacts no host."
+)
+yes = click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation. Accepts no unknown host key.")
+dry_run = click.option("--dry-run", is_flag=True, help="Show the preview, and write nothing.")
+output_format = click.option("--format", "output_format", type=click.Choice(["text", "json"]), default="text")
+setup_name = click.argument("name", shell_complete=_saved_names)
+setup_names = click.argument("names", metavar="[NAME]...", nargs=-1, shell_complete=_saved_names)
+
+
+def is_verbose() -> bool:
+    return bool(click.get_current_context().meta.get("verbose"))
+
+
+def show(lines: Iterable[str], err: bool = False) -> None:
+    click.echo("\n".join(lines), err=err, color=False if os.environ.get("NO_COLOR") else None)

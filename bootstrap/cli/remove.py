@@ -1,0 +1,28 @@
+"""labstrap remove"""
+
+import click
+
+from bootstrap.cli import options
+from bootstrap.cli.reverting import revert
+from bootstrap.engine import reverting
+from bootstrap.resources.base import Place
+
+
+@click.command("remove")
+@options.setup_name
+@click.option(
+    "--forget", is_flag=True, help="For a host that is gone: take back the laptop's part and forget the rest."
+)
+@options.yes
+@options.dry_run
+@options.only
+@options.output_format
+@options.verbose
+def command(name: str, forget: bool, yes: bool, dry_run: bool, only: Place | None, output_format: str) -> int:
+    """Take back all that a setup did, and forget it. Your data, keys and packages stay."""
+    if forget and only == "remote":
+        raise click.UsageError("--forget contacts no host, so it cannot go with --only remote")
+    place = "laptop" if forget else only
+    return revert(
+        name, lambda session, lock: reverting.remove(session, lock, dry_run, forget), yes, place, output_format
+    )

@@ -1,0 +1,29 @@
+"""What `undo` and `remove` share."""
+
+from collections.abc import Callable
+
+from bootstrap.cli import options
+from bootstrap.cli.terminal import Terminal
+from bootstrap.engine import store
+from bootstrap.engine.changing import NotConfirmed
+from bootstrap.engine.results import Preview, Report, exit_code
+from bootstrap.engine.session import Session
+from bootstrap.reports import as_json, as_text
+from bootstrap.resources.base import Place
+
+
+def revert(
+    name: str, how: Callable[[Session, store.Lock], Report | Preview], yes: bool, only: Place | None, output_format: str
+) -> int:
+    lock = store.Lock(name)
+    with Terminal(yes, output_format == "json") as terminal:
+        try:
+            outcome = how(Session(store.load(name), terminal, only), lock)
+        except NotConfirmed as refusal:
+            refusal.next_step = "" if terminal.interactive else "To go ahead, add --yes."
+            raise
+    if output_format == "json":
+        options.show([as_json.document(results=outcome.results, notes=outcome.notes)])
+    else:
+        options.show(as_text.preview(outcome) if isinstance(outcome, Preview) else as_text.taken_back(outcome))
+    return exit_code(outcome.results)

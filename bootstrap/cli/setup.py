@@ -1,0 +1,95 @@
+"""labstrap setup"""
+
+import shlex
+
+import click
+
+from bootstrap.cli import options
+from bootstrap.cli.terminal import Terminal, is_interactive
+from bootstrap.engine import converging, preparing, store
+from bootstrap.engine.changing import NotConfirmed
+from bootstrap.engine.results import Preview, Report, exit_code
+from bootstrap.engine.session import Session
+from bootstrap.errors import Refusal
+from bootstrap.profiles import sources
+from bootstrap.profiles.answers import given_on_command_line
+from bootstrap.reports import as_json, as_text
+from bootstrap.resources.base import Place
+
+
+@click.command("setup")
+@click.argument("target", required=False)
+@click.option("--name", help="The setup's name, which is also its ssh alias. Default: the profile's.")
+@click.option("--answers", "answers_file", metavar="FILE", help="Answers as flat YAML or JSON.")
+@click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="Give an answer.")
+@click.option("--unset", metavar="KEY", multiple=True, help="Forget a saved answer.")
+@options.yes
+@options.dry_run
+@options.only
+@options.output_format
+@options.verbose
+def command(
+    target: str | None,
+    name: str | None,
+    answers_file: str | None,
+    settings: tuple[str, ...],
+    unset: tuple[str, ...],
+    yes: bool,
+    dry_run: bool,
+    only: Place | None,
+    output_format: str,
+) -> int:
+    """Ask, preview, confirm, apply and verify.
+
+    TARGET is a saved setup (to resume or repair it), a site, a lab's profile file, or its https address. With none, it
+    asks.
+    """
+    target = target or _chosen_target()
+    draft = preparing.draft(target, name)
+    draft.given = given_on_command_line(draft.given, draft.pinned.profile.questions, answers_file, settings, unset)
+    is_new = draft.saved is None
+    if is_interactive() and ((is_new and not yes) or draft.answers().missing()):
+        from bootstrap.cli import questionnaire
+
+        questionnaire.ask(draft, everything=is_new and not yes)
+    setup = draft.finish()
+    outcome: Report | Preview
+    with Terminal(yes, output_format == "json") as terminal:
+        session, lock = Session(setup, terminal, only), draft.lock
+        try:
+            if dry_run:
+                outcome = converging.preview(session, lock, draft.notes)
+            else:
+                outcome = converging.converge(session, lock, draft.saved.inputs if draft.saved else None, draft.notes)
+        except NotConfirmed as refusal:
+            refusal.next_step = _how_to_repeat(target, draft) if terminal.interactive else "To go ahead, add --yes."
+            raise
+    if output_format == "json":
+        click.echo(as_json.document(results=outcome.results, notes=draft.notes))
+    elif isinstance(outcome, Preview):
+        options.show(as_text.preview(outcome))
+    else:
+        options.show(as_text.card(outcome, options.is_verbose()))
+    return exit_code(outcome.results)
+
+
+def _chosen_target() -> str:
+    if not is_interactive():
+        choices = ", ".join(dict.fromkeys(store.names() + sources.site_names()))
+        raise Refusal("no terminal to ask on, and no target", next_step=f"Name a profile file or one of: {choices}")
+    from bootstrap.cli import questionnaire
+
+    return questionnaire.choose_target()
+
+
+def _how_to_repeat(target: str, draft: preparing.Draft) -> str:
+    """The answers were not saved, so they go on the command line."""
+    answers, saved = draft.answers(), draft.saved.inputs.given if draft.saved else {}
+    flags = [
+        word
+        for key, value in draft.given.items()
+        if saved.get(key) != value
+        for word in ("--set", f"{key}={answers.text(key)}")
+    ]
+    name = [] if draft.name in (target, draft.pinned.profile.name) else ["--name", draft.name]
+    return f"To come back with the same answers: {shlex.join(['labstrap', 'setup', target, *name, *flags])}"

@@ -1,0 +1,45 @@
+"""labstrap sites"""
+
+from collections.abc import Iterator
+
+import click
+
+from bootstrap.cli import options
+from bootstrap.profiles import loading, sources
+from bootstrap.profiles.answers import Answers
+from bootstrap.profiles.schema import Pinned
+from bootstrap.reports import as_json
+from bootstrap.reports.style import paint, table, wrapped
+
+
+@click.command("sites")
+@click.argument("site", required=False)
+@options.output_format
+@options.verbose
+def command(site: str | None, output_format: str) -> None:
+    """List the known sites, or describe one: its rules, what you do by hand, and the answers it takes."""
+    sites = [loading.load(name) for name in ([site] if site else sources.site_names())]
+    keys = ("name", "title", "description", "checked")
+    rows = [{key: getattr(each.profile, key) for key in keys} for each in sites]
+    if output_format == "json":
+        options.show([as_json.document(sites=rows)])
+    elif site:
+        options.show(_described(sites[0]))
+    else:
+        options.show([*table(["name", "title", "checked"], rows), "", "For more about one: labstrap sites NAME"])
+
+
+def _described(pinned: Pinned) -> Iterator[str]:
+    profile, answers = pinned.profile, Answers(pinned, {}, {})
+    yield from (paint(profile.title, "bold"), *wrapped(f"{profile.description} {profile.help.network}", 0))
+    sections = {guidance.title: guidance.steps for guidance in profile.guidance}
+    sections["Rules"] = [f"Not {rule.when}: {rule.why}" for rule in profile.policy]
+    sections["Help"] = [profile.help.desk] if profile.help.desk else []
+    sections[f"Sources, checked on {profile.checked}"] = profile.sources
+    for title, lines in sections.items():
+        if lines:
+            yield from ("", paint(title, "bold"), *wrapped("\n".join(f"- {line}" for line in lines), 2))
+    rows = [
+        {"answer": key, "default": answers.text(key), "meaning": each.prompt} for key, each in profile.questions.items()
+    ]
+    yield from ("", *table(["answer", "meaning", "default"], rows))

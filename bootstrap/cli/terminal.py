@@ -1,0 +1,93 @@
+"""The person at the terminal, as the engine meets them."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from bootstrap.cli.options import show
+from bootstrap.engine.dialogue import Dialogue
+from bootstrap.engine.results import Preview
+from bootstrap.facts import Hop
+from bootstrap.formats.diffs import printable
+from bootstrap.reports import as_text
+from bootstrap.reports.style import paint, wrapped
+
+if TYPE_CHECKING:
+    from rich.status import Status
+
+
+def is_interactive() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+class Terminal(Dialogue):
+    def __init__(self, yes: bool = False, as_json: bool = False) -> None:
+        self.interactive = is_interactive()
+        self.can_log_in = self.interactive or os.environ.get("SSH_ASKPASS_REQUIRE") == "force"
+        self._yes = yes
+        self._as_json = as_json
+        self._spinner: Status | None = None
+        self._doing = ""
+
+    def __enter__(self) -> "Terminal":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop_spinner()
+
+    def progress(self, text: str) -> None:
+        is_new, self._doing = text != self._doing, text
+        if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+            if is_new:
+                show([printable(f"... {text}")], err=True)
+            return
+        from rich.console import Console
+        from rich.text import Text
+
+        self._spinner = self._spinner or Console(stderr=True).status("")
+        self._spinner.update(Text(printable(text)))
+        self._spinner.start()
+
+    def say(self, text: str) -> None:
+        show([printable(text)], err=True)
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        if self._stop_spinner():
+            self.say(f"{self._doing} ...")
+        yield
+
+    def trusts(self, hop: Hop, offered: str, recorded: list[str]) -> bool:
+        if not self.interactive:
+            return False
+        self._stop_spinner()
+        if recorded:
+            headline = paint(f"The host key of {hop.hostname} has changed.", "red")
+            advice = (
+                "A reinstalled machine has a new key. If it was not reinstalled, another may be posing as it: say no."
+            )
+        else:
+            headline = paint(f"This is your first login to {hop.hostname}.", "bold")
+            advice = "The fingerprint identifies the machine. Compare it with the one from your admin or a colleague."
+        keys = [*(f"  on record: {each}" for each in recorded), f"  offered:   {offered}"]
+        show(["", headline, *keys, *wrapped(advice, 0)], err=True)
+        return self._ask("Replace the old key with this one?" if recorded else "Trust this key?", default=False)
+
+    def confirm(self, preview: Preview) -> bool:
+        self._stop_spinner()
+        will_ask = self.interactive and not self._yes
+        show(as_text.preview(preview), err=self._as_json or (will_ask and not sys.stdout.isatty()))
+        return self._ask("Go ahead?", default=True) if will_ask else self._yes
+
+    def _ask(self, question: str, default: bool) -> bool:
+        from bootstrap.cli import prompts
+
+        return prompts.confirm(question, default)
+
+    def _stop_spinner(self) -> bool:
+        spinner, self._spinner = self._spinner, None
+        if spinner:
+            spinner.stop()
+        return spinner is not None

@@ -1,0 +1,1 @@
+"""Observing, planning, applying and taking back."""

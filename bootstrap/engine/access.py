@@ -1,0 +1,183 @@
+"""Getting onto the host: through the open master, or by one login with a verified host key."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+
+from bootstrap.engine import discovery, login_failures
+from bootstrap.engine.dialogue import Dialogue
+from bootstrap.engine.store import Setup
+from bootstrap.facts import Hop, TrustedKey
+from bootstrap.features import host_entries
+from bootstrap.features.context import Context
+from bootstrap.files.disk import LocalDisk
+from bootstrap.formats import ssh_keys
+from bootstrap.resources.base import Finding
+from bootstrap.transport import laptop
+from bootstrap.transport.host import SshHost
+from bootstrap.transport.login import Authentication, Door, LoginFailed
+from bootstrap.transport.user_config import UserConfig
+
+# sshd hangs up after six tries, and a password may need some of them.
+_SPARE_KEYS = 2
+# For a master that is closed when the run ends; it only bounds the life of a killed run's.
+_WHILE_RUNNING = "10m"
+
+
+class NoWayIn(Exception):
+    def __init__(self, finding: Finding) -> None:
+        super().__init__(finding.detail)
+        self.finding = finding
+
+
+class Access:
+    def __init__(self, setup: Setup, dialogue: Dialogue, context: Callable[[], Context]) -> None:
+        self.setup = setup
+        self.dialogue = dialogue
+        self.context = context
+        # How this run logged in; None while it has not.
+        self.authentication: Authentication | None = None
+        self._opened: list[SshHost] = []
+        self._made_folders: list[str] = []
+        self._scratch = ""
+        self._last_door: Door | None = None
+
+    def open_master(self) -> SshHost | None:
+        return _master_of(self.context().laptop.route[-1])
+
+    def log_in(self, leave_no_trace: bool = False, may_trust: bool = True) -> SshHost:
+        """With `leave_no_trace` no folder is made. Without `may_trust` only a recorded host key is accepted."""
+        through = None
+        try:
+            for hop in self.context().laptop.route:
+                through = _master_of(hop) or self._enter(hop, through, leave_no_trace, may_trust)
+        except LoginFailed as failure:
+            raise NoWayIn(login_failures.explain(failure, self.context(), self.dialogue.can_log_in)) from None
+        assert through is not None
+        return through
+
+    def key_alone_fails(self) -> str:
+        """Log in by key, with no prompt, and leave. Returns ssh's complaint, if any."""
+        try:
+            self._door_to_host().prove_key()
+        except LoginFailed as failure:
+            return str(failure) or failure.cause
+        return ""
+
+    def offers_password(self) -> bool:
+        try:
+            return self._door_to_host().offers_password()
+        except LoginFailed:
+            return False
+
+    def release(self, paths: list[str]) -> None:
+        """Close our own masters if their folder is among the paths that are about to go."""
+        laptop = self.context().laptop
+        for hop in reversed(laptop.route):
+            if os.path.dirname(hop.socket) == laptop.socket_folder and laptop.socket_folder in paths:
+                SshHost(hop.socket).stop()
+
+    def close(self, keep_open: bool, keep_folders: bool) -> None:
+        keep_open = keep_open and not self._scratch and self.context().answers.text("persist") != "no"
+        if not keep_open or (self._made_folders and not keep_folders):
+            for master in reversed(self._opened):
+                master.stop()
+        for folder in [] if keep_folders else self._made_folders:
+            LocalDisk().remove_if_empty(folder)
+        if self._scratch:
+            shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _door_to_host(self) -> Door:
+        route = self.context().laptop.route
+        return self._last_door or self._door(route[-1], _master_of(route[-2]) if route[1:] else None)
+
+    def _door(self, hop: Hop, through: SshHost | None) -> Door:
+        context = self.context()
+        config = UserConfig(context.laptop.home, context.name)
+        if context.laptop.ssh_config_problem:
+            config.text = ""
+        door = Door(hop, config.behind(host_entries.render(context)), through)
+        trusted = self.setup.trusted_keys.get(hop.known_as)
+        if trusted and set(_recorded(hop)) <= set(trusted.superseded):
+            door.trusted_key = trusted.key
+        return door
+
+    def _enter(self, hop: Hop, through: SshHost | None, leave_no_trace: bool, may_trust: bool) -> SshHost:
+        door, expected = self._door(hop, through), self._expected(hop)
+        on_record = [door.trusted_key] if door.trusted_key else _recorded(hop)
+        if expected and not set(map(ssh_keys.fingerprint, on_record)) & set(expected):
+            self._verify_key(door, expected, may_trust, "changed_key" if on_record else "unknown_key")
+        master = SshHost(self._socket(hop, leave_no_trace))
+        try:
+            authentication = self._authenticate(door, master.socket)
+        except LoginFailed as failure:
+            if failure.cause not in ("unknown_key", "changed_key"):
+                raise
+            self._verify_key(door, expected, may_trust, failure.cause)
+            authentication = self._authenticate(door, master.socket)
+        self._opened.append(master)
+        if hop.alias == self.setup.name:
+            self.authentication, self._last_door = authentication, door
+        return master
+
+    def _authenticate(self, door: Door, socket: str) -> Authentication:
+        context, dialogue = self.context(), self.dialogue
+        persist = context.answers.text("persist")
+        own = context.path(context.answers.text("key"), "laptop")
+        is_first = "ssh.authorized_key" not in self.setup.settled and door.hop.ours
+        spare = [key for key in discovery.private_keys() if key != own][:_SPARE_KEYS] if is_first else []
+        dialogue.progress(f"Logging in to {door.hop.hostname} as {door.hop.user}")
+        with dialogue.paused():
+            relay = dialogue.say if dialogue.can_log_in else None
+            return door.open_master(socket, _WHILE_RUNNING if persist in ("", "no") else persist, spare, relay)
+
+    def _expected(self, hop: Hop) -> list[str]:
+        context = self.context()
+        answered = context.answers.text("host_key") if hop.alias == context.name else ""
+        return [answered] if answered else context.profile.host_keys.get(hop.hostname.lower(), [])
+
+    def _verify_key(self, door: Door, expected: list[str], may_trust: bool, cause: str) -> None:
+        hop = door.hop
+        if not may_trust:
+            raise LoginFailed(cause, hop)
+        key = door.offered_key(expected)
+        recorded = list(dict.fromkeys(filter(None, [*_recorded(hop), door.trusted_key])))
+        offered, earlier = ssh_keys.fingerprint(key), [*map(ssh_keys.fingerprint, recorded)]
+        if expected and offered not in expected:
+            raise NoWayIn(login_failures.unexpected_key(hop, self.context(), offered, expected))
+        if not expected and not self.dialogue.trusts(hop, offered, earlier):
+            raise NoWayIn(login_failures.unconfirmed_key(hop, self.context(), offered, earlier))
+        door.trusted_key = key
+        self.setup.trusted_keys[hop.known_as] = TrustedKey(key, tuple(each for each in recorded if each != key))
+
+    def _socket(self, hop: Hop, leave_no_trace: bool) -> str:
+        folder = missing = os.path.dirname(hop.socket)
+        if not os.path.isdir(folder) and not leave_no_trace:
+            while not os.path.isdir(missing):
+                self._made_folders.append(missing)
+                missing = os.path.dirname(missing)
+            with contextlib.suppress(OSError):
+                LocalDisk().make_directories(folder, 0o700)
+        if _is_safe(folder) and os.access(folder, os.W_OK):
+            return hop.socket
+        self._scratch = self._scratch or tempfile.mkdtemp(prefix="labstrap-", dir="/tmp")
+        return os.path.join(self._scratch, str(len(self._opened)))
+
+
+def _recorded(hop: Hop) -> list[str]:
+    return ssh_keys.known_keys(laptop.read(hop.known_hosts), hop.known_as)
+
+
+def _is_safe(folder: str) -> bool:
+    return os.path.isdir(folder) and os.stat(folder).st_uid in (0, os.getuid())
+
+
+def _master_of(hop: Hop) -> SshHost | None:
+    master = SshHost(hop.socket)
+    with contextlib.suppress(OSError):
+        # Somebody else's socket would be somebody else's host.
+        if os.stat(hop.socket).st_uid == os.getuid() and master.is_open():
+            return master
+    return None

@@ -1,0 +1,64 @@
+"""What every command that changes things shares: the locks, the confirmation, and tidying up."""
+
+import contextlib
+from collections.abc import Iterator
+
+from bootstrap.engine import store
+from bootstrap.engine.results import Preview
+from bootstrap.engine.session import Session
+from bootstrap.errors import Refusal
+from bootstrap.transport import probe
+from bootstrap.transport.host import HostLost
+from bootstrap.transport.host_lock import HostBusy, host_lock
+
+
+class NotConfirmed(Refusal):
+    def __init__(self, preview: Preview) -> None:
+        super().__init__("not confirmed, so nothing was changed")
+        self.preview = preview
+
+
+class Change:
+    def __init__(self, session: Session, lock: store.Lock, stack: contextlib.ExitStack) -> None:
+        self.session = session
+        self.has_begun = False
+        self._lock = lock
+        self._stack = stack
+        self._holds_host = False
+
+    def confirm(self, preview: Preview) -> None:
+        if not self.session.dialogue.confirm(preview):
+            raise NotConfirmed(preview)
+
+    def begin(self) -> None:
+        self._lock.take(create=True)
+        self.has_begun = True
+
+    def hold_host(self) -> bool:
+        """Returns False if another run, perhaps from another laptop, is changing the account."""
+        if self.session.host and not self._holds_host:
+            try:
+                self._stack.enter_context(host_lock(self.session.host, probe.deadline()))
+            except HostLost as error:
+                self.session.lose_host(error)
+            except HostBusy:
+                return False
+            self._holds_host = True
+        return True
+
+    def require_host(self) -> None:
+        if not self.hold_host():
+            problem = f"another labstrap run is changing your account on {self.session.answers.text('host')}"
+            raise Refusal(problem, next_step="Wait for it, then try again.")
+
+
+@contextlib.contextmanager
+def changing(session: Session, lock: store.Lock, dry_run: bool) -> Iterator[Change]:
+    with lock.held(), contextlib.ExitStack() as outer:
+        stack = contextlib.ExitStack()
+        change = Change(session, lock, stack)
+        outer.callback(lambda: session.access.close(keep_open=True, keep_folders=change.has_begun))
+        if not dry_run:
+            lock.take(create=False)
+        with stack:
+            yield change

@@ -1,0 +1,90 @@
+"""`check` and `login`, which change nothing that a setup looks after."""
+
+import contextlib
+import time
+
+from msgspec import structs
+
+from bootstrap import locations
+from bootstrap.engine.dialogue import Dialogue
+from bootstrap.engine.results import Report, Result
+from bootstrap.engine.session import Session
+from bootstrap.engine.store import Setup
+from bootstrap.engine.survey import Survey
+from bootstrap.errors import Refusal
+from bootstrap.files.disk import LocalDisk, digest
+from bootstrap.profiles import sources
+from bootstrap.resources.base import Place
+from bootstrap.transport.host import SshHost
+
+_URL_SECONDS = 3
+_DAY = 24 * 3600
+
+
+def check(setup: Setup, only: Place | None) -> Report:
+    session = Session(setup, Dialogue(), only)
+    try:
+        if "remote" in session.places and session.host is None and not session.answers.has_second_factor:
+            session.log_in(leave_no_trace=True, may_trust=False)
+            if session.host is None:
+                session.login_finding = structs.replace(session.login_finding, status="unknown")
+        return Report(setup=setup.name, results=_source_changes(setup) + Survey(session).results())
+    finally:
+        session.access.close(keep_open=False, keep_folders=False)
+
+
+def log_in(setup: Setup, dialogue: Dialogue) -> Report:
+    session = Session(setup, dialogue, "remote")
+    try:
+        if isinstance(master := session.host, SshHost):
+            session.observe(list)
+            if session.host is None:
+                master.stop()
+        if session.host is None:
+            session.log_in(may_trust=False)
+        return Report(setup=setup.name, results=session.login_result())
+    finally:
+        session.access.close(keep_open=True, keep_folders=True)
+
+
+def _source_changes(setup: Setup) -> list[Result]:
+    changed = [
+        source for source, pinned in setup.inputs.pinned.hashes.items() if _current_hash(source, pinned) != pinned
+    ]
+    return [
+        Result(
+            setup=setup.name,
+            host=None,
+            id="profile.source",
+            place="laptop",
+            path=None if sources.is_url(source) else source,
+            status="warning",
+            cause="profile_changed",
+            detail=f"{source} has changed since this setup was made from it",
+            next=f"labstrap setup {setup.name}",
+            reason="The lab's profile",
+        )
+        for source in changed[:1]
+    ]
+
+
+def _current_hash(source: str, pinned: str) -> str:
+    """The pinned hash stands in when the source cannot be read."""
+    if not sources.is_url(source):
+        return _read_hash(source, pinned)
+    disk, memo = LocalDisk(), locations.state_directory() / "sources" / digest(f"{source} {pinned}".encode())[:16]
+    remembered = disk.read(str(memo))
+    if remembered and 0 <= time.time() - memo.stat().st_mtime < _DAY:
+        return remembered.decode(errors="replace")
+    current = _read_hash(source, pinned)
+    with contextlib.suppress(OSError):
+        disk.make_directories(str(memo.parent), 0o700)
+        disk.write(str(memo), current.encode(), remembered, 0o600, None)
+    return current
+
+
+def _read_hash(source: str, pinned: str) -> str:
+    try:
+        return digest(sources.read(source, _URL_SECONDS))
+    except Refusal:
+        return pinned

@@ -1,0 +1,175 @@
+"""`setup`: preview, confirm, apply in stages, and observe again."""
+
+import os
+
+from msgspec import structs
+
+from bootstrap.engine import closing, dropping, store, takeback
+from bootstrap.engine.applying import identify_pythons
+from bootstrap.engine.changing import Change, changing
+from bootstrap.engine.journal import Inputs
+from bootstrap.engine.results import Preview, Report
+from bootstrap.engine.session import Session
+from bootstrap.engine.stages import Stages
+from bootstrap.engine.survey import Survey
+from bootstrap.formats import ssh_keys
+from bootstrap.resources.agent_key import agent_keys
+from bootstrap.resources.base import Finding
+from bootstrap.transport import laptop
+from bootstrap.transport.host import HostLost, SshHost
+
+# One step can open the way for others, as a folder's mode does for its content.
+_MAX_ROUNDS = 5
+
+
+def preview(session: Session, lock: store.Lock, notes: list[str]) -> Preview:
+    with changing(session, lock, dry_run=True) as change:
+        return _Converger(change, None, notes, dry_run=True).first_preview()
+
+
+def converge(session: Session, lock: store.Lock, earlier: Inputs | None, notes: list[str]) -> Report:
+    """`earlier` is the profile and answers that the setup was saved with."""
+    with changing(session, lock, dry_run=False) as change:
+        return _Converger(change, earlier, notes, dry_run=False).run()
+
+
+class _Converger:
+    def __init__(self, change: Change, earlier: Inputs | None, notes: list[str], dry_run: bool) -> None:
+        self.change = change
+        self.session = session = change.session
+        self.notes = notes
+        self.dry_run = dry_run
+        self.stages = Stages(session, earlier)
+        # The key is made first, so that it can be installed in the one login.
+        self.login_is_due = "remote" in session.places and session.host is None
+        self.survey = self._first_survey()
+        self.dropped = dropping.plan(self.survey)
+
+    def first_preview(self) -> Preview:
+        results = self.survey.results() + dropping.results(self.session, self.dropped)
+        return Preview(setup=self.session.setup.name, results=results, notes=self.notes, assumed=self.login_is_due)
+
+    def run(self) -> Report:
+        session, survey = self.session, self.survey
+        previewed = {each.id for each in survey.actionable() if each.place == "laptop" or not self.login_is_due}
+        assumed = {each.id for each in survey.actionable()} - previewed
+        if survey.actionable() or any(each.item for each in self.dropped):
+            self.change.confirm(self.first_preview())
+        if any(each.place == "remote" for each in survey.actionable()):
+            self.change.require_host()
+        self.change.begin()
+        store.save(session.setup)
+        if dropping.carry_out(session, self.stages, self.dropped):
+            self._look_again()
+        for _ in range(_MAX_ROUNDS):
+            if not self._round(previewed, assumed):
+                break
+        self._prove_key()
+        self.stages.finish(self.survey)
+        results = self.survey.results(self.stages.changed, self.stages.notes) + takeback.results(session, self.dropped)
+        return closing.report(session, results)
+
+    def _first_survey(self) -> Survey:
+        session = self.session
+        if self.login_is_due and (self._has_key() or "laptop" not in session.places or self._key_is_skipped()):
+            self._log_in()
+        if self.login_is_due:
+            session.login_finding = Finding("drift", "there is no key to log in with yet", cause="missing")
+        return self._survey_host() if session.host else Survey(session, assume=self.login_is_due)
+
+    def _has_key(self) -> bool:
+        return os.path.exists(self.session.context().path(self.session.answers.text("key"), "laptop"))
+
+    def _key_is_skipped(self) -> bool:
+        return bool({"ssh", "ssh.key"} & set(self.session.answers.items("skip")))
+
+    def _log_in(self) -> None:
+        session, self.login_is_due = self.session, False
+        session.log_in(leave_no_trace=self.dry_run)
+        if session.access.authentication == (True, True):
+            inputs = session.setup.inputs
+            session.setup.inputs = structs.replace(inputs, discovered=inputs.discovered | {"second_factor": "yes"})
+            session.refresh_laptop()
+
+    def _survey_host(self) -> Survey:
+        """Survey, with a new master if the one that was open is frozen or lacks a group."""
+        session, master = self.session, self.session.host
+        survey = Survey(session, self.stages.attempts)
+        gained = set(session.setup.host_facts.gained_groups) - set(session.setup.groups_never_gained)
+        can_log_in = session.dialogue.can_log_in or not session.answers.has_second_factor
+        is_old = isinstance(master, SshHost) and session.access.authentication is None
+        if (
+            isinstance(master, SshHost)
+            and is_old
+            and can_log_in
+            and (session.host is None or (gained and not self.dry_run))
+        ):
+            master.stop()
+            self._log_in()
+            survey = Survey(session, self.stages.attempts)
+        if session.access.authentication and session.host:
+            session.setup.groups_never_gained = session.setup.host_facts.gained_groups
+        try:
+            if session.host and identify_pythons(session, session.host):
+                return Survey(session, self.stages.attempts)
+        except HostLost as error:
+            session.lose_host(error)
+            return Survey(session, self.stages.attempts)
+        return survey
+
+    def _look_again(self) -> None:
+        self.session.refresh_laptop()
+        self.survey = Survey(self.session, self.stages.attempts, assume=self.login_is_due)
+
+    def _round(self, previewed: set[str], assumed: set[str]) -> bool:
+        """Returns whether anything was tried."""
+        session, survey = self.session, self.survey
+        due = [each for each in survey.actionable() if each.place == "laptop" or not self.login_is_due]
+        if not due and not self.login_is_due:
+            return False
+        surprises = [
+            each
+            for each in due
+            if each.id not in previewed
+            and (survey.findings[each.id].intrusive or (each.place == "remote" and each.id not in assumed))
+        ]
+        previewed.update(each.id for each in surprises)
+        results = [session.result(each, survey.findings[each.id]) for each in surprises]
+        if surprises and not session.dialogue.confirm(
+            Preview(setup=session.setup.name, results=results, notes=["This shows only now."])
+        ):
+            self.stages.decline(surprises)
+        elif any(each.place == "remote" for each in due) and not self.change.hold_host():
+            session.host = None
+            session.login_finding = Finding(
+                "unknown", "another labstrap run is changing your account", "Wait for it, then try again."
+            )
+        else:
+            self.stages.apply(survey, due)
+        if self.login_is_due:
+            session.refresh_laptop()
+            self._log_in()
+            self.survey = self._survey_host()
+        else:
+            self._look_again()
+        return True
+
+    def _prove_key(self) -> None:
+        session = self.session
+        authentication = session.access.authentication
+        is_new = "ssh.authorized_key" in self.stages.changed
+        if not is_new or session.answers.has_second_factor or not session.host:
+            return
+        key = laptop.read(session.context().path(session.answers.text("key"), "laptop"))
+        in_agent = ssh_keys.bare_key(session.laptop.public_key) in map(ssh_keys.bare_key, agent_keys() or [])
+        if ssh_keys.has_passphrase(key) and not in_agent:
+            return
+        session.dialogue.progress("Trying the key")
+        if complaint := session.access.key_alone_fails():
+            next_step = f"If a login needs a code too: labstrap setup {session.setup.name} --set second_factor=yes"
+            session.login_finding = Finding(
+                "warning", f"the host did not accept your key alone: {complaint}", next_step
+            )
+        else:
+            how = "by password, then " if authentication and not authentication.by_key else ""
+            session.login_finding = Finding("ok", f"logged in as {session.answers.text('user')} {how}with your key")

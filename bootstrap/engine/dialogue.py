@@ -1,0 +1,32 @@
+"""What the engine may ask of the person. As it stands it is nobody, as in a check."""
+
+import contextlib
+from collections.abc import Iterator
+
+from bootstrap.engine.results import Preview
+from bootstrap.facts import Hop
+
+
+class Dialogue:
+    # There is a terminal to ask on.
+    interactive = False
+    # ssh can get a password or a code, from the terminal or from an askpass program.
+    can_log_in = False
+
+    def progress(self, text: str) -> None:
+        """Say what is going on now."""
+
+    def say(self, text: str) -> None:
+        """Show a line that stays."""
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """Leave the terminal to a program that may prompt."""
+        yield
+
+    def trusts(self, hop: Hop, offered: str, recorded: list[str]) -> bool:
+        """Whether the person accepts a host key, given as fingerprints."""
+        return False
+
+    def confirm(self, preview: Preview) -> bool:
+        return False

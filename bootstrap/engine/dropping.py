@@ -1,0 +1,49 @@
+"""Resources that a setup once applied, and that its profile or answers no longer ask for."""
+
+from msgspec import structs
+
+from bootstrap.engine import journal, store, takeback
+from bootstrap.engine.journal import Step
+from bootstrap.engine.results import Result
+from bootstrap.engine.session import Session
+from bootstrap.engine.stages import Stages
+from bootstrap.engine.survey import Survey
+from bootstrap.engine.takeback import Takeback
+
+
+def plan(survey: Survey) -> list[Takeback]:
+    session, wanted = survey.session, survey.wanted().resources
+    identities = {each.identity() for each in wanted}
+    claims = {(each.place, claim) for each in wanted for claim in each.claims()}
+    steps = [
+        step
+        for step in journal.net(session.setup.steps())
+        if step.resource.identity() not in identities
+        # Under another id the same thing is still wanted; its step stays for `remove`.
+        and not any((step.resource.place, claim) in claims for claim in step.resource.claims())
+        # An earlier key may be what this login rests on.
+        and not (step.resource.place == "remote" and (step.resource.access or session.host is None))
+    ]
+    return takeback.plan(session, steps)
+
+
+def results(session: Session, dropped: list[Takeback]) -> list[Result]:
+    found = takeback.results(session, dropped)
+    for result in (each for each in found if each.action):
+        result.status, result.cause, result.detail = "drift", "profile_changed", "it is no longer wanted"
+        result.next = f"labstrap setup {session.setup.name}"
+    return found
+
+
+def carry_out(session: Session, stages: Stages, dropped: list[Takeback]) -> bool:
+    """Returns whether anything changed."""
+    if not dropped:
+        return False
+    takeback.carry_out(session, dropped)
+    finished = [each.step for each in dropped if each.is_finished]
+    for step in finished:
+        session.neighbours.hand_over(step)
+    for other in session.neighbours.others:
+        store.save(other)
+    stages.record([Step(resource=step.resource, trace=structs.replace(step.trace), dropped=True) for step in finished])
+    return any(each.changed for each in dropped)

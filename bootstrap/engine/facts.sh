@@ -1,0 +1,25 @@
+# Facts about the account and its host, as KEY=VALUE lines. POSIX sh, read-only, and no Python is started.
+echo "home=$HOME"
+echo "session=$(LC_ALL=C id)"
+echo "account=$(LC_ALL=C id "$(id -un)")"
+echo "hostname=$(uname -n)"
+echo "shell=${SHELL:-/bin/sh}"
+# shellcheck disable=SC1091
+echo "platform=$([ -r /etc/os-release ] && . /etc/os-release && echo "$ID${VERSION_ID-}" || uname -s)-$(uname -m)"
+[ -r /proc/mounts ] && sed -nE 's/^[^ ]+ ([^ ]+) (nfs4?|lustre|gpfs|cifs|ceph|beegfs|wekafs|autofs|fuse\.[^ ]*) .*/mount=\1/p' /proc/mounts
+
+for name in /usr/bin/python3 python3 python3.14 python3.13 python3.12 python3.11 python3.10 python3.9 python3.8; do
+  found=$(command -v "$name") && [ -x "$found" ] && echo "python=$(readlink -f "$found" || echo "$found")"
+done
+command -v git >/dev/null && echo tool=git
+for file in .bash_profile .bash_login .profile .tcshrc .cshrc; do
+  [ -e "$HOME/$file" ] && echo "startup=$file"
+done
+
+for lmod in "${LMOD_PKG-}" /usr/share/lmod/lmod /opt/apps/lmod/lmod /usr/local/lmod/lmod /opt/lmod/lmod /opt/ohpc/admin/lmod/lmod; do
+  [ -n "$lmod" ] && [ -f "$lmod/init/bash" ] && echo "lmod=$lmod" && break
+done
+for profile in /etc/profile.d/lmod.sh /etc/profile.d/z00_lmod.sh /etc/profile.d/modules.sh; do
+  [ -f "$profile" ] && echo "lmod_profile=$profile" && break
+done
+exit 0

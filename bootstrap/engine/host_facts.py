@@ -1,0 +1,59 @@
+"""Reading what facts.sh says about a host."""
+
+import os
+import re
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from bootstrap.facts import UNIDENTIFIED, HostFacts, Interpreter
+from bootstrap.transport.queries import Ask
+
+FACTS = Ask(Path(__file__).with_name("facts.sh").read_text(), touches="the facts")
+
+
+def parse(text: str, noise: str, earlier: HostFacts, is_local: bool) -> HostFacts:
+    said: dict[str, list[str]] = defaultdict(list)
+    for line in text.splitlines():
+        key, _, value = line.partition("=")
+        said[key].append(value)
+
+    def one(key: str) -> str:
+        return said[key][0] if said[key] else ""
+
+    account = re.match(r"uid=(\d+)(?:\((.*?)\))? gid=", one("session"))
+    if account is None:
+        return earlier
+    identified = {each.path: each.version for each in earlier.pythons}
+    pythons = [Interpreter(path, _version(path) or identified.get(path, UNIDENTIFIED)) for path in said["python"]]
+    if is_local:
+        pythons.append(Interpreter(os.path.realpath(sys.executable), (sys.version_info.major, sys.version_info.minor)))
+    return HostFacts(
+        home=os.path.normpath(one("home")),
+        user=account[2] or account[1],
+        uid=int(account[1]),
+        hostname=one("hostname"),
+        platform=re.sub(r"[^a-z0-9._-]", "", one("platform").lower()),
+        shell=one("shell"),
+        session_groups=_groups(one("session")),
+        account_groups=_groups(one("account")),
+        network_mounts=[re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), each) for each in said["mount"]],
+        pythons=list(dict.fromkeys(pythons)),
+        tools=said["tool"],
+        startup_files=said["startup"],
+        lmod=one("lmod"),
+        lmod_profile=one("lmod_profile"),
+        startup_noise=noise,
+    )
+
+
+def _version(path: str) -> tuple[int, int] | None:
+    # A shim's name is a promise that it may not keep.
+    named = None if "/shims/" in path else re.search(r"python3\.(\d+)m?$", path)
+    return (3, int(named[1])) if named else None
+
+
+def _groups(identity: str) -> dict[int, str]:
+    """From the output of `id`, since `id -Gn` cannot tell one name with a space from two names."""
+    listed = identity.partition(" gid=")[2].split(" context=")[0]
+    return {int(gid): name or gid for gid, name in re.findall(r"(?:^|[,=])(\d+)(?:\((.*?)\)(?=,| |$))?", listed)}

@@ -1,0 +1,86 @@
+"""Why a login failed, and the one next step."""
+
+from fnmatch import fnmatch
+
+from bootstrap.facts import Hop
+from bootstrap.features.context import Context
+from bootstrap.resources.base import Finding, message_for
+from bootstrap.transport.login import LoginFailed
+
+
+def explain(failure: LoginFailed, context: Context, could_prompt: bool) -> Finding:
+    hop, help, again = failure.hop, context.profile.help, f"labstrap setup {context.name}"
+    network = f"{help.network} " if help.network else ""
+    where = hop.hostname if hop.port == 22 else f"{hop.hostname}, port {hop.port},"
+    desk = f" If it lasts, ask {help.desk or help.admin}."
+    if failure.cause == "denied":
+        return _with_guidance(_denied(hop, context, could_prompt), failure, context)
+    detail, next_step = {
+        "lookup": (f"the name {hop.hostname} was not found", f"{network}Check its spelling, then run: {again}"),
+        "timeout": (
+            f"{where} did not answer: the connection timed out",
+            f"{network or 'Check your network. '}Then run: {again}",
+        ),
+        "refused": (
+            f"{where} refused the connection",
+            f"Check the port, and that the machine has finished starting. Then run: {again}",
+        ),
+        "closed": (f"{where} closed the connection before the login", f"Wait a few minutes, then run: {again}.{desk}"),
+        "not_forwarded": (
+            f"the jump host could not reach {where.rstrip(',')}",
+            f"Check the host's name and port, and that it is running. Then run: {again}",
+        ),
+        "too_many_keys": (
+            f"{hop.hostname} hung up after too many keys or wrong passwords",
+            f"Name the right key: {again} --set key=PATH",
+        ),
+        "changed_key": (
+            f"the host key of {hop.hostname} has changed: it was reinstalled, or another machine poses as it",
+            f"To compare the fingerprints, run in a terminal: {again}",
+        ),
+        "unknown_key": (
+            f"the host key of {hop.hostname} is not on record",
+            f"To confirm it, run in a terminal: {again}",
+        ),
+    }.get(
+        failure.cause,
+        (f"ssh could not log in to {hop.hostname}: {failure}", f"Run `ssh -v {hop.alias}` to see more.{desk}"),
+    )
+    return _with_guidance(Finding("unknown", detail, next_step), failure, context)
+
+
+def unconfirmed_key(hop: Hop, context: Context, offered: str, recorded: list[str]) -> Finding:
+    detail = f"the host key of {hop.hostname}, {offered}, is not on record"
+    if recorded:
+        detail = f"the host key of {hop.hostname} has changed from {', '.join(recorded)} to {offered}"
+    again = f"labstrap setup {context.name}"
+    command = f"{again} --set host_key={offered}" if hop.alias == context.name else f"{again} (in a terminal)"
+    return Finding(
+        "waiting", detail, f"Ask {context.profile.help.admin} whether that is the right one. If so: {command}"
+    )
+
+
+def unexpected_key(hop: Hop, context: Context, offered: str, expected: list[str]) -> Finding:
+    detail = f"{hop.hostname} offers the host key {offered}, but {' or '.join(expected)} is expected"
+    help = context.profile.help
+    next_step = f"Do not log in. Ask {help.desk or help.admin} whether the host has a new key"
+    return Finding("waiting", detail, f"{next_step}; only then run: labstrap setup {context.name} --set host_key=NEW")
+
+
+def _denied(hop: Hop, context: Context, could_prompt: bool) -> Finding:
+    again = f"labstrap setup {context.name}"
+    lines = [f"Hello, I cannot log in to {hop.hostname} as {hop.user}. Could you give me access with this public key?"]
+    request = message_for(context.profile.help.admin, [*lines, f"  {context.laptop.public_key}"], again)
+    first = f"If '{hop.user}' is not your user name, run: {again} --set user=NAME"
+    if not could_prompt:
+        first = f"If you have a password or a second factor there, run in a terminal: {again}"
+    next_step = f"{first}\n{request}" if context.laptop.public_key else first
+    return Finding("waiting", f"{hop.hostname} did not let {hop.user} in", next_step)
+
+
+def _with_guidance(finding: Finding, failure: LoginFailed, context: Context) -> Finding:
+    lines = [finding.next_step]
+    for guidance in context.profile.guidance:
+        if failure.cause in guidance.after and fnmatch(failure.hop.hostname, guidance.hosts):
+            lines += [f"{guidance.title}:", *(f"- {step}" for step in guidance.steps)]
+    return Finding(finding.status, finding.detail, "\n".join(lines))

@@ -1,0 +1,49 @@
+"""Answering resources' queries, on the laptop, on the host, or by assumption."""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from bootstrap import locations
+from bootstrap.facts import HostFacts
+from bootstrap.resources.base import Resource
+from bootstrap.resources.link import Link
+from bootstrap.transport import laptop, probe
+from bootstrap.transport.host import Host
+from bootstrap.transport.queries import Ask, Call, Entry, Look, Output, Query
+
+Seen = dict[Query, Any]
+
+
+def queries_of(resources: Iterable[Resource], place: str) -> list[Query]:
+    return list(dict.fromkeys(query for each in resources if each.place == place for query in each.queries()))
+
+
+def on_laptop(queries: list[Query]) -> Seen:
+    return {query: laptop.answer(query) for query in queries if not isinstance(query, Ask)}
+
+
+def on_host(host: Host, queries: list[Query], facts: HostFacts, resources: list[Resource]) -> tuple[Seen, str]:
+    links = {each.path: each.to for each in resources if isinstance(each, Link) and each.place == "remote"}
+    mounts = sorted(facts.network_mounts, key=len, reverse=True)
+
+    def storage_of(query: Look | Ask) -> str:
+        """Each storage gets a worker of its own, so that one that hangs spoils nothing else."""
+        path = query.path if isinstance(query, Look) else query.touches
+        if not path.startswith("/"):
+            return path
+        path = next((to for link, to in links.items() if path.startswith(link + "/")), path)
+        mount = next((mount for mount in mounts if locations.lies_in(path, mount)), "")
+        return f"{type(query).__name__} {mount or path.split('/')[1]}"
+
+    return probe.probe(host, (query for query in queries if not isinstance(query, Call)), storage_of)
+
+
+def of_new_account(queries: list[Query]) -> Seen:
+    """What a first login usually finds."""
+    return {
+        query: Entry(kind="absent", writable=True, anchor=os.path.dirname(query.path))
+        if isinstance(query, Look)
+        else Output(0, "")
+        for query in queries
+    }

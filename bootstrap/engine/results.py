@@ -1,0 +1,56 @@
+"""What a command found or did, as the reports receive it."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from bootstrap.resources.base import Cause, Place, Status
+
+_EXIT_CODES: dict[Status, int] = {"drift": 1, "unknown": 3, "waiting": 4}
+
+
+class Result(Struct, kw_only=True):
+    setup: str
+    host: str | None
+    id: str
+    place: Place
+    path: str | None
+    status: Status
+    cause: Cause | None = None
+    blocked_by: str | None = None
+    detail: str
+    next: str = ""
+    reason: str = ""
+    # The path with ~ for the home of its place.
+    short_path: str = ""
+    # What a run would do about it, with the lines concerned.
+    action: str = ""
+    diff: list[str] = []
+    # Whether this run changed it.
+    changed: bool = False
+
+
+class Preview(Struct, kw_only=True):
+    setup: str
+    results: list[Result]
+    notes: list[str] = []
+    # The host's part is what a new account would need, since there has been no login yet.
+    assumed: bool = False
+
+
+class Command(Struct, frozen=True):
+    line: str
+    purpose: str
+
+
+class Report(Struct, kw_only=True):
+    setup: str
+    results: list[Result]
+    notes: list[str] = []
+    next_commands: list[Command] = []
+    copy_command: str = ""
+
+
+def exit_code(results: Iterable[Result]) -> int:
+    statuses = {result.status for result in results}
+    return next((code for status, code in _EXIT_CODES.items() if status in statuses), 0)

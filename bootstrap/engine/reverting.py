@@ -1,0 +1,92 @@
+"""`undo` and `remove`."""
+
+from bootstrap.engine import journal, store, takeback
+from bootstrap.engine.changing import Change, changing
+from bootstrap.engine.journal import Step
+from bootstrap.engine.results import Preview, Report
+from bootstrap.engine.session import Session
+from bootstrap.engine.takeback import Takeback
+from bootstrap.errors import Refusal
+from bootstrap.transport.host_lock import STATE_FOLDER
+
+
+def undo(session: Session, lock: store.Lock, dry_run: bool) -> Report | Preview:
+    setup = session.setup
+    run = next(
+        (run for run in reversed(setup.journal) if any(s.resource.place in session.places for s in run.steps)), None
+    )
+    if run is None:
+        raise Refusal(
+            f"'{setup.name}' has no run left to undo", next_step=f"To forget it: labstrap remove {setup.name}"
+        )
+    notes = [f"This takes back the run of {run.time[:16].replace('T', ' at ')}."]
+    with changing(session, lock, dry_run) as change:
+        takebacks = _planned(session, run.steps)
+        if dry_run:
+            return _preview(session, takebacks, notes)
+        finished = _carry_out(change, takebacks, notes)
+        for step in finished:
+            setup.settled.pop(step.resource.id, None)
+            if step.previous or step.dropped:
+                setup.settled[step.resource.id] = step.previous or step.resource
+        setup.keep_steps([step for step in setup.steps() if not any(step is each for each in finished)])
+        notes = [f"To apply it again: labstrap setup {setup.name}"]
+        if not run.steps and run.before:
+            setup.inputs, notes = run.before, ["The answers and the profile are as they were before that run, too."]
+        store.save(setup)
+        return Report(setup=setup.name, results=takeback.results(session, takebacks), notes=[] if run.steps else notes)
+
+
+def remove(session: Session, lock: store.Lock, dry_run: bool, forget: bool) -> Report | Preview:
+    setup, name = session.setup, session.setup.name
+    with changing(session, lock, dry_run) as change:
+        takebacks = _planned(session, journal.net(setup.steps()))
+        notes = [f"This takes back all that '{name}' did{', leaving the host as it is' if forget else ''}."]
+        if dry_run:
+            return _preview(session, takebacks, notes)
+        gone = {step.resource.identity() for step in _carry_out(change, takebacks, notes)}
+        remaining = {step.resource.identity() for step in journal.net(setup.steps())} - gone
+        setup.keep_steps([step for step in setup.steps() if step.resource.identity() in remaining])
+        setup.settled = {key: each for key, each in setup.settled.items() if each.identity() not in gone}
+        if forget or not remaining:
+            store.forget(name)
+            places = store.backups() + (
+                "" if forget or session.answers.is_local else f" and, on the host, ~/{STATE_FOLDER}"
+            )
+            notes = [f"The setup '{name}' is forgotten. Backups of edited files stay in {places}."]
+        else:
+            store.save(setup)
+            notes = [
+                f"The setup stays until the rest is taken back. If its host is gone: labstrap remove {name} --forget"
+            ]
+        return Report(setup=name, results=takeback.results(session, takebacks), notes=notes)
+
+
+def _planned(session: Session, steps: list[Step]) -> list[Takeback]:
+    needs_host = "remote" in session.places and any(step.resource.place == "remote" for step in steps)
+    if needs_host and session.host is None:
+        session.log_in(leave_no_trace=True)
+    if not needs_host:
+        session.host = None
+    return takeback.plan(session, steps)
+
+
+def _preview(session: Session, takebacks: list[Takeback], notes: list[str]) -> Preview:
+    return Preview(setup=session.setup.name, results=takeback.results(session, takebacks), notes=notes)
+
+
+def _carry_out(change: Change, takebacks: list[Takeback], notes: list[str]) -> list[Step]:
+    """Returns the steps that are finished with."""
+    session = change.session
+    change.confirm(_preview(session, takebacks, notes))
+    if any(each.item and each.step.resource.place == "remote" for each in takebacks):
+        change.require_host()
+    change.begin()
+    takeback.carry_out(session, takebacks)
+    finished = [each.step for each in takebacks if each.is_finished]
+    for step in reversed(finished):
+        if step.previous is None and not step.dropped:
+            session.neighbours.hand_over(step)
+    for other in session.neighbours.others:
+        store.save(other)
+    return finished

@@ -1,0 +1,163 @@
+"""One command's dealings with one setup: its facts, its way to the host, and the one comparison."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from msgspec import structs
+
+from bootstrap import locations
+from bootstrap.engine import host_facts, journal, observing, store
+from bootstrap.engine.access import Access, NoWayIn
+from bootstrap.engine.dialogue import Dialogue
+from bootstrap.engine.laptop_facts import laptop_facts
+from bootstrap.engine.observing import Seen
+from bootstrap.engine.results import Result
+from bootstrap.engine.sharing import Neighbours
+from bootstrap.engine.store import Setup
+from bootstrap.features.context import Context
+from bootstrap.formats import diffs
+from bootstrap.resources.base import Finding, Place, Resource, View
+from bootstrap.resources.notice import Notice
+from bootstrap.transport.host import Host, HostLost, LocalHost
+from bootstrap.transport.queries import NoAnswer, Output
+
+LOGIN = "ssh.login"
+_MAX_TRIPS = 4
+
+
+@dataclass(frozen=True)
+class Observation:
+    """Resources, and what was seen of them at one moment."""
+
+    session: "Session"
+    resources: list[Resource]
+    seen: dict[Place, Seen]
+    added: dict[tuple[str, ...], list[str]]
+
+    def view(self, resource: Resource) -> View:
+        session = self.session
+        settled = session.setup.settled.get(resource.id)
+        return View(
+            seen=self.seen[resource.place],
+            laptop=session.laptop,
+            host=session.setup.host_facts,
+            setup=session.setup.name,
+            admin=session.answers.pinned.profile.help.admin,
+            settled=settled if settled and settled.path == resource.path else None,
+            added=self.added.get(resource.identity(), ()),
+            interactive=session.dialogue.interactive,
+        )
+
+    def blind_spot(self, resource: Resource) -> Finding | None:
+        """Why nothing can be said about a resource."""
+        if resource.place not in self.seen:
+            login = self.session.login_finding
+            return Finding(login.status, "it needs a login", blocked_by=LOGIN)
+        for query in resource.queries():
+            answer = self.seen[resource.place].get(query, NoAnswer("the host kept changing while it was looked at"))
+            if isinstance(answer, NoAnswer):
+                return Finding(
+                    "unknown", answer.problem, f"Try again later; if it lasts, tell {self.view(resource).admin}."
+                )
+        return None
+
+
+class Session:
+    def __init__(self, setup: Setup, dialogue: Dialogue, only: Place | None = None) -> None:
+        self.setup = setup
+        self.dialogue = dialogue
+        self.places: tuple[Place, ...] = (only,) if only else ("laptop", "remote")
+        self.answers = setup.answers()
+        self.laptop = laptop_facts(setup, self.answers)
+        self.access = Access(setup, dialogue, self.context)
+        self.neighbours = Neighbours(setup, store.others(setup.name))
+        self.host: Host | None = None
+        self.login_finding = Finding("unknown", "no connection is open", f"labstrap login {setup.name}")
+        hop = self.laptop.route[-1] if self.laptop.route else None
+        setup.login = f"{hop.user}@{hop.hostname}:{hop.port}" if hop else "local"
+        if "remote" in self.places:
+            self._reached(LocalHost() if self.answers.is_local else self.access.open_master())
+
+    def context(self) -> Context:
+        return Context(self.setup.name, self.answers, self.laptop, self.setup.host_facts)
+
+    def refresh_laptop(self) -> None:
+        self.answers = self.setup.answers()
+        self.laptop = laptop_facts(self.setup, self.answers)
+
+    def log_in(self, leave_no_trace: bool = False, may_trust: bool = True) -> None:
+        try:
+            self._reached(self.access.log_in(leave_no_trace, may_trust))
+        except NoWayIn as obstacle:
+            self.host, self.login_finding = None, obstacle.finding
+        self.laptop = structs.replace(self.laptop, trusted_keys=dict(self.setup.trusted_keys))
+
+    def lose_host(self, error: HostLost) -> None:
+        self.host = None
+        self.login_finding = Finding("unknown", f"lost the host: {error}", f"labstrap setup {self.setup.name}")
+
+    def observe(self, resources_of: Callable[[], list[Resource]], assume: bool = False) -> Observation:
+        """`resources_of` is asked again when the host's facts turn out to differ from the saved ones."""
+        seen: dict[Place, Seen] = {}
+        if self.host:
+            try:
+                seen["remote"] = self._observe_host(self.host, resources_of)
+            except HostLost as error:
+                self.lose_host(error)
+        resources = [each for each in resources_of() if each.place in self.places]
+        if assume and "remote" not in seen:
+            seen["remote"] = observing.of_new_account(observing.queries_of(resources, "remote"))
+        seen["laptop"] = observing.on_laptop(observing.queries_of(resources, "laptop"))
+        added = {step.resource.identity(): step.trace.added for step in journal.net(self.setup.steps())}
+        return Observation(self, resources, seen, added)
+
+    def login_result(self) -> list[Result]:
+        if "remote" not in self.places or (self.answers.is_local and self.host):
+            return []
+        notice = Notice(id=LOGIN, place="remote", reason="Your login", status="ok", detail="")
+        return [self.result(notice, self.login_finding)]
+
+    def result(self, resource: Resource, finding: Finding, changed: bool = False) -> Result:
+        home = self.laptop.home if resource.place == "laptop" else self.setup.host_facts.home
+        is_repairable = finding.status == "drift" and not finding.next_step
+        return Result(
+            setup=self.setup.name,
+            host=self.answers.text("host") if resource.place == "remote" else None,
+            id=resource.id,
+            place=resource.place,
+            path=resource.path if resource.path.startswith("/") else None,
+            status=finding.status,
+            cause=finding.cause,
+            blocked_by=finding.blocked_by,
+            detail=diffs.mask(finding.detail),
+            next=f"labstrap setup {self.setup.name}" if is_repairable else finding.next_step,
+            reason=resource.reason,
+            short_path=locations.abbreviate(resource.path, home),
+            action=finding.action,
+            diff=finding.diff,
+            changed=changed,
+        )
+
+    def _reached(self, host: Host | None) -> None:
+        if host:
+            self.host, self.login_finding = host, Finding("ok", f"logged in as {self.answers.text('user')}")
+
+    def _observe_host(self, host: Host, resources_of: Callable[[], list[Resource]]) -> Seen:
+        seen: Seen = {}
+        self.dialogue.progress(f"Looking at {'this machine' if self.answers.is_local else self.answers.text('host')}")
+        for _ in range(_MAX_TRIPS):
+            facts = self.setup.host_facts
+            resources = resources_of() if facts.known else []
+            queries = [
+                query for query in [host_facts.FACTS, *observing.queries_of(resources, "remote")] if query not in seen
+            ]
+            if not queries:
+                break
+            answers, noise = observing.on_host(host, queries, facts, resources)
+            seen |= answers
+            said = answers.get(host_facts.FACTS)
+            if isinstance(said, Output):
+                self.setup.host_facts = host_facts.parse(said.text, noise, facts, self.answers.is_local)
+            if not self.setup.host_facts.known:
+                raise HostLost(said.problem if isinstance(said, NoAnswer) else "it did not say who you are there")
+        return seen

@@ -1,0 +1,140 @@
+"""Applying resources in their order, with each step journalled before it is done."""
+
+import datetime
+
+from bootstrap.engine import applying, store
+from bootstrap.engine.applying import FILES, Work
+from bootstrap.engine.journal import Inputs, Run, Step
+from bootstrap.engine.session import Session
+from bootstrap.engine.survey import Survey
+from bootstrap.files.disk import LeftAlone
+from bootstrap.files.items import DONE, Outcome
+from bootstrap.resources.base import Finding, Resource, Trace
+from bootstrap.transport.host import HostLost
+
+
+class Stages:
+    def __init__(self, session: Session, earlier: Inputs | None) -> None:
+        self.session = session
+        self.attempts: dict[str, Finding] = {}
+        self.changed: set[str] = set()
+        self.notes: dict[str, str] = {}
+        self._failed: set[str] = set()
+        self._earlier = earlier
+        self._run: Run | None = None
+
+    def record(self, steps: list[Step]) -> None:
+        setup = self.session.setup
+        if steps and self._run is None:
+            now = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
+            earlier = self._earlier
+            self._run = Run(time=now, before=earlier if earlier and earlier.differs_from(setup.inputs) else None)
+            setup.journal.append(self._run)
+        if self._run:
+            self._run.steps += steps
+        store.save(setup)
+
+    def decline(self, resources: list[Resource]) -> None:
+        for resource in resources:
+            self.attempts[resource.id] = Finding("drift", "you did not confirm this step", cause="missing")
+
+    def apply(self, survey: Survey, resources: list[Resource]) -> None:
+        for place, access in (("laptop", None), ("remote", True), ("remote", False)):
+            stage = [each for each in resources if each.place == place and access in (None, each.access)]
+            if stage and (place == "laptop" or self.session.host):
+                self._apply_stage(survey, stage)
+
+    def finish(self, survey: Survey) -> None:
+        """Note what is in order now, and forget the steps that failed without leaving a trace."""
+        setup = self.session.setup
+        current = {each.id for each in survey.wanted().resources}
+        setup.settled = {
+            name: resource
+            for name, resource in setup.settled.items()
+            if name in current or resource.place not in survey.observation.seen
+        }
+        for resource in survey.resources:
+            if survey.findings[resource.id].status == "ok":
+                setup.settled[resource.id] = resource  # type: ignore[assignment]
+        if self._run:
+            self._run.steps = [step for step in self._run.steps if not self._is_void(step, survey)]
+            setup.journal = [run for run in setup.journal if run.steps]
+        store.save(setup)
+
+    def _is_void(self, step: Step, survey: Survey) -> bool:
+        resource = step.resource
+        if resource.id not in self._failed or step.dropped or survey.observation.blind_spot(resource):
+            return False
+        try:
+            return _state(resource.trace(survey.observation.view(resource))) == _state(step.trace)
+        except LeftAlone:
+            return False
+
+    def _apply_stage(self, survey: Survey, stage: list[Resource]) -> None:
+        view = survey.observation.view
+        steps = {
+            each.id: Step(resource=each, trace=each.trace(view(each)), previous=view(each).settled)  # type: ignore[arg-type]
+            for each in stage
+            if not each.derived
+        }
+        self.record(list(steps.values()))
+        try:
+            outcomes = self._on_laptop(survey, stage) if stage[0].place == "laptop" else self._on_host(survey, stage)
+        except HostLost as error:
+            self.session.lose_host(error)
+            return
+        answered = {outcome.id: outcome for outcome in outcomes}
+        for resource in stage:
+            # Roles other than the file writer report only their failures.
+            is_held = self._failed.intersection(resource.needs) or resource.role == FILES
+            outcome = answered.get(resource.id) or Outcome(resource.id, "held" if is_held else "changed")
+            if outcome.status not in DONE:
+                self._failed.add(resource.id)
+                self.attempts[resource.id] = applying.setback(resource, view(resource), outcome)
+                continue
+            self.changed.add(resource.id)
+            self.attempts[resource.id] = Finding("drift", "", cause="failed")
+            if outcome.message:
+                self.notes[resource.id] = outcome.message
+            if outcome.after and resource.id in steps:
+                steps[resource.id].trace.digest, steps[resource.id].trace.after = outcome.before, outcome.after
+        store.save(self.session.setup)
+
+    def _on_laptop(self, survey: Survey, stage: list[Resource]) -> list[Outcome]:
+        dialogue, writer, outcomes = self.session.dialogue, applying.laptop_writer(), list[Outcome]()
+        writer.backups.still_needed = self._backups_in_use()
+        for resource in stage:
+            view = survey.observation.view(resource)
+            dialogue.progress(resource.reason)
+            if any(outcome.id in resource.needs and outcome.status not in DONE for outcome in outcomes):
+                outcomes.append(Outcome(resource.id, "held"))
+            elif resource.may_prompt:
+                with dialogue.paused():
+                    outcomes.append(resource.perform(view, writer))
+            else:
+                outcomes.append(resource.perform(view, writer))
+        return outcomes
+
+    def _on_host(self, survey: Survey, stage: list[Resource]) -> list[Outcome]:
+        assert self.session.host is not None
+        work, refused, in_use = [], [], self._backups_in_use()
+        for resource in stage:
+            try:
+                item = resource.item(survey.observation.view(resource)) | {"needs": resource.needs}
+            except LeftAlone as error:
+                refused.append(Outcome(resource.id, "left_alone", str(error)))
+                continue
+            keep = {"originals": in_use.get(resource.path, [])} if resource.role == FILES else {}
+            work.append(Work(resource.role, item | keep))
+        return refused + applying.on_host(self.session, self.session.host, work, before_python=stage[0].access)
+
+    def _backups_in_use(self) -> dict[str, list[str]]:
+        in_use: dict[str, list[str]] = {}
+        for setup in (self.session.setup, *self.session.neighbours.others):
+            for step in setup.steps():
+                in_use.setdefault(step.resource.path, []).extend([step.trace.digest, *step.trace.originals])
+        return in_use
+
+
+def _state(trace: Trace) -> tuple[object, ...]:
+    return trace.kind, trace.mode, trace.gid, trace.target, trace.digest

@@ -1,0 +1,141 @@
+"""Saved setups: one JSON file each, in the state folder."""
+
+import contextlib
+import fcntl
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from bootstrap import locations
+from bootstrap.engine.journal import Inputs, Run, Step, bounded
+from bootstrap.errors import Refusal, did_you_mean
+from bootstrap.facts import HostFacts, TrustedKey
+from bootstrap.files.disk import LocalDisk
+from bootstrap.profiles.answers import Answers
+from bootstrap.profiles.values import NAME
+from bootstrap.resources import AnyResource
+
+FORMAT = 1
+
+
+class Setup(Struct, kw_only=True):
+    format: int = FORMAT
+    name: str
+    inputs: Inputs
+    # user@hostname:port, as last resolved.
+    login: str = ""
+    trusted_keys: dict[str, TrustedKey] = {}
+    host_facts: HostFacts = HostFacts()
+    # Groups that even a new login does not get, so that no run logs in again for them.
+    groups_never_gained: list[str] = []
+    # Each resource as it was when it was last found in order.
+    settled: dict[str, AnyResource] = {}
+    # Steps of removed setups, for things that this one still wants.
+    inherited: list[Step] = []
+    journal: list[Run] = []
+
+    def answers(self) -> Answers:
+        return Answers(self.inputs.pinned, self.inputs.discovered, self.inputs.given)
+
+    def steps(self) -> list[Step]:
+        return [*self.inherited, *(step for run in self.journal for step in run.steps)]
+
+    def keep_steps(self, steps: list[Step]) -> None:
+        kept = set(map(id, steps))
+        self.inherited = [step for step in self.inherited if id(step) in kept]
+        for run in self.journal:
+            run.steps = [step for step in run.steps if id(step) in kept]
+        self.journal = [run for run in self.journal if run.steps]
+
+
+class _Header(Struct):
+    format: int
+
+
+def folder() -> Path:
+    return locations.state_directory() / "setups"
+
+
+def backups() -> str:
+    return str(locations.state_directory() / "backups")
+
+
+def names() -> list[str]:
+    return sorted(path.stem for path in folder().glob("*.json") if NAME.fullmatch(path.stem))
+
+
+def stored(name: str) -> bytes | None:
+    return LocalDisk().read(str(folder() / f"{name}.json"))
+
+
+def load(name: str) -> Setup:
+    path, data = folder() / f"{name}.json", stored(name) if NAME.fullmatch(name) else None
+    if data is None:
+        problem = f"there is no setup named '{name}'. {did_you_mean(name, names())}".strip()
+        raise Refusal(problem, next_step="See yours with `labstrap list`, or make one with `labstrap setup`.")
+    try:
+        if (written := msgspec.json.decode(data, type=_Header).format) != FORMAT:
+            raise Refusal(f"{path} has format {written}, from a newer labstrap", next_step="Upgrade labstrap.")
+        setup = msgspec.json.decode(data, type=Setup)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        next_step = "Restore it from a backup, or move it away and run `labstrap setup` afresh."
+        raise Refusal(f"{path} is damaged: {error}", next_step=next_step) from None
+    setup.name = name
+    return setup
+
+
+def others(name: str) -> list[Setup]:
+    """The other setups that can be read. A damaged one must not stop the rest."""
+    found = []
+    for other in names():
+        with contextlib.suppress(Refusal):
+            found += [load(other)] if other != name else []
+    return found
+
+
+def save(setup: Setup) -> None:
+    setup.journal = bounded(setup.journal)
+    disk, path = LocalDisk(), str(folder() / f"{setup.name}.json")
+    data, old = msgspec.json.format(msgspec.json.encode(setup), indent=1), stored(setup.name)
+    if data != old:
+        disk.make_directories(str(folder()), 0o700)
+        disk.write(path, data, old, 0o600, None)
+
+
+def forget(name: str) -> None:
+    (folder() / f"{name}.json").unlink(missing_ok=True)
+
+
+class Lock:
+    """One run at a time changes this laptop. The lock ends with its process."""
+
+    def __init__(self, setup: str) -> None:
+        self._setup = setup
+        self._as_loaded = stored(setup)
+        self._descriptor: int | None = None
+
+    def take(self, create: bool) -> None:
+        """Without `create`, nothing is written, and a laptop with no lock file is not locked yet."""
+        path = locations.state_directory() / "lock"
+        if self._descriptor is not None or not (create or path.exists()):
+            return
+        LocalDisk().make_directories(str(path.parent), 0o700)
+        self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Refusal("another labstrap run is at work here", next_step="Wait for it, then try again.") from None
+        if stored(self._setup) != self._as_loaded:
+            raise Refusal(f"another run changed the setup '{self._setup}' meanwhile", next_step="Try again.")
+
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            if self._descriptor is not None:
+                os.close(self._descriptor)
+                self._descriptor = None

@@ -1,0 +1,84 @@
+"""The one comparison behind preview, apply and check."""
+
+from collections.abc import Collection, Mapping
+
+from msgspec import structs
+
+from bootstrap.engine.results import Result
+from bootstrap.engine.session import Session
+from bootstrap.features.wanted import Wanted, wanted
+from bootstrap.resources.base import Finding, Resource
+
+_IN_ORDER = ("ok", "warning", "skipped")
+
+
+class Survey:
+    def __init__(self, session: Session, attempts: Mapping[str, Finding] | None = None, assume: bool = False) -> None:
+        """`attempts` says, for each resource that this run has tried, what to report if it still differs."""
+        self.session = session
+        self._wanted: tuple[object, Wanted] | None = None
+        self.observation = session.observe(self._resources, assume)
+        self.resources = self.observation.resources
+        self.findings: dict[str, Finding] = {}
+        for resource in self.resources:
+            self.findings[resource.id] = self._finding(resource, attempts or {})
+        self.skipped = [each for each in self.wanted().resources if each.id in self.wanted().skipped]
+
+    def wanted(self) -> Wanted:
+        facts = self.session.setup.host_facts
+        if self._wanted is None or self._wanted[0] != facts:
+            self._wanted = facts, wanted(self.session.context())
+        return self._wanted[1]
+
+    def actionable(self) -> list[Resource]:
+        return [resource for resource in self.resources if self.findings[resource.id].action]
+
+    def results(self, changed: Collection[str] = (), notes: Mapping[str, str] | None = None) -> list[Result]:
+        session, results = self.session, []
+        for place in session.places:
+            results += session.login_result() if place == "remote" else []
+            for resource in (each for each in self.wanted().resources if each.place == place):
+                finding = self.findings.get(resource.id, Finding("skipped", "left alone through skip"))
+                if note := (notes or {}).get(resource.id):
+                    finding = structs.replace(finding, status="warning", detail=f"{finding.detail}; {note}")
+                results.append(session.result(resource, finding, resource.id in changed))
+        return results
+
+    def _resources(self) -> list[Resource]:
+        return [each for each in self.wanted().resources if each.id not in self.wanted().skipped]
+
+    def _finding(self, resource: Resource, attempts: Mapping[str, Finding]) -> Finding:
+        view = None if resource.place not in self.observation.seen else self.observation.view(resource)
+        finding = self.observation.blind_spot(resource) or resource.compare(self.observation.view(resource))
+        if view is None or (finding.status in _IN_ORDER and not finding.action):
+            return finding
+        if held := self._held_back(resource):
+            return held
+        if finding.action:
+            if resource.id in attempts:
+                attempt = attempts[resource.id]
+                detail = attempt.detail or f"it was applied, and still: {finding.detail}"
+                return (
+                    structs.replace(finding, action="")
+                    if finding.status == "warning"
+                    else structs.replace(attempt, detail=detail)
+                )
+            if conflict := self.session.neighbours.conflict(resource):
+                return conflict
+        if finding.cause not in ("missing", "edited") or finding.status != "drift":
+            return finding
+        settled = self.session.setup.settled.get(resource.id)
+        if settled is None:
+            return structs.replace(finding, cause="missing")
+        is_same = (settled.path, settled.signature()) == (resource.path, resource.signature())
+        return finding if is_same else structs.replace(finding, cause="profile_changed")
+
+    def _held_back(self, resource: Resource) -> Finding | None:
+        for need in resource.needs:
+            theirs = self.findings.get(need)
+            if theirs is None or theirs.status in _IN_ORDER:
+                continue
+            if not theirs.action or resource.derived:
+                root = theirs.blocked_by or need
+                return Finding(theirs.status, f"it needs {root}", cause=theirs.cause, blocked_by=root)
+        return None

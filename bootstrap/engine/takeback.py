@@ -1,0 +1,138 @@
+"""Taking steps back, for `undo`, `remove`, and resources that are no longer wanted."""
+
+from dataclasses import dataclass
+
+from msgspec import structs
+
+from bootstrap.engine import applying, discovery
+from bootstrap.engine.applying import FILES, Work
+from bootstrap.engine.journal import Step
+from bootstrap.engine.results import Result
+from bootstrap.engine.session import LOGIN, Observation, Session
+from bootstrap.files.disk import LeftAlone
+from bootstrap.files.edits import Item
+from bootstrap.files.items import DONE, Outcome
+from bootstrap.formats import ssh_keys
+from bootstrap.resources.agent_key import agent_keys
+from bootstrap.resources.authorized_key import AuthorizedKey
+from bootstrap.resources.base import Finding, Resource, Reversal, View
+from bootstrap.resources.ssh_key import public_key_of
+from bootstrap.transport.host import HostLost
+
+# For these, the writer's "left alone" means that they hold data, which is final.
+_HOLDING_DATA = ("directory", "relocation")
+
+
+@dataclass
+class Takeback:
+    step: Step
+    finding: Finding
+    item: Item | None = None
+    changed: bool = False
+
+    @property
+    def is_finished(self) -> bool:
+        """Nothing more will be done about it: it is gone, or is left for good."""
+        return self.item is None and self.finding.status in ("ok", "warning")
+
+
+def plan(session: Session, steps: list[Step]) -> list[Takeback]:
+    """In reverse, the host before the laptop, and access last."""
+    ordered = [step for step in reversed(steps) if step.resource.place in session.places]
+    ordered.sort(key=lambda step: (step.resource.place == "laptop", step.resource.access))
+    observation = session.observe(lambda: [step.resource for step in ordered]) if ordered else None
+    return [_planned(session, observation, step) for step in ordered if observation]
+
+
+def carry_out(session: Session, takebacks: list[Takeback]) -> None:
+    for place, access in (("remote", False), ("remote", True), ("laptop", False), ("laptop", True)):
+        stage = [each for each in takebacks if (each.step.resource.place, each.step.resource.access) == (place, access)]
+        stuck = [each for each in takebacks if each.step.resource.place == "remote" and not each.is_finished]
+        if access and (culprit := next((each for each in stuck if each not in stage), None)):
+            root = culprit.finding.blocked_by or culprit.step.resource.id
+            for each in (each for each in stage if each.item):
+                each.item, each.finding = (
+                    None,
+                    Finding(culprit.finding.status, "it is needed to log in", blocked_by=root),
+                )
+        elif pending := [each for each in stage if each.item]:
+            _carry_out_stage(session, pending, place == "laptop", access)
+
+
+def results(session: Session, takebacks: list[Takeback]) -> list[Result]:
+    """Leaves out the steps of which nothing remained."""
+    found = [
+        session.result(each.step.resource, each.finding, each.changed) for each in takebacks if each.finding.detail
+    ]
+    return session.login_result() + found if any(each.blocked_by == LOGIN for each in found) else found
+
+
+def _planned(session: Session, observation: Observation, step: Step) -> Takeback:
+    if blind_spot := observation.blind_spot(step.resource):
+        return Takeback(step, blind_spot)
+    view = observation.view(step.resource)
+    if (unreadable := step.resource.unreadable(view)) is not None:
+        return Takeback(step, unreadable)
+    try:
+        reversal = _restoration(step.resource, view) if step.dropped else _reversal(session, step, view)
+    except LeftAlone as error:
+        return Takeback(step, Finding("waiting", f"left alone: {error}", "Mend the file, then try again."))
+    if reversal is None:
+        return Takeback(step, Finding("ok", ""))
+    if reversal.item is None:
+        return Takeback(step, Finding("warning", f"left: {reversal.text}"))
+    return Takeback(step, Finding("ok", reversal.text, action=reversal.text), reversal.item)
+
+
+def _restoration(resource: Resource, view: View) -> Reversal | None:
+    finding = resource.compare(view)
+    return Reversal(finding.action, resource.item(view)) if finding.action and resource.role == FILES else None
+
+
+def _reversal(session: Session, step: Step, view: View) -> Reversal | None:
+    resource: Resource | None = step.resource
+    trace, shared = step.trace, session.neighbours.shared(step.resource) if step.previous is None else {}
+    if shared:
+        resource, trace = step.resource.without(shared), structs.replace(trace, after="")
+    if resource is None:
+        return Reversal(f"the setup {', '.join(sorted(set(shared.values())))} uses it too")
+    reversal = resource.undo(view, trace, step.previous)
+    if reversal and isinstance(resource, AuthorizedKey) and _is_last_way_in(session, resource, view):
+        return Reversal("it is your only way to log in")
+    return reversal
+
+
+def _is_last_way_in(session: Session, resource: AuthorizedKey, view: View) -> bool:
+    held = {ssh_keys.bare_key(key) for key in [*map(public_key_of, discovery.private_keys()), *(agent_keys() or [])]}
+    return not held.intersection(resource.other_keys(view)) and not session.access.offers_password()
+
+
+def _carry_out_stage(session: Session, pending: list[Takeback], on_laptop: bool, access: bool) -> None:
+    items = [{**(each.item or {}), "id": str(number)} for number, each in enumerate(pending)]
+    outcomes: list[Outcome] = []
+    if on_laptop:
+        if access:
+            session.access.release([each.step.resource.path for each in pending])
+        outcomes = applying.laptop_writer().apply_all(items)
+    elif session.host:
+        try:
+            outcomes = applying.on_host(session, session.host, [Work(FILES, item) for item in items], access)
+        except HostLost as error:
+            session.lose_host(error)
+    answered = {outcome.id: outcome for outcome in outcomes}
+    for item, each in zip(items, pending, strict=True):
+        outcome = answered.get(item["id"])
+        each.item, each.changed = None, outcome is not None and outcome.status == "changed"
+        each.finding = _finding(each.finding, item, outcome)
+
+
+def _finding(planned: Finding, item: Item, outcome: Outcome | None) -> Finding:
+    if outcome is None:
+        return Finding("unknown", "it needs a login", blocked_by=LOGIN)
+    if outcome.status in DONE:
+        return Finding("ok", planned.detail)
+    if outcome.status != "left_alone":
+        return Finding("drift", f"failed: {outcome.message}", "See to that, then try again.", "failed")
+    if item["kind"] in _HOLDING_DATA or item["kind"] == "file":
+        return Finding("warning", f"left: {outcome.message}")
+    return Finding("waiting", f"left alone: {outcome.message}", "See to that, then try again.")

@@ -1,0 +1,35 @@
+"""The lab's repository, and the name on the member's commits."""
+
+import re
+from collections.abc import Iterator
+
+from bootstrap.features.context import Context
+from bootstrap.resources.base import Resource
+from bootstrap.resources.git_setting import GitSetting
+from bootstrap.resources.repository import Repository
+
+CLONE = "git.repository"
+
+
+def clone_path(context: Context) -> str:
+    """Empty if there is no repository."""
+    url = context.answers.text("repo")
+    name = re.split("[/:]", re.sub(r"/*(\.git)?/*$", "", url))[-1].strip(".") or "project"
+    return f"{context.work_folder}/{name}" if url else ""
+
+
+def resources(context: Context) -> Iterator[Resource]:
+    answers = context.answers
+    if answers.text("repo"):
+        reason = "The lab's repository"
+        yield Repository(id=CLONE, place="remote", reason=reason, path=clone_path(context), url=answers.text("repo"))
+    for part in ("name", "email"):
+        if value := answers.text(f"git_{part}"):
+            yield GitSetting(
+                id=f"git.{part}",
+                place="remote",
+                reason=f"The {part} on your git commits",
+                path=context.path("~/.gitconfig"),
+                key=f"user.{part}",
+                value=value,
+            )

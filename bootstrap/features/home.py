@@ -1,0 +1,29 @@
+"""The member's folder on the lab's share."""
+
+from collections.abc import Iterator
+
+from bootstrap.features.context import Context
+from bootstrap.resources.base import Resource
+from bootstrap.resources.directory import Directory
+
+FOLDER = "home.directory"
+_OTHERS_WRITE = 0o022
+
+
+def resources(context: Context) -> Iterator[Resource]:
+    if not context.member_folder:
+        return
+    written = context.answers.text("home_mode")
+    mode = int(written, 8) if written else None
+    if mode is not None and context.member_folder == context.host.home:
+        # sshd would refuse the member's keys.
+        mode &= ~_OTHERS_WRITE
+    yield Directory(
+        id=FOLDER,
+        place="remote",
+        reason="Your folder on the lab's share, which survives a reinstall",
+        path=context.member_folder,
+        mode=mode,
+        group=context.answers.text("group") or None,
+        personal=True,
+    )

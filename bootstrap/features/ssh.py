@@ -1,0 +1,127 @@
+"""The way in: a key, a Host entry, and the key's place on the host."""
+
+import os
+from collections.abc import Iterator
+
+from bootstrap.features import host_entries
+from bootstrap.features.context import Context
+from bootstrap.formats import diffs, quoting
+from bootstrap.resources.agent_key import AgentKey
+from bootstrap.resources.authorized_key import AuthorizedKey
+from bootstrap.resources.base import Resource
+from bootstrap.resources.directory import Directory
+from bootstrap.resources.file import File
+from bootstrap.resources.host_entry import HostEntry, SshInclude
+from bootstrap.resources.known_host import KnownHost
+from bootstrap.resources.notice import Notice
+from bootstrap.resources.permissions import Permissions
+from bootstrap.resources.ssh_key import SshKey
+
+
+def resources(context: Context) -> Iterator[Resource]:
+    if context.answers.is_local:
+        return
+    yield from _key(context)
+    yield from _config(context)
+    yield from _known_hosts(context)
+    yield from _on_the_host(context)
+
+
+def _key(context: Context) -> Iterator[Resource]:
+    path = context.path(context.answers.text("key"), "laptop")
+    if context.answers.text("agent_key"):
+        reason = "Which of the agent's keys to log in with"
+        content = context.answers.text("agent_key") + "\n"
+        yield File(
+            id="ssh.key", place="laptop", reason=reason, path=path, access=True, content=content, parent_mode=0o700
+        )
+    elif not path.endswith(".pub"):
+        yield SshKey(id="ssh.key", place="laptop", reason="Your ssh key", path=path, access=True)
+        yield AgentKey(
+            id="ssh.agent",
+            place="laptop",
+            reason="The key in your ssh agent, so that its passphrase is asked once",
+            path=path,
+            needs=("ssh.key",),
+            keychain=context.laptop.system == "darwin",
+        )
+
+
+def _config(context: Context) -> Iterator[Resource]:
+    laptop = context.laptop
+    folder, config = os.path.join(laptop.home, ".ssh", "labstrap"), os.path.join(laptop.home, ".ssh", "config")
+    entries = host_entries.render(context)
+    for number, path in enumerate(dict.fromkeys(os.path.dirname(hop.socket) for hop in laptop.route), 1):
+        yield Directory(
+            id="ssh.sockets" + (f".{number}" if number > 1 else ""),
+            place="laptop",
+            reason="The folder for the shared connection, which spares you further logins",
+            path=path,
+            access=True,
+            # A folder of the user's own choice, such as /tmp, keeps its mode.
+            mode=0o700 if path == laptop.socket_folder else None,
+            new_mode=0o700,
+            parent_mode=0o700,
+        )
+    yield HostEntry(
+        id="ssh.host_entry",
+        place="laptop",
+        reason=f"The Host entry that makes `ssh {context.name}` work",
+        path=os.path.join(folder, f"{context.name}.conf"),
+        access=True,
+        content=entries,
+        mode=0o600,
+        parent_mode=0o700,
+    )
+    pattern = quoting.ssh_word(quoting.ssh_glob(folder) + "/*.conf") if laptop.redirected else "~/.ssh/labstrap/*.conf"
+    yield SshInclude(
+        id="ssh.include",
+        place="laptop",
+        reason="One line in your ssh config that reads labstrap's entries",
+        path=config,
+        access=True,
+        line=f"Include {pattern}",
+        entries=entries,
+    )
+    reason = "ssh refuses a config that others can write to"
+    yield Permissions(id="ssh.config_mode", place="laptop", reason=reason, path=config, access=True)
+
+
+def _known_hosts(context: Context) -> Iterator[Resource]:
+    for hop in context.laptop.route:
+        if trusted := context.laptop.trusted_keys.get(hop.known_as):
+            yield KnownHost(
+                id="ssh.known_host" + ("" if hop.alias == context.name else f".{hop.hostname}"),
+                place="laptop",
+                reason=f"The key by which ssh recognises {hop.hostname}",
+                path=hop.known_hosts,
+                access=True,
+                name=hop.known_as,
+                key=trusted.key,
+                superseded=trusted.superseded,
+            )
+
+
+def _on_the_host(context: Context) -> Iterator[Resource]:
+    keys = context.path("~/.ssh/authorized_keys")
+    for name, path in (("home_mode", "~"), ("folder_mode", "~/.ssh"), ("authorized_keys_mode", keys)):
+        reason = "sshd ignores your keys if others can write here"
+        yield Permissions(id=f"ssh.{name}", place="remote", reason=reason, path=context.path(path), access=True)
+    yield AuthorizedKey(
+        id="ssh.authorized_key",
+        place="remote",
+        reason="Your public key on the host",
+        path=keys,
+        needs=("ssh.key",),
+        access=True,
+        key=context.laptop.public_key,
+    )
+    if noise := context.host.startup_noise:
+        yield Notice(
+            id="ssh.startup",
+            place="remote",
+            reason="Start-up files that print break scp, rsync and editors",
+            status="warning",
+            detail=f"a start-up file prints text on every connection: {diffs.mask(noise.splitlines()[0])[:80]}",
+            next_step="Let it print only in a terminal; in ~/.bashrc: case $- in *i*) echo ... ;; esac",
+        )

@@ -1,0 +1,202 @@
+"""The file primitives, and their implementation for the machine that this process runs on."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import hashlib
+import os
+import stat
+import subprocess
+from typing import NamedTuple, Protocol, Sequence
+
+ABSENT = "absent"
+NEW_SUFFIX = ".labstrap-new"
+
+
+class LeftAlone(Exception):
+    """A file was not touched, because a person must look at it first."""
+
+
+class Node(NamedTuple):
+    kind: str
+    mode: int
+    gid: int
+    group: str
+    target: str = ""
+
+
+def digest(data: bytes | None) -> str:
+    return ABSENT if data is None else hashlib.sha256(data).hexdigest()
+
+
+def kind_of(mode: int) -> str:
+    return {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "link"}.get(stat.S_IFMT(mode), "special")
+
+
+def group_name(gid: int) -> str:
+    try:
+        import grp
+
+        return grp.getgrgid(gid).gr_name
+    except (ImportError, KeyError):
+        return str(gid)
+
+
+def beside(path: str) -> str:
+    """Where a new version is written. The name is fixed, so that the next run clears what a killed one left."""
+    folder, name = os.path.split(path)
+    return os.path.join(folder, "." + name[:100] + NEW_SUFFIX)
+
+
+class Disk(Protocol):
+    def look(self, path: str, follow: bool = True) -> Node | None: ...
+
+    def read(self, path: str) -> bytes | None: ...
+
+    def write(self, path: str, data: bytes, old: bytes | None, mode: int | None, group: str | None) -> None:
+        """Replace the file, or its link's target, in one step, provided that it still holds `old`."""
+
+    def make_directories(self, path: str, mode: int | None) -> None:
+        """Create the folder and its missing parents, each with `mode`, else as the umask says."""
+
+    def set_attributes(self, path: str, mode: int | None, group: str | None) -> None: ...
+
+    def link(self, path: str, target: str) -> None: ...
+
+    def rename(self, path: str, to: str) -> None: ...
+
+    def remove(self, path: str) -> None: ...
+
+    def remove_if_empty(self, folder: str) -> bool: ...
+
+    def newest_first(self, folder: str) -> list[str]: ...
+
+    def run(self, argv: Sequence[str], stdin: bytes) -> tuple[int, bytes, str]: ...
+
+
+class LocalDisk:
+    def look(self, path: str, follow: bool = True) -> Node | None:
+        try:
+            found = os.stat(path, follow_symlinks=follow)
+        except FileNotFoundError:
+            return None
+        kind = kind_of(found.st_mode)
+        target = os.readlink(path) if kind == "link" else ""
+        return Node(kind, stat.S_IMODE(found.st_mode), found.st_gid, group_name(found.st_gid), target)
+
+    def read(self, path: str) -> bytes | None:
+        try:
+            with open(path, "rb") as file:
+                return file.read()
+        except FileNotFoundError:
+            return None
+
+    def write(self, path: str, data: bytes, old: bytes | None, mode: int | None, group: str | None) -> None:
+        path = os.path.realpath(path)
+        draft = beside(path)
+        self.remove(draft)
+        try:
+            private = old is not None or mode is not None
+            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666), "wb") as file:
+                if old is not None:
+                    _inherit_attributes(path, draft)
+                self.set_attributes(draft, mode, group)
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            if self.read(path) != old:
+                raise OSError(errno.EAGAIN, "another program changed it meanwhile", path)
+            os.replace(draft, path)
+        finally:
+            self.remove(draft)
+
+    def make_directories(self, path: str, mode: int | None) -> None:
+        if os.path.isdir(path):
+            return
+        self.make_directories(os.path.dirname(path), mode)
+        os.mkdir(path, 0o777 if mode is None else mode)
+        if mode is not None:
+            os.chmod(path, mode | os.stat(path).st_mode & stat.S_ISGID)
+
+    def set_attributes(self, path: str, mode: int | None, group: str | None) -> None:
+        if group is not None:
+            os.chown(path, -1, _gid(group))
+        if mode is not None:
+            os.chmod(path, mode)
+
+    def link(self, path: str, target: str) -> None:
+        draft = beside(path)
+        self.remove(draft)
+        os.symlink(target, draft)
+        os.replace(draft, path)
+
+    def rename(self, path: str, to: str) -> None:
+        os.rename(path, to)
+
+    def remove(self, path: str) -> None:
+        if os.path.lexists(path):
+            os.unlink(path)
+
+    def remove_if_empty(self, folder: str) -> bool:
+        try:
+            os.rmdir(folder)
+        except OSError as error:
+            return error.errno == errno.ENOENT
+        return True
+
+    def newest_first(self, folder: str) -> list[str]:
+        return sorted(os.listdir(folder), key=lambda name: -os.lstat(os.path.join(folder, name)).st_mtime_ns)
+
+    def run(self, argv: Sequence[str], stdin: bytes) -> tuple[int, bytes, str]:
+        try:
+            done = subprocess.run(argv, input=stdin, capture_output=True, timeout=60)
+        except FileNotFoundError:
+            return 127, b"", f"{argv[0]} is not installed"
+        return done.returncode, done.stdout, done.stderr.decode(errors="replace")
+
+
+class PretendDisk(LocalDisk):
+    """Reads for real and writes nothing: Ansible's check mode."""
+
+    def write(self, path: str, data: bytes, old: bytes | None, mode: int | None, group: str | None) -> None: ...
+
+    def make_directories(self, path: str, mode: int | None) -> None: ...
+
+    def set_attributes(self, path: str, mode: int | None, group: str | None) -> None: ...
+
+    def link(self, path: str, target: str) -> None: ...
+
+    def rename(self, path: str, to: str) -> None: ...
+
+    def remove(self, path: str) -> None: ...
+
+    def remove_if_empty(self, folder: str) -> bool:
+        return not os.path.isdir(folder) or not os.listdir(folder)
+
+    def newest_first(self, folder: str) -> list[str]:
+        return []
+
+
+def _gid(group: str) -> int:
+    import grp
+
+    try:
+        return int(group) if group.isdigit() else grp.getgrnam(group).gr_gid
+    except KeyError:
+        raise LeftAlone(f"there is no group named {group}") from None
+
+
+def _inherit_attributes(original: str, draft: str) -> None:
+    old, new = os.stat(original), os.stat(draft)
+    if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+        try:
+            os.chown(draft, old.st_uid, old.st_gid)
+        except PermissionError:
+            raise LeftAlone("a new version could not keep its owner and group") from None
+    os.chmod(draft, stat.S_IMODE(old.st_mode))
+    # ACLs and SELinux labels, where the system and the file system have them.
+    with contextlib.suppress(AttributeError, OSError):
+        for name in os.listxattr(original):
+            with contextlib.suppress(OSError):
+                os.setxattr(draft, name, os.getxattr(original, name))

@@ -1,0 +1,39 @@
+"""Keeping user text as text in each language that we write."""
+
+import re
+import shlex
+
+sh = shlex.quote
+
+
+def sh_path(path: str) -> str:
+    """Quoted for a person to paste, with a leading ~/ still expanding."""
+    return "~/" + sh(path[2:]) if path.startswith("~/") else sh(path)
+
+
+def fish(text: str) -> str:
+    return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+
+
+def csh(text: str) -> str:
+    return sh(text).replace("!", "\\!")
+
+
+def lua(text: str) -> str:
+    return '"' + re.sub(r'["\\\x00-\x1f]', lambda match: f"\\{ord(match.group()):03d}", text) + '"'
+
+
+def ssh_word(text: str) -> str:
+    if re.fullmatch(r"[\w@%+:,./~*\[\]-]+", text):
+        return text
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def ssh_path(path: str) -> str:
+    """For options in which ssh expands %-tokens."""
+    return ssh_word(path.replace("%", "%%"))
+
+
+def ssh_glob(path: str) -> str:
+    """A literal path inside an Include pattern."""
+    return re.sub(r"[*?\[]", lambda match: f"[{match.group()}]", path)

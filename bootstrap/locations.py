@@ -1,0 +1,42 @@
+"""Where things are on this machine."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def home() -> str:
+    return os.path.normpath(os.path.expanduser("~"))
+
+
+def home_is_redirected() -> bool:
+    """Whether $HOME differs from the account's home, which is the only one that ssh looks in."""
+    import pwd
+
+    try:
+        return os.path.realpath(pwd.getpwuid(os.getuid()).pw_dir) != os.path.realpath(home())
+    except KeyError:
+        return True
+
+
+def state_directory() -> Path:
+    return platformdirs.user_state_path("labstrap")
+
+
+def bundled(name: str) -> Path:
+    """A data folder: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+def expand(path: str, home: str) -> str:
+    return os.path.normpath(home + path[1:] if path == "~" or path.startswith("~/") else path)
+
+
+def abbreviate(path: str, home: str) -> str:
+    return "~" + path[len(home) :] if lies_in(path, home) and home != "/" else path
+
+
+def lies_in(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")

@@ -1,0 +1,1 @@
+"""Reading, merging and validating profiles and answers."""

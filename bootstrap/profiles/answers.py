@@ -1,0 +1,120 @@
+"""The answers that count, from all the layers that can give one."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+
+from bootstrap.errors import Refusal, did_you_mean
+from bootstrap.formats import templates
+from bootstrap.profiles import values
+from bootstrap.profiles.schema import Answer, Pinned, Question
+
+Layer = dict[str, Answer]
+CONDITION = re.compile(r"\s*([a-z][a-z0-9_]*)\s*(?:(!?=)\s*(.*?))?\s*")
+
+
+class Answers:
+    """Later wins: the site's default, what was discovered, the lab's profile, what the person gave."""
+
+    def __init__(self, pinned: Pinned, discovered: Mapping[str, Answer], given: Mapping[str, Answer]) -> None:
+        self.pinned = pinned
+        self.questions = pinned.profile.questions
+        defaults = {key: question.default for key, question in self.questions.items()}
+        layers = {"default": defaults, "discovered": discovered, "lab": pinned.profile.answers, "you": given}
+        self.sources = {key: source for source, layer in layers.items() for key in layer}
+        self._values = {key: layers[source][key] for key, source in self.sources.items()}
+        # Only a default may refer to other answers; an answer itself is never evaluated.
+        for key, default in defaults.items():
+            if self.sources[key] == "default" and isinstance(default, str) and "{{" in default:
+                is_complete = all(map(self.text, templates.keys_used(default)))
+                self._values[key] = templates.render(default, self.as_texts()) if is_complete else ""
+
+    def text(self, key: str) -> str:
+        value = self._values.get(key, "")
+        return value if isinstance(value, str) else ", ".join(value)
+
+    def items(self, key: str) -> list[str]:
+        value = self._values.get(key, "")
+        return value if isinstance(value, list) else [value] if value else []
+
+    def as_texts(self) -> dict[str, str]:
+        return {key: self.text(key) for key in self._values}
+
+    @property
+    def is_local(self) -> bool:
+        return self.text("host") == "local"
+
+    @property
+    def has_second_factor(self) -> bool:
+        return self.text("second_factor") != "no"
+
+    def holds(self, condition: str) -> bool:
+        """`key`, `key=value` or `key!=value`, several joined by `and`. A value may be `this|that`."""
+        for clause in filter(None, condition.split(" and ")):
+            match = CONDITION.fullmatch(clause)
+            assert match is not None
+            value = self.text(match[1])
+            if not (
+                (value in match[3].split("|")) == (match[2] == "=") if match[2] else value not in ("", "no", "none")
+            ):
+                return False
+        return True
+
+    def applicable(self) -> dict[str, Question]:
+        return {key: question for key, question in self.questions.items() if self.holds(question.when)}
+
+    def missing(self) -> list[str]:
+        return [key for key, question in self.applicable().items() if question.required and not self.text(key)]
+
+    def forbidden(self) -> list[str]:
+        return [f"{rule.when}: {rule.why}" for rule in self.pinned.profile.policy if self.holds(rule.when)]
+
+    def require_valid(self) -> None:
+        if forbidden := self.forbidden():
+            raise Refusal(*forbidden, next_step="Choose another answer with --set KEY=VALUE.")
+        if missing := self.missing():
+            problems = (f"no answer for '{key}': {self.questions[key].prompt}" for key in missing)
+            flags = " ".join(f"--set {key}={key.upper()}" for key in missing)
+            raise Refusal(*problems, next_step=f"Run it in a terminal, or add: {flags}")
+
+
+def checked(
+    written: Mapping[str, Answer], questions: Mapping[str, Question], origins: Mapping[str, str], folder: str
+) -> tuple[Layer, list[str]]:
+    """The answers in their normal form, and all that is wrong with them."""
+    layer, problems = {}, []
+    for key, value in written.items():
+        if key not in questions:
+            problems.append(f"{origins[key]}: unknown answer '{key}'. {did_you_mean(key, [*questions])}")
+            continue
+        try:
+            layer[key] = values.normalise(questions[key], value, folder)
+        except ValueError as error:
+            problems.append(f"{origins[key]}: {key}: {error}")
+    return layer, problems
+
+
+def given_on_command_line(
+    saved: Layer, questions: Mapping[str, Question], file: str | None, settings: Iterable[str], unset: Iterable[str]
+) -> Layer:
+    """The saved answers, changed by --unset, --answers and --set in that order."""
+    from bootstrap.profiles import sources
+    from bootstrap.profiles.walker import Walker, key_name
+
+    given, problems = {key: value for key, value in saved.items() if key in questions}, []
+    for key in map(key_name, unset):
+        given.pop(key, None)
+        if key not in questions:
+            problems.append(f"--unset: unknown answer '{key}'. {did_you_mean(key, [*questions])}")
+    if file:
+        walker = Walker(file)
+        written = walker.read(sources.read(file), Layer)
+        layer, mistakes = checked(written, questions, walker.origins, os.path.dirname(os.path.abspath(file)))
+        given, problems = given | layer, problems + walker.problems + mistakes
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        layer, mistakes = checked({key_name(key): value}, questions, {key_name(key): "--set"}, os.getcwd())
+        given, problems = given | layer, problems + (mistakes if equals else [f"--set {key}: write it as KEY=VALUE"])
+    if problems:
+        raise Refusal(*problems, next_step="Correct that and run the command again.")
+    return given

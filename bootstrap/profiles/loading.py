@@ -1,0 +1,146 @@
+"""Reading a profile with all that it extends, and merging them."""
+
+import os
+import re
+from typing import Any, NamedTuple
+
+import msgspec
+
+from bootstrap.errors import Refusal, did_you_mean
+from bootstrap.files.disk import digest
+from bootstrap.profiles import sources, validation, values
+from bootstrap.profiles.answers import checked
+from bootstrap.profiles.schema import FORMAT, RESOURCE_KINDS, Pinned, Profile, Question
+from bootstrap.profiles.walker import Walker
+
+_BASE = "_common"
+_DEFAULT_SITE = "generic"
+_MAX_CHAIN = 20
+# A child's items are added to its parent's. Any other list is replaced.
+_ADDITIVE = ("resources", "policy", "guidance")
+
+
+class _File(NamedTuple):
+    source: str
+    data: dict[str, Any]
+    walker: Walker
+    # Empty for a bundled site.
+    digest: str
+
+    @property
+    def folder(self) -> str:
+        return os.path.dirname(self.source) if self.source.startswith("/") else ""
+
+
+def load(target: str) -> Pinned:
+    """`target` is a site's name, a path or an https address."""
+    chain = _chain(target)
+    problems = [problem for file in chain for problem in file.walker.problems]
+    merged: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    for file in reversed(chain):
+        origins |= _renumbered(file.walker.origins, merged)
+        questions = _merged(merged.get("questions", {}), file.data.get("questions", {}))
+        problems += _normalise(file, msgspec.convert(questions, dict[str, Question]))
+        merged = _merged(merged, file.data)
+    merged |= {"name": chain[0].data.get("name") or _name_from(chain[0].source), "extends": ""}
+    profile = msgspec.convert(merged, Profile)
+    problems += validation.mistakes(profile, origins)
+    if problems:
+        raise Refusal(*sorted(dict.fromkeys(problems), key=_position), next_step="Correct the profile and try again.")
+    site = next(file.source for file in chain if not file.digest)
+    hashes = {file.source: file.digest for file in chain if file.digest}
+    return Pinned(profile=profile, site=site, source=chain[0].source, hashes=hashes, origins=origins)
+
+
+def _chain(target: str) -> list[_File]:
+    """The profile, then its parent, and so on."""
+    chain = [_read(_locate(target, None), target)]
+    while chain[-1].source != _BASE:
+        child = chain[-1]
+        parent = child.data.get("extends", "").strip() or (_DEFAULT_SITE if child.digest else _BASE)
+        where = child.walker.origins.get("extends", child.source)
+        try:
+            source = parent if parent == _BASE and not child.digest else _locate(parent, child)
+            if source in (file.source for file in chain) or len(chain) > _MAX_CHAIN:
+                raise Refusal(
+                    f"the profiles extend each other in a loop: {' > '.join(f.source for f in chain)} > {source}"
+                )
+            chain.append(_read(source, source))
+        except Refusal as refusal:
+            problems = (each if each.startswith(f"{parent}:") else f"{where}: {each}" for each in refusal.problems)
+            raise type(refusal)(*child.walker.problems, *problems, next_step=refusal.next_step) from None
+    return chain
+
+
+def _locate(target: str, child: _File | None) -> str:
+    if not sources.is_location(target):
+        if target.lower() not in sources.site_names():
+            hint = did_you_mean(target.lower(), sources.site_names())
+            raise Refusal(f"there is no site named '{target}'. {hint}", next_step="List them with: labstrap sites")
+        return target.lower()
+    if child and sources.is_url(child.source):
+        from urllib.parse import urljoin
+
+        return urljoin(child.source, target)
+    if sources.is_url(target):
+        return target
+    return os.path.abspath(os.path.join(child.folder if child else "", os.path.expanduser(target)))
+
+
+def _read(source: str, label: str) -> _File:
+    is_site = not sources.is_location(source)
+    content = sources.read(sources.site_file(source) if is_site else source)
+    walker = Walker(f"site {source}" if is_site else label)
+    data = walker.read(content, Profile)
+    if data.get("format", FORMAT) != FORMAT:
+        problem = f"{walker.origins['format']}: this labstrap reads format {FORMAT}, not {data['format']}"
+        raise Refusal(problem, next_step="Upgrade labstrap.")
+    if not data and not walker.problems:
+        raise Refusal(f"{label}: the profile is empty")
+    return _File(source, data, walker, "" if is_site else digest(content))
+
+
+def _normalise(file: _File, questions: dict[str, Question]) -> list[str]:
+    """Bring a file's answers and paths into the form that no longer depends on where the file is."""
+    origins = {key.removeprefix("answers."): origin for key, origin in file.walker.origins.items() if "answers." in key}
+    file.data["answers"], problems = checked(file.data.get("answers", {}), questions, origins, file.folder)
+    for key, question in file.data.get("questions", {}).items():
+        if "default" in question and "{{" not in question["default"]:
+            where = {key: file.walker.origins[f"questions.{key}.default"]}
+            layer, mistakes = checked({key: question["default"]}, questions, where, file.folder)
+            question["default"], problems = layer.get(key, ""), problems + mistakes
+    for resource in file.data.get("resources", []):
+        for kind in RESOURCE_KINDS:
+            path = resource.get(kind, "").strip()
+            if path and resource.get("place") == "laptop" and file.folder and not path.startswith(("/", "~", "{{")):
+                resource[kind] = os.path.normpath(os.path.join(file.folder, path))
+    return problems
+
+
+def _merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(parent)
+    for key, value in child.items():
+        if isinstance(value, dict) and isinstance(parent.get(key), dict):
+            merged[key] = _merged(parent[key], value)
+        else:
+            merged[key] = parent.get(key, []) + value if key in _ADDITIVE and isinstance(value, list) else value
+    return merged
+
+
+def _renumbered(origins: dict[str, str], parent: dict[str, Any]) -> dict[str, str]:
+    def shifted(match: re.Match[str]) -> str:
+        return f"{match[1]}.{int(match[2]) + len(parent.get(match[1], []))}"
+
+    return {re.sub(rf"^({'|'.join(_ADDITIVE)})\.(\d+)", shifted, key): origin for key, origin in origins.items()}
+
+
+def _name_from(source: str) -> str:
+    stem = os.path.splitext(os.path.basename(source.split("?")[0]))[0]
+    name = re.sub(r"[^a-z0-9_-]+", "-", stem.lower()).strip("-_")[:32]
+    return name if values.NAME.fullmatch(name) else "lab"
+
+
+def _position(problem: str) -> tuple[str, int]:
+    match = re.match(r"(.*?):(\d+): ", problem)
+    return (match[1], int(match[2])) if match else (problem, 0)

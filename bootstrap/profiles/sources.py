@@ -1,0 +1,72 @@
+"""Where profiles and answers come from: the bundled sites, files, and https addresses."""
+
+import os
+import re
+import stat
+
+from bootstrap import locations
+from bootstrap.errors import Refusal
+
+MAX_BYTES = 5_000_000
+
+
+class Unavailable(Refusal):
+    """The source could not be read just now, so a pinned copy may stand in."""
+
+
+def site_names() -> list[str]:
+    return sorted(path.stem for path in locations.bundled("site-profiles").glob("[a-z]*.yml"))
+
+
+def site_file(name: str) -> str:
+    return str(locations.bundled("site-profiles") / f"{name}.yml")
+
+
+def is_url(source: str) -> bool:
+    return re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", source) is not None
+
+
+def is_location(target: str) -> bool:
+    """Whether a target names a file or an address, and not a site or a setup."""
+    return "/" in target or target.lower().endswith((".yml", ".yaml"))
+
+
+def read(source: str, seconds: float = 15) -> bytes:
+    data = _download(source, seconds) if is_url(source) else _read_file(source)
+    if len(data) > MAX_BYTES:
+        raise Refusal(f"{source}: it is larger than {MAX_BYTES // 1_000_000} MB")
+    return data
+
+
+def _read_file(path: str) -> bytes:
+    try:
+        if stat.S_ISDIR(os.stat(path).st_mode):
+            raise Refusal(f"{path}: it is a folder, not a file")
+        with open(path, "rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise Unavailable(f"{path}: {error.strerror}", next_step="Check the path.") from None
+
+
+def _download(url: str, seconds: float) -> bytes:
+    import http.client
+    import urllib.request
+
+    if re.match(r"[^/]*//[^/]*@", url):
+        raise Refusal("a profile's address must not hold a password", next_step="Download the file and name its path.")
+    if not url.lower().startswith("https://"):
+        raise Refusal(f"{url}: a profile can write files, so it is fetched only over https")
+    # With no handler for other schemes, a redirect cannot leave https.
+    opener = urllib.request.OpenerDirector()
+    for handler in ("Proxy", "HTTPS", "HTTPRedirect", "HTTPDefaultError", "Unknown"):
+        opener.add_handler(getattr(urllib.request, f"{handler}Handler")())
+    opener.add_handler(urllib.request.HTTPErrorProcessor())
+    try:
+        with opener.open(url, timeout=seconds) as response:
+            data: bytes = response.read(MAX_BYTES + 1)
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        cause = getattr(error, "reason", error)
+        raise Unavailable(f"{url}: {cause}", next_step="Check the address, and whether it needs the VPN.") from None
+    if re.match(rb"\s*<(!doctype|html)", data, re.IGNORECASE):
+        raise Unavailable(f"{url}: this is a web page, not a profile", next_step="Use the address of the raw file.")
+    return data

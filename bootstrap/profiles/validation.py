@@ -1,0 +1,109 @@
+"""The mistakes in a merged profile that its shape alone does not show."""
+
+import re
+from collections.abc import Iterator
+
+from bootstrap.errors import did_you_mean
+from bootstrap.formats import templates
+from bootstrap.profiles import values
+from bootstrap.profiles.answers import CONDITION
+from bootstrap.profiles.schema import RESOURCE_KINDS, LabResource, Profile
+
+_KEYS = {
+    "directory": ("mode", "group"),
+    "file": ("content", "mode", "group"),
+    "link": ("to",),
+    "block": ("content", "at", "comment"),
+}
+_TEMPLATED = (*RESOURCE_KINDS, "content", "to", "group", "mode")
+_BUILT_IN = ("name",)
+
+# The dotted key of the value at fault, and the cause.
+Mistake = tuple[str, str]
+
+
+def mistakes(profile: Profile, origins: dict[str, str]) -> list[str]:
+    def origin(key: str) -> str:
+        return origins.get(key) or (origin(key.rpartition(".")[0]) if "." in key else profile.name)
+
+    return [f"{origin(key)}: {cause}" for key, cause in _profile(profile, origins)]
+
+
+def _profile(profile: Profile, origins: dict[str, str]) -> Iterator[Mistake]:
+    known = [*profile.questions, *_BUILT_IN]
+    if not values.NAME.fullmatch(profile.name):
+        yield "name", f"the name '{profile.name}' must be up to 32 lower-case letters, digits, - and _"
+    for key, question in profile.questions.items():
+        yield from _condition(f"questions.{key}.when", question.when, known)
+        yield from _placeholders(f"questions.{key}.default", str(question.default), known)
+        for pattern in question.mistakes:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                yield f"questions.{key}.mistakes", f"'{pattern}' is not a regular expression: {error}"
+    for index, rule in enumerate(profile.policy):
+        yield from _condition(f"policy.{index}.when", rule.when, known)
+        if not (rule.when and rule.why):
+            yield f"policy.{index}", "a rule needs both 'when' and 'why'"
+    first_seen: dict[tuple[str, ...], str] = {}
+    for index, resource in enumerate(profile.resources):
+        key = f"resources.{index}"
+        found = list(_resource(key, resource, known, origins))
+        yield from found
+        if not found:
+            name = resource.id or f"{resource.kind}:{getattr(resource, resource.kind)}"
+            file, _, line = origins[key].rpartition(":")
+            identity = (file, name, resource.when, "" if resource.id else resource.place)
+            if identity in first_seen:
+                yield key, f"'{name}' is already on line {first_seen[identity]}; give each its own id"
+            first_seen[identity] = line
+
+
+def _resource(key: str, resource: LabResource, known: list[str], origins: dict[str, str]) -> Iterator[Mistake]:
+    kinds = [kind for kind in RESOURCE_KINDS if getattr(resource, kind)]
+    if len(kinds) != 1:
+        yield key, f"a resource needs exactly one of {', '.join(RESOURCE_KINDS)}, with its path"
+        return
+    kind = kinds[0]
+    for name in sorted({name for names in _KEYS.values() for name in names} - set(_KEYS[kind])):
+        if f"{key}.{name}" in origins:
+            yield f"{key}.{name}", f"a {kind} takes no '{name}', only {', '.join(_KEYS[kind])}"
+    if kind == "link" and not resource.to:
+        yield key, "a link needs 'to'"
+    if (kind == "file" and resource.content is None) or (kind == "block" and not resource.content):
+        yield key, f"a {kind} needs 'content'"
+    if kind == "block" and re.search(r"(>>>|<<<) labstrap ", resource.content or ""):
+        yield f"{key}.content", "a block's content must not hold labstrap's markers"
+    if "\0" in (resource.content or ""):
+        yield f"{key}.content", "content must be text, with no NUL character"
+    for name in (kind, "id", "to", "comment"):
+        if values.CONTROL_CHARACTER.search(getattr(resource, name).strip()):
+            yield f"{key}.{name}", f"{name} holds a line break or another control character"
+    for name, rule in ((kind, values.remote_path), ("mode", values.mode), ("group", values.group)):
+        written = getattr(resource, name).strip()
+        try:
+            if written and not (resource.template and templates.keys_used(written)):
+                rule(written)
+        except ValueError as error:
+            yield f"{key}.{name}", f"{name}: {error}"
+    yield from _condition(f"{key}.when", resource.when, known)
+    for name in _TEMPLATED if resource.template else ():
+        yield from _placeholders(f"{key}.{name}", getattr(resource, name) or "", known)
+
+
+def _placeholders(key: str, text: str, known: list[str]) -> Iterator[Mistake]:
+    for name in templates.keys_used(text):
+        if name not in known:
+            yield (
+                key,
+                f"{{{{ {name} }}}} is no answer. {did_you_mean(name, known)} For literal text, set template: false.",
+            )
+
+
+def _condition(key: str, condition: str, known: list[str]) -> Iterator[Mistake]:
+    for clause in filter(None, condition.split(" and ")):
+        match = CONDITION.fullmatch(clause)
+        if match is None:
+            yield key, f"'{clause}' should be KEY, KEY=VALUE or KEY!=VALUE"
+        elif match[1] not in known:
+            yield key, f"'{match[1]}' is no answer. {did_you_mean(match[1], known)}"

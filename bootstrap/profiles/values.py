@@ -1,0 +1,181 @@
+"""What each type of answer may be, and its one normal form."""
+
+import os
+import re
+from collections.abc import Callable
+
+from bootstrap.errors import did_you_mean
+from bootstrap.formats import diffs, requirements, ssh_config
+from bootstrap.profiles.schema import Answer, Question
+
+LIST_TYPES = ("list", "packages", "caches")
+NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")
+CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_YES, _NO = ("yes", "y", "true", "on", "1"), ("no", "n", "false", "off", "0")
+# Moving these would take away the login, or labstrap's own lock and backups.
+_IMMOVABLE = (".ssh", ".local", ".", "..")
+
+
+def normalise(question: Question, written: Answer, folder: str = "") -> Answer:
+    """Raises ValueError with the cause. A relative laptop path starts from `folder`."""
+    parts = [part.strip() for part in ([written] if isinstance(written, str) else written)]
+    if any(CONTROL_CHARACTER.search(part) for part in parts):
+        raise ValueError("it holds a line break or another control character")
+    if question.type in LIST_TYPES:
+        items = requirements.split(parts[0]) if isinstance(written, str) else filter(None, parts)
+        return list(dict.fromkeys(_RULES.get(question.type, str)(item) for item in items))
+    if not isinstance(written, str):
+        raise ValueError("it takes one value, not a list")
+    value = parts[0]
+    if not value:
+        return ""
+    for pattern, explanation in question.mistakes.items():
+        if re.fullmatch(pattern, value, re.IGNORECASE):
+            raise ValueError(explanation)
+    if question.type == "laptop_path":
+        return _laptop_path(value, folder)
+    return _choice(value, question.choices) if question.choices else _RULES.get(question.type, str)(value)
+
+
+def yes_or_no(word: str) -> str:
+    return "yes" if word.lower() in _YES else "no" if word.lower() in _NO else ""
+
+
+def mode(value: str) -> str:
+    digits = re.fullmatch(r"(?:0o|0)?([0-7]{3,4})", value.strip())
+    if digits is None:
+        raise ValueError(f"'{value}' is not an octal mode, such as 0755")
+    return digits[1].zfill(4)
+
+
+def group(value: str) -> str:
+    return _matching(r"[\w][\w .@$\\+-]*", "a group's name")(value)
+
+
+def remote_path(value: str) -> str:
+    if not (value.startswith(("/", "~/")) or value == "~"):
+        raise ValueError(f"'{value}' must start with / or ~/")
+    return os.path.normpath(re.sub("^/+", "/", value)) if ".." not in value.split("/") else _no_parent_steps(value)
+
+
+def _no_parent_steps(value: str) -> str:
+    raise ValueError(f"'{value}' holds '..', which links make ambiguous; write the path out")
+
+
+def _matching(pattern: str, what: str) -> Callable[[str], str]:
+    def rule(value: str) -> str:
+        if not re.fullmatch(pattern, value):
+            raise ValueError(f"'{diffs.mask(value)}' is not {what}")
+        return value
+
+    return rule
+
+
+def _choice(value: str, choices: list[str]) -> str:
+    for word in (value.lower(), yes_or_no(value), "none" if yes_or_no(value) == "no" else ""):
+        for choice in choices:
+            if word == choice.lower():
+                return choice
+    raise ValueError(f"it cannot be '{value}'. {did_you_mean(value.lower(), choices)}")
+
+
+def _host(value: str) -> str:
+    if re.fullmatch(r"[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*", value):
+        return value
+    destination = ssh_config.parse_destination(value)
+    if destination is None or not value.isascii():
+        raise ValueError(f"'{value}' is not a host name")
+    if destination.user or destination.port:
+        raise ValueError(f"give only the name, {destination.host}; the user and the port are answers of their own")
+    return destination.host
+
+
+def _port(value: str) -> str:
+    digits = re.fullmatch(r"([0-9]{1,5})(\.0)?", value)
+    if digits is None or not 0 < int(digits[1]) < 65536:
+        raise ValueError(f"'{value}' is not a port between 1 and 65535")
+    return str(int(digits[1]))
+
+
+def _jump(value: str) -> str:
+    hops = [hop.strip() for hop in value.split(",")]
+    if value.lower() == "none" or yes_or_no(value) == "no":
+        return "none"
+    if not all(map(ssh_config.parse_destination, hops)):
+        raise ValueError(f"'{value}' is not of the form [user@]host[:port]")
+    return ",".join(hops)
+
+
+def _duration(value: str) -> str:
+    # To ssh, 0 means for ever.
+    if yes_or_no(value) == "no":
+        return "no"
+    return _matching(r"([1-9][0-9]{0,5}[smhd]?){1,3}", "a time such as 10m or 4h, or no")(
+        value.lower().replace(" ", "")
+    )
+
+
+def _fingerprint(value: str) -> str:
+    found = re.search(r"(?:^|SHA256:)([A-Za-z0-9+/]{43})=?(?:\s|$)", value, re.IGNORECASE)
+    if found is None:
+        raise ValueError(f"'{value}' is not a fingerprint as `ssh-keygen -l` prints it, starting with SHA256:")
+    return f"SHA256:{found[1]}"
+
+
+def _laptop_path(value: str, folder: str) -> str:
+    if "${" in value:
+        raise ValueError("ssh would read ${ as a variable; use a path without it")
+    if value.startswith(("/", "~/")):
+        return os.path.normpath(value)
+    if not folder:
+        raise ValueError(f"'{value}' must start with / or ~/")
+    return os.path.normpath(os.path.join(folder, value))
+
+
+def _package(value: str) -> str:
+    if diffs.mask(value) != value:
+        raise ValueError("a package's address must not hold a password or token")
+    if problem := requirements.problem(value):
+        raise ValueError(problem)
+    return value
+
+
+def _cache(value: str) -> str:
+    name = value.removeprefix("~/").rstrip("/")
+    if not name or "/" in name or name in _IMMOVABLE:
+        raise ValueError(f"'{value}' cannot be moved; name folders directly in the home, other than .ssh and .local")
+    return name
+
+
+def _repository(value: str) -> str:
+    if re.match(r"https?://[^/]*@", value, re.IGNORECASE) or diffs.mask(value) != value:
+        raise ValueError("the address must not hold a password or token; use git's credential helper on the host")
+    return _matching(r"(https?|ssh|git|file)://\S*\w.*|/.*\w.*|[\w][\w.@-]*:(?!:).*\w.*", "a git address")(value)
+
+
+def _url(value: str) -> str:
+    if re.match(r"[^/]*//[^/]*@", value):
+        raise ValueError("the address must not hold a password or token")
+    pattern = r"https://[^\s'\"]+|file:///[^\s'\"]+|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?(/[^\s'\"]*)?"
+    return _matching(pattern, "an https address")(value).rstrip("/")
+
+
+_RULES: dict[str, Callable[[str], str]] = {
+    "yes_no": lambda value: _choice(value, ["yes", "no"]),
+    "user": _matching(r"(?a)\w[\w.@+-]{0,47}", "a user name (up to 48 letters, digits and . _ - @ +)"),
+    "host": _host,
+    "port": _port,
+    "jump": _jump,
+    "fingerprint": _fingerprint,
+    "duration": _duration,
+    "remote_path": remote_path,
+    "group": group,
+    "mode": mode,
+    "name": _matching(r"(?a)[A-Za-z0-9][\w.-]{0,63}", "a name of letters, digits and . _ -"),
+    "version": _matching(r"3\.[0-9]{1,2}(\.[0-9]{1,2})?", "a Python version, such as 3.11"),
+    "packages": _package,
+    "caches": _cache,
+    "repository": _repository,
+    "email": _matching(r"[^\s@<>]+@[^\s@<>]+", "an e-mail address"),
+    "url": _url,
+}

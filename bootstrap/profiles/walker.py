@@ -1,0 +1,111 @@
+"""Checking a YAML file against the schema, noting every mistake and where each value stands."""
+
+import re
+from typing import Any
+
+from msgspec import inspect
+
+from bootstrap.errors import Refusal, did_you_mean
+from bootstrap.formats import text, yaml_text
+from bootstrap.formats.yaml_text import Node
+from bootstrap.profiles.values import yes_or_no
+
+# Mappings whose keys are answers' names, and get the same tolerance as the schema's own keys.
+_KEYED_BY_ANSWER = ("", "answers", "questions")
+# Keys with this prefix are free, to hold YAML anchors.
+_SCRATCH_PREFIX = "x_"
+_INVALID = object()
+
+
+def key_name(written: str) -> str:
+    return re.sub(r"[\s-]+", "_", written.strip().lower())
+
+
+class Walker:
+    def __init__(self, label: str) -> None:
+        self.label = label
+        self.problems: list[str] = []
+        self.origins: dict[str, str] = {}
+
+    def read(self, data: bytes, shape: Any) -> dict[str, Any]:
+        try:
+            node = yaml_text.parse(text.decode(data))
+        except yaml_text.YamlError as error:
+            raise Refusal(f"{self.label}:{error.line}: {error}") from None
+        value = self._value(node, inspect.type_info(shape), "")
+        return value if isinstance(value, dict) else {}
+
+    def _value(self, node: Node, shape: inspect.Type, path: str) -> Any:
+        if isinstance(shape, inspect.UnionType):
+            fitting = (
+                each for each in shape.types if isinstance(each, inspect.ListType) == isinstance(node.value, list)
+            )
+            shape = next(fitting, shape.types[0])
+        if isinstance(shape, inspect.StructType | inspect.DictType):
+            return self._mapping(node, shape, path)
+        if isinstance(shape, inspect.ListType):
+            return self._list(node, shape.item_type, path)
+        if not isinstance(node.value, str):
+            return self._mistake(node, path, "should be a single value")
+        return node.value if isinstance(shape, inspect.StrType) else self._scalar(node, shape, path)
+
+    def _scalar(self, node: Node, shape: inspect.Type, path: str) -> Any:
+        word = str(node.value).strip().lower()
+        if isinstance(shape, inspect.LiteralType):
+            if word in shape.values:
+                return word
+            return self._mistake(
+                node, path, f"cannot be '{node.value}'. {did_you_mean(word, [*map(str, shape.values)])}"
+            )
+        if isinstance(shape, inspect.BoolType):
+            return yes_or_no(word) == "yes" if yes_or_no(word) else self._mistake(node, path, "should be yes or no")
+        whole = re.fullmatch(r"([0-9]{1,15})(\.0+)?", word)
+        return int(whole[1]) if whole else self._mistake(node, path, "should be a whole number")
+
+    def _list(self, node: Node, shape: inspect.Type, path: str) -> Any:
+        if node.value == "":
+            return []
+        if not isinstance(node.value, list):
+            if isinstance(node.value, str) and isinstance(shape, inspect.StrType):
+                return [node.value]
+            return self._mistake(node, path, "should be a list, each item starting with '- '")
+        items: list[Any] = []
+        for child in node.value:
+            place = f"{path}.{len(items)}"
+            if not isinstance(shape, inspect.StrType):
+                self.origins[place] = f"{self.label}:{child.line}"
+            if (value := self._value(child, shape, place)) is not _INVALID:
+                items.append(value)
+        return items
+
+    def _mapping(self, node: Node, shape: inspect.StructType | inspect.DictType, path: str) -> Any:
+        if node.value == "":
+            return {}
+        if not isinstance(node.value, tuple):
+            return self._mistake(node, path, "should hold lines of the form 'key: value'")
+        fields = {each.name: each.type for each in shape.fields} if isinstance(shape, inspect.StructType) else {}
+        found: dict[str, Any] = {}
+        lines: dict[str, int] = {}
+        for key, child in node.value:
+            name = key_name(str(key.value)) if fields or path.split(".")[-1] in _KEYED_BY_ANSWER else str(key.value)
+            place = f"{path}.{name}".lstrip(".")
+            if name in lines:
+                self.problems.append(f"{self.label}:{key.line}: '{name}' is already set on line {lines[name]}")
+            elif isinstance(shape, inspect.DictType) or name in fields:
+                lines[name] = key.line
+                self.origins[place] = f"{self.label}:{key.line}"
+                value = self._value(
+                    child, shape.value_type if isinstance(shape, inspect.DictType) else fields[name], place
+                )
+                if value is not _INVALID:
+                    found[name] = value
+            elif not name.startswith(_SCRATCH_PREFIX):
+                self.problems.append(
+                    f"{self.label}:{key.line}: unknown key '{key.value}'. {did_you_mean(name, [*fields])}"
+                )
+        return found
+
+    def _mistake(self, node: Node, path: str, cause: str) -> object:
+        name = next((part for part in reversed(path.split(".")) if not part.isdigit()), "")
+        self.problems.append(f"{self.label}:{node.line}: {name or 'the file'} {cause}")
+        return _INVALID

@@ -1,0 +1,61 @@
+"""Colour and wrapping for text reports. The caller strips the colour where it is not wanted."""
+
+import re
+import shutil
+import textwrap
+
+from bootstrap.formats import diffs
+
+_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "magenta": 35, "cyan": 36}
+_STATUS = {
+    "ok": "green",
+    "warning": "yellow",
+    "skipped": "dim",
+    "drift": "red",
+    "unknown": "magenta",
+    "waiting": "cyan",
+}
+_MAX_WIDTH = 110
+
+
+def paint(text: str, style: str) -> str:
+    return f"\x1b[{_CODES[style]}m{diffs.printable(text)}\x1b[0m"
+
+
+def status(name: str) -> str:
+    return paint(f"{name:<8}", _STATUS[name])
+
+
+def wrapped(text: str, indent: int) -> list[str]:
+    """Lines that begin with a space, and the command after a colon, are for pasting and stay whole."""
+    width, margin = min(shutil.get_terminal_size((_MAX_WIDTH, 0)).columns, _MAX_WIDTH) - 1, " " * indent
+    lines = []
+    for line in diffs.printable(text).split("\n"):
+        prose, *command = re.split(r"(?<=:) (?=labstrap \w+ |rm |git |ssh-add )", line, maxsplit=1)
+        if line.startswith((" ", "labstrap ")) or indent + len(line) <= width:
+            lines.append(margin + line)
+            continue
+        hanging = margin + ("  " if line.startswith("- ") else "")
+        lines += textwrap.wrap(
+            prose,
+            width,
+            initial_indent=margin,
+            subsequent_indent=hanging,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        lines += [f"{margin}  {each}" for each in command]
+    return lines
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def table(columns: list[str], rows: list[dict[str, str]]) -> list[str]:
+    cells = [
+        [column.upper() for column in columns],
+        *([diffs.printable(row.get(column, "")) for column in columns] for row in rows),
+    ]
+    widths = [max(len(line[index]) for line in cells) for index in range(len(columns))]
+    return ["  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip() for line in cells]

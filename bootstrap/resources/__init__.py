@@ -1,0 +1,42 @@
+"""The kinds of resource. A saved setup can hold only those listed here."""
+
+from bootstrap.resources.activation import Activation
+from bootstrap.resources.agent_key import AgentKey
+from bootstrap.resources.authorized_key import AuthorizedKey
+from bootstrap.resources.block import Block
+from bootstrap.resources.directory import Directory
+from bootstrap.resources.extension import Extension
+from bootstrap.resources.file import File
+from bootstrap.resources.git_setting import GitSetting
+from bootstrap.resources.host_entry import HostEntry, SshInclude
+from bootstrap.resources.known_host import KnownHost
+from bootstrap.resources.link import Link
+from bootstrap.resources.notice import Notice
+from bootstrap.resources.permissions import Permissions
+from bootstrap.resources.python_env import PythonEnv
+from bootstrap.resources.relocation import Relocation
+from bootstrap.resources.repository import Repository
+from bootstrap.resources.settings import Settings
+from bootstrap.resources.ssh_key import SshKey
+
+AnyResource = (
+    Activation
+    | AgentKey
+    | AuthorizedKey
+    | Block
+    | Directory
+    | Extension
+    | File
+    | GitSetting
+    | HostEntry
+    | KnownHost
+    | Link
+    | Notice
+    | Permissions
+    | PythonEnv
+    | Relocation
+    | Repository
+    | Settings
+    | SshInclude
+    | SshKey
+)

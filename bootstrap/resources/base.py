@@ -1,0 +1,202 @@
+"""What every kind of resource has in common."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, NamedTuple, Self, overload
+
+from msgspec import Struct, structs
+
+from bootstrap import locations
+from bootstrap.facts import HostFacts, LaptopFacts
+from bootstrap.files.disk import ABSENT, digest
+from bootstrap.files.edits import Item
+from bootstrap.files.items import Outcome, Writer
+from bootstrap.transport.queries import Ask, Call, Entry, Look, Output, Query
+
+Place = Literal["laptop", "remote"]
+Status = Literal["ok", "warning", "skipped", "drift", "unknown", "waiting"]
+Cause = Literal["missing", "edited", "profile_changed", "failed"]
+
+
+class Finding(Struct, frozen=True):
+    """How a resource compares with what is wanted."""
+
+    status: Status
+    detail: str
+    next_step: str = ""
+    cause: Cause | None = None
+    # What setup would do about it; empty if there is nothing that it can do.
+    action: str = ""
+    diff: list[str] = []
+    # Whether the action replaces or moves something that is there.
+    intrusive: bool = False
+    blocked_by: str | None = None
+
+
+def missing(action: str, diff: list[str] | None = None, detail: str = "it is missing") -> Finding:
+    return Finding("drift", detail, cause="missing", action=action, diff=diff or [])
+
+
+def edited(detail: str, action: str, diff: list[str] | None = None) -> Finding:
+    return Finding("drift", detail, cause="edited", action=action, diff=diff or [], intrusive=True)
+
+
+class Trace(Struct, kw_only=True, omit_defaults=True):
+    """What was at a resource's path before a step: enough to take the step back, and none of the file's text."""
+
+    kind: str = ABSENT
+    mode: int = 0
+    gid: int = -1
+    target: str = ""
+    anchor: str = ""
+    # The file's hash before and after the step.
+    digest: str = ABSENT
+    after: str = ""
+    # Hashes of the file before any setup edited it.
+    originals: list[str] = []
+    # The parts of a shared file that the step added.
+    added: list[str] = []
+
+
+class Reversal(NamedTuple):
+    """How a step is taken back; with no item, why it is left."""
+
+    text: str
+    item: Item | None = None
+
+
+@dataclass(frozen=True)
+class View:
+    """All that a resource may know when it compares, applies or undoes."""
+
+    seen: Mapping[Query, Any]
+    laptop: LaptopFacts
+    host: HostFacts
+    setup: str
+    # Whom to ask for what only an admin can do.
+    admin: str
+    # The resource as it was when a setup last found it in order.
+    settled: "Resource | None" = None
+    # The parts of a shared file that labstrap has added so far.
+    added: Collection[str] = ()
+    interactive: bool = False
+
+    @overload
+    def __getitem__(self, query: Look) -> Entry: ...
+    @overload
+    def __getitem__(self, query: Ask) -> Output: ...
+    @overload
+    def __getitem__(self, query: Call) -> Any: ...
+    def __getitem__(self, query: Query) -> Any:
+        return self.seen[query]
+
+    @property
+    def again(self) -> str:
+        return f"labstrap setup {self.setup}"
+
+    def ask_admin(self, detail: str, request: str, *commands: str) -> Finding:
+        lines = [
+            f"Hello, I am {self.host.user} on {self.host.hostname}. {request}",
+            *(f"  {each}" for each in commands),
+        ]
+        return Finding("waiting", detail, message_for(self.admin, lines, self.again))
+
+    def by_hand(self, detail: str, instruction: str, lines: Collection[str] = ()) -> Finding:
+        next_step = f"{instruction}, then run: {self.again}"
+        return Finding("waiting", detail, "\n".join([next_step, *(f"  {line}" for line in lines)]))
+
+
+def message_for(recipient: str, lines: list[str], again: str) -> str:
+    return "\n".join([f"Send this to {recipient}, and when it is done run: {again}", *(f"  {line}" for line in lines)])
+
+
+class Resource(Struct, frozen=True, kw_only=True, tag_field="kind", omit_defaults=True):
+    """One wanted thing. A kind says how it is observed (`queries`), compared, applied (`item`) and undone."""
+
+    id: str
+    place: Place
+    reason: str
+    path: str = ""
+    needs: tuple[str, ...] = ()
+    # The login depends on it, so it is applied first, without Python, and undone last.
+    access: bool = False
+
+    # The Ansible role that applies it on a host.
+    role: ClassVar[str] = "files"
+    may_prompt: ClassVar[bool] = False
+    owns_whole_file: ClassVar[bool] = False
+    # It follows from the resources that it needs, so their drift explains its own.
+    derived: ClassVar[bool] = False
+
+    def look(self) -> Look:
+        return Look(self.path)
+
+    def queries(self) -> list[Query]:
+        return [self.look()]
+
+    def compare(self, view: View) -> Finding:
+        raise NotImplementedError
+
+    def unreadable(self, view: View) -> Finding | None:
+        entry = view.seen.get(self.look())
+        if entry is None or entry.kind != "unreadable":
+            return None
+        return Finding("unknown", f"cannot look at it: {entry.problem}", "Make it readable, then try again.")
+
+    def item(self, view: View) -> Item:
+        """The work that makes it as wanted, for the file writer or for its role."""
+        raise NotImplementedError
+
+    def perform(self, view: View, writer: Writer) -> Outcome:
+        """Apply it on the laptop."""
+        return writer.apply(self.item(view))
+
+    def trace(self, view: View) -> Trace:
+        entry = view[self.look()]
+        return Trace(
+            kind=entry.kind,
+            mode=entry.mode,
+            gid=entry.gid,
+            target=entry.target,
+            anchor=entry.anchor,
+            digest=digest(entry.content) if entry.kind == "file" else ABSENT,
+        )
+
+    def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
+        """None if nothing of the step remains. `previous` is what was wanted before the step."""
+        return None
+
+    def signature(self) -> object:
+        """What is wanted, leaving out what only describes or orders it."""
+        described = Resource.__struct_fields__
+        return type(self).__name__, [value for name, value in structs.asdict(self).items() if name not in described]
+
+    def identity(self) -> tuple[str, ...]:
+        """Steps with one identity changed one thing, whatever was wanted of it each time."""
+        return self.place, type(self).__name__, self.path, self.id
+
+    def claims(self) -> dict[str, object]:
+        """The things that it decides, each with its wanted value. Two setups may share a claim only if they agree."""
+        return {self.path: self.signature()}
+
+    def without(self, shared: Collection[str]) -> Self | None:
+        """What is left to take back when other setups still want some of its claims."""
+        return None
+
+    def home(self, view: View) -> str:
+        return view.laptop.home if self.place == "laptop" else view.host.home
+
+    def shown(self, view: View, path: str | None = None) -> str:
+        return locations.abbreviate(path or self.path, self.home(view))
+
+    def as_item(self, kind: str, **keys: Any) -> Item:
+        return {"id": self.id, "kind": kind, "path": self.path} | {
+            key: value for key, value in keys.items() if value is not None
+        }
+
+    def as_removal(self, kind: str, trace: Trace, **keys: Any) -> Item:
+        return self.as_item(kind, state="absent", prune_up_to=trace.anchor or None, **keys)
+
+
+def octal(mode: int | None) -> str | None:
+    return None if mode is None else f"{mode:04o}"

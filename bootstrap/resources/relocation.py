@@ -1,0 +1,72 @@
+"""A folder that is moved to shared storage, with a link left in its place."""
+
+from typing import Self
+
+from bootstrap.files.edits import Item
+from bootstrap.files.relocation import ASIDE_SUFFIX
+from bootstrap.formats import quoting
+from bootstrap.resources import paths
+from bootstrap.resources.base import Finding, Reversal, Trace, View, edited, missing
+from bootstrap.resources.link import Link
+from bootstrap.transport.queries import Ask, Look, Query
+
+_EDITOR_SERVERS = """[ -d {path} ] && [ ! -L {path} ] || exit 0
+ps -ww -u "$(id -u)" -o pid= -o args= | while read -r pid command; do
+  case $command in *"$HOME"/.vscode-server*|*"$HOME"/.vscodium-server*|*"$HOME"/.cursor-server*) echo "$pid" ;; esac
+done"""
+
+
+class Relocation(Link, frozen=True, kw_only=True, tag="relocation"):
+    def queries(self) -> list[Query]:
+        return [self.look(), self._destination(), self._aside(), self._servers()]
+
+    def compare(self, view: View) -> Finding:
+        entry, destination = view[self.look()], view[self._destination()]
+        for each in (entry, destination):
+            if each.kind == "unreadable":
+                return paths.unreadable(each)
+        if paths.is_obstacle(destination, "directory"):
+            return view.by_hand(f"{self.to} is a {paths.noun(destination.kind)}, wanted a folder", f"Rename {self.to}")
+        if entry.kind == "directory":
+            return self._move(view)
+        if not view[self._aside()].absent:
+            return missing("finish the move", detail="an earlier move was interrupted")
+        if self.points_right(view) and destination.absent:
+            return missing(f"create {self.to}", detail=f"{self.to} is missing")
+        if entry.kind == "link" and not self.points_right(view) and view.settled is None:
+            keep = f"Remove your link to use {self.to} instead, or add '{self.id}' to skip."
+            return Finding("warning", f"kept your own link to {entry.target}", keep)
+        return super().compare(view)
+
+    def item(self, view: View) -> Item:
+        entry = view[self.look()]
+        to = entry.target if self.points_right(view) and entry.target.startswith("/") else self.to
+        return self.as_item("relocation", to=to, displace=entry.kind in ("file", "special") or None)
+
+    def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
+        if trace.kind == "link" or not self.points_right(view):
+            return None if trace.target == self.to else super().undo(view, trace, previous)
+        return Reversal(
+            "remove the link if it leads to no data", self.as_item("relocation", state="absent", to=self.to)
+        )
+
+    def _move(self, view: View) -> Finding:
+        servers = [word for word in view[self._servers()].text.split() if word.isdigit()]
+        if servers:
+            return view.by_hand(
+                f"a VS Code server is running on the host (process {servers[0]}) and may be using it",
+                "Close VS Code's windows on this host with 'Remote-SSH: Kill VS Code Server on Host'",
+            )
+        merging = not view[self._destination()].absent
+        action = f"{'merge it into' if merging else 'move it to'} {self.to} and leave a link"
+        finding = edited("it is a folder on the local disk, wanted a link to the share", action)
+        return finding if view.settled else Finding("drift", finding.detail, "", "missing", action, intrusive=True)
+
+    def _destination(self) -> Look:
+        return Look(self.to)
+
+    def _aside(self) -> Look:
+        return Look(self.path + ASIDE_SUFFIX, follow=False)
+
+    def _servers(self) -> Ask:
+        return Ask(_EDITOR_SERVERS.format(path=quoting.sh(self.path)), touches=self.path)

@@ -1,0 +1,1 @@
+"""Ways to reach a machine: ssh, Fabric, Ansible, this process."""

@@ -1,0 +1,144 @@
+"""Running a shell script on a host: over the open ssh master, or on this machine."""
+
+import contextlib
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_BEGIN, _END = b"@@labstrap-begin@@", b"@@labstrap-end@@"
+
+
+class HostLost(Exception):
+    """The connection ended or stopped answering."""
+
+
+class Reply(NamedTuple):
+    status: int
+    out: bytes
+    err: str
+    # What the account's start-up files printed before the script began.
+    noise: str = ""
+
+
+class Host:
+    def shell_argv(self) -> list[str]:
+        """A command that runs the script on its stdin. Only `sh -s` means the same to bash, zsh, fish and tcsh."""
+        raise NotImplementedError
+
+    def ansible_variables(self) -> dict[str, str]:
+        raise NotImplementedError
+
+    def environment(self) -> dict[str, str]:
+        return dict(os.environ)
+
+    def start(self) -> "subprocess.Popen[bytes]":
+        pipe, environment = subprocess.PIPE, self.environment()
+        folder = environment.get("HOME", "/")
+        return subprocess.Popen(
+            self.shell_argv(),
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            env=environment,
+            cwd=folder if os.path.isdir(folder) else "/",
+            start_new_session=True,
+        )
+
+    def run(self, script: str, deadline: float) -> Reply:
+        # As a function, the script is read whole before it runs, and nothing in it can eat the rest from stdin.
+        framed = b"labstrap_script() (\n%b\n)\necho %b\nlabstrap_script </dev/null\nprintf '%b%%s\\n' $?\n" % (
+            script.encode(errors="surrogateescape"),
+            _BEGIN,
+            _END,
+        )
+        with ended(self.start()) as process:
+            try:
+                out, err = process.communicate(framed, timeout=deadline)
+            except subprocess.TimeoutExpired as timeout:
+                out, err = timeout.stdout or b"", f"no answer within {deadline:.0f} seconds".encode()
+        complaint = err.decode(errors="replace").strip()
+        frame = re.match(rb"(.*?)%b\n(.*)%b(\d+)\n" % (_BEGIN, _END), out, re.DOTALL)
+        if frame is None:
+            raise HostLost(explain_loss(complaint or out.decode(errors="replace").strip()))
+        return Reply(int(frame[3]), frame[2], complaint, frame[1].decode(errors="replace").strip())
+
+
+class LocalHost(Host):
+    """`host: local`. LABSTRAP_LOCAL_HOME gives it a home apart from the laptop's, as the demo does."""
+
+    def shell_argv(self) -> list[str]:
+        return ["sh", "-s"]
+
+    def environment(self) -> dict[str, str]:
+        home = os.environ.get("LABSTRAP_LOCAL_HOME")
+        return dict(os.environ) | ({"HOME": home} if home else {})
+
+    def ansible_variables(self) -> dict[str, str]:
+        return {"ansible_connection": "local", "ansible_python_interpreter": sys.executable}
+
+
+class SshHost(Host):
+    """A host behind an open master. Nothing here can ever start a login."""
+
+    def __init__(self, socket: str) -> None:
+        self.socket = socket
+
+    def riding_options(self) -> list[str]:
+        # Without a master ssh would quietly log in again; a proxy command that fails prevents that.
+        options = ("ControlMaster=no", "ProxyCommand=false", "BatchMode=yes")
+        return ["-F", os.devnull, "-S", self.socket.replace("%", "%%"), *(f"-o{option}" for option in options)]
+
+    def shell_argv(self) -> list[str]:
+        return ["ssh", *self.riding_options(), "-T", "labstrap", "sh -s"]
+
+    def ansible_variables(self) -> dict[str, str]:
+        return {"ansible_connection": "ssh", "ansible_ssh_args": shlex.join(self.riding_options())}
+
+    def is_open(self) -> bool:
+        return os.path.exists(self.socket) and self.control("check")
+
+    def stop(self) -> None:
+        """Take no new sessions. The user's own that are running go on, and the master ends with the last."""
+        self.control("stop")
+        # The master removes its socket just after it has answered.
+        for _ in range(50):
+            if not os.path.exists(self.socket):
+                break
+            time.sleep(0.01)
+
+    def control(self, request: str) -> bool:
+        argv = ["ssh", *self.riding_options(), "-O", request, "labstrap"]
+        try:
+            return subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=5).returncode == 0
+        except subprocess.TimeoutExpired:
+            return False
+
+
+def explain_loss(complaint: str) -> str:
+    if "Session open refused" in complaint:
+        return "the host allows no more sessions on the shared connection; close a terminal or editor that uses it"
+    if "UNKNOWN port 65535" in complaint or not complaint:
+        return "the shared connection has closed"
+    return complaint.splitlines()[-1]
+
+
+@contextlib.contextmanager
+def ended(process: "subprocess.Popen[bytes]") -> Iterator["subprocess.Popen[bytes]"]:
+    """End a process from `Host.start` without waiting for its pipes, which a master may hold open."""
+    try:
+        yield process
+    finally:
+        if process.poll() is None:
+            with contextlib.suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+        for pipe in (process.stdin, process.stdout, process.stderr):
+            if pipe:
+                with contextlib.suppress(OSError):
+                    pipe.close()
+        process.wait()

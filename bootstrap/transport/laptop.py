@@ -1,0 +1,55 @@
+"""Answering queries about the laptop, with no shell."""
+
+import os
+import stat
+import subprocess
+from collections.abc import Sequence
+from typing import Any
+
+from bootstrap.files.disk import group_name, kind_of
+from bootstrap.transport.queries import MAX_CONTENT, Call, Entry, Look, Output
+
+
+def answer(query: Look | Call) -> Any:
+    return look(query) if isinstance(query, Look) else query.function(*query.arguments)
+
+
+def look(query: Look) -> Entry:
+    path = query.path
+    entry = Entry(kind="unreadable", target=os.readlink(path) if os.path.islink(path) else "")
+    parent = os.path.dirname(os.path.realpath(path) if entry.target and query.follow else path)
+    try:
+        found = os.stat(path, follow_symlinks=query.follow)
+        if query.read and stat.S_ISREG(found.st_mode):
+            if found.st_size > MAX_CONTENT:
+                raise OSError(0, "it is too large to read")
+            with open(path, "rb") as file:
+                entry.content = file.read()
+    except OSError as error:
+        if isinstance(error, FileNotFoundError | NotADirectoryError):
+            entry.kind = "absent"
+        while not os.path.exists(parent):
+            parent = os.path.dirname(parent)
+        entry.problem, entry.anchor = str(error.strerror), parent
+    else:
+        entry.kind, entry.mode = kind_of(found.st_mode), stat.S_IMODE(found.st_mode)
+        entry.uid, entry.gid, entry.group = found.st_uid, found.st_gid, group_name(found.st_gid)
+    entry.writable = os.path.isdir(parent) and os.access(parent, os.W_OK)
+    return entry
+
+
+def read(path: str) -> bytes:
+    """A file's content; empty if there is none to read."""
+    return look(Look(path, read=True)).content
+
+
+def run(argv: Sequence[str], deadline: float = 15) -> Output:
+    """Run a program that asks nothing. Its text is stdout when it succeeds, else its complaint."""
+    try:
+        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=deadline)
+    except subprocess.TimeoutExpired:
+        return Output(124, f"{argv[0]} did not answer within {deadline:.0f} seconds")
+    except OSError as error:
+        return Output(127, f"{argv[0]}: {error.strerror}")
+    text = done.stdout if done.returncode == 0 else done.stderr or done.stdout
+    return Output(done.returncode, text.decode(errors="replace").replace("\r\n", "\n"))

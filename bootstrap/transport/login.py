@@ -1,0 +1,170 @@
+"""Logging in: the only code that makes a new ssh connection."""
+
+import os
+import re
+import select
+import shlex
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from bootstrap.facts import Hop
+from bootstrap.formats import quoting, ssh_keys
+from bootstrap.transport import laptop
+from bootstrap.transport.host import SshHost
+from bootstrap.transport.user_config import temporary_file
+
+_CONNECT_SECONDS = 10
+_QUIET_SECONDS = 30
+_PROMPTING_SECONDS = 600
+_CAUSES = {
+    "changed_key": r"REMOTE HOST IDENTIFICATION HAS CHANGED",
+    "unknown_key": r"Host key verification failed",
+    "lookup": r"Could not resolve hostname",
+    "timeout": r"timed out|No route to host|Network is unreachable|Host is down",
+    "refused": r"Connection refused",
+    "not_forwarded": r"[Ss]tdio forwarding (request )?failed|open failed",
+    "too_many_keys": r"Too many authentication failures",
+    "denied": r"Permission denied \(|Permission denied, please|: Permission denied\.?$",
+    "closed": r"Connection (closed|reset)|kex_exchange_identification",
+}
+_CHATTER = re.compile(r"Authenticated (to|using) |Transferred: |Bytes per second|ControlSocket ")
+_HOST_KEY_TYPES = ("ssh-ed25519", "ecdsa-sha2-nistp256", "rsa-sha2-512")
+
+
+class LoginFailed(Exception):
+    def __init__(self, cause: str, hop: Hop, said: str = "") -> None:
+        super().__init__(said)
+        self.cause = cause
+        self.hop = hop
+
+
+class Authentication(NamedTuple):
+    by_key: bool
+    by_prompt: bool
+
+
+class Door:
+    """One hop, reached directly or through the open master of the hop before it."""
+
+    def __init__(self, hop: Hop, config: str, through: SshHost | None) -> None:
+        self.hop = hop
+        self.config = config
+        self.through = through
+        # A verified host key that is not in known_hosts yet.
+        self.trusted_key = ""
+
+    def open_master(
+        self, socket: str, persist: str, spare_keys: Sequence[str], relay: Callable[[str], None] | None
+    ) -> Authentication:
+        """Log in once. With no `relay` for the server's messages, nobody is there to be prompted."""
+        options = ["ControlMaster=auto", f"ControlPersist={persist}", f"ControlPath={quoting.ssh_path(socket)}"]
+        options += [f"IdentityFile={quoting.ssh_path(key)}" for key in spare_keys]
+        said = self._verified(options, ["-f", "-N"], relay)
+        methods = re.findall(r'Authenticated (?:to .* )?using "([\w-]+)"', said)
+        # OpenSSH before 8.7 does not name the method, so assume that it prompted if it could.
+        prompted = {"password", "keyboard-interactive"} & set(methods) if methods else relay
+        return Authentication("publickey" in methods, bool(prompted))
+
+    def prove_key(self) -> None:
+        self._verified(["ControlPath=none", "PreferredAuthentications=publickey"], [], None)
+
+    def offered_key(self, expected: Sequence[str]) -> str:
+        """The host's key, of a type with an expected fingerprint if it has one. No login is attempted."""
+        first = self._knock([])[0]
+        if not expected or ssh_keys.fingerprint(first) in expected:
+            return first
+        for kind in _HOST_KEY_TYPES:
+            try:
+                key = self._knock([f"HostKeyAlgorithms={kind}"])[0]
+            except LoginFailed:
+                continue
+            if ssh_keys.fingerprint(key) in expected:
+                return key
+        return first
+
+    def offers_password(self) -> bool:
+        return re.search(r"Permission denied \(.*(password|keyboard-interactive)", self._knock([])[1]) is not None
+
+    def _knock(self, options: list[str]) -> tuple[str, str]:
+        with temporary_file("") as scratch:
+            options = [
+                *options,
+                f"UserKnownHostsFile={quoting.ssh_path(scratch)}",
+                f"GlobalKnownHostsFile={os.devnull}",
+                "StrictHostKeyChecking=accept-new",
+                "PreferredAuthentications=none",
+                "ControlPath=none",
+            ]
+            said = self._ssh(options, [], None)[1]
+            keys = ssh_keys.keys_in(laptop.read(scratch))
+        if not keys:
+            raise self._failure(said)
+        return keys[0], said
+
+    def _verified(self, options: list[str], flags: list[str], relay: Callable[[str], None] | None) -> str:
+        with temporary_file(f"{self.hop.known_as} {self.trusted_key}\n") as trusted:
+            if self.trusted_key:
+                options = [*options, f"UserKnownHostsFile={quoting.ssh_path(trusted)}"]
+            status, said = self._ssh([*options, "StrictHostKeyChecking=yes"], flags, relay)
+        if status:
+            raise self._failure(said)
+        return said
+
+    def _ssh(self, options: list[str], flags: list[str], relay: Callable[[str], None] | None) -> tuple[int, str]:
+        options = [
+            *options,
+            f"BatchMode={'no' if relay else 'yes'}",
+            f"ConnectTimeout={_CONNECT_SECONDS}",
+            "LogLevel=VERBOSE",
+            "UpdateHostKeys=no",
+            "CheckHostIP=no",
+            "RemoteCommand=none",
+            "ClearAllForwardings=yes",
+        ]
+        if self.through:
+            riding = shlex.join(self.through.riding_options()).replace("%", "%%")
+            options.append(f"ProxyCommand=ssh {riding} -W '[%h]:%p' labstrap")
+        with temporary_file(self.config) as config:
+            command = [] if "-N" in flags else ["exit"]
+            argv = ["ssh", "-F", config, "-T", *flags, *(f"-o{each}" for each in options), self.hop.alias, *command]
+            return _converse(argv, relay)
+
+    def _failure(self, said: str) -> LoginFailed:
+        cause = next((name for name, pattern in _CAUSES.items() if re.search(pattern, said, re.MULTILINE)), "other")
+        if cause == "closed" and self.through and "UNKNOWN port" in said:
+            cause = "not_forwarded"
+        return LoginFailed(cause, self.hop, said.strip().split("\n")[-1])
+
+
+def _converse(argv: list[str], relay: Callable[[str], None] | None) -> tuple[int, str]:
+    """Run ssh, passing on banners and second-factor instructions while it waits for the person."""
+    null = subprocess.DEVNULL
+    # Without a session of its own, ssh and its proxies could still prompt on the terminal.
+    process = subprocess.Popen(argv, stdin=null, stdout=null, stderr=subprocess.PIPE, start_new_session=not relay)
+    assert process.stderr is not None
+    end = time.monotonic() + (_PROMPTING_SECONDS if relay else _QUIET_SECONDS)
+    said = unshown = ""
+    try:
+        while time.monotonic() < end:
+            exited = process.poll() is not None
+            ready = select.select([process.stderr], [], [], 0 if exited else 0.02)[0]
+            more = os.read(process.stderr.fileno(), 65536).decode(errors="replace").replace("\r", "") if ready else ""
+            said, unshown = said + more, unshown + more
+            if not ready and not exited and relay and unshown:
+                # It has paused for the person. What it says just before failing is explained by the caller.
+                for line in unshown.splitlines():
+                    if not _CHATTER.match(line):
+                        relay(line)
+                unshown = ""
+            if exited and not more:
+                return process.returncode, said
+            if ready and not more:
+                time.sleep(0.002)
+        return 255, said + "\nConnection timed out"
+    finally:
+        if process.poll() is None:
+            process.terminate()
+            process.wait()
+        process.stderr.close()

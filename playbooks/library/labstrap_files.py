@@ -1,0 +1,79 @@
+#!/usr/bin/python
+"""All of a step's file work in one task."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import signal
+
+from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.labstrap.disk import LocalDisk, PretendDisk
+from ansible.module_utils.labstrap.items import DONE, Writer
+
+DOCUMENTATION = """
+module: labstrap_files
+short_description: Make folders, files, links and blocks as wanted, atomically
+description:
+  - Works through an ordered list, goes on past failures, and answers per item in C(labstrap_outcomes).
+  - Keeps symlinks, line endings and encodings, and backs up what it replaces.
+author: The labstrap maintainers
+options:
+  wanted:
+    description: The items. See docs/ansible.md for their keys.
+    type: list
+    elements: dict
+    required: true
+  backups:
+    description: The folder for earlier versions.
+    type: path
+    default: ~/.local/state/labstrap/backups
+  undone:
+    description: Ids that failed earlier. Items that need one are held back.
+    type: list
+    elements: str
+    default: []
+"""
+
+EXAMPLES = """
+- name: Add a block to .bashrc
+  labstrap_files:
+    wanted:
+      - {id: umask, kind: block, path: ~/.bashrc, label: vision umask, content: umask 007}
+"""
+
+STALL_SECONDS = 120
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "wanted": {"type": "list", "elements": "dict", "required": True},
+            "backups": {"type": "path", "default": "~/.local/state/labstrap/backups"},
+            "undone": {"type": "list", "elements": "str", "default": []},
+        },
+        supports_check_mode=True,
+    )
+    items = [dict(item, path=os.path.expanduser(item["path"])) for item in module.params["wanted"]]
+
+    def still_working() -> None:
+        # An unhandled alarm is fatal, and only a fatal signal ends a wait on a hung NFS server.
+        signal.alarm(STALL_SECONDS)
+
+    # A task outlives a killed run, so the next run's task waits for it. Locking the home creates no file.
+    still_working()
+    with contextlib.suppress(OSError):
+        fcntl.flock(os.open(os.path.expanduser("~"), os.O_RDONLY), fcntl.LOCK_EX)
+
+    writer = Writer(PretendDisk() if module.check_mode else LocalDisk(), module.params["backups"], still_working)
+    outcomes = writer.apply_all(items, module.params["undone"])
+    module.exit_json(
+        changed=any(outcome.status == "changed" for outcome in outcomes),
+        labstrap_outcomes=[outcome._asdict() for outcome in outcomes],
+        undone=[outcome.id for outcome in outcomes if outcome.status not in DONE],
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,20 @@
+---
+- name: Take the step, unless it needs one that failed
+  when: labstrap_step.needs | default([]) | intersect(labstrap_undone) | length == 0
+  block:
+    - name: Run its role
+      ansible.builtin.include_role:
+        name: "{{ labstrap_step.role }}"
+  rescue:
+    - name: Note the failure and go on
+      ansible.builtin.set_fact:
+        labstrap_undone: "{{ labstrap_undone + labstrap_step_ids }}"
+        labstrap_outcomes:
+          - id: "{{ labstrap_step.id }}"
+            status: failed
+            message: >-
+              {{ ansible_failed_result.stderr | default('', true)
+                 or ansible_failed_result.stdout | default('', true)
+                 or ansible_failed_result.msg | default('') }}
+      vars:
+        labstrap_step_ids: "{{ labstrap_step.wanted | default([labstrap_step]) | map(attribute='id') | list }}"

@@ -1,0 +1,7 @@
+format: 1
+name: generic
+title: Any ssh host
+description: A Linux machine that you can log in to. Everything about it is asked or discovered.
+help:
+  admin: the host's admin
+  network: If the host is on a campus network, connect to its VPN.

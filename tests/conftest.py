@@ -1,0 +1,55 @@
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support.host import Host  # noqa: E402
+from support.laptop import Laptop  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def host():
+    """Shared by many tests, each with accounts of its own."""
+    started = Host()
+    yield started
+    started.destroy()
+
+
+@pytest.fixture
+def own_host():
+    """For a test that changes the machine itself."""
+    started = Host()
+    yield started
+    started.destroy()
+
+
+@pytest.fixture
+def member(host):
+    """A new account in the lab's group, with only a password."""
+    return host.add_member()
+
+
+@pytest.fixture
+def make_laptop():
+    made = []
+
+    def make(home="h"):
+        made.append(Laptop(home))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.destroy()
+
+
+@pytest.fixture
+def laptop(make_laptop):
+    return make_laptop()
+
+
+@pytest.fixture
+def local(laptop):
+    """A laptop whose `host: local` has a home of its own."""
+    laptop.host_home = laptop.folder / "host"
+    laptop.host_home.mkdir()
+    laptop.env["LABSTRAP_LOCAL_HOME"] = str(laptop.host_home)
+    return laptop

@@ -1,0 +1,161 @@
+"""A real sshd in its own mount, UTS and PID namespaces, with accounts that exist only there."""
+
+import itertools
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import testinfra
+
+from support.needs import SYSTEM_PATH, free_port, lacking, need, need_root, wait_for
+
+PASSWORD = "correct-horse-battery"
+TOTP_SECRET = "JBSWY3DPEHPK3PXPJBSWY3DPEH"
+HOMES = "/mnt/lab/home"
+
+
+class Host:
+    def __init__(self, name="test-node"):
+        need_root()
+        need("sshd", "unshare", "nsenter", "oathtool", "/usr/share/lmod/lmod/init/bash")
+        self.name = name
+        self.port = free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="lsh-", dir="/tmp"))
+        self.folder.chmod(0o755)
+        self._uids = itertools.count(20001)
+        self._start()
+
+    def _start(self):
+        log = self.folder / "sshd.log"
+        log.write_text("")
+        script = Path(__file__).with_name("host.sh").read_text()
+        argv = ["unshare", "--mount", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c", script]
+        self._process = subprocess.Popen(
+            [*argv, "host.sh", self.folder, str(self.port), self.name],
+            env={"PATH": SYSTEM_PATH},
+            cwd="/",
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+        wait_for(lambda: "listening" in log.read_text() or self._process.poll() is not None, "sshd")
+        if self._process.poll() is not None:
+            lacking(f"an isolated host cannot start here: {self._process.stderr.read().decode()}")
+        self.pid = int(subprocess.check_output(["ps", "-o", "pid=", "--ppid", str(self._process.pid)]))
+        self.root = Path(f"/proc/{self.pid}/root")
+        self.infra = testinfra.get_host(f"chroot://{self.root}")
+        self.sh(f"install -d -m 755 /mnt/lab; install -d -m 770 -g lab {HOMES}")
+
+    def stop(self):
+        self._process.kill()
+        self._process.wait()
+        self._process.stderr.close()
+        wait_for(lambda: not self.root.exists(), "the host to end")
+
+    def destroy(self):
+        self.stop()
+        subprocess.run(["rm", "-rf", self.folder], check=True)
+
+    def reinstall(self):
+        """New disks and a new host key. The share stays."""
+        self.stop()
+        shutil.rmtree(self.folder / "disk")
+        self._start()
+
+    def argv(self, script, user=None):
+        shell = ["sh", "-ec", script]
+        if user:
+            shell = ["runuser", "-u", user, "--", "sh", "-ec", f"cd; {script}"]
+        return [
+            "nsenter",
+            "-t",
+            str(self.pid),
+            "-m",
+            "-u",
+            "-p",
+            "env",
+            "-i",
+            f"PATH={SYSTEM_PATH}",
+            "HOME=/root",
+            *shell,
+        ]
+
+    def sh(self, script, user=None, stdin=None):
+        done = subprocess.run(self.argv(script, user), input=stdin or b"", capture_output=True)
+        assert done.returncode == 0, f"{script}\n{done.stdout.decode()}{done.stderr.decode()}"
+        return done.stdout.decode(errors="surrogateescape")
+
+    def add_member(self, login="password", groups=("lab",), shell="/bin/bash", uid=None, home=None):
+        """`login` is "password" (or a key, once there is one), "key", or "totp" (a key and then a code)."""
+        uid = uid or next(self._uids)
+        member = Member(self, f"m{uid}", uid, home or f"/home/m{uid}")
+        groups = ",".join([*groups, *{"key": ["keyonly"], "totp": ["twofa"]}.get(login, [])])
+        self.sh(
+            f"useradd -l -m -u {uid} -d {shlex.quote(member.home)} -s {shell} -G '{groups}' {member.name}\n"
+            f"echo {member.name}:{PASSWORD} | chpasswd -c SHA512"
+        )
+        if login == "totp":
+            member.write(".google_authenticator", f'{TOTP_SECRET}\n" TOTP_AUTH\n" WINDOW_SIZE 5\n', "400")
+        return member
+
+    @property
+    def public_key(self):
+        return " ".join((self.folder / "disk/hostkey.pub").read_text().split()[:2])
+
+    @property
+    def fingerprint(self):
+        return subprocess.check_output(["ssh-keygen", "-lf", self.folder / "disk/hostkey.pub"], text=True).split()[1]
+
+    def log(self):
+        return (self.folder / "sshd.log").read_text()
+
+
+@dataclass
+class Member:
+    host: Host
+    name: str
+    uid: int
+    home: str
+
+    @property
+    def folder(self):
+        return f"{HOMES}/{self.name}"
+
+    def sh(self, script):
+        return self.host.sh(script, self.name)
+
+    def write(self, path, content, mode="644"):
+        data = content if isinstance(content, bytes) else content.encode()
+        path = shlex.quote(path)
+        self.host.sh(f'mkdir -p "$(dirname {path})"; cat >{path}; chmod {mode} {path}', self.name, data)
+
+    def read(self, path):
+        return self.sh(f"cat {shlex.quote(path)}")
+
+    def file(self, path):
+        """As testinfra sees it, apart from labstrap's own probe."""
+        return self.host.infra.file(os.path.join(self.home, path))
+
+    def authorize(self, public_key):
+        self.sh(
+            f"mkdir -p -m 700 .ssh; echo {shlex.quote(public_key)} >>.ssh/authorized_keys; chmod 600 .ssh/authorized_keys"
+        )
+
+    def logins(self):
+        """The method that completed each authentication, from sshd's own log."""
+        return re.findall(rf"Accepted (?!key )(\S+) for {self.name} ", self.host.log())
+
+    def connections(self):
+        return len(re.findall(rf"(?:Accepted (?!key )\S+ for|authenticating user) {self.name} ", self.host.log()))
+
+    def sessions(self):
+        return len(re.findall(rf"Starting session: .* for {self.name} ", self.host.log()))
+
+    def snapshot(self):
+        listing = "-printf '%p %y %m %g %l' -type f -printf ' %T@ %s' , -printf '\\n'"
+        return self.host.sh(f"find {shlex.quote(self.home)} {self.folder} {listing} 2>/dev/null | sort")

@@ -1,0 +1,43 @@
+# Usage: host.sh FOLDER PORT NAME. The first process of an isolated ssh host; all its writes land in FOLDER.
+set -eu
+folder=$1 port=$2
+hostname "$3"
+for tree in etc var usr opt srv; do
+  mkdir -p "$folder/disk/$tree.up" "$folder/disk/$tree.work"
+  mount -t overlay overlay -o "lowerdir=/$tree,upperdir=$folder/disk/$tree.up,workdir=$folder/disk/$tree.work" "/$tree"
+done
+mkdir -p "$folder/disk/home" "$folder/disk/root" "$folder/share"
+mount --bind "$folder/disk/home" /home
+mount --bind "$folder/disk/root" /root
+mount --bind "$folder/share" /mnt
+mount -t tmpfs -o mode=755 tmpfs /run
+mkdir -p /run/sshd /run/lock
+echo "127.0.0.1 $3" >>/etc/hosts
+for group in lab twofa keyonly; do groupadd "$group"; done
+
+cat >/etc/pam.d/sshd <<END
+auth [success=1 default=ignore] pam_succeed_if.so quiet user notingroup twofa
+auth [success=done default=die] pam_google_authenticator.so
+auth required pam_unix.so nodelay
+account required pam_unix.so
+session required pam_unix.so
+session required pam_env.so
+END
+ssh-keygen -q -t ed25519 -N '' -f "$folder/disk/hostkey"
+cat >"$folder/sshd_config" <<END
+ListenAddress 127.0.0.1:$port
+HostKey $folder/disk/hostkey
+PidFile none
+UsePAM yes
+PasswordAuthentication yes
+KbdInteractiveAuthentication no
+LogLevel VERBOSE
+Subsystem sftp /usr/lib/openssh/sftp-server
+Match Group twofa
+  KbdInteractiveAuthentication yes
+  AuthenticationMethods publickey,keyboard-interactive
+Match Group keyonly
+  AuthenticationMethods publickey
+END
+/usr/sbin/sshd -D -f "$folder/sshd_config" -E "$folder/sshd.log" &
+while :; do sleep 3600 & wait $! || :; done

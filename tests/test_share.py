@@ -1,0 +1,118 @@
+"""The member's folder on the share, and the caches that move there."""
+
+import subprocess
+import time
+
+from support.host import HOMES
+from support.needs import need, wait_for
+
+
+def test_without_the_group_it_waits_and_then_resumes_on_a_new_master(laptop, host):
+    member = host.add_member(groups=())
+
+    run = laptop.setup_with_share(member, python="venv", git_name="Ada", expect=4)
+
+    assert run.having("waiting") == {"home.directory"}
+    assert f"usermod -aG lab {member.name}" in run.results["home.directory"]["next"]
+    assert {run.results[each]["blocked_by"] for each in ("caches.cache", "python.env", "modules.activation")} == {
+        "home.directory"
+    }
+    assert run.results["git.name"]["status"] == "ok"
+    host.sh(f"usermod -aG lab {member.name}")
+    laptop.repair()
+    assert member.file(member.folder).group == "lab"
+
+
+def test_the_request_to_the_admin_is_one_that_works(laptop, host, member):
+    homes = f"/mnt/closed-{member.name}"
+    host.sh(f"mkdir -m 755 {homes}")
+    request = laptop.setup_with_share(member, homes=homes, expect=4).results["home.directory"]["next"]
+    host.sh(request.splitlines()[-1])
+    assert "home.directory" not in laptop.repair().changed
+
+
+def test_nothing_is_created_on_a_bare_mount_point(laptop, host, member):
+    host.sh(f"mkdir -m 777 /mnt/bare-{member.name}")
+    run = laptop.setup_with_share(member, homes=f"/mnt/bare-{member.name}/home", expect=4)
+    assert "may not be mounted" in run.results["home.directory"]["detail"]
+    assert member.file(f"/mnt/bare-{member.name}").listdir() == []
+
+
+def test_an_inherited_setgid_bit_is_kept_and_is_no_drift(laptop, host, member):
+    host.sh(f"install -d -m 2770 -g lab /mnt/setgid-{member.name}")
+    laptop.setup_with_share(member, homes=f"/mnt/setgid-{member.name}")
+    assert member.file(f"/mnt/setgid-{member.name}/{member.name}").mode == 0o2755
+    laptop.check()
+
+
+def test_a_move_without_room_waits_and_touches_nothing(laptop, own_host):
+    member = own_host.add_member()
+    own_host.sh(f"mount -t tmpfs -o size=1m,mode=777 small {HOMES}")
+    member.sh("mkdir .cache; head -c 3000000 /dev/urandom >.cache/big")
+    run = laptop.setup_with_share(member, expect=4)
+    assert run.having("waiting") == {"caches.cache"}
+    assert "needs 3.0 MB" in run.results["caches.cache"]["detail"]
+    assert member.file(".cache/big").size == 3000000 and not member.file(".cache").is_symlink
+
+
+def test_a_move_waits_while_an_editor_server_runs(laptop, member):
+    member.sh("mkdir -p .vscode-server/bin; cp /bin/sleep .vscode-server/bin/node")
+    pid = member.sh('"$HOME/.vscode-server/bin/node" 600 >/dev/null 2>&1 & echo $!').strip()
+
+    run = laptop.setup_with_share(member, expect=4)
+
+    assert run.having("waiting") == {"caches.vscode-server"}
+    assert "Kill VS Code Server" in run.results["caches.vscode-server"]["next"]
+    member.sh(f"kill {pid}")
+    laptop.repair()
+    assert member.file(f"{member.folder}/.vscode-server/bin/node").exists
+
+
+def test_a_move_killed_halfway_is_finished_by_the_next_run(laptop, member):
+    member.sh("mkdir .cache; cd .cache; seq 60000 | split -l 20 -a 4")
+    sums = "cd .cache/; find . -type f | sort | xargs md5sum"
+    before = member.sh(sums)
+    setup = laptop.start("setup", "haas", "--yes", *laptop.answer_flags(member, homes=HOMES))
+    arrived = member.host.root / member.folder[1:] / ".cache/xaaaf"
+    wait_for(arrived.exists, "the copy to begin", 90)
+    setup.kill()
+    member.host.sh(f"pkill -9 -u {member.name}")
+    assert not member.file(".cache").is_symlink, "the kill came too late to test anything"
+
+    laptop.repair()
+
+    assert member.sh(sums) == before
+    assert member.file(".cache").is_symlink
+    assert member.sh("ls -A | grep -c labstrap || :") == "0\n"
+
+
+def test_a_link_of_the_users_own_is_kept(laptop, member):
+    member.sh("mkdir elsewhere; ln -s elsewhere .cache")
+    assert laptop.setup_with_share(member).having("warning") == {"caches.cache"}
+    assert laptop.repair().having("warning") == {"caches.cache"}
+    assert member.file(".cache").linked_to == f"{member.home}/elsewhere"
+
+
+def test_a_hung_mount_is_unknown_and_spoils_nothing_else(laptop, own_host):
+    need("/dev/fuse")
+    member = own_host.add_member()
+    laptop.setup_with_share(member, git_name="Ada")
+    member.sh("git config --global user.name Eve")
+    # A FUSE mount whose server never answers.
+    mount = (
+        "exec 3<>/dev/fuse; mount -i -t fuse.hung -o fd=3,rootmode=40000,user_id=0,group_id=0,allow_other hung /mnt/lab"
+    )
+    server = subprocess.Popen(
+        own_host.argv(f"{mount}; echo mounted; read -r _"), stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    )
+    try:
+        assert server.stdout.readline() == b"mounted\n"
+        laptop.env["LABSTRAP_DEADLINE"] = "3"
+        began = time.monotonic()
+        run = laptop.check(expect=1)
+        assert time.monotonic() - began < 12
+    finally:
+        server.communicate(b"\n")
+    assert run.having("unknown") == {"home.directory"}
+    assert run.results["caches.cache"]["blocked_by"] == "home.directory"
+    assert run.having("drift") == {"git.name"}
