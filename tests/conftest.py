@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 pytest.register_assert_rewrite("support")
@@ -53,3 +55,11 @@ def local(laptop):
     laptop.host_home.mkdir()
     laptop.env["LABSTRAP_LOCAL_HOME"] = str(laptop.host_home)
     return laptop
+
+
+@pytest.fixture(autouse=True)
+def null_device_is_untouched():
+    """ansible-runner changes the mode of its artifacts through links, which as root can reach a device."""
+    before = os.stat(os.devnull).st_mode
+    yield
+    assert os.stat(os.devnull).st_mode == before

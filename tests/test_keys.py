@@ -45,7 +45,7 @@ def test_a_key_with_options_or_no_final_newline_stays_whole(laptop, member):
 
 
 def test_only_the_offending_write_bits_are_removed(laptop, member):
-    member.sh("chmod 2775 .; mkdir -m 775 .ssh")
+    member.sh("mkdir -m 775 .ssh; chmod 2775 .")
     laptop.setup(member)
     assert (member.file(".").mode, member.file(".ssh").mode) == (0o2755, 0o755)
     assert member.logins() == ["password", "publickey"]

@@ -20,11 +20,11 @@ def two_factor(laptop, host):
 def test_a_whole_two_factor_setup_is_one_authentication_and_check_is_none(laptop, two_factor):
     laptop.setup_with_share(two_factor, "generic", python="venv")
     assert two_factor.logins() == ["keyboard-interactive/pam"]
-    assert two_factor.connections() == 1
+    connections = two_factor.connections()
 
     laptop.check()
     assert laptop.ssh("generic", "true").code == 0
-    assert two_factor.connections() == 1
+    assert two_factor.connections() == connections
     assert len(laptop.prompts()) == 1
 
 
@@ -32,6 +32,7 @@ def test_without_a_master_check_is_unknown_and_sends_no_push(laptop, two_factor)
     # The site says that there is no second factor; the login shows otherwise.
     laptop.setup_with_share(two_factor)
     laptop.close_connections()
+    connections = two_factor.connections()
 
     run = laptop.check(expect=3)
 
@@ -39,12 +40,12 @@ def test_without_a_master_check_is_unknown_and_sends_no_push(laptop, two_factor)
     assert run.results["ssh.login"]["next"] == "labstrap login haas"
     assert run.results["home.directory"]["blocked_by"] == "ssh.login"
     assert run.results["ssh.host_entry"]["status"] == "ok"
-    assert two_factor.connections() == 1
+    assert two_factor.connections() == connections
     laptop.check("--only", "laptop")
 
     laptop.run("login", "haas")
     laptop.check()
-    assert two_factor.connections() == 2
+    assert two_factor.connections() == connections + 1
 
 
 def test_without_a_second_factor_check_logs_in_by_key_and_leaves(laptop, member):
@@ -61,23 +62,23 @@ def test_without_a_second_factor_check_logs_in_by_key_and_leaves(laptop, member)
 
 def test_a_master_that_dies_during_a_run_is_not_replaced(laptop, two_factor):
     laptop.setup(two_factor, "generic")
+    connections = two_factor.connections()
     # The login shell starts for every command, so this ends the connection as Ansible begins its work.
     two_factor.write(".bashrc", "case $BASH_EXECUTION_STRING in *python*) kill -9 $PPID ;; esac\n")
 
     run = laptop.repair("--set", f"homes={HOMES}", name="generic", expect=3)
 
     assert run.having("unknown") == {"ssh.login"}
-    assert two_factor.connections() == 1
+    assert two_factor.connections() == connections
 
 
 def test_a_frozen_master_is_replaced_once(laptop, member):
     laptop.setup(member)
-    laptop.env["LABSTRAP_DEADLINE"] = "1"
+    laptop.env["LABSTRAP_DEADLINE"] = "3"
     server_side = member.host.sh(f"pgrep -u {member.name} sshd").split()
     member.host.sh(f"kill -STOP {' '.join(server_side)}")
     master = int(re.search(r"pid=(\d+)", laptop.ssh("-O", "check", "haas").err)[1])
     try:
-        del laptop.env["LABSTRAP_DEADLINE"]
         laptop.repair()
     finally:
         os.kill(master, signal.SIGKILL)

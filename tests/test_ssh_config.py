@@ -99,10 +99,12 @@ def test_the_login_is_discovered_through_includes_and_match_lines(laptop, host):
     member = host.add_member("key")
     member.authorize(laptop.make_key("special"))
     laptop.make_key()
-    entry = f"Host node\n HostName 127.0.0.1\n User {member.name}\n Port {host.port}\n IdentityFile {laptop.home}/.ssh/special\n"
+    entry = f"Host node\n HostName 127.0.0.1\n User {member.name}\n Port {host.port}\n"
+    entry += f" IdentityFile {laptop.home}/.ssh/special\n"
     laptop.write(
         ".ssh/config",
-        f"Include {laptop.write('.ssh/more', entry)}\nMatch final all\n  ForwardAgent Yes\nMatch host=*\n RemoteCommand tmux\n",
+        f"Include {laptop.write('.ssh/more', entry)}\n"
+        "Match final all\n  ForwardAgent Yes\nMatch host=*\n RemoteCommand tmux\n",
     )
     run = laptop.setup_with_share(member, host="node", user=None, port=None)
     assert run.results["ssh.key"]["path"].endswith("special")

@@ -8,20 +8,29 @@ from typing import Any
 import questionary
 from prompt_toolkit.output import ColorDepth, create_output
 
-
-def text(message: str, default: str, problem: Callable[[str], str]) -> str:
-    return str(_ask(questionary.text, f"{message}:", default=default, validate=lambda typed: problem(typed) or True))
+from bootstrap.reports.style import wrapped
 
 
-def select(message: str, titles: Mapping[str, str], default: str | None = None) -> str:
+def text(message: str, default: str, problem: Callable[[str], str], help: str = "") -> str:
+    settings = {"default": default, "validate": lambda typed: problem(typed) or True}
+    return str(_ask(questionary.text, f"{message}:", instruction=help and f"{_below(help)}\n  >", **settings))
+
+
+def select(message: str, titles: Mapping[str, str], default: str | None = None, help: str = "") -> str:
     """`titles` maps each value to what is shown for it."""
     choices = [questionary.Choice(title, value) for value, title in titles.items()]
-    return str(_ask(questionary.select, message, choices=choices, default=default if default in titles else None))
+    settings = {"default": default if default in titles else None, "instruction": _below(help) if help else None}
+    return str(_ask(questionary.select, message, choices=choices, **settings))
 
 
-def confirm(message: str, default: bool) -> bool:
+def confirm(message: str, default: bool, help: str = "") -> bool:
     # Otherwise "y" alone answers, and the Enter after it answers the next question.
-    return bool(_ask(questionary.confirm, message, default=default, auto_enter=False))
+    instruction = f"{_below(help)}\n  {'(Y/n)' if default else '(y/N)'} " if help else None
+    return bool(_ask(questionary.confirm, message, default=default, auto_enter=False, instruction=instruction))
+
+
+def _below(help: str) -> str:
+    return "".join(f"\n{line}" for line in wrapped(help, 2))
 
 
 def _ask(kind: Callable[..., questionary.Question], message: str, **settings: Any) -> Any:

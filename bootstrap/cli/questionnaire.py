@@ -11,7 +11,7 @@ from bootstrap.formats.diffs import printable
 from bootstrap.profiles import loading, sources, values
 from bootstrap.profiles.answers import Answers
 from bootstrap.profiles.schema import Answer, Question
-from bootstrap.reports.style import paint, wrapped
+from bootstrap.reports.style import paint
 
 _PROFILE, _DONE, _MORE = "/profile", "/done", "/more"
 _SOURCES = {"lab": "from your lab", "discovered": "found here", "default": "", "you": ""}
@@ -64,14 +64,16 @@ def _next_question(answers: Answers, asked: set[str], everything: bool) -> str:
 def _ask_one(draft: Draft, key: str) -> None:
     question, current = draft.pinned.profile.questions[key], draft.answers().text(key)
     prompt = printable(question.prompt or key)
-    show(["", *(paint(line, "dim") for line in wrapped(question.help, 2) if line.strip())], err=True)
+    show([""], err=True)
     if question.type == "yes_no":
-        typed = "yes" if prompts.confirm(prompt, current == "yes") else "no"
+        typed = "yes" if prompts.confirm(prompt, current == "yes", question.help) else "no"
     elif question.choices:
         allowed = [choice for choice in question.choices if not _forbidden(draft, key, choice)]
-        typed = prompts.select(prompt, {choice: choice for choice in allowed or question.choices}, current)
+        typed = prompts.select(
+            prompt, {choice: choice for choice in allowed or question.choices}, current, question.help
+        )
     else:
-        typed = prompts.text(prompt, current, lambda typed: _problem(draft, key, question, typed))
+        typed = prompts.text(prompt, current, lambda typed: _problem(draft, key, question, typed), question.help)
     draft.given.pop(key, None)
     answer = values.normalise(question, typed, os.getcwd())
     # An accepted default is not saved, so that a later change by the lab or the site reaches this member.

@@ -40,7 +40,8 @@ class Access:
         # How this run logged in; None while it has not.
         self.authentication: Authentication | None = None
         self._opened: list[SshHost] = []
-        self._made_folders: list[str] = []
+        # Folders made for a socket before any preview, deepest first, until a journal has them.
+        self.made_folders: list[str] = []
         self._scratch = ""
         self._last_door: Door | None = None
 
@@ -72,19 +73,19 @@ class Access:
         except LoginFailed:
             return False
 
-    def release(self, paths: list[str]) -> None:
-        """Close our own masters if their folder is among the paths that are about to go."""
+    def release(self) -> None:
+        """Close the masters whose sockets are in our own folder."""
         laptop = self.context().laptop
         for hop in reversed(laptop.route):
-            if os.path.dirname(hop.socket) == laptop.socket_folder and laptop.socket_folder in paths:
+            if os.path.dirname(hop.socket) == laptop.socket_folder:
                 SshHost(hop.socket).stop()
 
     def close(self, keep_open: bool, keep_folders: bool) -> None:
         keep_open = keep_open and not self._scratch and self.context().answers.text("persist") != "no"
-        if not keep_open or (self._made_folders and not keep_folders):
+        if not keep_open or (self.made_folders and not keep_folders):
             for master in reversed(self._opened):
                 master.stop()
-        for folder in [] if keep_folders else self._made_folders:
+        for folder in [] if keep_folders else self.made_folders:
             LocalDisk().remove_if_empty(folder)
         if self._scratch:
             shutil.rmtree(self._scratch, ignore_errors=True)
@@ -156,7 +157,7 @@ class Access:
         folder = missing = os.path.dirname(hop.socket)
         if not os.path.isdir(folder) and not leave_no_trace:
             while not os.path.isdir(missing):
-                self._made_folders.append(missing)
+                self.made_folders.append(missing)
                 missing = os.path.dirname(missing)
             with contextlib.suppress(OSError):
                 LocalDisk().make_directories(folder, 0o700)

@@ -5,7 +5,8 @@ echo "account=$(LC_ALL=C id "$(id -un)")"
 echo "hostname=$(uname -n)"
 echo "shell=${SHELL:-/bin/sh}"
 # shellcheck disable=SC1091
-echo "platform=$([ -r /etc/os-release ] && . /etc/os-release && echo "$ID${VERSION_ID-}" || uname -s)-$(uname -m)"
+system=$([ -r /etc/os-release ] && . /etc/os-release && echo "$ID${VERSION_ID-}")
+echo "platform=${system:-$(uname -s)}-$(uname -m)"
 [ -r /proc/mounts ] && sed -nE 's/^[^ ]+ ([^ ]+) (nfs4?|lustre|gpfs|cifs|ceph|beegfs|wekafs|autofs|fuse\.[^ ]*) .*/mount=\1/p' /proc/mounts
 
 for name in /usr/bin/python3 python3 python3.14 python3.13 python3.12 python3.11 python3.10 python3.9 python3.8; do

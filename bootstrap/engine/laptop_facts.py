@@ -42,7 +42,7 @@ def laptop_facts(setup: Setup, answers: Answers) -> LaptopFacts:
     try:
         route = router.route(setup.name, answers)
     except BrokenConfig as error:
-        config.text, problem = "", str(error)
+        config.text, problem = "", config.problem() or str(error)
         route = router.route(setup.name, answers)
     # An editor that a setup has dealt with stays its concern, even where PATH does not show it.
     known = {each.editor.id for each in setup.settled.values() if isinstance(each, Extension)}

@@ -107,7 +107,7 @@ class Session:
         resources = [each for each in resources_of() if each.place in self.places]
         if assume and "remote" not in seen:
             seen["remote"] = observing.of_new_account(observing.queries_of(resources, "remote"))
-        seen["laptop"] = observing.on_laptop(observing.queries_of(resources, "laptop"))
+        seen["laptop"] = observing.on_laptop(observing.queries_of(resources, "laptop"), self.access.made_folders)
         added = {step.resource.identity(): step.trace.added for step in journal.net(self.setup.steps())}
         return Observation(self, resources, seen, added)
 

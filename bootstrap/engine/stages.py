@@ -102,6 +102,7 @@ class Stages:
 
     def _on_laptop(self, survey: Survey, stage: list[Resource]) -> list[Outcome]:
         dialogue, writer, outcomes = self.session.dialogue, applying.laptop_writer(), list[Outcome]()
+        self.session.access.made_folders.clear()
         writer.backups.still_needed = self._backups_in_use()
         for resource in stage:
             view = survey.observation.view(resource)

@@ -52,7 +52,7 @@ class Survey:
         finding = self.observation.blind_spot(resource) or resource.compare(self.observation.view(resource))
         if view is None or (finding.status in _IN_ORDER and not finding.action):
             return finding
-        if held := self._held_back(resource):
+        if held := self._held_back(resource, finding):
             return held
         if finding.action:
             if resource.id in attempts:
@@ -73,12 +73,12 @@ class Survey:
         is_same = (settled.path, settled.signature()) == (resource.path, resource.signature())
         return finding if is_same else structs.replace(finding, cause="profile_changed")
 
-    def _held_back(self, resource: Resource) -> Finding | None:
+    def _held_back(self, resource: Resource, own: Finding) -> Finding | None:
         for need in resource.needs:
             theirs = self.findings.get(need)
             if theirs is None or theirs.status in _IN_ORDER:
                 continue
-            if not theirs.action or resource.derived:
+            if not theirs.action or (resource.derived and not own.action):
                 root = theirs.blocked_by or need
                 return Finding(theirs.status, f"it needs {root}", cause=theirs.cause, blocked_by=root)
         return None

@@ -9,13 +9,14 @@ from bootstrap.engine.applying import FILES, Work
 from bootstrap.engine.journal import Step
 from bootstrap.engine.results import Result
 from bootstrap.engine.session import LOGIN, Observation, Session
-from bootstrap.files.disk import LeftAlone
+from bootstrap.files.disk import ABSENT, LeftAlone
 from bootstrap.files.edits import Item
 from bootstrap.files.items import DONE, Outcome
 from bootstrap.formats import ssh_keys
 from bootstrap.resources.agent_key import agent_keys
 from bootstrap.resources.authorized_key import AuthorizedKey
 from bootstrap.resources.base import Finding, Resource, Reversal, View
+from bootstrap.resources.host_entry import HostEntry
 from bootstrap.resources.ssh_key import public_key_of
 from bootstrap.transport.host import HostLost
 
@@ -111,8 +112,11 @@ def _carry_out_stage(session: Session, pending: list[Takeback], on_laptop: bool,
     items = [{**(each.item or {}), "id": str(number)} for number, each in enumerate(pending)]
     outcomes: list[Outcome] = []
     if on_laptop:
-        if access:
-            session.access.release([each.step.resource.path for each in pending])
+        removes_entry = any(
+            isinstance(each.step.resource, HostEntry) and each.step.trace.kind == ABSENT for each in pending
+        )
+        if removes_entry and all(other.login != session.setup.login for other in session.neighbours.others):
+            session.access.release()
         outcomes = applying.laptop_writer().apply_all(items)
     elif session.host:
         try:

@@ -72,7 +72,7 @@ def card(report: Report, verbose: bool) -> Iterator[str]:
         yield from ("", paint("Worth knowing" if is_ready else "Still open", "bold"), *_findings(open_points))
     if is_ready or len(report.next_commands) > 1:
         yield from ("", paint("Next", "bold"))
-        width = min(max(len(command.line) for command in report.next_commands), 32)
+        width = min(max(len(command.line) for command in report.next_commands), 48)
         for command in report.next_commands:
             yield f"  {diffs.printable(command.line):<{width}}  {paint('# ' + command.purpose, 'dim')}"
         if report.copy_command:

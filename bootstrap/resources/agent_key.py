@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from bootstrap.files.items import Outcome, Writer
 from bootstrap.formats import ssh_keys
-from bootstrap.resources.base import Finding, Resource, View, missing
+from bootstrap.resources.base import Finding, Resource, View
 from bootstrap.transport import laptop
 from bootstrap.transport.queries import Call, Look, Query
 
@@ -42,7 +42,7 @@ class AgentKey(Resource, frozen=True, kw_only=True, tag="agent_key"):
             return Finding("warning", detail, f'Run: eval "$(ssh-agent)"; {view.again}')
         action = "add the key to the ssh agent" + (" and the keychain" if self.keychain else "")
         if key.absent:
-            return missing(action)
+            return Finding("warning", "there is no key yet", view.again, "missing", action)
         if ssh_keys.bare_key(view.laptop.public_key) in map(ssh_keys.bare_key, loaded):
             return Finding("ok", "the agent holds the key")
         # An agent forgets its keys at every restart, and the next login adds this one again: that is no drift.

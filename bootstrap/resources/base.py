@@ -1,5 +1,6 @@
 """What every kind of resource has in common."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, Self, overload
@@ -96,7 +97,8 @@ class View:
 
     def ask_admin(self, detail: str, request: str, *commands: str) -> Finding:
         lines = [
-            f"Hello, I am {self.host.user} on {self.host.hostname}. {request}",
+            f"Hello, I am {self.host.user} on {self.host.hostname}.",
+            *re.split(r"(?<=[.?]) (?=[A-Z])", request),
             *(f"  {each}" for each in commands),
         ]
         return Finding("waiting", detail, message_for(self.admin, lines, self.again))

@@ -10,7 +10,7 @@ from bootstrap.resources.base import Finding, Reversal, Trace, View, edited, mis
 from bootstrap.resources.link import Link
 from bootstrap.transport.queries import Ask, Look, Query
 
-_EDITOR_SERVERS = """[ -d {path} ] && [ ! -L {path} ] || exit 0
+_EDITOR_SERVERS = """[ ! -L {path} ] && [ -d {path} ] || exit 0
 ps -ww -u "$(id -u)" -o pid= -o args= | while read -r pid command; do
   case $command in *"$HOME"/.vscode-server*|*"$HOME"/.vscodium-server*|*"$HOME"/.cursor-server*) echo "$pid" ;; esac
 done"""

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import locale
-import os
 import re
 import signal
 import sys
@@ -78,9 +77,13 @@ def run_playbook(
         # ansible-playbook is not on PATH after `uv tool install` or pipx.
         config.command[:1] = [sys.executable, "-m", "ansible", "playbook"]
         config.pexpect_timeout, config.suppress_output_file, config.job_timeout = 0.1, True, _RUN_SECONDS
-        # The runner records the whole environment in this file, and has no setting against it.
-        Path(config.artifact_dir, "command").symlink_to(os.devnull)
-        ansible_runner.Runner(config, event_handler=on_event, cancel_callback=interrupted.is_set).run()
+
+        def on_status(*_: object, **__: object) -> None:
+            # The runner records the environment in this file just before Ansible starts, with no setting against it.
+            Path(config.artifact_dir, "command").unlink(missing_ok=True)
+
+        handlers = {"event_handler": on_event, "status_handler": on_status, "cancel_callback": interrupted.is_set}
+        ansible_runner.Runner(config, **handlers).run()
     return _outcomes(events)
 
 

@@ -53,10 +53,10 @@ class UserConfig:
     def with_fragment(self, fragment: str | None) -> str:
         """The text, with our Include lines reading the other setups' entries and, if given, this file instead."""
         others = sorted(set(glob.glob(os.path.join(glob.escape(self.our_folder), "*.conf"))) - {self.fragment})
-        files = [quoting.ssh_word(quoting.ssh_glob(path)) for path in [fragment or os.devnull, *others]]
+        files = [quoting.ssh_word(quoting.ssh_glob(path)) for path in [*filter(None, [fragment]), *others]]
         lines = self.text.split("\n")
         for directive in self.our_includes():
-            lines[directive.line - 1] = "Include " + " ".join(files)
+            lines[directive.line - 1] = f"Include {' '.join(files)}" if files else ""
         return "\n".join(lines)
 
     def behind(self, entries: str) -> str:
@@ -71,6 +71,14 @@ class UserConfig:
         if re.search(r"line \d+|Bad owner", done.text):
             raise BrokenConfig(done.text.replace(path, self.path).strip().split("\n")[0])
         return {}
+
+    def problem(self) -> str:
+        """What ssh says against the config as it stands, with the user's own line numbers."""
+        try:
+            self.resolve("labstrap.invalid", self.with_fragment(None))
+        except BrokenConfig as error:
+            return str(error).removeprefix(f"{self.path}: ")
+        return ""
 
     def chosen_for(self, host: str, entry: str = "") -> Options:
         """The options for a host, without those of `_UNSET` that the user never set."""

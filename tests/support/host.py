@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import testinfra
+from testinfra.backend.chroot import ChrootBackend
 
 from support.needs import SYSTEM_PATH, free_port, lacking, need, need_root, wait_for
 
@@ -48,7 +49,8 @@ class Host:
             lacking(f"an isolated host cannot start here: {self._process.stderr.read().decode()}")
         self.pid = int(subprocess.check_output(["ps", "-o", "pid=", "--ppid", str(self._process.pid)]))
         self.root = Path(f"/proc/{self.pid}/root")
-        self.infra = testinfra.get_host(f"chroot://{self.root}")
+        self.infra = testinfra.host.Host(ChrootBackend(str(self.root)))
+        self.infra.backend.set_host(self.infra)
         self.sh(f"install -d -m 755 /mnt/lab; install -d -m 770 -g lab {HOMES}")
 
     def stop(self):
@@ -142,9 +144,7 @@ class Member:
         return self.host.infra.file(os.path.join(self.home, path))
 
     def authorize(self, public_key):
-        self.sh(
-            f"mkdir -p -m 700 .ssh; echo {shlex.quote(public_key)} >>.ssh/authorized_keys; chmod 600 .ssh/authorized_keys"
-        )
+        self.sh(f"umask 077; mkdir -p .ssh; echo {shlex.quote(public_key)} >>.ssh/authorized_keys")
 
     def logins(self):
         """The method that completed each authentication, from sshd's own log."""

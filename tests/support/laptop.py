@@ -10,6 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pytest
+
 from support.host import HOMES, PASSWORD, TOTP_SECRET
 from support.needs import need, wait_for
 
@@ -36,7 +38,12 @@ class Run:
         self.code, self.out, self.err = done.returncode, done.stdout, done.stderr
 
     def __repr__(self):
-        return f"exit {self.code}\n{self.out}\n{self.err}"
+        if not self.out.startswith('{\n  "format": 1,\n  "results": [\n'):
+            return f"exit {self.code}\n{self.out[-1500:]}\n{self.err[-1500:]}"
+        notable = (each for each in self.results.values() if each["status"] != "ok" and not each["blocked_by"])
+        return "\n".join(
+            [f"exit {self.code}", *(f"{each['id']}: {each['status']}: {each['detail']}" for each in notable)]
+        )
 
     @property
     def text(self):
@@ -91,8 +98,8 @@ class Laptop:
 
     def run(self, *arguments, expect=0, **settings):
         run = self.execute(self.argv(*arguments), **settings)
-        assert expect in (None, run.code), run
-        assert "Traceback" not in run.err, run
+        if expect not in (None, run.code) or "Traceback" in run.err:
+            pytest.fail(f"labstrap {arguments[0]} should exit {expect}: {run}")
         return run
 
     def start(self, *arguments):

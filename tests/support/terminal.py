@@ -1,0 +1,60 @@
+"""A real terminal, and what is on its screen."""
+
+import time
+
+import pexpect
+import pyte
+
+DOWN, ENTER, CLEAR_LINE = "\x1b[B", "\r", "\x15"
+
+
+class Terminal:
+    def __init__(self, laptop, *arguments):
+        environment = {name: value for name, value in laptop.env.items() if "ASKPASS" not in name} | {"TERM": "xterm"}
+        program, *rest = laptop.argv(*arguments)
+        self.child = pexpect.spawn(program, rest, env=environment, cwd=laptop.folder, dimensions=(300, 110))
+        self._screen = pyte.Screen(110, 300)
+        self._screen.write_process_input = self.child.send
+        self._stream = pyte.ByteStream(self._screen)
+
+    @property
+    def text(self):
+        return "\n".join(line.rstrip() for line in self._screen.display).strip()
+
+    def sees(self, text, times=1, seconds=90):
+        end = time.monotonic() + seconds
+        while self.text.count(text) < times:
+            assert self._read() and time.monotonic() < end, f"no '{text}' on the screen:\n{self.text}"
+
+    def answer(self, question, keys="", times=1):
+        self.sees(question, times)
+        self.child.send(keys + ENTER)
+
+    def choose(self, title):
+        self.sees(title)
+        for _ in range(40):
+            pointer = self._pointer()
+            if title in pointer:
+                return self.child.send(ENTER)
+            self.child.send(DOWN)
+            while self._pointer() == pointer:
+                assert self._read()
+        raise AssertionError(f"'{title}' cannot be chosen:\n{self.text}")
+
+    def exit_code(self):
+        while self._read():
+            pass
+        self.child.close()
+        return self.child.exitstatus
+
+    def _pointer(self):
+        return next((line for line in reversed(self.text.splitlines()) if "»" in line), "")
+
+    def _read(self):
+        try:
+            self._stream.feed(self.child.read_nonblocking(65536, 0.05))
+        except pexpect.TIMEOUT:
+            pass
+        except pexpect.EOF:
+            return False
+        return True

@@ -1,0 +1,76 @@
+"""The file writer, on Python's primitives and on sh's alike."""
+
+import pytest
+
+from bootstrap.files.disk import LocalDisk
+from bootstrap.files.items import Writer
+from bootstrap.transport.fabric_connection import MasterConnection
+from bootstrap.transport.host import LocalHost
+from bootstrap.transport.shell_disk import ShellDisk
+
+BLOCK = {"kind": "block", "label": "lab", "content": "ours"}
+OURS = b"# >>> labstrap lab >>>\nours\n# <<< labstrap lab <<<\n"
+
+
+@pytest.fixture(params=["python", "sh"])
+def write(request, tmp_path):
+    disk = LocalDisk() if request.param == "python" else ShellDisk(MasterConnection(LocalHost()))
+    writer = Writer(disk, str(tmp_path / "backups"))
+    return lambda path, **item: writer.apply({"id": "x", "path": str(path), **item})
+
+
+@pytest.mark.parametrize(
+    ("theirs", "at", "edited"),
+    [
+        (b"caf\xe9\n", "end", b"caf\xe9\n" + OURS),
+        (b"a\r\nb\r\n", "end", b"a\r\nb\r\n" + OURS.replace(b"\n", b"\r\n")),
+        (b"no newline", "end", b"no newline\n" + OURS),
+        (b"\xef\xbb\xbfa\n", "top", b"\xef\xbb\xbf" + OURS + b"a\n"),
+        (b"#!/bin/sh\na\n", "top", b"#!/bin/sh\n" + OURS + b"a\n"),
+    ],
+)
+def test_a_block_keeps_every_other_byte_and_can_be_taken_out(write, tmp_path, theirs, at, edited):
+    file = tmp_path / "it's a file"
+    file.write_bytes(theirs)
+    file.chmod(0o640)
+    first = write(file, **BLOCK, at=at)
+    assert (file.read_bytes(), file.stat().st_mode & 0o777) == (edited, 0o640)
+    assert write(file, **BLOCK, at=at).status == "unchanged"
+    write(file, **BLOCK, state="absent", originals=[first.before])
+    assert file.read_bytes() == theirs
+
+
+def test_a_symlink_stays_a_symlink(write, tmp_path):
+    (tmp_path / "real").write_text("")
+    (tmp_path / "link").symlink_to("real")
+    write(tmp_path / "link", **BLOCK)
+    assert (tmp_path / "link").is_symlink() and (tmp_path / "real").read_bytes() == OURS
+
+
+@pytest.mark.parametrize(
+    ("theirs", "mode", "cause"),
+    [
+        ("a\n# >>> labstrap lab >>>\nmine\n", 0o644, "line 2"),
+        ("if true; then\n", 0o644, "bash finds it broken"),
+        ("a\n", 0o444, "read-only"),
+    ],
+)
+def test_a_broken_or_read_only_file_is_left_alone(write, tmp_path, theirs, mode, cause):
+    file = tmp_path / "rc"
+    file.write_text(theirs)
+    file.chmod(mode)
+    outcome = write(file, **BLOCK, validate=["bash", "-n"])
+    assert outcome.status == "left_alone" and cause in outcome.message
+    assert file.read_text() == theirs
+
+
+def test_a_file_edited_after_the_preview_is_not_replaced(write, tmp_path):
+    (tmp_path / "a").write_text("typed meanwhile")
+    assert write(tmp_path / "a", kind="file", content="ours", expected="absent").status == "failed"
+    assert (tmp_path / "a").read_text() == "typed meanwhile"
+
+
+def test_folders_get_their_mode_and_keep_an_inherited_setgid(write, tmp_path):
+    tmp_path.chmod(0o2755)
+    write(tmp_path / "a/b", kind="directory", mode="0750")
+    assert (tmp_path / "a/b").stat().st_mode & 0o7777 == 0o2750
