@@ -4,10 +4,18 @@
 class Refusal(Exception):
     """A call that was turned down before anything changed: its causes, and the one next step."""
 
+    exit_code = 2
+
     def __init__(self, *problems: str, next_step: str = "") -> None:
         super().__init__("\n".join(problems))
         self.problems = problems
         self.next_step = next_step
+
+
+class Stopped(Refusal):
+    """A run that had begun to change things, and cannot go on."""
+
+    exit_code = 1
 
 
 def did_you_mean(word: str, choices: list[str]) -> str:

@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-OLDEST_PYTHON = (3, 8)
+# What Ansible's modules run on.
+OLDEST_PYTHON, NEWEST_PYTHON = (3, 8), (3, 14)
 UNIDENTIFIED = (0, 0)
 
 
@@ -49,15 +50,22 @@ class LaptopFacts(Struct, frozen=True, kw_only=True):
     redirected: bool = False
     route: list[Hop] = []
     socket_folder: str = ""
+    # The Host names in the user's own ssh config.
+    aliases: list[str] = []
     ssh_config_problem: str = ""
     public_key: str = ""
     editors: list[Editor] = []
     trusted_keys: dict[str, TrustedKey] = {}
+    # The content of `env_file`, if the laptop has it.
+    env_text: str | None = None
 
 
 class Interpreter(Struct, frozen=True):
     path: str
     version: tuple[int, int]
+    # The module that provides it, and the LD_LIBRARY_PATH that it needs without that.
+    module: str = ""
+    libraries: str = ""
 
 
 class HostFacts(Struct, frozen=True, kw_only=True):
@@ -74,10 +82,12 @@ class HostFacts(Struct, frozen=True, kw_only=True):
     account_groups: dict[int, str] = {}
     network_mounts: list[str] = []
     pythons: list[Interpreter] = []
+    # Those that only a search finds, which `setup` makes when none of `pythons` will do.
+    searched_pythons: list[Interpreter] = []
+    conda: str = ""
     tools: list[str] = []
     startup_files: list[str] = []
     lmod: str = "LMOD"
-    lmod_profile: str = ""
     startup_noise: str = ""
 
     @property
@@ -88,13 +98,17 @@ class HostFacts(Struct, frozen=True, kw_only=True):
     def gained_groups(self) -> list[str]:
         return [name for gid, name in self.account_groups.items() if gid not in self.session_groups]
 
-    def python(self, version: str = "") -> str:
-        """The preferred interpreter of a version, or of any that Ansible can use; empty if there is none."""
+    def python(self, version: str = "") -> Interpreter | None:
+        """The preferred interpreter of a version, or of any recent one."""
         wanted = tuple(map(int, version.split(".")[:2])) if version else None
-        fitting = (
-            each for each in self.pythons if (each.version == wanted if wanted else each.version >= OLDEST_PYTHON)
+        every = [*self.pythons, *self.searched_pythons]
+        return next(
+            (each for each in every if (each.version == wanted if wanted else each.version >= OLDEST_PYTHON)), None
         )
-        return next((each.path for each in fitting), "")
+
+    def python_for_ansible(self) -> Interpreter | None:
+        every = [*self.pythons, *self.searched_pythons]
+        return next((each for each in every if OLDEST_PYTHON <= each.version <= NEWEST_PYTHON), None)
 
     def in_group(self, group: str) -> bool:
         groups = self.session_groups | self.account_groups

@@ -2,6 +2,8 @@
 - name: Set up a member's account
   hosts: all
   gather_facts: false
+  # For an interpreter that comes from a module.
+  environment: "{{ labstrap_environment | default({}) }}"
   vars:
     labstrap_undone: []
   tasks:

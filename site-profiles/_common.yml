@@ -1,5 +1,18 @@
 # The answers that every site shares, in the order that they are asked. A site overrides any part of them.
 format: 1
+
+downloads:
+  # The makers' release of conda-forge's own archives, so a mirror of that channel serves as a download_mirror too.
+  micromamba:
+    x86_64:
+      url: https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0/micromamba-linux-64.tar.bz2
+      sha256: 8761c382127e6363bd9e0a2451aa3ef90d071a79133f736e2f759a3bf13040dd
+      mirror_paths: [linux-64/micromamba-2.9.0-0.tar.bz2]
+    aarch64:
+      url: https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0/micromamba-linux-aarch64.tar.bz2
+      sha256: e705ffeed90ce0659eb546e4b1e1028c9eaf0bc9cc854867b19ac5ce0ba5852f
+      mirror_paths: [linux-aarch64/micromamba-2.9.0-0.tar.bz2]
+
 questions:
   host:
     prompt: Host name
@@ -8,6 +21,7 @@ questions:
     required: true
   user:
     prompt: Your user name there
+    personal: true
     type: user
     required: true
     when: host!=local
@@ -19,12 +33,14 @@ questions:
     when: host!=local
   jump:
     prompt: Jump host
+    personal: true
     help: "[user@]host[:port] of a machine to go through, or 'none'."
     type: jump
     asked: review
     when: host!=local
   key:
     prompt: Private ssh key
+    personal: true
     help: An existing key is reused. A path with no key gets a new ed25519 one.
     type: laptop_path
     asked: review
@@ -51,10 +67,27 @@ questions:
     when: host!=local
   laptop:
     prompt: Treat this machine as your laptop, whatever its name
+    personal: true
     type: yes_no
     default: "no"
     asked: review
     when: laptop
+  done:
+    prompt: Steps that you have done by hand
+    personal: true
+    type: list
+    asked: review
+    when: done
+  scheduler:
+    prompt: Job scheduler
+    choices: [slurm, lsf, none]
+    default: none
+    asked: review
+  account:
+    prompt: Account that jobs are charged to
+    type: name
+    asked: review
+    when: scheduler
   lab:
     prompt: Your lab's short name
     type: name
@@ -85,7 +118,8 @@ questions:
     when: homes
   python:
     prompt: Python environment
-    choices: [venv, none]
+    help: venv takes packages from pip, and conda from conda-forge.
+    choices: [venv, conda, none]
     default: venv
     asked: without_lab
   python_version:
@@ -106,6 +140,62 @@ questions:
     type: packages
     asked: without_lab
     when: python
+  env_file:
+    prompt: A requirements.txt or environment.yml
+    help: It is looked for in the repository, else on this laptop.
+    type: env_file
+    asked: review
+    when: python
+  modules:
+    prompt: Modules to load with the environment
+    help: Such as cuda/12.2. Leave it empty for none.
+    type: modules
+    asked: review
+    when: python
+  envs:
+    prompt: Folder for environments
+    help: Leave it empty for your folder on the share, or else your home.
+    type: remote_path
+    asked: review
+    when: python
+  private_python:
+    prompt: Install a Python of your own if the host has none that fits
+    type: yes_no
+    default: "yes"
+    asked: review
+    when: python=venv
+  download_mirror:
+    prompt: Mirror to download tools from
+    type: url
+    asked: review
+  conda_mirror:
+    prompt: Mirror of the conda-forge channel
+    type: url
+    asked: review
+    when: python
+  software:
+    prompt: Folder for the group's own software
+    type: remote_path
+    asked: review
+  containers:
+    prompt: Folder for container images
+    type: remote_path
+    asked: review
+  gpu_type:
+    prompt: GPU model for jobs
+    type: name
+    asked: review
+    when: scheduler
+  partition:
+    prompt: Partition for CPU jobs
+    type: name
+    asked: review
+    when: scheduler
+  gpu_partition:
+    prompt: Partition for GPU jobs
+    type: name
+    asked: review
+    when: scheduler
   repo:
     prompt: Git repository to clone
     help: Its https or ssh address. Leave it empty for none.
@@ -113,16 +203,32 @@ questions:
     asked: without_lab
   git_name:
     prompt: Your name, for git commits
+    personal: true
     when: repo
   git_email:
     prompt: Your e-mail address, for git commits
+    personal: true
     type: email
     when: repo
+  email:
+    prompt: Your e-mail address, for news of your jobs
+    personal: true
+    help: Leave it empty for no mail.
+    type: email
+    default: "{{ git_email }}"
+    when: scheduler and git_email=
   vscode:
     prompt: Set up VS Code for Remote-SSH?
+    personal: true
     type: yes_no
     default: "yes"
     when: host!=local
+  vscode_server:
+    prompt: Folder on the host for VS Code's server
+    help: It takes about 15,000 files. Leave it empty for your home.
+    type: remote_path
+    asked: review
+    when: vscode=yes and host!=local
   skip:
     prompt: Features or resources to leave alone
     help: Separated by commas, such as caches, vscode.extension.

@@ -11,6 +11,11 @@ help:
   network: Off campus, connect to the EPFL VPN (vpn.epfl.ch) first.
 markers: ["iccluster[0-9]*", "haas[0-9][0-9][0-9]*", jumphost.rcp.epfl.ch]
 
+storage:
+  quotas:
+    share: { tool: df, when: homes }
+    quota: { tool: quota, if_installed: true }
+
 questions:
   host:
     help: Your lab's reserved node, such as iccluster042.iccluster.epfl.ch, or RCP's jumphost.rcp.epfl.ch.

@@ -4,6 +4,8 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from support import tools  # noqa: E402
+from support.cluster import Cluster  # noqa: E402
 from support.host import Host  # noqa: E402
 from support.laptop import Laptop  # noqa: E402
 
@@ -63,3 +65,17 @@ def null_device_is_untouched():
     before = os.stat(os.devnull).st_mode
     yield
     assert os.stat(os.devnull).st_mode == before
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    started = Cluster()
+    yield started
+    started.destroy()
+
+
+@pytest.fixture(scope="session")
+def mirror():
+    """The real micromamba archive, served on loopback."""
+    with tools.serving(tools.micromamba_archive().parent) as url:
+        yield url

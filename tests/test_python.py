@@ -60,7 +60,7 @@ def test_packages_a_failure_holds_back_only_what_needs_it(laptop, member):
 def test_a_host_without_python_gets_its_files_through_sh(laptop, own_host):
     own_host.sh("rm /usr/bin/python3*; rm -f /usr/local/bin/python3*")
     member = own_host.add_member()
-    run = laptop.setup_with_share(member, python="venv", git_name="Ada", caches="", expect=4)
+    run = laptop.setup_with_share(member, python="venv", git_name="Ada", caches="", private_python="no", expect=4)
     assert run.having("waiting") == {"python.env"}
     assert member.file(member.folder).group == "lab"
     assert member.sh("git config user.name") == "Ada\n"

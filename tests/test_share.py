@@ -116,3 +116,27 @@ def test_a_hung_mount_is_unknown_and_spoils_nothing_else(laptop, own_host):
     assert run.having("unknown") == {"home.directory"}
     assert run.results["caches.cache"]["blocked_by"] == "home.directory"
     assert run.having("drift") == {"git.name"}
+
+
+def test_a_private_folder_is_not_opened_by_the_default_mode(laptop, member):
+    member.sh(f"mkdir -m 700 {member.folder}")
+    laptop.setup_with_share(member, caches="")
+    assert (member.file(member.folder).mode, member.file(member.folder).group) == (0o700, "lab")
+
+
+def test_cached_data_is_never_cut_off_from_its_link(laptop, host, member):
+    old, new = f"/mnt/old-{member.name}", f"/mnt/new-{member.name}"
+    host.sh(f"mkdir -m 777 {old} {new}")
+    member.write(".conda/data", "precious")
+    laptop.setup_with_share(member, homes=old, caches=".conda")
+    assert old in laptop.repair("--set", f"homes={new}", expect=4).results["caches.conda"]["detail"]
+    host.sh(f"mount -t tmpfs unmounted {old}")
+    assert "not mounted" in laptop.json("remove", "haas", "--yes").results["caches.conda"]["detail"]
+    host.sh(f"umount {old}")
+    assert member.read(".conda/data") == "precious"
+
+
+def test_a_git_name_in_the_xdg_file_is_the_users_own_too(laptop, member):
+    member.write(".config/git/config", "[user]\nname = My Own\n")
+    assert laptop.setup(member, git_name="Lab Name", git_email="a@example.org").having("warning") == {"git.name"}
+    assert member.sh("git config user.name") == "My Own\n"

@@ -159,3 +159,71 @@ def test_a_newer_or_damaged_setup_is_refused_and_not_overwritten(local, content,
     assert cause in apply(local, expect=2).err
     assert cause in local.run("check", expect=2).err
     assert saved.read_text() == content
+
+
+def test_what_one_setup_repaired_or_recorded_stays_for_the_other(laptop, member):
+    for name in ("one", "two"):
+        laptop.setup(member, "haas", "--name", name)
+    (laptop.home / ".ssh/config").write_text("")
+    member.sh(": >.ssh/authorized_keys")
+    laptop.repair(name="one")
+    laptop.run("remove", "one", "--yes")
+    laptop.close_connections()
+    laptop.nobody_to_prompt()
+    assert laptop.ssh("two", "true").code == 0
+    laptop.check()
+
+
+def test_two_setups_of_one_lab_both_follow_its_change(local):
+    for name in ("one", "two"):
+        apply(local, {"file": "~/a", "content": "old"}, name=name)
+    apply(local, {"file": "~/a", "content": "new"}, name="one", expect=4)
+    apply(local, {"file": "~/a", "content": "new"}, name="two")
+    local.check()
+
+
+def test_a_mistyped_user_does_not_lose_the_journal(laptop, member):
+    laptop.setup(member, git_name="Ada")
+    laptop.nobody_to_prompt()
+    laptop.repair("--set", "user=typo", expect=4)
+    laptop.repair("--set", f"user={member.name}")
+    laptop.run("remove", "haas", "--yes")
+    assert not member.file(".gitconfig").exists
+
+
+def test_later_changes_by_the_user_are_not_undone(local):
+    (local.home / "d").mkdir()
+    (local.home / "d").chmod(0o777)
+    kept = [{"directory": "~/d", "mode": "755"}, {"block": "~/rc", "content": "ours"}]
+    apply(local, *kept, {"file": "~/old", "content": "x"})
+    apply(local, *kept)
+    local.write("old", "mine")
+    local.run("undo", "lab", "--yes")
+    (local.home / "d").chmod(0o700)
+    local.write("rc", (local.home / "rc").read_text().replace("ours", "ours\nmine"))
+    before = local.snapshot()
+    local.run("remove", "lab", "--yes")
+    assert local.snapshot() == before
+
+
+def test_a_resource_that_gets_an_id_is_still_the_same_file(local):
+    file = local.write("a", "mine")
+    apply(local, {"file": "~/a", "content": "one"})
+    apply(local, {"file": "~/a", "content": "two", "id": "conf"})
+    local.run("remove", "lab", "--yes")
+    assert file.read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    "resource",
+    [{"block": "~/.ssh/config", "content": "ForwardAgnt yes"}, {"file": "~/.bashrc", "content": "if true; then"}],
+)
+def test_a_profile_cannot_break_a_file_that_has_a_judge(local, resource):
+    assert "would reject it" in apply(local, resource, expect=4).text
+    assert local.snapshot() == {}
+
+
+def test_one_damaged_setup_does_not_stop_the_check_of_the_others(local):
+    apply(local, {"file": "~/a", "content": "x"})
+    local.write(".local/state/labstrap/setups/broken.json", "{")
+    assert local.check(expect=3).having("ok") == {"file:~/a"}

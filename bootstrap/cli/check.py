@@ -24,10 +24,10 @@ def command(names: tuple[str, ...], only: Place | None, output_format: str, outp
 
     Exit codes: 0 in order, 1 drift, 3 could not look, 4 waiting for a person.
     """
-    setups = [store.load(name) for name in dict.fromkeys(names or store.names())]
-    if not setups:
+    names = tuple(dict.fromkeys(names or store.names()))
+    if not names:
         raise Refusal("there is no setup to check", next_step="Make one with: labstrap setup")
-    reports = [checking.check(setup, only) for setup in setups]
+    reports = checking.check_all(names, only)
     results = [result for report in reports for result in report.results]
     if output_format == "json":
         lines = [as_json.document(results=results)]

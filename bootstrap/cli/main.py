@@ -15,11 +15,13 @@ from bootstrap.errors import Refusal
 COMMANDS = {
     "setup": "Set up your access to a site, or repair it.",
     "check": "Report what has drifted. Changes nothing.",
+    "job": "Print, test or submit a job that is right for the site.",
     "login": "Open a setup's shared connection.",
     "undo": "Take back a setup's last run.",
     "remove": "Take back all that a setup did, and forget it.",
     "list": "List your saved setups.",
     "sites": "List the known sites, or describe one.",
+    "profile": "Write, validate or show a lab's profile.",
     "demo": "Take a tour in a throwaway folder.",
 }
 REFUSED, INTERNAL_ERROR, INTERRUPTED = 2, 70, 130
@@ -64,7 +66,7 @@ def run(arguments: Sequence[str]) -> int:
         command = error.ctx.command_path if isinstance(error, click.UsageError) and error.ctx else "labstrap"
         return _fail(arguments, REFUSED, [error.format_message()], f"See: {command} --help")
     except Refusal as refusal:
-        return _fail(arguments, REFUSED, refusal.problems, refusal.next_step)
+        return _fail(arguments, refusal.exit_code, refusal.problems, refusal.next_step)
     except (KeyboardInterrupt, click.Abort):
         return _fail(arguments, INTERRUPTED, ["interrupted"], "Run the same command again to go on.")
     except BrokenPipeError:

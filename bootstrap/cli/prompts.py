@@ -23,6 +23,11 @@ def select(message: str, titles: Mapping[str, str], default: str | None = None, 
     return str(_ask(questionary.select, message, choices=choices, **settings))
 
 
+def tick(message: str, titles: Mapping[str, str]) -> list[str]:
+    choices = [questionary.Choice(title, value) for value, title in titles.items()]
+    return list(_ask(questionary.checkbox, message, choices=choices))
+
+
 def confirm(message: str, default: bool, help: str = "") -> bool:
     # Otherwise "y" alone answers, and the Enter after it answers the next question.
     instruction = f"{_below(help)}\n  {'(Y/n)' if default else '(y/N)'} " if help else None

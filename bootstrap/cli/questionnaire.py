@@ -2,6 +2,8 @@
 
 import os
 
+from msgspec import structs
+
 from bootstrap.cli import prompts
 from bootstrap.cli.options import show
 from bootstrap.engine import store
@@ -9,8 +11,8 @@ from bootstrap.engine.preparing import Draft
 from bootstrap.errors import Refusal
 from bootstrap.formats.diffs import printable
 from bootstrap.profiles import loading, sources, values
-from bootstrap.profiles.answers import Answers
-from bootstrap.profiles.schema import Answer, Question
+from bootstrap.profiles.answers import Answers, Layer
+from bootstrap.profiles.schema import Answer, Pinned, Question
 from bootstrap.reports.style import paint
 
 _PROFILE, _DONE, _MORE = "/profile", "/done", "/more"
@@ -20,19 +22,52 @@ _SOURCES = {"lab": "from your lab", "discovered": "found here", "default": "", "
 def choose_target() -> str:
     titles = {name: f"Resume or repair my setup '{name}'" for name in store.names()}
     titles[_PROFILE] = "My lab gave me a profile (a file or an https address)"
-    sites = sorted(
-        (loading.load(name).profile for name in sources.site_names()), key=lambda site: bool(not site.sources)
-    )
-    titles |= {site.name: site.title for site in sites if site.name not in titles}
+    titles |= {name: title for name, title in _sites().items() if name not in titles}
     target = prompts.select("Where do you want to work?", titles)
     if target != _PROFILE:
         return target
     return _as_location(prompts.text("The profile's path or address", "", _problem_with_profile))
 
 
+def choose_site() -> str:
+    return prompts.select("Where does the lab work?", _sites())
+
+
+def ask_lab_name() -> str:
+    problem = "use up to 32 lower-case letters, digits, - and _"
+    help = "It names each member's setup and ssh alias."
+    return prompts.text("The lab's short name", "", lambda typed: "" if values.NAME.fullmatch(typed) else problem, help)
+
+
+def ask_for_lab(site: Pinned, given: Layer) -> Layer:
+    """The answers that are the same for every member."""
+    show(["", "Leave empty what differs from member to member."], err=True)
+    draft, asked = Draft("lab", site, None, given), set(given)
+    while due := [
+        key
+        for key, question in Answers(site, {}, draft.given).applicable().items()
+        if key not in asked and not question.personal and (question.asked != "review" or key in site.profile.lookups)
+    ]:
+        asked.add(due[0])
+        _ask_one(draft, due[0], may_be_empty=True)
+    return {key: value for key, value in draft.given.items() if value}
+
+
+def _sites() -> dict[str, str]:
+    profiles = (loading.load(name).profile for name in sources.site_names())
+    return {site.name: site.title for site in sorted(profiles, key=lambda site: not site.sources) if not site.notice}
+
+
+def choose_cluster(answers: Answers) -> str:
+    question = answers.questions["cluster"]
+    return prompts.select(
+        question.prompt, {name: name for name in question.choices}, answers.text("cluster"), question.help
+    )
+
+
 def ask(draft: Draft, everything: bool) -> None:
     """With `everything`, the optional questions and the review too; else only what is required."""
-    asked: set[str] = set()
+    asked = {"cluster"}
     if everything:
         profile = draft.pinned.profile
         lab = f" as '{profile.name}'" if draft.pinned.has_lab else ""
@@ -61,8 +96,9 @@ def _next_question(answers: Answers, asked: set[str], everything: bool) -> str:
     return ""
 
 
-def _ask_one(draft: Draft, key: str) -> None:
-    question, current = draft.pinned.profile.questions[key], draft.answers().text(key)
+def _ask_one(draft: Draft, key: str, may_be_empty: bool = False) -> None:
+    question, current = draft.answers().questions[key], draft.answers().text(key)
+    question = structs.replace(question, required=False) if may_be_empty else question
     prompt = printable(question.prompt or key)
     show([""], err=True)
     if question.type == "yes_no":
@@ -98,7 +134,8 @@ def _forbidden(draft: Draft, key: str, answer: Answer) -> str:
 
 def _review(draft: Draft, asked: set[str]) -> str:
     answers = draft.answers()
-    questions = answers.applicable()
+    # The setup is named after its cluster, so that is settled already.
+    questions = {key: question for key, question in answers.applicable().items() if key != "cluster"}
     main = [
         key for key, question in questions.items() if key in asked or key == "key" or answers.sources[key] != "default"
     ]

@@ -12,7 +12,8 @@ from bootstrap.engine.results import Preview, Report, exit_code
 from bootstrap.engine.session import Session
 from bootstrap.errors import Refusal
 from bootstrap.profiles import sources
-from bootstrap.profiles.answers import given_on_command_line
+from bootstrap.profiles.answers import Answers, given_on_command_line
+from bootstrap.profiles.schema import Pinned
 from bootstrap.reports import as_json, as_text
 from bootstrap.resources.base import Place
 
@@ -45,7 +46,17 @@ def command(
     asks.
     """
     target = target or _chosen_target()
-    draft = preparing.draft(target, name)
+
+    def cluster_of(pinned: Pinned) -> str:
+        given = given_on_command_line({}, pinned.profile.questions, answers_file, settings, unset)
+        answers = Answers(pinned, {}, given)
+        if is_interactive() and answers.sources["cluster"] == "default" and not (yes and answers.text("cluster")):
+            from bootstrap.cli import questionnaire
+
+            return questionnaire.choose_cluster(answers)
+        return answers.text("cluster")
+
+    draft = preparing.draft(target, name, cluster_of)
     draft.given = given_on_command_line(draft.given, draft.pinned.profile.questions, answers_file, settings, unset)
     is_new = draft.saved is None
     if is_interactive() and ((is_new and not yes) or draft.answers().missing()):

@@ -20,7 +20,7 @@ def command(site: str | None, output_format: str) -> None:
     """List the known sites, or describe one: its rules, what you do by hand, and the answers it takes."""
     sites = [loading.load(name) for name in ([site] if site else sources.site_names())]
     keys = ("name", "title", "description", "checked")
-    rows = [{key: getattr(each.profile, key) for key in keys} for each in sites]
+    rows = [{key: getattr(each.profile, key) for key in keys} | {"name": each.source} for each in sites]
     if output_format == "json":
         options.show([as_json.document(sites=rows)])
     elif site:
@@ -31,8 +31,13 @@ def command(site: str | None, output_format: str) -> None:
 
 def _described(pinned: Pinned) -> Iterator[str]:
     profile, answers = pinned.profile, Answers(pinned, {}, {})
-    yield from (paint(profile.title, "bold"), *wrapped(f"{profile.description} {profile.help.network}", 0))
+    yield from (
+        paint(profile.title, "bold"),
+        *wrapped(f"{profile.notice} {profile.description} {profile.help.network}".strip(), 0),
+    )
     sections = {guidance.title: guidance.steps for guidance in profile.guidance}
+    sections["Yours to do"] = [f"{step.title}. {step.how} {step.delay}" for step in profile.steps.values()]
+    sections["Clusters"] = [", ".join(profile.clusters)] if profile.clusters else []
     sections["Rules"] = [f"Not {rule.when}: {rule.why}" for rule in profile.policy]
     sections["Help"] = [profile.help.desk] if profile.help.desk else []
     sections[f"Sources, checked on {profile.checked}"] = profile.sources

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from bootstrap.cli.options import show
 from bootstrap.engine.dialogue import Dialogue
-from bootstrap.engine.results import Preview
+from bootstrap.engine.results import Preview, Result
 from bootstrap.facts import Hop
 from bootstrap.formats.diffs import printable
 from bootstrap.reports import as_text
@@ -59,7 +59,7 @@ class Terminal(Dialogue):
             self.say(f"{self._doing} ...")
         yield
 
-    def trusts(self, hop: Hop, offered: str, recorded: list[str]) -> bool:
+    def trusts(self, hop: Hop, offered: str, recorded: list[str], published: str) -> bool:
         if not self.interactive:
             return False
         self._stop_spinner()
@@ -72,8 +72,33 @@ class Terminal(Dialogue):
             headline = paint(f"This is your first login to {hop.hostname}.", "bold")
             advice = "The fingerprint identifies the machine. Compare it with the one from your admin or a colleague."
         keys = [*(f"  on record: {each}" for each in recorded), f"  offered:   {offered}"]
-        show(["", headline, *keys, *wrapped(advice, 0)], err=True)
+        show(["", headline, *keys, *wrapped(f"{advice} {published}".strip(), 0)], err=True)
         return self._ask("Replace the old key with this one?" if recorded else "Trust this key?", default=False)
+
+    def choose(self, question: str, choices: list[str]) -> str:
+        if not self.interactive or self._yes:
+            return choices[0]
+        from bootstrap.cli import prompts
+
+        self._stop_spinner()
+        return prompts.select(question, {choice: printable(choice) for choice in choices})
+
+    def steps_done(self, steps: list[Result]) -> tuple[list[str], bool]:
+        self._stop_spinner()
+        show(as_text.steps(steps), err=True)
+        if not self.interactive or self._yes:
+            return [], True
+        from bootstrap.cli import prompts
+
+        ways = {
+            "all": "All done: log in now",
+            "now": "Not all, but try to log in now",
+            "later": "Not yet: stop here for now",
+        }
+        way = prompts.select("How far are you?", ways)
+        if way == "later":
+            return prompts.tick("Tick what is done already:", {step.id: step.reason for step in steps}), False
+        return [step.id for step in steps] if way == "all" else [], True
 
     def confirm(self, preview: Preview) -> bool:
         self._stop_spinner()

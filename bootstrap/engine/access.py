@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -101,13 +102,13 @@ class Access:
             config.text = ""
         door = Door(hop, config.behind(host_entries.render(context)), through)
         trusted = self.setup.trusted_keys.get(hop.known_as)
-        if trusted and set(_recorded(hop)) <= set(trusted.superseded):
+        if trusted and set(recorded_keys(hop)) <= set(trusted.superseded):
             door.trusted_key = trusted.key
         return door
 
     def _enter(self, hop: Hop, through: SshHost | None, leave_no_trace: bool, may_trust: bool) -> SshHost:
         door, expected = self._door(hop, through), self._expected(hop)
-        on_record = [door.trusted_key] if door.trusted_key else _recorded(hop)
+        on_record = [door.trusted_key] if door.trusted_key else recorded_keys(hop)
         if expected and not set(map(ssh_keys.fingerprint, on_record)) & set(expected):
             self._verify_key(door, expected, may_trust, "changed_key" if on_record else "unknown_key")
         master = SshHost(self._socket(hop, leave_no_trace))
@@ -129,10 +130,20 @@ class Access:
         own = context.path(context.answers.text("key"), "laptop")
         is_first = "ssh.authorized_key" not in self.setup.settled and door.hop.ours
         spare = [key for key in discovery.private_keys() if key != own][:_SPARE_KEYS] if is_first else []
+        persist = _WHILE_RUNNING if persist in ("", "no") else persist
+        rules, keyless = context.profile.login, False
         dialogue.progress(f"Logging in to {door.hop.hostname} as {door.hop.user}")
+        if is_first and door.hop.alias == context.name and dialogue.can_log_in and rules.keys_hide_prompts:
+            try:
+                return door.open_master(socket, persist, spare, None)
+            except LoginFailed as failure:
+                if failure.cause != "denied":
+                    raise
+                keyless = re.search(r"\(.*publickey.*(password|keyboard-interactive)", str(failure)) is not None
         with dialogue.paused():
-            relay = dialogue.say if dialogue.can_log_in else None
-            return door.open_master(socket, _WHILE_RUNNING if persist in ("", "no") else persist, spare, relay)
+            if is_first and door.hop.alias == context.name and dialogue.can_log_in and rules.before_first:
+                dialogue.say(rules.before_first)
+            return door.open_master(socket, persist, spare, dialogue.say if dialogue.can_log_in else None, keyless)
 
     def _expected(self, hop: Hop) -> list[str]:
         context = self.context()
@@ -144,11 +155,11 @@ class Access:
         if not may_trust:
             raise LoginFailed(cause, hop)
         key = door.offered_key(expected)
-        recorded = list(dict.fromkeys(filter(None, [*_recorded(hop), door.trusted_key])))
+        recorded = list(dict.fromkeys(filter(None, [*recorded_keys(hop), door.trusted_key])))
         offered, earlier = ssh_keys.fingerprint(key), [*map(ssh_keys.fingerprint, recorded)]
         if expected and offered not in expected:
             raise NoWayIn(login_failures.unexpected_key(hop, self.context(), offered, expected))
-        if not expected and not self.dialogue.trusts(hop, offered, earlier):
+        if not expected and not self.dialogue.trusts(hop, offered, earlier, self.context().profile.help.fingerprints):
             raise NoWayIn(login_failures.unconfirmed_key(hop, self.context(), offered, earlier))
         door.trusted_key = key
         self.setup.trusted_keys[hop.known_as] = TrustedKey(key, tuple(each for each in recorded if each != key))
@@ -167,7 +178,7 @@ class Access:
         return os.path.join(self._scratch, str(len(self._opened)))
 
 
-def _recorded(hop: Hop) -> list[str]:
+def recorded_keys(hop: Hop) -> list[str]:
     return ssh_keys.known_keys(laptop.read(hop.known_hosts), hop.known_as)
 
 

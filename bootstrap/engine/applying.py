@@ -1,17 +1,17 @@
 """Handing work to whoever does it: the laptop's writer, Fabric, or Ansible."""
 
+import re
 from typing import Any, NamedTuple
-
-from msgspec import structs
 
 from bootstrap.engine import store
 from bootstrap.engine.session import Session
-from bootstrap.facts import UNIDENTIFIED
+from bootstrap.facts import Interpreter
 from bootstrap.files.disk import LocalDisk
 from bootstrap.files.edits import Item
-from bootstrap.files.items import Outcome, Writer
+from bootstrap.files.items import DONE, Outcome, Writer
 from bootstrap.formats import diffs
 from bootstrap.resources.base import Finding, Resource, View
+from bootstrap.resources.conda import CondaBase
 from bootstrap.transport.host import Host
 from bootstrap.transport.host_lock import STATE_FOLDER
 
@@ -31,47 +31,48 @@ def laptop_writer() -> Writer:
 
 def on_host(session: Session, host: Host, work: list[Work], before_python: bool) -> list[Outcome]:
     """One run of Ansible; or Fabric and sh, where Python is missing or must not be counted on."""
-    python = "" if before_python else session.setup.host_facts.python()
+    python = None if before_python else python_for_ansible(session)
+    steps = _steps(work)
     if python:
         from bootstrap.transport.ansible import PlaybookFailed, run_playbook
 
-        variables = {"labstrap_steps": _steps(work), "labstrap_reads_outcomes": True}
+        environment = {"LD_LIBRARY_PATH": python.libraries} if python.libraries else {}
+        variables = {"labstrap_steps": steps, "labstrap_environment": environment, "labstrap_reads_outcomes": True}
         session.dialogue.progress("Starting Ansible")
         try:
-            return run_playbook("member.yml", host, python, variables, session.dialogue.progress)
+            return _for_each_item(
+                steps, run_playbook("member.yml", host, python.path, variables, session.dialogue.progress)
+            )
         except PlaybookFailed as error:
             return [Outcome(each.item["id"], "failed", f"Ansible failed: {error}") for each in work]
     from bootstrap.transport import fabric_tasks
     from bootstrap.transport.fabric_connection import MasterConnection
 
-    session.dialogue.progress("Writing files on the host")
-    unable = [
-        Outcome(each.item["id"], "failed", f"{_NEEDS_ADMIN}it needs Python 3.8 or newer")
-        for each in work
-        if each.role != FILES
-    ]
-    items, backups = (
-        [each.item for each in work if each.role == FILES],
-        f"{session.setup.host_facts.home}/{STATE_FOLDER}/backups",
-    )
-    outcomes: list[Outcome] = fabric_tasks.write_files(
-        MasterConnection(host), items, backups, [each.id for each in unable]
-    )
-    return unable + outcomes
+    connection, backups = MasterConnection(host), f"{session.setup.host_facts.home}/{STATE_FOLDER}/backups"
+    outcomes: list[Outcome] = []
+    for step in steps:
+        undone = [outcome.id for outcome in outcomes if outcome.status not in DONE]
+        if step["role"] == FILES:
+            session.dialogue.progress("Writing files on the host")
+            outcomes += fabric_tasks.write_files(connection, step["wanted"], backups, undone)
+        elif set(undone).intersection(step["needs"]):
+            outcomes.append(Outcome(step["id"], "held"))
+        elif step["role"] == CondaBase.role:
+            session.dialogue.progress("Installing a Python from conda-forge (this takes a few minutes)")
+            outcomes.append(fabric_tasks.run_role_script(connection, step))
+        else:
+            outcomes.append(Outcome(step["id"], "failed", f"{_NEEDS_ADMIN}the host has no Python between 3.8 and 3.14"))
+    return outcomes
 
 
-def identify_pythons(session: Session, host: Host) -> bool:
-    """Run the interpreters whose names do not tell their version, if no other will do. Returns whether any was."""
-    facts = session.setup.host_facts
-    candidates = [each.path for each in facts.pythons if each.version == UNIDENTIFIED]
-    if not candidates or (facts.python() and facts.python(session.answers.text("python_version"))):
-        return False
-    from bootstrap.transport import fabric_tasks
-    from bootstrap.transport.fabric_connection import MasterConnection
+def _for_each_item(steps: list[dict[str, Any]], outcomes: list[Outcome]) -> list[Outcome]:
+    """If the file module itself fails, that is the outcome of all its items."""
+    items = {step["id"]: step["wanted"] for step in steps if step["role"] == FILES}
+    return [each._replace(id=item["id"]) for each in outcomes for item in items.get(each.id, [{"id": each.id}])]
 
-    found = {each.path: each for each in fabric_tasks.identify_pythons(MasterConnection(host), candidates)}
-    session.setup.host_facts = structs.replace(facts, pythons=[found.get(each.path, each) for each in facts.pythons])
-    return bool(found)
+
+def python_for_ansible(session: Session) -> Interpreter | None:
+    return session.setup.host_facts.python_for_ansible() or session.private_python
 
 
 def _steps(work: list[Work]) -> list[dict[str, Any]]:
@@ -89,7 +90,7 @@ def _steps(work: list[Work]) -> list[dict[str, Any]]:
         elif steps[-1]["role"] == FILES:
             steps[-1]["wanted"].append(item)
         else:
-            steps.append({"id": item["id"], "role": FILES, "wanted": [item]})
+            steps.append({"id": f"{FILES} {len(steps)}", "role": FILES, "wanted": [item]})
     return [{"id": FILES, "role": FILES, "wanted": first}, *steps] if first else steps
 
 
@@ -103,11 +104,18 @@ def setback(resource: Resource, view: View, outcome: Outcome) -> Finding:
         return view.by_hand(f"left alone: {said}", "See to that")
     if _NEEDS_ADMIN in said:
         lack = said.partition(_NEEDS_ADMIN)[2]
-        return view.ask_admin(lack, f"I cannot set up {resource.path}: {lack}. Could you install it?")
+        return view.ask_admin(lack, f"I cannot set up {resource.path}: {lack}. Could you see to that?")
     if any(sign in said for sign in _NO_RIGHT_TO_CLONE):
         instruction = (
             f"Log in with `ssh {view.setup}` and give git access there (an ssh key or a token for the git server)"
         )
         return view.by_hand(f"the host may not read the repository: {lines[0]}", instruction)
-    errors = [line for line in lines if line.lower().startswith(("error", "fatal"))]
+    if unavailable := re.search(
+        r"PackagesNotFound\w*Error:.*?: - (.*?) Current channels|(\S+ \S*) does not exist \(", said
+    ):
+        detail = f"conda-forge has no {unavailable[1] or unavailable[2]}"
+        return Finding(
+            "drift", detail, "Check its name there (torch is pytorch), or list it for pip in an env_file.", "failed"
+        )
+    errors = [line for line in lines if re.match(r"(?i)\w*error|fatal|critical", line)]
     return Finding("drift", f"failed: {(errors or lines)[-1][:400]}", f"See to that, then run: {view.again}", "failed")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bootstrap.engine import store
 from bootstrap.engine.results import Preview
 from bootstrap.engine.session import Session
-from bootstrap.errors import Refusal
+from bootstrap.errors import Refusal, Stopped
 from bootstrap.transport import probe
 from bootstrap.transport.host import HostLost
 from bootstrap.transport.host_lock import HostBusy, host_lock
@@ -60,5 +60,13 @@ def changing(session: Session, lock: store.Lock, dry_run: bool) -> Iterator[Chan
         outer.callback(lambda: session.access.close(keep_open=True, keep_folders=change.has_begun))
         if not dry_run:
             lock.take(create=False)
-        with stack:
-            yield change
+        try:
+            with stack:
+                yield change
+        except (Refusal, OSError) as error:
+            if not change.has_begun:
+                raise
+            problems = error.problems if isinstance(error, Refusal) else [str(error)]
+            raise Stopped(
+                *problems, next_step="What was done so far is kept. See to that, then run it again."
+            ) from error

@@ -2,10 +2,12 @@
 
 import contextlib
 import time
+from collections.abc import Sequence
 
 from msgspec import structs
 
 from bootstrap import locations
+from bootstrap.engine import store
 from bootstrap.engine.dialogue import Dialogue
 from bootstrap.engine.results import Report, Result
 from bootstrap.engine.session import Session
@@ -21,7 +23,30 @@ _URL_SECONDS = 3
 _DAY = 24 * 3600
 
 
-def check(setup: Setup, only: Place | None) -> Report:
+def check_all(names: Sequence[str], only: Place | None) -> list[Report]:
+    """One setup that cannot be read does not stop the others."""
+    reports = []
+    for name in names:
+        try:
+            reports.append(_check(store.load(name), only))
+        except Refusal as refusal:
+            if len(names) == 1 or name not in store.names():
+                raise
+            result = Result(
+                setup=name,
+                host=None,
+                id="setup",
+                place="laptop",
+                path=None,
+                status="unknown",
+                detail="; ".join(refusal.problems),
+                next=refusal.next_step,
+            )
+            reports.append(Report(setup=name, results=[result]))
+    return reports
+
+
+def _check(setup: Setup, only: Place | None) -> Report:
     session = Session(setup, Dialogue(), only)
     try:
         if "remote" in session.places and session.host is None and not session.answers.has_second_factor:

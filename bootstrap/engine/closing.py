@@ -22,10 +22,16 @@ def report(session: Session, results: list[Result]) -> Report:
         commands.append(
             Command(modules.activation_command(context), f"{'there: ' if is_remote else ''}use your Python environment")
         )
-    if is_remote and editor:
+    if "jobs.cpu" in in_order:
+        commands.append(Command(f"labstrap job {name} --test", "run a tiny job in it"))
+    if is_remote and editor and not context.profile.editor.not_on_login:
         commands.append(
             Command(f"{editor.command} --remote ssh-remote+{name} {quoting.sh(project)}", "open the editor there")
         )
     commands.append(Command(f"labstrap check {name}", "see later whether anything has drifted"))
     copy = f"rsync -rltP FOLDER {quoting.sh(f'{name}:{folder}/')}" if is_remote else ""
-    return Report(setup=name, results=results, next_commands=commands[:_SHOWN], copy_command=copy)
+    notes = [f"Job scripts to start from are in ~/jobs/{name}."] if "jobs.cpu" in in_order else []
+    notes += (
+        [context.profile.editor.not_on_login] if context.laptop.editors and context.profile.editor.not_on_login else []
+    )
+    return Report(setup=name, results=results, notes=notes, next_commands=commands[:_SHOWN], copy_command=copy)

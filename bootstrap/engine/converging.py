@@ -4,13 +4,12 @@ import os
 
 from msgspec import structs
 
-from bootstrap.engine import closing, dropping, store, takeback
-from bootstrap.engine.applying import identify_pythons
+from bootstrap.engine import closing, dropping, learning, person_steps, store, takeback
 from bootstrap.engine.changing import Change, changing
 from bootstrap.engine.journal import Inputs
 from bootstrap.engine.results import Preview, Report
 from bootstrap.engine.session import Session
-from bootstrap.engine.stages import Stages
+from bootstrap.engine.stages import Stages, ready
 from bootstrap.engine.survey import Survey
 from bootstrap.formats import ssh_keys
 from bootstrap.resources.agent_key import agent_keys
@@ -19,7 +18,7 @@ from bootstrap.transport import laptop
 from bootstrap.transport.host import HostLost, SshHost
 
 # One step can open the way for others, as a folder's mode does for its content.
-_MAX_ROUNDS = 5
+_MAX_ROUNDS = 7
 
 
 def preview(session: Session, lock: store.Lock, notes: list[str]) -> Preview:
@@ -55,7 +54,10 @@ class _Converger:
         assumed = {each.id for each in survey.actionable()} - previewed
         if survey.actionable() or any(each.item for each in self.dropped):
             self.change.confirm(self.first_preview())
-        if any(each.place == "remote" for each in survey.actionable()):
+        if any(
+            each.place == "remote"
+            for each in [*survey.actionable(), *(each.step.resource for each in self.dropped if each.item)]
+        ):
             self.change.require_host()
         self.change.begin()
         store.save(session.setup)
@@ -85,6 +87,8 @@ class _Converger:
 
     def _log_in(self) -> None:
         session, self.login_is_due = self.session, False
+        if not self.dry_run and not person_steps.allow_login(session):
+            return
         session.log_in(leave_no_trace=self.dry_run)
         if session.access.authentication == (True, True):
             inputs = session.setup.inputs
@@ -94,6 +98,8 @@ class _Converger:
     def _survey_host(self) -> Survey:
         """Survey, with a new master if the one that was open is frozen or lacks a group."""
         session, master = self.session, self.session.host
+        if master:
+            person_steps.close_by_login(session)
         survey = Survey(session, self.stages.attempts)
         gained = set(session.setup.host_facts.gained_groups) - set(session.setup.groups_never_gained)
         can_log_in = session.dialogue.can_log_in or not session.answers.has_second_factor
@@ -110,7 +116,7 @@ class _Converger:
         if session.access.authentication and session.host:
             session.setup.groups_never_gained = session.setup.host_facts.gained_groups
         try:
-            if session.host and identify_pythons(session, session.host):
+            if session.host and learning.learn(session, session.host, survey):
                 return Survey(session, self.stages.attempts)
         except HostLost as error:
             session.lose_host(error)
@@ -124,7 +130,7 @@ class _Converger:
     def _round(self, previewed: set[str], assumed: set[str]) -> bool:
         """Returns whether anything was tried."""
         session, survey = self.session, self.survey
-        due = [each for each in survey.actionable() if each.place == "laptop" or not self.login_is_due]
+        due = ready([each for each in survey.actionable() if each.place == "laptop" or not self.login_is_due], survey)
         if not due and not self.login_is_due:
             return False
         surprises = [

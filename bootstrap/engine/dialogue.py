@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from bootstrap.engine.results import Preview
+from bootstrap.engine.results import Preview, Result
 from bootstrap.facts import Hop
 
 
@@ -24,9 +24,16 @@ class Dialogue:
         """Leave the terminal to a program that may prompt."""
         yield
 
-    def trusts(self, hop: Hop, offered: str, recorded: list[str]) -> bool:
+    def trusts(self, hop: Hop, offered: str, recorded: list[str], published: str) -> bool:
         """Whether the person accepts a host key, given as fingerprints."""
         return False
+
+    def choose(self, question: str, choices: list[str]) -> str:
+        return choices[0]
+
+    def steps_done(self, steps: list[Result]) -> tuple[list[str], bool]:
+        """Show a person's open steps. Returns the ids that they say are done, and whether to log in now."""
+        return [], True
 
     def confirm(self, preview: Preview) -> bool:
         return False

@@ -12,15 +12,22 @@ echo "platform=${system:-$(uname -s)}-$(uname -m)"
 for name in /usr/bin/python3 python3 python3.14 python3.13 python3.12 python3.11 python3.10 python3.9 python3.8; do
   found=$(command -v "$name") && [ -x "$found" ] && echo "python=$(readlink -f "$found" || echo "$found")"
 done
-command -v git >/dev/null && echo tool=git
+for tool in git quota; do
+  command -v $tool >/dev/null && echo "tool=$tool"
+done
+for conda in "${CONDA_EXE-}" "$(command -v conda)" "$HOME"/miniforge3/bin/conda "$HOME"/mambaforge/bin/conda \
+  "$HOME"/miniconda3/bin/conda "$HOME"/anaconda3/bin/conda /opt/conda/bin/conda; do
+  [ -x "$conda" ] && echo "conda=${conda%/*/conda}" && break
+done
 for file in .bash_profile .bash_login .profile .tcshrc .cshrc; do
   [ -e "$HOME/$file" ] && echo "startup=$file"
 done
 
-for lmod in "${LMOD_PKG-}" /usr/share/lmod/lmod /opt/apps/lmod/lmod /usr/local/lmod/lmod /opt/lmod/lmod /opt/ohpc/admin/lmod/lmod; do
-  [ -n "$lmod" ] && [ -f "$lmod/init/bash" ] && echo "lmod=$lmod" && break
+for lmod in "${LMOD_PKG-}" /usr/share/lmod/lmod /opt/apps/lmod/lmod /usr/local/lmod/lmod /opt/lmod/lmod /opt/ohpc/admin/lmod/lmod ""; do
+  [ -n "$lmod" ] && [ -f "$lmod/init/bash" ] && break
 done
-for profile in /etc/profile.d/lmod.sh /etc/profile.d/z00_lmod.sh /etc/profile.d/modules.sh; do
-  [ -f "$profile" ] && echo "lmod_profile=$profile" && break
-done
+# A cluster may keep it anywhere, and tell only its login shells.
+# shellcheck disable=SC2016
+[ -n "$lmod" ] || lmod=$(bash -c '. /etc/profile >/dev/null; echo "${LMOD_PKG-}"' 2>/dev/null)
+echo "lmod=$lmod"
 exit 0

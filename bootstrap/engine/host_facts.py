@@ -24,8 +24,7 @@ def parse(text: str, noise: str, earlier: HostFacts, is_local: bool) -> HostFact
     account = re.match(r"uid=(\d+)(?:\((.*?)\))? gid=", one("session"))
     if account is None:
         return earlier
-    identified = {each.path: each.version for each in earlier.pythons}
-    pythons = [Interpreter(path, _version(path) or identified.get(path, UNIDENTIFIED)) for path in said["python"]]
+    pythons = [Interpreter(path, _version(path) or UNIDENTIFIED) for path in said["python"]]
     if is_local:
         pythons.append(Interpreter(os.path.realpath(sys.executable), (sys.version_info.major, sys.version_info.minor)))
     return HostFacts(
@@ -39,10 +38,11 @@ def parse(text: str, noise: str, earlier: HostFacts, is_local: bool) -> HostFact
         account_groups=_groups(one("account")),
         network_mounts=[re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), each) for each in said["mount"]],
         pythons=list(dict.fromkeys(pythons)),
+        searched_pythons=earlier.searched_pythons,
+        conda=one("conda"),
         tools=said["tool"],
         startup_files=said["startup"],
         lmod=one("lmod"),
-        lmod_profile=one("lmod_profile"),
         startup_noise=noise,
     )
 

@@ -1,6 +1,7 @@
 """Finding out about the laptop."""
 
 import os
+import re
 import shutil
 import sys
 
@@ -9,11 +10,18 @@ from bootstrap.engine.route import Router, socket_folder
 from bootstrap.engine.store import Setup
 from bootstrap.errors import Refusal
 from bootstrap.facts import Editor, LaptopFacts
+from bootstrap.features.python import ENVIRONMENT
+from bootstrap.formats import diffs
+from bootstrap.formats.text import decode
 from bootstrap.profiles.answers import Answers
+from bootstrap.resources.environment import Environment
 from bootstrap.resources.extension import Extension
 from bootstrap.resources.ssh_key import public_key_of
+from bootstrap.transport import laptop
+from bootstrap.transport.queries import Look
 from bootstrap.transport.user_config import BrokenConfig, UserConfig
 
+_MAX_INCLUDE_DEPTH = 3
 _MICROSOFT = "ms-vscode-remote.remote-ssh"
 # Command: title, settings folder, macOS application, dot folder, Remote-SSH extension, folder on the host.
 _EDITORS = {
@@ -34,7 +42,7 @@ _EDITORS = {
 def laptop_facts(setup: Setup, answers: Answers) -> LaptopFacts:
     home = locations.home()
     if answers.is_local:
-        return LaptopFacts(home=home, system=sys.platform)
+        return LaptopFacts(home=home, system=sys.platform, env_text=_env_text(setup, answers))
     if shutil.which("ssh") is None:
         raise Refusal("the ssh command was not found", next_step="Install OpenSSH's client (openssh-client).")
     config, problem = UserConfig(home, setup.name), ""
@@ -52,11 +60,37 @@ def laptop_facts(setup: Setup, answers: Answers) -> LaptopFacts:
         redirected=router.redirected,
         route=route,
         socket_folder=router.sockets,
+        aliases=sorted(config.aliases()) if answers.profile.login.compute_nodes else [],
+        env_text=_env_text(setup, answers),
         ssh_config_problem=problem,
         public_key=answers.text("agent_key") or public_key_of(locations.expand(answers.text("key"), home)),
         editors=editors(home, sys.platform, known) if answers.text("vscode") == "yes" else [],
         trusted_keys=dict(setup.trusted_keys),
     )
+
+
+def _env_text(setup: Setup, answers: Answers) -> str | None:
+    """What `env_file` holds on the laptop, or last held."""
+    path = locations.expand(answers.text("env_file") or ".", locations.home())
+    text = _with_includes(path, depth=0) if path.startswith("/") else None
+    if text and diffs.mask(text) != text:
+        raise Refusal(f"{path} seems to hold a password or token", next_step="Move that to pip's config on the host.")
+    settled = setup.settled.get(ENVIRONMENT)
+    if text is None and isinstance(settled, Environment) and settled.env_file and path.endswith(settled.env_file):
+        return settled.env_text
+    return text
+
+
+def _with_includes(path: str, depth: int) -> str | None:
+    """Only one file goes to the host, so those that it reads with -r are put into it."""
+    entry = laptop.look(Look(path, read=True))
+
+    def included(line: re.Match[str]) -> str:
+        return _with_includes(os.path.join(os.path.dirname(path), line[1]), depth + 1) or line[0]
+
+    if entry.kind != "file" or depth > _MAX_INCLUDE_DEPTH:
+        return None
+    return re.sub(r"(?m)^(?:-r|--requirement)[ =]*(\S+) *$", included, decode(entry.content))
 
 
 def editors(home: str, system: str, known: set[str]) -> list[Editor]:

@@ -1,21 +1,24 @@
 """From a target and answers to the setup that a run works on. Nothing is saved here."""
 
 import socket
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 
 from msgspec import structs
 
 from bootstrap import locations
-from bootstrap.engine import discovery, store
+from bootstrap.engine import discovery, journal, store
 from bootstrap.engine.journal import Inputs
-from bootstrap.engine.store import Setup
+from bootstrap.engine.store import Past, Setup
 from bootstrap.errors import Refusal
 from bootstrap.facts import HostFacts
 from bootstrap.profiles import loading, sources, values
 from bootstrap.profiles.answers import Answers, Layer
 from bootstrap.profiles.schema import Pinned
 from bootstrap.transport.user_config import UserConfig
+
+_HOSTS_REMEMBERED = 3
 
 
 @dataclass
@@ -64,11 +67,12 @@ class Draft:
         setup, earlier = structs.replace(self.saved, inputs=inputs), self.saved.answers()
         if any(earlier.text(key) != answers.text(key) for key in ("host", "user")):
             self.notes.append(f"The setup moves; what it did on {earlier.text('host')} stays there.")
-            _move(setup)
+            _move(setup, *(f"{each.text('user')}@{each.text('host')}" for each in (earlier, answers)))
         return setup
 
 
-def draft(target: str, name: str | None) -> Draft:
+def draft(target: str, name: str | None, cluster_of: Callable[[Pinned], str]) -> Draft:
+    """`cluster_of` is called for a site with several clusters, since each has a setup of its own."""
     if name is not None and not values.NAME.fullmatch(name):
         raise Refusal(
             f"--name: '{name}' must be up to 32 lower-case letters, digits, - and _, and start with no - or _"
@@ -77,14 +81,21 @@ def draft(target: str, name: str | None) -> Draft:
         return _resumed(store.load(target))
     copied = store.load(target) if target in store.names() and target not in sources.site_names() else None
     pinned = _resumed(copied).pinned if copied else loading.load(target)
-    name = name or pinned.profile.name
+    given = dict(copied.inputs.given) if copied else {}
+    cluster = cluster_of(pinned) if pinned.profile.clusters and not copied else ""
+    if cluster != Answers(pinned, {}, {}).text("cluster") and cluster:
+        given["cluster"] = cluster
+    usual = pinned.profile.questions["cluster"].default if cluster else ""
+    suffix = f"-{cluster}" if cluster != usual else ""
+    name = name or pinned.profile.name[: 32 - len(suffix)] + suffix
+    notice = [pinned.profile.notice] if pinned.profile.notice else []
     if name not in store.names():
-        return Draft(name, pinned, None, dict(copied.inputs.given) if copied else {})
+        return Draft(name, pinned, None, given, notice)
     saved = store.load(name)
     if saved.inputs.pinned.site != pinned.site:
         problem = f"the setup '{name}' exists, and is for the site {saved.inputs.pinned.site}"
         raise Refusal(problem, next_step="Choose another name with --name NAME.")
-    return Draft(name, pinned, saved, dict(saved.inputs.given), _what_changed(saved.inputs.pinned, pinned))
+    return Draft(name, pinned, saved, saved.inputs.given | given, notice + _what_changed(saved.inputs.pinned, pinned))
 
 
 def _resumed(saved: Setup) -> Draft:
@@ -110,11 +121,17 @@ def _what_changed(old: Pinned, new: Pinned) -> list[str]:
     return [f"The profile has changed: {'; '.join(changes)}."] if changes else []
 
 
-def _move(setup: Setup) -> None:
+def _move(setup: Setup, old: str, new: str) -> None:
     """Another host or account starts a new journal. What was done on the laptop still needs its record."""
-    setup.keep_steps([step for step in setup.steps() if step.resource.place == "laptop"])
-    setup.inherited, setup.journal = setup.steps(), []
-    setup.settled = {name: each for name, each in setup.settled.items() if each.place == "laptop"}
+    steps, resumed = journal.net(setup.steps()), setup.past.get(new, Past([], {}))
+    left = Past(
+        [step for step in steps if step.resource.place == "remote"],
+        {name: each for name, each in setup.settled.items() if each.place == "remote"},
+    )
+    past = {login: each for login, each in (setup.past | {old: left}).items() if login != new and each.steps}
+    setup.past = dict(list(past.items())[-_HOSTS_REMEMBERED:])
+    setup.inherited, setup.journal = [step for step in steps if step.resource.place == "laptop"] + resumed.steps, []
+    setup.settled = {name: each for name, each in setup.settled.items() if each.place == "laptop"} | resumed.settled
     setup.host_facts, setup.groups_never_gained = HostFacts(), []
 
 

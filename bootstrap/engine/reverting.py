@@ -85,7 +85,7 @@ def _carry_out(change: Change, takebacks: list[Takeback], notes: list[str]) -> l
     takeback.carry_out(session, takebacks)
     finished = [each.step for each in takebacks if each.is_finished]
     for step in reversed(finished):
-        if step.previous is None and not step.dropped:
+        if not step.dropped:
             session.neighbours.hand_over(step)
     for other in session.neighbours.others:
         store.save(other)

@@ -17,6 +17,7 @@ from bootstrap.engine.store import Setup
 from bootstrap.features.context import Context
 from bootstrap.formats import diffs
 from bootstrap.resources.base import Finding, Place, Resource, View
+from bootstrap.resources.conda import CondaBase
 from bootstrap.resources.notice import Notice
 from bootstrap.transport.host import Host, HostLost, LocalHost
 from bootstrap.transport.queries import NoAnswer, Output
@@ -42,7 +43,7 @@ class Observation:
             laptop=session.laptop,
             host=session.setup.host_facts,
             setup=session.setup.name,
-            admin=session.answers.pinned.profile.help.admin,
+            admin=session.answers.profile.help.admin,
             settled=settled if settled and settled.path == resource.path else None,
             added=self.added.get(resource.identity(), ()),
             interactive=session.dialogue.interactive,
@@ -73,13 +74,19 @@ class Session:
         self.neighbours = Neighbours(setup, store.others(setup.name))
         self.host: Host | None = None
         self.login_finding = Finding("unknown", "no connection is open", f"labstrap login {setup.name}")
+        for each in self.laptop.route:
+            if each.known_as not in setup.trusted_keys and (key := self.neighbours.trusted_key(each)):
+                setup.trusted_keys[each.known_as] = self.laptop.trusted_keys[each.known_as] = key
+        private = (each for each in setup.settled.values() if isinstance(each, CondaBase))
+        # The interpreter of labstrap's own installation, for a host that has none.
+        self.private_python = next((each.for_ansible() for each in private), None)
         hop = self.laptop.route[-1] if self.laptop.route else None
         setup.login = f"{hop.user}@{hop.hostname}:{hop.port}" if hop else "local"
         if "remote" in self.places:
             self._reached(LocalHost() if self.answers.is_local else self.access.open_master())
 
     def context(self) -> Context:
-        return Context(self.setup.name, self.answers, self.laptop, self.setup.host_facts)
+        return Context(self.setup.name, self.answers, self.laptop, self.setup.host_facts, self.setup.closed_steps)
 
     def refresh_laptop(self) -> None:
         self.answers = self.setup.answers()

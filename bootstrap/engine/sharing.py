@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from bootstrap import locations
+from bootstrap.engine.access import recorded_keys
 from bootstrap.engine.journal import Step
 from bootstrap.engine.store import Setup
+from bootstrap.facts import Hop, TrustedKey
 from bootstrap.resources.base import Finding, Resource
 
 
@@ -28,12 +30,16 @@ class Neighbours:
     def conflict(self, resource: Resource) -> Finding | None:
         for other, theirs, agrees, _ in self._rivals(resource):
             if not agrees:
-                next_step = (
-                    f"Give the two the same answers, or add '{resource.id}' to skip: labstrap setup {self.setup.name}"
-                )
+                again = f"labstrap setup {self.setup.name} --set skip={resource.id}"
+                next_step = f"Bring '{other.name}' to the same answers and profile with its own setup, or run: {again}"
                 detail = f"the setup '{other.name}' wants something else here ({theirs.id})"
-                return Finding("waiting", detail, f"{next_step} --set skip={resource.id}")
+                return Finding("waiting", detail, next_step)
         return None
+
+    def trusted_key(self, hop: Hop) -> TrustedKey | None:
+        """A host key that another setup put on record, and that this one now relies on too."""
+        keys = (other.trusted_keys.get(hop.known_as) for other in self.others)
+        return next((key for key in keys if key and key.key in recorded_keys(hop)), None)
 
     def shared(self, resource: Resource) -> dict[str, str]:
         """Each of its claims that another setup has too, with that setup's name."""

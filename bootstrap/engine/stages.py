@@ -10,6 +10,7 @@ from bootstrap.engine.survey import Survey
 from bootstrap.files.disk import LeftAlone
 from bootstrap.files.items import DONE, Outcome
 from bootstrap.resources.base import Finding, Resource, Trace
+from bootstrap.resources.conda import CondaBase
 from bootstrap.transport.host import HostLost
 
 
@@ -56,10 +57,17 @@ class Stages:
         for resource in survey.resources:
             if survey.findings[resource.id].status == "ok":
                 setup.settled[resource.id] = resource  # type: ignore[assignment]
+            elif self._yields(resource):
+                del setup.settled[resource.id]
         if self._run:
             self._run.steps = [step for step in self._run.steps if not self._is_void(step, survey)]
             setup.journal = [run for run in setup.journal if run.steps]
         store.save(setup)
+
+    def _yields(self, resource: Resource) -> bool:
+        """A value that this setup no longer wants must not hold back the other one, or each would wait for ever."""
+        settled = self.session.setup.settled.get(resource.id)
+        return bool(settled and settled.claims() != resource.claims() and self.session.neighbours.conflict(resource))
 
     def _is_void(self, step: Step, survey: Survey) -> bool:
         resource = step.resource
@@ -139,3 +147,17 @@ class Stages:
 
 def _state(trace: Trace) -> tuple[object, ...]:
     return trace.kind, trace.mode, trace.gid, trace.target, trace.digest
+
+
+def ready(due: list[Resource], survey: Survey) -> list[Resource]:
+    """Those that this round can apply. On a host with no Python for Ansible, getting one comes first."""
+    bases = {each.id for each in due if isinstance(each, CondaBase)}
+    if bases and not applying.python_for_ansible(survey.session):
+        for resource in reversed(due):
+            bases.update(resource.needs if resource.id in bases else ())
+        return [each for each in due if each.id in bases or each.access or each.place == "laptop"]
+    later: set[str] = set()
+    for resource in due:
+        if later.intersection(resource.needs) or not resource.is_ready_to_apply(survey.observation.view(resource)):
+            later.add(resource.id)
+    return [each for each in due if each.id not in later]

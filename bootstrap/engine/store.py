@@ -21,6 +21,13 @@ from bootstrap.resources import AnyResource
 FORMAT = 1
 
 
+class Past(Struct, frozen=True):
+    """What a setup did on a host that it has moved away from."""
+
+    steps: list[Step]
+    settled: dict[str, AnyResource]
+
+
 class Setup(Struct, kw_only=True):
     format: int = FORMAT
     name: str
@@ -36,6 +43,9 @@ class Setup(Struct, kw_only=True):
     # Steps of removed setups, for things that this one still wants.
     inherited: list[Step] = []
     journal: list[Run] = []
+    # By user@host, in case the move was a slip of the finger.
+    past: dict[str, Past] = {}
+    closed_steps: list[str] = []
 
     def answers(self) -> Answers:
         return Answers(self.inputs.pinned, self.inputs.discovered, self.inputs.given)

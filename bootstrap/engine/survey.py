@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping
 from msgspec import structs
 
 from bootstrap.engine.results import Result
-from bootstrap.engine.session import Session
+from bootstrap.engine.session import LOGIN, Session
 from bootstrap.features.wanted import Wanted, wanted
 from bootstrap.resources.base import Finding, Resource
+from bootstrap.resources.conda import CondaBase
 
 _IN_ORDER = ("ok", "warning", "skipped")
 
@@ -22,7 +23,8 @@ class Survey:
         self.findings: dict[str, Finding] = {}
         for resource in self.resources:
             self.findings[resource.id] = self._finding(resource, attempts or {})
-        self.skipped = [each for each in self.wanted().resources if each.id in self.wanted().skipped]
+        for base in (each for each in self.resources if isinstance(each, CondaBase)):
+            session.private_python = base.for_ansible() if self.findings[base.id].status == "ok" else None
 
     def wanted(self) -> Wanted:
         facts = self.session.setup.host_facts
@@ -48,9 +50,11 @@ class Survey:
         return [each for each in self.wanted().resources if each.id not in self.wanted().skipped]
 
     def _finding(self, resource: Resource, attempts: Mapping[str, Finding]) -> Finding:
-        view = None if resource.place not in self.observation.seen else self.observation.view(resource)
         finding = self.observation.blind_spot(resource) or resource.compare(self.observation.view(resource))
-        if view is None or (finding.status in _IN_ORDER and not finding.action):
+        if resource.place == "remote" and self.session.host is None and not finding.action:
+            # Assumed, not seen.
+            return Finding(self.session.login_finding.status, "it needs a login", blocked_by=LOGIN)
+        if finding.status in _IN_ORDER and not finding.action:
             return finding
         if held := self._held_back(resource, finding):
             return held
@@ -78,7 +82,8 @@ class Survey:
             theirs = self.findings.get(need)
             if theirs is None or theirs.status in _IN_ORDER:
                 continue
-            if not theirs.action or (resource.derived and not own.action):
+            is_assumed = theirs.blocked_by == LOGIN
+            if not (theirs.action or is_assumed) or (resource.derived and not own.action):
                 root = theirs.blocked_by or need
                 return Finding(theirs.status, f"it needs {root}", cause=theirs.cause, blocked_by=root)
         return None

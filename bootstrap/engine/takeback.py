@@ -87,12 +87,14 @@ def _planned(session: Session, observation: Observation, step: Step) -> Takeback
 
 def _restoration(resource: Resource, view: View) -> Reversal | None:
     finding = resource.compare(view)
+    if finding.intrusive:
+        return Reversal("something else is in its place now")
     return Reversal(finding.action, resource.item(view)) if finding.action and resource.role == FILES else None
 
 
 def _reversal(session: Session, step: Step, view: View) -> Reversal | None:
     resource: Resource | None = step.resource
-    trace, shared = step.trace, session.neighbours.shared(step.resource) if step.previous is None else {}
+    trace, shared = step.trace, session.neighbours.shared(step.resource)
     if shared:
         resource, trace = step.resource.without(shared), structs.replace(trace, after="")
     if resource is None:

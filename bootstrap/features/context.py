@@ -1,5 +1,6 @@
 """All that a feature may know."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from bootstrap import locations
@@ -15,10 +16,11 @@ class Context:
     answers: Answers
     laptop: LaptopFacts
     host: HostFacts
+    closed_steps: Collection[str] = ()
 
     @property
     def profile(self) -> Profile:
-        return self.answers.pinned.profile
+        return self.answers.profile
 
     @property
     def user(self) -> str:

@@ -26,4 +26,5 @@ def resources(context: Context) -> Iterator[Resource]:
         mode=mode,
         group=context.answers.text("group") or None,
         personal=True,
+        may_be_tighter=context.answers.sources["home_mode"] == "default",
     )

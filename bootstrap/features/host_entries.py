@@ -1,6 +1,7 @@
 """The text of a setup's Host entries."""
 
 import os
+from fnmatch import fnmatch
 
 from bootstrap import locations
 from bootstrap.facts import Hop
@@ -12,7 +13,21 @@ from bootstrap.resources.file import stamp
 def render(context: Context) -> str:
     route = context.laptop.route
     entries = [_entry(context, hop, route[index - 1] if index else None) for index, hop in enumerate(route) if hop.ours]
-    return stamp(context.name) + "\n".join(reversed(entries))
+    return stamp(context.name) + "\n".join([*reversed(entries), *_compute_nodes(context)])
+
+
+def _compute_nodes(context: Context) -> list[str]:
+    """`ssh NODE` for a node on which the member has a job."""
+    prefixes, hop = context.profile.login.compute_nodes, context.laptop.route[-1]
+    # Patterns have no digit class, and c* would take in far too much.
+    patterns = [f"{prefix}{digit}*" for prefix in prefixes for digit in range(10)]
+    theirs = [name for name in [*context.laptop.aliases, context.name] if any(fnmatch(name, each) for each in patterns)]
+    key = _path(context, context.path(context.answers.text("key"), "laptop"))
+    lines = [f"Host {' '.join([*patterns, '!*.*', *(f'!{name}' for name in theirs)])}", f"  ProxyJump {context.name}"]
+    lines += [f"  User {hop.user}", f"  IdentityFile {key}"]
+    if context.laptop.redirected:
+        lines.append(f"  UserKnownHostsFile {quoting.ssh_path(hop.known_hosts)}")
+    return ["".join(f"{line}\n" for line in lines)] if patterns else []
 
 
 def _entry(context: Context, hop: Hop, through: Hop | None) -> str:

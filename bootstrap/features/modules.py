@@ -1,35 +1,16 @@
 """One command that activates the environment: a personal modulefile, or a file to source where there is no Lmod."""
 
-import os
 from collections.abc import Iterator
 
-from bootstrap.features import python
+from bootstrap.features import python, shell_startup, software
 from bootstrap.features.context import Context
 from bootstrap.formats import quoting
 from bootstrap.resources.activation import Activation
 from bootstrap.resources.base import Resource
-from bootstrap.resources.block import Block
 from bootstrap.resources.file import File, stamp
 
-_STARTUP_REASON = "Lets your shell find `module` and your own modulefiles"
-# Lmod is set up only when it is first used, so that scp and other plain commands pay nothing.
-_ON_DEMAND = """if ! command -v module >/dev/null 2>&1; then
-  module() {{
-    unset -f module
-{profile}    command -v module >/dev/null 2>&1 || . {init}
-    module use "$HOME/modulefiles" && module "$@"
-  }}
-fi"""
-_AT_LOGIN = """case ${LMOD_CMD:+lmod}:${MODULEPATH-}: in
-  *":$HOME/modulefiles:"*) ;;
-  lmod:*) export MODULEPATH="$HOME/modulefiles${MODULEPATH:+:$MODULEPATH}" ;;
-esac"""
-_FISH = """functions -q module; or source {init}
-contains -- $HOME/modulefiles $MODULEPATH; or set -gx MODULEPATH $HOME/modulefiles $MODULEPATH
-"""
-_CSH = """source {init}
-if (! $?MODULEPATH) setenv MODULEPATH "$HOME/modulefiles"
-if (":${{MODULEPATH}}:" !~ *":$HOME/modulefiles:"*) setenv MODULEPATH "$HOME/modulefiles:$MODULEPATH\""""
+# Packages such as compilers and GDAL set their variables in these scripts.
+_CONDA_HOOKS = 'for hook in $(ls {folder} 2>/dev/null | grep "[.]sh$"); do . {folder}/"$hook"; done'
 
 
 def activation_command(context: Context) -> str:
@@ -38,42 +19,71 @@ def activation_command(context: Context) -> str:
         return ""
     if context.host.lmod:
         return f"module load {context.answers.text('env_name')}"
-    return f"{'.' if _dialect(context) == 'sh' else 'source'} {_activation_file(context)}"
+    dialect = shell_startup.dialect(context)
+    return f"{'.' if dialect == 'sh' else 'source'} {_script_path(context, dialect)}"
+
+
+def activation_in_bash(context: Context) -> list[str]:
+    """For a job script, which runs in bash whatever the member's own shell is."""
+    if not python.env_path(context):
+        return []
+    return (
+        [shell_startup.module_use(folders(context)), activation_command(context)]
+        if context.host.lmod
+        else _lines(context, "sh")
+    )
+
+
+def folders(context: Context) -> list[str]:
+    """The module folders that the member's shell must know."""
+    return [*([shell_startup.PERSONAL] if python.env_path(context) else []), *software.module_folders(context)]
 
 
 def resources(context: Context) -> Iterator[Resource]:
     environment = python.env_path(context)
-    if not environment:
-        return
-    parts = (
-        [_modulefile(context, environment), *_startup(context)]
-        if context.host.lmod
-        else [_script(context, environment)]
-    )
+    parts = [_modulefile(context) if context.host.lmod else _script(context)] if environment else []
+    if context.host.lmod and folders(context):
+        parts += shell_startup.resources(context, folders(context))
     yield from parts
-    yield Activation(
-        id="modules.activation",
-        place="remote",
-        reason="Proof that one command activates the environment",
-        needs=(python.ENVIRONMENT, *(part.id for part in parts)),
-        shell=context.host.shell,
-        command=activation_command(context),
-        python=f"{environment}/bin/python",
-    )
+    if environment:
+        yield Activation(
+            id="modules.activation",
+            place="remote",
+            reason="Proof that one command activates the environment",
+            needs=(python.ENVIRONMENT, *(part.id for part in parts)),
+            shell=context.host.shell,
+            command=activation_command(context),
+            python=f"{environment}/bin/python",
+        )
 
 
-def _dialect(context: Context) -> str:
-    shell = os.path.basename(context.host.shell)
-    return {"fish": "fish", "tcsh": "csh", "csh": "csh"}.get(shell, "sh")
+def _settings(context: Context) -> tuple[dict[str, str], list[str]]:
+    """Variables, and the folders for the front of PATH."""
+    environment = python.env_path(context)
+    if not python.uses_conda(context):
+        return {"VIRTUAL_ENV": environment}, [f"{environment}/bin"]
+    variables = {"CONDA_PREFIX": environment, "CONDA_DEFAULT_ENV": context.answers.text("env_name"), "CONDA_SHLVL": "1"}
+    return variables, [f"{python.conda_prefix(context)}/condabin", f"{environment}/bin"]
 
 
-def _modulefile(context: Context, environment: str) -> Resource:
-    name = context.answers.text("env_name")
+def _hooks(context: Context, kind: str) -> str:
+    return _CONDA_HOOKS.format(folder=quoting.sh(f"{python.env_path(context)}/etc/conda/{kind}.d"))
+
+
+def _modulefile(context: Context) -> Resource:
+    name, (variables, paths) = context.answers.text("env_name"), _settings(context)
     lines = [
         f"whatis({quoting.lua(f'Your Python environment {name}')})",
-        f'setenv("VIRTUAL_ENV", {quoting.lua(environment)})',
-        f'prepend_path("PATH", {quoting.lua(f"{environment}/bin")})',
+        *(f"depends_on({quoting.lua(module)})" for module in python.modules(context)),
+        *(f'setenv("{variable}", {quoting.lua(value)})' for variable, value in variables.items()),
+        *(f'prepend_path("PATH", {quoting.lua(path)})' for path in paths),
     ]
+    if python.uses_conda(context):
+        modes = {"load": "activate", "unload": "deactivate"}
+        hooks = (
+            f'  execute{{cmd={quoting.lua(_hooks(context, kind))}, modeA={{"{mode}"}}}}' for mode, kind in modes.items()
+        )
+        lines += ['if myShellType() == "sh" then', *hooks, "end"]
     return File(
         id="modules.modulefile",
         place="remote",
@@ -84,48 +94,30 @@ def _modulefile(context: Context, environment: str) -> Resource:
     )
 
 
-def _activation_file(context: Context) -> str:
-    return f"~/activate-{context.answers.text('env_name')}.{_dialect(context)}"
+def _script_path(context: Context, dialect: str) -> str:
+    return f"~/activate-{context.answers.text('env_name')}.{dialect}"
 
 
-def _script(context: Context, environment: str) -> Resource:
+def _lines(context: Context, dialect: str) -> list[str]:
     # Not the environment's own activate script, which before Python 3.12.8 does not quote its path.
-    lines = {
-        "sh": f'export VIRTUAL_ENV={quoting.sh(environment)}\nexport PATH="$VIRTUAL_ENV/bin:$PATH"\n',
-        "fish": f"set -gx VIRTUAL_ENV {quoting.fish(environment)}\nset -gx PATH $VIRTUAL_ENV/bin $PATH\n",
-        "csh": f'setenv VIRTUAL_ENV {quoting.csh(environment)}\nsetenv PATH "$VIRTUAL_ENV/bin:$PATH"\nrehash\n',
-    }
+    variables, paths = _settings(context)
+    quote, assign, prepend = {
+        "sh": (quoting.sh, "export {}={}", 'export PATH={}:"$PATH"'),
+        "fish": (quoting.fish, "set -gx {} {}", "set -gx PATH {} $PATH"),
+        "csh": (quoting.csh, "setenv {} {}", 'setenv PATH {}:"$PATH"'),
+    }[dialect]
+    lines = [assign.format(name, quote(value)) for name, value in variables.items()]
+    lines += [prepend.format(quote(path)) for path in paths]
+    return lines + ([_hooks(context, "activate")] if dialect == "sh" and python.uses_conda(context) else [])
+
+
+def _script(context: Context) -> Resource:
+    dialect = shell_startup.dialect(context)
     return File(
         id="modules.script",
         place="remote",
         reason="A file that activates the environment, as the host has no Lmod",
-        path=context.path(_activation_file(context)),
+        path=context.path(_script_path(context, dialect)),
         needs=(python.ENVIRONMENT,),
-        content=stamp(context.name) + lines[_dialect(context)],
+        content=stamp(context.name) + "".join(f"{line}\n" for line in _lines(context, dialect)),
     )
-
-
-def _startup(context: Context) -> Iterator[Resource]:
-    host, shell = context.host, os.path.basename(context.host.shell)
-
-    def block(name: str, files: tuple[str, ...], content: str, at: str) -> Block:
-        file = next((file for file in files if file in host.startup_files), files[-1])
-        path, label = context.path(f"~/{file}"), f"{context.name} modules"
-        return Block(id=name, place="remote", reason=_STARTUP_REASON, path=path, label=label, content=content, at=at)
-
-    if shell == "fish":
-        path = context.path(f"~/.config/fish/conf.d/labstrap-{context.name}.fish")
-        content = stamp(context.name) + _FISH.format(init=quoting.fish(f"{host.lmod}/init/fish"))
-        yield File(id="modules.shell", place="remote", reason=_STARTUP_REASON, path=path, content=content)
-    elif _dialect(context) == "csh":
-        yield block(
-            "modules.shell", (".tcshrc", ".cshrc"), _CSH.format(init=quoting.csh(f"{host.lmod}/init/csh")), "end"
-        )
-    else:
-        profile = f"    . {quoting.sh(host.lmod_profile)} >/dev/null 2>&1\n" if host.lmod_profile else ""
-        on_demand = _ON_DEMAND.format(profile=profile, init=quoting.sh(f"{host.lmod}/init/{shell}"))
-        # At the top, since a stock .bashrc returns early for commands.
-        if shell in ("bash", "zsh"):
-            yield block("modules.shell", (".zshenv" if shell == "zsh" else ".bashrc",), on_demand, "top")
-        login_files = {"zsh": (".zprofile",), "bash": (".bash_profile", ".bash_login", ".profile")}
-        yield block("modules.login", login_files.get(shell, (".profile",)), _AT_LOGIN, "end")

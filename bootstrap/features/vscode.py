@@ -1,30 +1,45 @@
 """VS Code and its relatives, ready for Remote-SSH."""
 
+import json
 from collections.abc import Iterator
 
+from bootstrap.features import storage
 from bootstrap.features.context import Context
 from bootstrap.resources.base import Resource
 from bootstrap.resources.extension import Extension
+from bootstrap.resources.ground import Room
 from bootstrap.resources.settings import Setting, Settings
 
 _CONNECT_SECONDS = 60
+_SERVER_MEGABYTES, _SERVER_FILES = 1000, 15_000
 
 
 def resources(context: Context) -> Iterator[Resource]:
+    if not context.answers.is_local and context.answers.text("vscode") == "yes":
+        yield from _on_the_laptop(context)
+        yield from _on_the_host(context)
+
+
+def _on_the_laptop(context: Context) -> Iterator[Resource]:
     answers = context.answers
-    if answers.is_local or answers.text("vscode") != "yes":
-        return
     settings = [
         Setting(("remote.SSH.remotePlatform", context.name), "linux", required=True),
         Setting(("remote.SSH.connectTimeout",), _CONNECT_SECONDS),
     ]
     if answers.has_second_factor:
         settings.append(Setting(("remote.SSH.showLoginTerminal",), True))
+    if answers.text("vscode_server"):
+        settings.append(Setting(("remote.SSH.serverInstallPath", context.name), _server_parent(context), required=True))
+    if answers.holds("vscode_everywhere"):
+        settings += _from_profile(context.profile.editor.laptop_settings)
     for editor in context.laptop.editors:
         suffix = "" if editor.id == "code" else f".{editor.id}"
-        reason = f"{editor.title}'s settings for Remote-SSH"
         yield Settings(
-            id=f"vscode.settings{suffix}", place="laptop", reason=reason, path=editor.settings, settings=(*settings,)
+            id=f"vscode.settings{suffix}",
+            place="laptop",
+            reason=f"{editor.title}'s settings for Remote-SSH",
+            path=editor.settings,
+            settings=tuple({setting.keys: setting for setting in settings}.values()),
         )
         yield Extension(
             id=f"vscode.extension{suffix}",
@@ -33,3 +48,47 @@ def resources(context: Context) -> Iterator[Resource]:
             editor=editor,
             extension=editor.remote_extension,
         )
+
+
+def _on_the_host(context: Context) -> Iterator[Resource]:
+    for editor in context.laptop.editors:
+        suffix, folder = (
+            "" if editor.id == "code" else f".{editor.id}",
+            f"{_server_parent(context)}/{editor.server_folder}",
+        )
+        if settings := _from_profile(context.profile.editor.host_settings):
+            reason, path = (
+                f"The site's settings for {editor.title}, which spare its file systems",
+                f"{folder}/data/Machine/settings.json",
+            )
+            yield Settings(
+                id=f"vscode.host_settings{suffix}", place="remote", reason=reason, path=path, settings=(*settings,)
+            )
+        yield Room(
+            id=f"vscode.room{suffix}",
+            place="remote",
+            reason=f"Room for {editor.title}'s server",
+            path=folder,
+            ground=storage.ground(context, _SERVER_MEGABYTES, _SERVER_FILES),
+            advice=f"Name a roomier folder for it: labstrap setup {context.name} --set vscode_server=FOLDER",
+        )
+
+
+def _server_parent(context: Context) -> str:
+    return context.path(context.answers.text("vscode_server") or "~")
+
+
+def _from_profile(written: dict[str, str]) -> list[Setting]:
+    """An object's members become settings of their own, so that they merge with the user's."""
+    settings = []
+    for key, text in written.items():
+        try:
+            value = json.loads(text)
+        except ValueError:
+            value = text
+        settings += [Setting((key, *inner), each) for inner, each in _members(value)]
+    return settings
+
+
+def _members(value: object) -> list[tuple[tuple[str, ...], object]]:
+    return [((key,), each) for key, each in value.items()] if isinstance(value, dict) else [((), value)]

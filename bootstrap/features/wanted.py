@@ -6,15 +6,31 @@ from typing import NamedTuple
 from msgspec import structs
 
 from bootstrap.errors import Refusal, did_you_mean
-from bootstrap.features import caches, git, home, lab, modules, python, ssh, vscode
+from bootstrap.features import (
+    caches,
+    containers,
+    git,
+    home,
+    jobs,
+    lab,
+    modules,
+    python,
+    software,
+    ssh,
+    steps,
+    storage,
+    vscode,
+)
 from bootstrap.features.context import Context
 from bootstrap.resources.base import Resource
 from bootstrap.resources.directory import Directory
+from bootstrap.resources.file import File
 from bootstrap.resources.link import Link
 from bootstrap.resources.repository import Repository
 
 FEATURES = {
     "ssh": ssh.resources,
+    "steps": steps.resources,
     "vscode": vscode.resources,
     "home": home.resources,
     "caches": caches.resources,
@@ -22,6 +38,10 @@ FEATURES = {
     "git": git.resources,
     "python": python.resources,
     "modules": modules.resources,
+    "software": software.resources,
+    "containers": containers.resources,
+    "jobs": jobs.resources,
+    "storage": storage.resources,
 }
 
 
@@ -36,21 +56,37 @@ def wanted(context: Context) -> Wanted:
     skipped = set()
     for feature, resources_of in FEATURES.items():
         for resource in resources_of(context):
+            if feature == "resources" and resource.id.split(".")[0] in FEATURES and "." in resource.id:
+                raise Refusal(f"the id '{resource.id}' belongs to labstrap's own features", next_step="Choose another.")
             found[resource.id] = resource
             if feature in skip or resource.id in skip:
                 skipped.add(resource.id)
-    # A feature's ids depend on the host, so any of its possible ones is accepted.
-    if unknown := sorted(each for each in skip if each not in found and each.split(".")[0] not in FEATURES):
+    if unknown := sorted(each for each in skip if _is_mistyped(each, list(found))):
         choices = [*FEATURES, *found]
         raise Refusal(*(f"skip: '{each}' is no feature or resource. {did_you_mean(each, choices)}" for each in unknown))
     _refuse_rivals([resource for resource in found.values() if resource.id not in skipped])
     return Wanted(_in_order(_with_containers(found)), skipped)
 
 
+def _is_mistyped(name: str, ids: list[str]) -> bool:
+    """A feature's ids depend on the host, so one that is not there now passes, unless it is nearly one that is."""
+    if name in ids or name in FEATURES:
+        return False
+    import difflib
+
+    return name.split(".")[0] not in FEATURES or bool(difflib.get_close_matches(name, ids, cutoff=0.93))
+
+
 def _refuse_rivals(resources: list[Resource]) -> None:
     claimed: dict[tuple[str, str], tuple[str, object]] = {}
     for resource in resources:
-        for claim, value in resource.claims().items():
+        claims = resource.claims()
+        if isinstance(resource, File | Directory) and (resource.mode or 0) & 0o022:
+            claims[f"{resource.path}#permissions"] = False
+        # A whole file leaves no room for somebody else's part of it.
+        if resource.owns_whole_file or any("#" in claim and not claim.endswith("#permissions") for claim in claims):
+            claims[f"{resource.path}#whole"] = resource.owns_whole_file
+        for claim, value in claims.items():
             rival, rival_value = claimed.setdefault((resource.place, claim), (resource.id, value))
             if rival_value != value:
                 problem = f"'{resource.id}' and '{rival}' want different things at {resource.path}"

@@ -11,7 +11,7 @@ def markers(label: str, comment: str) -> tuple[bytes, bytes]:
 
 
 def body(content: str) -> list[bytes]:
-    return content.replace("\r\n", "\n").rstrip("\n").encode().split(b"\n")
+    return content.replace("\r\n", "\n").rstrip("\r\n").encode().split(b"\n")
 
 
 def read(data: bytes, label: str, comment: str) -> list[bytes] | None:

@@ -27,10 +27,15 @@ def problem(requirement: str) -> str:
     return ""
 
 
-def installed_from(folder_names: list[str]) -> dict[str, str]:
-    """Versions by package, from the names of the *.dist-info folders."""
-    pairs = (name.removesuffix(".dist-info").partition("-") for name in folder_names if name.endswith(".dist-info"))
-    return {canonical(name): version for name, _, version in pairs}
+def name_of(requirement: str) -> str:
+    return canonical(re.split(r"[^\w.-]", requirement)[0])
+
+
+def installed_from(names: list[str]) -> dict[str, str]:
+    """Versions by package, from the names of *.dist-info and *.egg-info folders and of conda-meta/*.json files."""
+    forms = (r"conda-meta/(.+)-([^-]+)-[^-]+\.json", r"([^-]+)-([^-]+).*\.(?:dist|egg)-info")
+    found = (re.fullmatch(form, name) for form in forms for name in names)
+    return {canonical(match[1]): match[2] for match in found if match}
 
 
 def unmet(requirement: str, installed: dict[str, str]) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from bootstrap.errors import Refusal, did_you_mean
 from bootstrap.formats import templates
 from bootstrap.profiles import values
+from bootstrap.profiles.merging import on_cluster
 from bootstrap.profiles.schema import Answer, Pinned, Question
 
 Layer = dict[str, Answer]
@@ -18,16 +19,20 @@ class Answers:
 
     def __init__(self, pinned: Pinned, discovered: Mapping[str, Answer], given: Mapping[str, Answer]) -> None:
         self.pinned = pinned
-        self.questions = pinned.profile.questions
+        usual = pinned.profile.questions.get("cluster", Question()).default
+        self.profile = on_cluster(
+            pinned.profile, str(given.get("cluster") or pinned.profile.answers.get("cluster") or usual)
+        )
+        self.questions = self.profile.questions
         defaults = {key: question.default for key, question in self.questions.items()}
         layers = {"default": defaults, "discovered": discovered, "lab": pinned.profile.answers, "you": given}
         self.sources = {key: source for source, layer in layers.items() for key in layer}
         self._values = {key: layers[source][key] for key, source in self.sources.items()}
-        # Only a default may refer to other answers; an answer itself is never evaluated.
-        for key, default in defaults.items():
+        self._values |= {key: "" for key, value in defaults.items() if self.sources[key] == "default" and "{{" in value}
+        # Only a default may refer to other answers, and the second pass is for one that refers to a later default.
+        for key, default in [*defaults.items()] * 2:
             if self.sources[key] == "default" and isinstance(default, str) and "{{" in default:
-                is_complete = all(map(self.text, templates.keys_used(default)))
-                self._values[key] = templates.render(default, self.as_texts()) if is_complete else ""
+                self._values[key] = self.filled(default)
 
     def text(self, key: str) -> str:
         value = self._values.get(key, "")
@@ -39,6 +44,10 @@ class Answers:
 
     def as_texts(self) -> dict[str, str]:
         return {key: self.text(key) for key in self._values}
+
+    def filled(self, text: str) -> str:
+        """Empty if it needs an answer that is."""
+        return templates.render(text, self.as_texts()) if all(map(self.text, templates.keys_used(text))) else ""
 
     @property
     def is_local(self) -> bool:
@@ -72,7 +81,8 @@ class Answers:
     def require_valid(self) -> None:
         if forbidden := self.forbidden():
             raise Refusal(*forbidden, next_step="Choose another answer with --set KEY=VALUE.")
-        if missing := self.missing():
+        # A cluster brings its host's name.
+        if missing := [key for key in self.missing() if key != "host" or "cluster" not in self.missing()]:
             problems = (f"no answer for '{key}': {self.questions[key].prompt}" for key in missing)
             flags = " ".join(f"--set {key}={key.upper()}" for key in missing)
             raise Refusal(*problems, next_step=f"Run it in a terminal, or add: {flags}")

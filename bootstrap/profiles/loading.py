@@ -8,7 +8,8 @@ import msgspec
 
 from bootstrap.errors import Refusal, did_you_mean
 from bootstrap.files.disk import digest
-from bootstrap.profiles import sources, validation, values
+from bootstrap.formats import text
+from bootstrap.profiles import merging, sources, validation, values
 from bootstrap.profiles.answers import checked
 from bootstrap.profiles.schema import FORMAT, RESOURCE_KINDS, Pinned, Profile, Question
 from bootstrap.profiles.walker import Walker
@@ -16,8 +17,6 @@ from bootstrap.profiles.walker import Walker
 _BASE = "_common"
 _DEFAULT_SITE = "generic"
 _MAX_CHAIN = 20
-# A child's items are added to its parent's. Any other list is replaced.
-_ADDITIVE = ("resources", "policy", "guidance")
 
 
 class _File(NamedTuple):
@@ -38,18 +37,20 @@ def load(target: str) -> Pinned:
     problems = [problem for file in chain for problem in file.walker.problems]
     merged: dict[str, Any] = {}
     origins: dict[str, str] = {}
+    hashes: dict[str, str] = {}
     for file in reversed(chain):
         origins |= _renumbered(file.walker.origins, merged)
-        questions = _merged(merged.get("questions", {}), file.data.get("questions", {}))
+        questions = merging.merged(merged.get("questions", {}), file.data.get("questions", {}))
         problems += _normalise(file, msgspec.convert(questions, dict[str, Question]))
-        merged = _merged(merged, file.data)
+        problems += _read_definitions(file, hashes)
+        merged = merging.merged(merged, file.data)
     merged |= {"name": chain[0].data.get("name") or _name_from(chain[0].source), "extends": ""}
     profile = msgspec.convert(merged, Profile)
     problems += validation.mistakes(profile, origins)
     if problems:
         raise Refusal(*sorted(dict.fromkeys(problems), key=_position), next_step="Correct the profile and try again.")
-    site = next(file.source for file in chain if not file.digest)
-    hashes = {file.source: file.digest for file in chain if file.digest}
+    site = next(file.data["name"] for file in chain if not file.digest)
+    hashes |= {file.source: file.digest for file in chain if file.digest}
     return Pinned(profile=profile, site=site, source=chain[0].source, hashes=hashes, origins=origins)
 
 
@@ -118,21 +119,26 @@ def _normalise(file: _File, questions: dict[str, Question]) -> list[str]:
     return problems
 
 
-def _merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
-    merged = dict(parent)
-    for key, value in child.items():
-        if isinstance(value, dict) and isinstance(parent.get(key), dict):
-            merged[key] = _merged(parent[key], value)
-        else:
-            merged[key] = parent.get(key, []) + value if key in _ADDITIVE and isinstance(value, list) else value
-    return merged
+def _read_definitions(file: _File, hashes: dict[str, str]) -> list[str]:
+    """Put a container definition's text in place of its path, so that it is pinned with the profile."""
+    problems = []
+    for name, image in file.data.get("images", {}).items():
+        path = image.get("definition", "").strip()
+        if path and "\n" not in path:
+            try:
+                source = _locate(path if "/" in path else f"./{path}", file)
+                content = sources.read(source)
+                image["definition"], hashes[source] = text.decode(content), digest(content)
+            except Refusal as refusal:
+                problems.append(f"{file.walker.origins[f'images.{name}.definition']}: {refusal.problems[0]}")
+    return problems
 
 
 def _renumbered(origins: dict[str, str], parent: dict[str, Any]) -> dict[str, str]:
     def shifted(match: re.Match[str]) -> str:
         return f"{match[1]}.{int(match[2]) + len(parent.get(match[1], []))}"
 
-    return {re.sub(rf"^({'|'.join(_ADDITIVE)})\.(\d+)", shifted, key): origin for key, origin in origins.items()}
+    return {re.sub(rf"^({'|'.join(merging.ADDITIVE)})\.(\d+)", shifted, key): origin for key, origin in origins.items()}
 
 
 def _name_from(source: str) -> str:

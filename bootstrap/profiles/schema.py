@@ -30,6 +30,9 @@ AnswerType = Literal[
     "repository",
     "email",
     "url",
+    "env_file",
+    "module",
+    "modules",
 ]
 
 
@@ -49,12 +52,16 @@ class Question(Section, frozen=True, kw_only=True):
     required: bool = False
     # Patterns that an answer must not match, each with the explanation to give.
     mistakes: dict[str, str] = {}
+    # It differs for each member, so `profile new` leaves it out.
+    personal: bool = False
 
 
 class Help(Section, frozen=True, kw_only=True):
     admin: str = "your lab's admin"
     desk: str = ""
     network: str = ""
+    # Where the host's fingerprints are published, if the profile cannot list them.
+    fingerprints: str = ""
 
 
 class Rule(Section, frozen=True, kw_only=True):
@@ -95,12 +102,143 @@ class LabResource(Section, frozen=True, kw_only=True):
         return next(kind for kind in RESOURCE_KINDS if getattr(self, kind))
 
 
+class Step(Section, frozen=True, kw_only=True):
+    """What only a person can do."""
+
+    title: str = ""
+    how: str = ""
+    delay: str = ""
+    when: str = ""
+    # A login, or one by key, shows that it was done. Any step is also closed by the person's word.
+    proof: Literal["login", "key_login", "none"] = "login"
+    # While this condition holds, it is only recommended.
+    optional_when: str = ""
+
+
+class Login(Section, frozen=True, kw_only=True):
+    before_first: str = ""
+    # At the first login, offering a key would hide a prompt that must be answered.
+    keys_hide_prompts: bool = False
+    # Compute nodes are named by one of these prefixes and a number.
+    compute_nodes: list[str] = []
+
+
+class Lookup(Section, frozen=True, kw_only=True):
+    """How to discover an answer on the host: the first group of each pattern's matches, the best first."""
+
+    command: str = ""
+    patterns: list[str] = []
+    # What to do if nothing is found; with none, the answer may stay empty.
+    otherwise: str = ""
+
+
+class PythonRules(Section, frozen=True, kw_only=True):
+    modules: list[str] = []
+    tool: Literal["venv", "virtualenv"] = "venv"
+    # The command that lists a package if the site's wheelhouse has it.
+    wheel_lookup: str = ""
+
+
+class Quota(Section, frozen=True, kw_only=True):
+    tool: Literal["df", "quota", "lfs", "lquota", "diskusage_report", "hc"] = "df"
+    path: str = ""
+    when: str = ""
+    if_installed: bool = False
+
+
+class Purge(Section, frozen=True, kw_only=True):
+    # 0 means that there is none.
+    days: int = -1
+    by: list[Literal["atime", "ctime", "mtime"]] = []
+    # The site's own list of a member's doomed files.
+    list_file: str = ""
+
+
+class Storage(Section, frozen=True, kw_only=True):
+    quotas: dict[str, Quota] = {}
+    purged: list[str] = []
+    purge: Purge = Purge()
+    # Paths and file system types.
+    no_conda_on: list[str] = []
+    charged_by_group: bool = False
+
+
+class EditorRules(Section, frozen=True, kw_only=True):
+    # Why an editor's server must not run on the login host.
+    not_on_login: str = ""
+    # Values are JSON, or plain text.
+    host_settings: dict[str, str] = {}
+    laptop_settings: dict[str, str] = {}
+
+
+class Limits(Section, frozen=True, kw_only=True):
+    when: str = ""
+    why: str = ""
+    longest: str = ""
+    shortest: str = ""
+    cpus: int = -1
+    gpus: int = -1
+    memory: str = ""
+
+
+class Jobs(Section, frozen=True, kw_only=True):
+    # With {{ gpus }} for how many, and {{ gpu }} for that with the answer gpu_type before it.
+    gpu_option: str = "--gpus={{ gpu }}"
+    memory: Literal["total", "per_cpu", "none"] = "total"
+    modules: list[str] = []
+    # A variable of the host's that names the folder which jobs must start from.
+    submit_from: str = ""
+    limits: dict[str, Limits] = {}
+    # By GPU type, how many a node has, where GPUs come by the node.
+    whole_gpu_nodes: dict[str, int] = {}
+    single_gpu: bool = False
+    # Login hosts from which no GPU job can be submitted, each with what to do instead.
+    no_gpus_from: dict[str, str] = {}
+    note: str = ""
+    portal_form: bool = False
+
+
+class Tool(Section, frozen=True, kw_only=True):
+    version: str = ""
+    url: str = ""
+    sha256: str = ""
+    build: str = './configure --prefix="$PREFIX" && make && make install'
+    modules: list[str] = []
+
+
+class Image(Section, frozen=True, kw_only=True):
+    pull: str = ""
+    # A definition's text. A single line is the path of its file.
+    definition: str = ""
+    modules: list[str] = []
+
+
+class Download(Section, frozen=True, kw_only=True):
+    url: str = ""
+    sha256: str = ""
+    # Where else a mirror may keep it, beside the path and the file name of `url`.
+    mirror_paths: list[str] = []
+
+
+class Cluster(Section, frozen=True, kw_only=True):
+    """What differs on one of a site's clusters."""
+
+    defaults: dict[str, Answer] = {}
+    lookups: dict[str, Lookup] = {}
+    login: Login = Login()
+    storage: Storage = Storage()
+    editor: EditorRules = EditorRules()
+    jobs: Jobs = Jobs()
+
+
 class Profile(Section, frozen=True, kw_only=True):
     format: int = FORMAT
     name: str = ""
     extends: str = ""
     title: str = ""
     description: str = ""
+    # Shown at every setup that names this profile.
+    notice: str = ""
     checked: str = ""
     sources: list[str] = []
     help: Help = Help()
@@ -109,6 +247,18 @@ class Profile(Section, frozen=True, kw_only=True):
     host_keys: dict[str, list[str]] = {}
     policy: list[Rule] = []
     guidance: list[Guidance] = []
+    steps: dict[str, Step] = {}
+    login: Login = Login()
+    lookups: dict[str, Lookup] = {}
+    python: PythonRules = PythonRules()
+    storage: Storage = Storage()
+    editor: EditorRules = EditorRules()
+    jobs: Jobs = Jobs()
+    software: dict[str, Tool] = {}
+    images: dict[str, Image] = {}
+    # By program, then by processor.
+    downloads: dict[str, dict[str, Download]] = {}
+    clusters: dict[str, Cluster] = {}
     questions: dict[str, Question] = {}
     answers: dict[str, Answer] = {}
     resources: list[LabResource] = []

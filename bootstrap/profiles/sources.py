@@ -44,6 +44,8 @@ def _read_file(path: str) -> bytes:
             raise Refusal(f"{path}: it is a folder, not a file")
         with open(path, "rb") as file:
             return file.read(MAX_BYTES + 1)
+    except ValueError:
+        raise Refusal(f"{path}: this is not a path") from None
     except OSError as error:
         raise Unavailable(f"{path}: {error.strerror}", next_step="Check the path.") from None
 

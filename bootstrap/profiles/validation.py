@@ -1,13 +1,14 @@
 """The mistakes in a merged profile that its shape alone does not show."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from bootstrap.errors import did_you_mean
-from bootstrap.formats import templates
+from bootstrap.formats import sizes, templates
 from bootstrap.profiles import values
 from bootstrap.profiles.answers import CONDITION
-from bootstrap.profiles.schema import RESOURCE_KINDS, LabResource, Profile
+from bootstrap.profiles.schema import RESOURCE_KINDS, Cluster, LabResource, Profile, Question
 
 _KEYS = {
     "directory": ("mode", "group"),
@@ -36,15 +37,12 @@ def _profile(profile: Profile, origins: dict[str, str]) -> Iterator[Mistake]:
     for key, question in profile.questions.items():
         yield from _condition(f"questions.{key}.when", question.when, known)
         yield from _placeholders(f"questions.{key}.default", str(question.default), known)
-        for pattern in question.mistakes:
-            try:
-                re.compile(pattern)
-            except re.error as error:
-                yield f"questions.{key}.mistakes", f"'{pattern}' is not a regular expression: {error}"
+        yield from _patterns(f"questions.{key}.mistakes", question.mistakes)
     for index, rule in enumerate(profile.policy):
         yield from _condition(f"policy.{index}.when", rule.when, known)
         if not (rule.when and rule.why):
             yield f"policy.{index}", "a rule needs both 'when' and 'why'"
+    yield from _sections(profile, known)
     first_seen: dict[tuple[str, ...], str] = {}
     for index, resource in enumerate(profile.resources):
         key = f"resources.{index}"
@@ -57,6 +55,60 @@ def _profile(profile: Profile, origins: dict[str, str]) -> Iterator[Mistake]:
             if identity in first_seen:
                 yield key, f"'{name}' is already on line {first_seen[identity]}; give each its own id"
             first_seen[identity] = line
+
+
+def _sections(profile: Profile, known: list[str]) -> Iterator[Mistake]:
+    for name, step in profile.steps.items():
+        yield from _condition(f"steps.{name}.when", step.when, known)
+        yield from _condition(f"steps.{name}.optional_when", step.optional_when, known)
+    for name, lookup in profile.lookups.items():
+        yield from _placeholders(f"lookups.{name}", f"{{{{ {name} }}}}", known)
+        yield from _patterns(f"lookups.{name}.patterns", lookup.patterns)
+    places: dict[str, Profile | Cluster] = {
+        "": profile,
+        **{f"clusters.{n}.": each for n, each in profile.clusters.items()},
+    }
+    for prefix, place in places.items():
+        for name, quota in place.storage.quotas.items():
+            yield from _condition(f"{prefix}storage.quotas.{name}.when", quota.when, known)
+        for name, limits in place.jobs.limits.items():
+            key = f"{prefix}jobs.limits.{name}"
+            yield from _condition(f"{key}.when", limits.when, known)
+            for field, rule in (("longest", sizes.minutes), ("shortest", sizes.minutes), ("memory", sizes.megabytes)):
+                yield from _by_rule(f"{key}.{field}", getattr(limits, field), rule)
+        for node in place.login.compute_nodes:
+            yield from _by_rule(f"{prefix}login.compute_nodes", node, _of_type("name"))
+    for name, tool in profile.software.items():
+        if not (tool.version and tool.url and re.fullmatch("[0-9a-fA-F]{64}", tool.sha256)):
+            yield f"software.{name}", f"{name} needs a version, a url, and the archive's sha256 (64 hex digits)"
+        for field, value, kind in (("", name, "name"), (".version", tool.version, "name"), (".url", tool.url, "url")):
+            yield from _by_rule(f"software.{name}{field}", value, _of_type(kind))
+    for name, image in profile.images.items():
+        yield from _by_rule(f"images.{name}", name, _of_type("name"))
+        if bool(image.pull) == bool(image.definition):
+            yield f"images.{name}", f"{name} needs either 'pull' or 'definition'"
+        elif image.pull and not re.fullmatch(r"[a-z-]+://[^\s@]+(@sha256:\w+)?", image.pull):
+            yield f"images.{name}.pull", "pull takes an address with no password, such as docker://NAME:TAG"
+
+
+def _of_type(kind: Any) -> Callable[[str], object]:
+    return lambda value: values.normalise(Question(type=kind), value)
+
+
+def _by_rule(key: str, value: str, rule: Callable[[str], object]) -> Iterator[Mistake]:
+    try:
+        if value:
+            rule(value)
+    except ValueError as error:
+        yield key, str(error)
+
+
+def _patterns(key: str, patterns: Iterable[str]) -> Iterator[Mistake]:
+    for pattern in patterns:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            yield key, f"'{pattern}' is not a regular expression: {error}"
 
 
 def _resource(key: str, resource: LabResource, known: list[str], origins: dict[str, str]) -> Iterator[Mistake]:

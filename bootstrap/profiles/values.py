@@ -8,7 +8,7 @@ from bootstrap.errors import did_you_mean
 from bootstrap.formats import diffs, requirements, ssh_config
 from bootstrap.profiles.schema import Answer, Question
 
-LIST_TYPES = ("list", "packages", "caches")
+LIST_TYPES = ("list", "packages", "caches", "modules")
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _YES, _NO = ("yes", "y", "true", "on", "1"), ("no", "n", "false", "off", "0")
@@ -22,7 +22,9 @@ def normalise(question: Question, written: Answer, folder: str = "") -> Answer:
     if any(CONTROL_CHARACTER.search(part) for part in parts):
         raise ValueError("it holds a line break or another control character")
     if question.type in LIST_TYPES:
-        items = requirements.split(parts[0]) if isinstance(written, str) else filter(None, parts)
+        if isinstance(written, str):
+            parts = re.split(r"[,\s]+", parts[0]) if question.type == "modules" else requirements.split(parts[0])
+        items = filter(None, parts)
         return list(dict.fromkeys(_RULES.get(question.type, str)(item) for item in items))
     if not isinstance(written, str):
         raise ValueError("it takes one value, not a list")
@@ -32,6 +34,8 @@ def normalise(question: Question, written: Answer, folder: str = "") -> Answer:
     for pattern, explanation in question.mistakes.items():
         if re.fullmatch(pattern, value, re.IGNORECASE):
             raise ValueError(explanation)
+    if question.type == "env_file":
+        return _env_file(value, folder)
     if question.type == "laptop_path":
         return _laptop_path(value, folder)
     return _choice(value, question.choices) if question.choices else _RULES.get(question.type, str)(value)
@@ -132,9 +136,17 @@ def _laptop_path(value: str, folder: str) -> str:
     return os.path.normpath(os.path.join(folder, value))
 
 
+def _env_file(value: str, folder: str) -> str:
+    """A relative path may be in the repository or in `folder`, so it becomes FOLDER/./PATH, which names both."""
+    if not value.lower().endswith((".txt", ".in", ".yml", ".yaml")):
+        raise ValueError(f"'{value}' is neither a requirements.txt nor an environment.yml")
+    return value if value.startswith(("/", "~/")) or not folder else f"{folder}/./{os.path.normpath(value)}"
+
+
 def _package(value: str) -> str:
     if diffs.mask(value) != value:
         raise ValueError("a package's address must not hold a password or token")
+    value = re.sub(r"^([\w.-]+)=(\d[\d.]*\d|\d)$", r"\1==\2.*", value)  # conda's way of writing it
     if problem := requirements.problem(value):
         raise ValueError(problem)
     return value
@@ -178,4 +190,5 @@ _RULES: dict[str, Callable[[str], str]] = {
     "repository": _repository,
     "email": _matching(r"[^\s@<>]+@[^\s@<>]+", "an e-mail address"),
     "url": _url,
+    **dict.fromkeys(("module", "modules"), _matching(r"(?a)\w[\w.+/-]*", "a module's name, such as cuda/12.2")),
 }

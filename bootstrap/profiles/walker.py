@@ -11,7 +11,7 @@ from bootstrap.formats.yaml_text import Node
 from bootstrap.profiles.values import yes_or_no
 
 # Mappings whose keys are answers' names, and get the same tolerance as the schema's own keys.
-_KEYED_BY_ANSWER = ("", "answers", "questions")
+_KEYED_BY_ANSWER = ("", "answers", "questions", "defaults", "lookups")
 # Keys with this prefix are free, to hold YAML anchors.
 _SCRATCH_PREFIX = "x_"
 _INVALID = object()

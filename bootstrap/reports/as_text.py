@@ -29,6 +29,7 @@ def preview(shown: Preview) -> Iterator[str]:
         yield ""
     pending = {result.id for result in changes} | ({"ssh.login"} if shown.assumed else set())
     rest = [each for each in shown.results if each.status not in _FINE and not {each.id, each.blocked_by} & pending]
+    rest = [each for each in rest if not (shown.assumed and each.id.startswith("steps."))]
     if rest:
         yield paint("Not changed by this run", "bold")
         yield from _findings(rest)
@@ -38,6 +39,14 @@ def preview(shown: Preview) -> Iterator[str]:
         if changes
         else f"Nothing to change for '{shown.setup}'."
     )
+
+
+def steps(open_steps: list[Result]) -> Iterator[str]:
+    yield from ("", paint("Before your first login, these are yours to do", "bold"))
+    for number, step in enumerate(open_steps, 1):
+        yield f"  {number}. {diffs.printable(step.reason)}{' (recommended)' if step.status == 'warning' else ''}"
+        yield from wrapped(step.next.split("\nWhen it is done")[0], 5)
+    yield ""
 
 
 def check(report: Report, verbose: bool) -> Iterator[str]:
@@ -75,6 +84,8 @@ def card(report: Report, verbose: bool) -> Iterator[str]:
         width = min(max(len(command.line) for command in report.next_commands), 48)
         for command in report.next_commands:
             yield f"  {diffs.printable(command.line):<{width}}  {paint('# ' + command.purpose, 'dim')}"
+        for note in report.notes:
+            yield from wrapped(note, 0)
         if report.copy_command:
             yield f"To copy files there: {diffs.printable(report.copy_command)}"
 

@@ -4,20 +4,29 @@ from bootstrap.resources.activation import Activation
 from bootstrap.resources.agent_key import AgentKey
 from bootstrap.resources.authorized_key import AuthorizedKey
 from bootstrap.resources.block import Block
+from bootstrap.resources.conda import CondaBase, CondaEnv
 from bootstrap.resources.directory import Directory
 from bootstrap.resources.extension import Extension
 from bootstrap.resources.file import File
 from bootstrap.resources.git_setting import GitSetting
+from bootstrap.resources.ground import Room
+from bootstrap.resources.group_audit import GroupAudit
 from bootstrap.resources.host_entry import HostEntry, SshInclude
+from bootstrap.resources.image import Image
+from bootstrap.resources.kernel import Kernel
 from bootstrap.resources.known_host import KnownHost
 from bootstrap.resources.link import Link
+from bootstrap.resources.meter import Quota
 from bootstrap.resources.notice import Notice
 from bootstrap.resources.permissions import Permissions
+from bootstrap.resources.purge import PurgeWatch
 from bootstrap.resources.python_env import PythonEnv
 from bootstrap.resources.relocation import Relocation
 from bootstrap.resources.repository import Repository
 from bootstrap.resources.settings import Settings
 from bootstrap.resources.ssh_key import SshKey
+from bootstrap.resources.starter import Starter
+from bootstrap.resources.tool import Tool
 
 AnyResource = (
     Activation
@@ -39,4 +48,14 @@ AnyResource = (
     | Settings
     | SshInclude
     | SshKey
+    | Tool
+    | Starter
+    | PurgeWatch
+    | Quota
+    | Kernel
+    | Image
+    | GroupAudit
+    | Room
+    | CondaBase
+    | CondaEnv
 )

@@ -145,6 +145,10 @@ class Resource(Struct, frozen=True, kw_only=True, tag_field="kind", omit_default
             return None
         return Finding("unknown", f"cannot look at it: {entry.problem}", "Make it readable, then try again.")
 
+    def is_ready_to_apply(self, view: View) -> bool:
+        """False if its work can be known only once what it needs is there."""
+        return True
+
     def item(self, view: View) -> Item:
         """The work that makes it as wanted, for the file writer or for its role."""
         raise NotImplementedError
@@ -175,7 +179,7 @@ class Resource(Struct, frozen=True, kw_only=True, tag_field="kind", omit_default
 
     def identity(self) -> tuple[str, ...]:
         """Steps with one identity changed one thing, whatever was wanted of it each time."""
-        return self.place, type(self).__name__, self.path, self.id
+        return self.place, type(self).__name__, self.path or self.id
 
     def claims(self) -> dict[str, object]:
         """The things that it decides, each with its wanted value. Two setups may share a claim only if they agree."""

@@ -1,6 +1,5 @@
 """A marked block in a file that is otherwise the user's."""
 
-import os
 from typing import Self
 
 from bootstrap.files import blocks
@@ -10,13 +9,6 @@ from bootstrap.formats import diffs
 from bootstrap.resources import paths
 from bootstrap.resources.base import Finding, Resource, Reversal, Trace, View, edited, missing
 from bootstrap.transport.queries import Look
-
-# extglob is on because `bash -n` does not run the shopt line that a file may rely on.
-_BASH, _ZSH = ["bash", "-O", "extglob", "-n"], ["zsh", "-f", "-n"]
-_JUDGES = {
-    **dict.fromkeys((".bashrc", ".bash_profile", ".bash_login", ".bash_aliases", ".profile"), _BASH),
-    **dict.fromkeys((".zshrc", ".zshenv", ".zprofile"), _ZSH),
-}
 
 
 class Block(Resource, frozen=True, kw_only=True, tag="block"):
@@ -46,7 +38,7 @@ class Block(Resource, frozen=True, kw_only=True, tag="block"):
         return edited("labstrap's block differs", "rewrite the block", diffs.diff(found, wanted, {*ours, *wanted}))
 
     def item(self, view: View) -> Item:
-        judge = _JUDGES.get(os.path.basename(self.path))
+        judge = paths.judge_of(self.path)
         return self.as_item(
             "block", label=self.label, comment=self.comment, content=self.content, at=self.at, validate=judge
         )
@@ -59,12 +51,17 @@ class Block(Resource, frozen=True, kw_only=True, tag="block"):
     def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
         if self._present(view) is None:
             return None
+        if self._present(view) != _text(blocks.body(self.content)):
+            return Reversal("labstrap's block in it was edited since")
         if trace.added:
             item = paths.part_removal(self, trace, "block", label=self.label, comment=self.comment)
             return Reversal("take labstrap's block out", item)
         if previous is None and digest(view[self.look()].content) != trace.after:
             return Reversal("the block was there before, and the file was edited since")
         return Reversal("restore the earlier block", (previous or self).item(view) | {"rewind": paths.rewind(trace)})
+
+    def identity(self) -> tuple[str, ...]:
+        return *super().identity(), self.label
 
     def claims(self) -> dict[str, object]:
         return {f"{self.path}#{self.label}": self.signature()}

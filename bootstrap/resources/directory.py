@@ -18,6 +18,8 @@ class Directory(Resource, frozen=True, kw_only=True, tag="directory"):
     parent_mode: int | None = None
     # A member's own folder on a share. Its parent is never created: that would fill the bare mount point.
     personal: bool = False
+    # The mode is only a default, so a folder that is more private stays so.
+    may_be_tighter: bool = False
 
     def compare(self, view: View) -> Finding:
         entry = view[self.look()]
@@ -32,27 +34,31 @@ class Directory(Resource, frozen=True, kw_only=True, tag="directory"):
         if entry.absent:
             if not entry.writable:
                 return paths.cannot_write(self, view, entry)
-            return missing(f"create the folder{self._attributes()}")
-        return paths.attribute_drift(self, view, entry, self.mode, self.group) or Finding(
-            "ok", f"the folder is there{self._attributes()}"
+            return missing(f"create the folder{self._attributes(self.mode)}")
+        return paths.attribute_drift(self, view, entry, self._mode_for(entry.mode), self.group) or Finding(
+            "ok", f"the folder is there{self._attributes(self._mode_for(entry.mode))}"
         )
 
     def item(self, view: View) -> Item:
         displace = paths.is_obstacle(view[self.look()], "directory") or None
-        mode = self.new_mode if self.mode is None and view[self.look()].absent else self.mode
+        entry = view[self.look()]
+        mode = self._mode_for(entry.mode) if entry.kind == "directory" else self.mode or self.new_mode
         return self.as_item(
             "directory", mode=octal(mode), group=self.group, parent_mode=octal(self.parent_mode), displace=displace
         )
 
     def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
         if trace.kind == "directory":
-            return paths.earlier_attributes(self, view, trace)
+            return paths.earlier_attributes(self, view, trace, self._mode_for(trace.mode))
         if view[self.look()].kind != "directory":
             return None
         return Reversal("remove the folder if it is empty", self.as_removal("directory", trace))
 
-    def _attributes(self) -> str:
-        wanted = [f"{name} {value}" for name, value in (("group", self.group), ("mode", octal(self.mode))) if value]
+    def _mode_for(self, actual: int) -> int | None:
+        return self.mode & (actual | 0o7700) if self.mode is not None and self.may_be_tighter else self.mode
+
+    def _attributes(self, mode: int | None) -> str:
+        wanted = [f"{name} {value}" for name, value in (("group", self.group), ("mode", octal(mode))) if value]
         return f" ({', '.join(wanted)})" if wanted else ""
 
     def _needs_admin(self, view: View, entry: Entry) -> Finding | None:

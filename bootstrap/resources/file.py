@@ -49,7 +49,7 @@ class File(Resource, frozen=True, kw_only=True, tag="file"):
             return paths.cannot_write(self, view, entry)
         if entry.absent:
             return missing("write the file", diffs.diff([], lines))
-        if not entry.mode & stat.S_IWUSR and view.settled is None:
+        if not entry.mode & stat.S_IWUSR and (view.settled is None or self.mode is None):
             return view.by_hand("it is read-only", f"Make {self.shown(view)} writable, or give it this content", lines)
         ours = view.settled.content.splitlines() if isinstance(view.settled, File) else []
         old = entry.content.decode(errors="replace").splitlines()
@@ -65,6 +65,7 @@ class File(Resource, frozen=True, kw_only=True, tag="file"):
         return self.as_item(
             "file",
             content=self.content,
+            validate=paths.judge_of(self.path),
             mode=octal(entry.mode if self.mode is None and is_file else self.mode),
             group=self.group,
             parent_mode=octal(self.parent_mode),
@@ -82,7 +83,7 @@ class File(Resource, frozen=True, kw_only=True, tag="file"):
         if entry.kind != "file":
             return None
         if digest(entry.content) == trace.digest:
-            return paths.earlier_attributes(self, view, trace)
+            return paths.earlier_attributes(self, view, trace, self.mode)
         if digest(entry.content) != trace.after:
             return Reversal("it was edited since labstrap wrote it")
         rewind = paths.rewind(trace)

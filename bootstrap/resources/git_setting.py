@@ -56,8 +56,12 @@ class GitSetting(Resource, frozen=True, kw_only=True, tag="git_setting"):
         item = (previous or self).item(view) | {"rewind": paths.rewind(trace)}
         return Reversal(f"restore the earlier {self.key}", item)
 
+    def identity(self) -> tuple[str, ...]:
+        return *super().identity(), self.key
+
     def claims(self) -> dict[str, object]:
         return {f"{self.path}#{self.key}": self.value}
 
     def _current(self) -> Ask:
-        return Ask(f"git config --global --includes --get {self.key}", touches=self.path)
+        # --global would stop reading ~/.config/git/config once ~/.gitconfig exists.
+        return Ask(f"GIT_CONFIG_NOSYSTEM=1 git -C / config --includes --get {self.key}", touches=self.path)

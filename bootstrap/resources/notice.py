@@ -13,6 +13,9 @@ class Notice(Resource, frozen=True, kw_only=True, tag="notice"):
         return []
 
     def compare(self, view: View) -> Finding:
+        return self.finding()
+
+    def finding(self) -> Finding:
         return Finding(self.status, self.detail, self.next_step)
 
     def claims(self) -> dict[str, object]:

@@ -10,6 +10,18 @@ from bootstrap.resources.base import Finding, Resource, Reversal, Trace, View, e
 from bootstrap.transport.queries import Entry
 
 _NOUNS = {"directory": "folder", "special": "special file", "absent": "broken link"}
+# extglob is on because `bash -n` does not run the shopt line that a file may rely on.
+_BASH, _ZSH = ["bash", "-O", "extglob", "-n"], ["zsh", "-f", "-n"]
+_JUDGES = {
+    **dict.fromkeys((".bashrc", ".bash_profile", ".bash_login", ".bash_aliases", ".profile"), _BASH),
+    **dict.fromkeys((".zshrc", ".zshenv", ".zprofile"), _ZSH),
+    ".ssh/config": ["ssh", "-G", "-F", "/dev/stdin", "labstrap.invalid"],
+}
+
+
+def judge_of(path: str) -> list[str] | None:
+    """The file's real consumer, as a command that checks the content on its stdin."""
+    return next((judge for ending, judge in _JUDGES.items() if path.endswith(f"/{ending}")), None)
 
 
 def noun(kind: str) -> str:
@@ -35,6 +47,8 @@ def obstacle(resource: Resource, view: View, entry: Entry, kind: str) -> Finding
 
 def cannot_write(resource: Resource, view: View, entry: Entry) -> Finding:
     folder = entry.anchor or os.path.dirname(resource.path)
+    if entry.problem == "Not a directory":
+        return view.by_hand(f"{folder} is a file, not a folder", f"Rename {folder}")
     if resource.place == "laptop":
         return view.by_hand(f"you may not write in {folder}", f"Make {folder} writable")
     request = f"I need {resource.path}, but I may not write in {folder}. Could you give me access?"
@@ -75,8 +89,10 @@ def attribute_drift(
     return edited(detail, " and ".join(commands))
 
 
-def earlier_attributes(resource: Resource, view: View, trace: Trace) -> Reversal | None:
+def earlier_attributes(resource: Resource, view: View, trace: Trace, applied: int | None) -> Reversal | None:
     entry = view[resource.look()]
+    if entry.mode != trace.mode and (applied is None or (entry.mode ^ applied) & ~stat.S_ISGID):
+        return Reversal("its mode was changed since") if entry.kind == trace.kind else None
     if entry.kind != trace.kind or (entry.mode, entry.gid) == (trace.mode, trace.gid):
         return None
     item = resource.as_item("attributes", mode=octal(trace.mode), group=str(trace.gid), exact_mode=True)

@@ -25,7 +25,7 @@ class Permissions(Resource, frozen=True, kw_only=True, tag="permissions"):
     def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
         if self.place == "remote":
             return Reversal(f"with its earlier mode, {octal(trace.mode)}, sshd would refuse your keys")
-        return paths.earlier_attributes(self, view, trace)
+        return paths.earlier_attributes(self, view, trace, trace.mode & ~_OTHERS_WRITE)
 
     def claims(self) -> dict[str, object]:
         return {f"{self.path}#permissions": True}

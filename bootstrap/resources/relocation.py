@@ -1,5 +1,6 @@
 """A folder that is moved to shared storage, with a link left in its place."""
 
+import os
 from typing import Self
 
 from bootstrap.files.edits import Item
@@ -18,7 +19,7 @@ done"""
 
 class Relocation(Link, frozen=True, kw_only=True, tag="relocation"):
     def queries(self) -> list[Query]:
-        return [self.look(), self._destination(), self._aside(), self._servers()]
+        return [self.look(), self._destination(), self._aside(), self._servers(), self._elsewhere()]
 
     def compare(self, view: View) -> Finding:
         entry, destination = view[self.look()], view[self._destination()]
@@ -36,6 +37,8 @@ class Relocation(Link, frozen=True, kw_only=True, tag="relocation"):
         if entry.kind == "link" and not self.points_right(view) and view.settled is None:
             keep = f"Remove your link to use {self.to} instead, or add '{self.id}' to skip."
             return Finding("warning", f"kept your own link to {entry.target}", keep)
+        if isinstance(view.settled, Link) and entry.target == view.settled.to and view[self._elsewhere()].text:
+            return view.by_hand(f"its data is still in {entry.target}", f"Move what is in that folder to {self.to}")
         return super().compare(view)
 
     def item(self, view: View) -> Item:
@@ -46,6 +49,8 @@ class Relocation(Link, frozen=True, kw_only=True, tag="relocation"):
     def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
         if trace.kind == "link" or not self.points_right(view):
             return None if trace.target == self.to else super().undo(view, trace, previous)
+        if view[self._destination()].absent and view[self._destination()].anchor != os.path.dirname(self.to):
+            return Reversal(f"its data may be in {self.to}, on a share that is not mounted now")
         return Reversal(
             "remove the link if it leads to no data", self.as_item("relocation", state="absent", to=self.to)
         )
@@ -70,3 +75,9 @@ class Relocation(Link, frozen=True, kw_only=True, tag="relocation"):
 
     def _servers(self) -> Ask:
         return Ask(_EDITOR_SERVERS.format(path=quoting.sh(self.path)), touches=self.path)
+
+    def _elsewhere(self) -> Ask:
+        path, to = quoting.sh(self.path), quoting.sh(self.to)
+        return Ask(
+            f'[ -L {path} ] && [ "$(readlink {path})" != {to} ] && ls -A {path}/ 2>/dev/null | sed 1q', touches=self.to
+        )

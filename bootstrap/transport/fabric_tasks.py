@@ -1,16 +1,32 @@
 """The steps that come before Python on a host, or must do without it."""
 
+import json
 import re
 import shlex
 from collections.abc import Sequence
+from typing import Any
 
 import fabric
 
+from bootstrap import locations
 from bootstrap.facts import Interpreter
 from bootstrap.files.edits import Item
 from bootstrap.files.items import Outcome, Writer
 from bootstrap.transport.fabric_connection import MasterConnection
+from bootstrap.transport.login_shell import in_login_shell
 from bootstrap.transport.shell_disk import ShellDisk
+
+_INSTALL_SECONDS, _COMMAND_SECONDS = 3600, 120
+_QUESTION = """import json, os, sys
+about = [sys.version_info[0], sys.version_info[1], sys.executable, sys.argv[1], os.environ.get("LD_LIBRARY_PATH", "")]
+print("labstrap-python " + json.dumps(about))"""
+_SEARCH = """for python in {candidates} /usr/local/bin/python3 /opt/rh/*/root/usr/bin/python3 /opt/*/bin/python3 \\
+  "$HOME"/.pyenv/versions/*/bin/python3; do
+  [ -x "$python" ] && "$python" -c {question} ""
+done
+for name in {modules} $(module -t avail 2>&1 | grep -i '^python3*/3' | sed 's/(.*//' | sort -ruV | head -n 8); do
+  (module load $name && python3 -c {question} "$name")
+done"""
 
 
 @fabric.task  # type: ignore[untyped-decorator]
@@ -20,9 +36,32 @@ def write_files(connection: MasterConnection, items: list[Item], backups: str, u
 
 
 @fabric.task  # type: ignore[untyped-decorator]
-def identify_pythons(connection: MasterConnection, candidates: Sequence[str]) -> list[Interpreter]:
-    """Ask interpreters whose names do not tell their version, such as pyenv's shims."""
-    question = "import sys; print('%d %d %s' % (sys.version_info[0], sys.version_info[1], sys.argv[1]))"
-    answers = connection.run("\n".join(shlex.join([each, "-c", question, each]) for each in candidates)).stdout
-    found = re.findall(r"^(\d+) (\d+) (/.*)$", answers, re.MULTILINE)
-    return [Interpreter(path, (int(major), int(minor))) for major, minor, path in found]
+def run_role_script(connection: MasterConnection, step: dict[str, Any]) -> Outcome:
+    """What the role would run, as playbooks/shell/script.j2 puts it together."""
+    playbooks = locations.bundled("playbooks")
+    values = {key: value if isinstance(value, str) else "\n".join(value) for key, value in step.items()}
+    parts = [f"{key}={shlex.quote(value)}" for key, value in values.items()]
+    parts += [(playbooks / name).read_text() for name in ("shell/helpers.sh", f"roles/{step['role']}/files/main.sh")]
+    done = connection.run("\n".join(parts), timeout=_INSTALL_SECONDS)
+    return Outcome(step["id"], "failed", done.stderr or done.stdout) if done.failed else Outcome(step["id"], "changed")
+
+
+@fabric.task  # type: ignore[untyped-decorator]
+def search_pythons(
+    connection: MasterConnection, candidates: Sequence[str], modules: Sequence[str]
+) -> list[Interpreter]:
+    """Run the interpreters that are off PATH, in modules, or whose names do not tell their version."""
+    script = _SEARCH.format(
+        question=shlex.quote(_QUESTION), candidates=shlex.join(candidates), modules=shlex.join(modules)
+    )
+    found: dict[str, Interpreter] = {}
+    for line in re.findall(r"^labstrap-python (.*)$", site_command(connection, script).stdout, re.MULTILINE):
+        major, minor, path, module, libraries = json.loads(line)
+        found.setdefault(path, Interpreter(path, (major, minor), module, libraries if module else ""))
+    return list(found.values())
+
+
+@fabric.task  # type: ignore[untyped-decorator]
+def site_command(connection: MasterConnection, script: str) -> Any:
+    """In a login shell. What it says on stderr is in the result's stdout too."""
+    return connection.run(in_login_shell(script), timeout=_COMMAND_SECONDS)

@@ -56,11 +56,17 @@ class Door:
         self.trusted_key = ""
 
     def open_master(
-        self, socket: str, persist: str, spare_keys: Sequence[str], relay: Callable[[str], None] | None
+        self,
+        socket: str,
+        persist: str,
+        spare_keys: Sequence[str],
+        relay: Callable[[str], None] | None,
+        keyless: bool = False,
     ) -> Authentication:
         """Log in once. With no `relay` for the server's messages, nobody is there to be prompted."""
         options = ["ControlMaster=auto", f"ControlPersist={persist}", f"ControlPath={quoting.ssh_path(socket)}"]
         options += [f"IdentityFile={quoting.ssh_path(key)}" for key in spare_keys]
+        options += ["PreferredAuthentications=keyboard-interactive,password"] if keyless else []
         said = self._verified(options, ["-f", "-N"], relay)
         methods = re.findall(r'Authenticated (?:to .* )?using "([\w-]+)"', said)
         # OpenSSH before 8.7 does not name the method, so assume that it prompted if it could.

@@ -15,6 +15,7 @@
             message: >-
               {{ ansible_failed_result.stderr | default('', true)
                  or ansible_failed_result.stdout | default('', true)
+                 or ansible_failed_result.module_stderr | default('', true)
                  or ansible_failed_result.msg | default('') }}
       vars:
         labstrap_step_ids: "{{ labstrap_step.wanted | default([labstrap_step]) | map(attribute='id') | list }}"

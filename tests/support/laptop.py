@@ -125,7 +125,8 @@ class Laptop:
     def answer_flags(self, member, **answers):
         host = member.host
         login = {"host": "127.0.0.1", "port": host.port, "user": member.name, "host_key": host.fingerprint}
-        answers = login | {"python": "none", "vscode": "no"} | answers
+        # Port 1 answers nothing, so a download that no test expects cannot leave this machine.
+        answers = login | {"python": "none", "vscode": "no", "download_mirror": "http://127.0.0.1:1"} | answers
         return [word for key, value in answers.items() if value is not None for word in ("--set", f"{key}={value}")]
 
     def setup_with_share(self, member, target="haas", *flags, **answers):

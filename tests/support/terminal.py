@@ -21,7 +21,7 @@ class Terminal:
     def text(self):
         return "\n".join(line.rstrip() for line in self._screen.display).strip()
 
-    def sees(self, text, times=1, seconds=90):
+    def sees(self, text, times=1, seconds=45):
         end = time.monotonic() + seconds
         while self.text.count(text) < times:
             assert self._read() and time.monotonic() < end, f"no '{text}' on the screen:\n{self.text}"

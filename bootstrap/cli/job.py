@@ -1,0 +1,107 @@
+"""labstrap job"""
+
+from collections.abc import Callable
+
+import click
+
+from bootstrap.cli import options
+from bootstrap.cli.terminal import Terminal
+from bootstrap.engine import store, submitting
+from bootstrap.engine.session import Session
+from bootstrap.engine.submitting import Job
+from bootstrap.errors import Refusal
+from bootstrap.features.job_scripts import Request
+from bootstrap.formats import sizes
+from bootstrap.formats.diffs import printable
+from bootstrap.profiles import values
+from bootstrap.reports import as_json
+
+_TEST_MINUTES = 5
+
+
+def _read_by(rule: Callable[[str], object]) -> Callable[[click.Context, click.Parameter, str | None], object]:
+    def convert(_: click.Context, __: click.Parameter, text: str | None) -> object:
+        try:
+            return None if text is None else rule(text)
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return convert
+
+
+@click.command("job")
+@options.setup_name
+@click.argument("words", metavar="[-- COMMAND]", nargs=-1)
+@click.option("--test", is_flag=True, help="Submit a tiny job, wait, and show that it ran in your environment.")
+@click.option("--print", "only_print", is_flag=True, help="Print the script, and submit nothing.")
+@click.option("--gpus", type=click.IntRange(0, 4096), default=0, help="Default: 0.")
+@click.option("--cpus", type=click.IntRange(1, 4096), default=1, help="For each node. Default: 1.")
+@click.option(
+    "--mem", "megabytes", callback=_read_by(sizes.megabytes), metavar="SIZE", help="Such as 16G. Default: 4G a CPU."
+)
+@click.option(
+    "--time", "minutes", callback=_read_by(sizes.minutes), metavar="TIME", help="Such as 3h or 08:30:00. Default: 1h."
+)
+@click.option(
+    "--in",
+    "folder",
+    callback=_read_by(values.remote_path),
+    metavar="FOLDER",
+    help="Default: your clone, or your folder.",
+)
+@click.option(
+    "--wait", type=click.IntRange(0), default=30, metavar="MINUTES", help="How long --test waits. Default: 30."
+)
+@options.output_format
+@options.verbose
+def command(
+    name: str,
+    words: tuple[str, ...],
+    test: bool,
+    only_print: bool,
+    gpus: int,
+    cpus: int,
+    megabytes: int | None,
+    minutes: int | None,
+    folder: str | None,
+    wait: int,
+    output_format: str,
+) -> int:
+    """Print or submit a job with the site's account, GPU syntax and modules, within the site's limits."""
+    if bool(words) == test:
+        raise click.UsageError("give either --test, or a command after --")
+    request = Request(
+        "labstrap-test" if test else name, minutes or (_TEST_MINUTES if test else 60), cpus, gpus, megabytes, not test
+    )
+    with Terminal() as terminal:
+        session = Session(store.load(name), terminal, "laptop" if only_print else "remote")
+        script = submitting.script(session, request, list(words) or None)
+        if only_print:
+            click.echo(as_json.document(script=script) if output_format == "json" else script.rstrip("\n"))
+            return 0
+        try:
+            job = submitting.submit(session, request, script, folder)
+            if test:
+                submitting.follow_test(session, job, wait)
+        except submitting.Unreachable as error:
+            refusal = Refusal(error.finding.detail, next_step=error.finding.next_step)
+            refusal.exit_code = 4 if error.finding.status == "waiting" else 3
+            raise refusal from None
+        finally:
+            session.access.close(keep_open=True, keep_folders=True)
+    options.show([as_json.document(job=job)] if output_format == "json" else map(printable, _described(job, name)))
+    return 0
+
+
+def _described(job: Job, name: str) -> list[str]:
+    if not job.node:
+        return [
+            f"Submitted job {job.id}. Its output goes to {job.output}",
+            f"To cancel it, run on the host: {job.cancel}",
+        ]
+    gpus = f", with GPU {job.gpus}" if job.gpus else ""
+    where = f", in the environment {job.environment}" if job.environment else ""
+    return [
+        f"Job {job.id} ran on {job.node}{gpus}{where}.",
+        f"Now your own: labstrap job {name} --time 1h -- python train.py",
+    ]

@@ -1,0 +1,31 @@
+"""A folder of Singularity or Apptainer images."""
+
+from collections.abc import Iterator
+
+from bootstrap.features.context import Context
+from bootstrap.resources.base import Resource
+from bootstrap.resources.directory import Directory
+from bootstrap.resources.image import Image
+
+
+def folder(context: Context) -> str:
+    """Empty if none is wanted."""
+    named = context.answers.text("containers") or ("~/containers" if context.profile.images else "")
+    return context.path(named) if named else ""
+
+
+def resources(context: Context) -> Iterator[Resource]:
+    if folder(context):
+        yield Directory(
+            id="containers.folder", place="remote", reason="The folder for container images", path=folder(context)
+        )
+    for name, image in context.profile.images.items():
+        yield Image(
+            id=f"containers.image.{name}",
+            place="remote",
+            reason=f"The container image {name}",
+            path=f"{folder(context)}/{name}.sif",
+            pull=image.pull,
+            definition=image.definition,
+            modules=tuple(image.modules),
+        )

@@ -1,0 +1,123 @@
+"""A job script that is right for the site, or the reason why there cannot be one."""
+
+from dataclasses import dataclass
+
+from bootstrap.errors import Refusal
+from bootstrap.features import modules
+from bootstrap.features.context import Context
+from bootstrap.formats import quoting, sizes, templates
+
+_MEGABYTES_PER_CPU = 4096
+_WITHOUT_MODEL = ("", "any")
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    minutes: int = 60
+    cpus: int = 1
+    gpus: int = 0
+    # None leaves it to labstrap.
+    megabytes: int | None = None
+    mail: bool = True
+
+    @property
+    def memory(self) -> int:
+        return self.megabytes or self.cpus * _MEGABYTES_PER_CPU
+
+
+def fewest_gpus(context: Context) -> int:
+    rules = context.profile.jobs
+    return 1 if rules.single_gpu else rules.whole_gpu_nodes.get(context.answers.text("gpu_type"), 1)
+
+
+def objections(context: Context, request: Request) -> list[str]:
+    rules, found = context.profile.jobs, []
+    for limits in (each for each in rules.limits.values() if context.answers.holds(each.when)):
+        breaches = {
+            f"at most {limits.longest}": limits.longest and request.minutes > sizes.minutes(limits.longest),
+            f"at least {limits.shortest}": limits.shortest and request.minutes < sizes.minutes(limits.shortest),
+            f"at most {limits.cpus} CPUs": 0 <= limits.cpus < request.cpus,
+            f"at most {limits.gpus} GPUs" if limits.gpus else "no GPU": 0 <= limits.gpus < request.gpus,
+            f"at most {limits.memory} of memory": limits.memory and request.memory > sizes.megabytes(limits.memory),
+        }
+        found += [f"a job here gets {rule}. {limits.why}".strip() for rule, is_broken in breaches.items() if is_broken]
+    per_node = rules.whole_gpu_nodes.get(context.answers.text("gpu_type"), 1)
+    if request.gpus % per_node and not (request.gpus == 1 and rules.single_gpu):
+        found.append(
+            f"GPUs come by the node here: ask for {'1 or ' if rules.single_gpu else ''}a multiple of {per_node}"
+        )
+    if request.megabytes and rules.memory == "none":
+        found.append("memory comes with the node or the GPU here, so --mem is not allowed")
+    return found
+
+
+def render(context: Context, request: Request, body: list[str], form: str = "") -> str:
+    """`form` goes between the scheduler's lines and the commands."""
+    if found := objections(context, request):
+        raise Refusal(*found, next_step="Ask for another size.")
+    rules, is_lsf = context.profile.jobs, context.answers.text("scheduler") == "lsf"
+    prefix, options = ("#BSUB", _for_lsf(context, request)) if is_lsf else ("#SBATCH", _for_slurm(context, request))
+    activation = [
+        *(f"module load {quoting.sh(module)}" for module in rules.modules),
+        *modules.activation_in_bash(context),
+    ]
+    parts = [
+        # Only a login shell is sure to have `module`.
+        ["#!/bin/bash -l", *(f"{prefix} {option}" for option in options)],
+        [form] if form else [],
+        [
+            *([f"# {rules.note}"] if rules.note else []),
+            *(f"{line} || exit" if line.startswith("module") else line for line in activation),
+        ],
+        body,
+    ]
+    return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
+
+
+def _for_slurm(context: Context, request: Request) -> list[str]:
+    answers, rules = context.answers, context.profile.jobs
+    days, minutes = divmod(request.minutes, 24 * 60)
+    per_node = min(request.gpus, rules.whole_gpu_nodes.get(answers.text("gpu_type"), request.gpus))
+    memory = {"total": ("mem", request.memory), "per_cpu": ("mem-per-cpu", -(-request.memory // request.cpus))}
+    settings = {
+        "job-name": request.name,
+        "account": answers.text("account"),
+        "partition": answers.text("gpu_partition" if request.gpus else "partition"),
+        "time": f"{f'{days}-' if days else ''}{minutes // 60:02}:{minutes % 60:02}:00",
+        "nodes": str(request.gpus // per_node if request.gpus else 1),
+        "ntasks-per-node": "1",
+        "cpus-per-task": str(request.cpus),
+        **{name: _memory(size) for kind, (name, size) in memory.items() if kind == rules.memory},
+        "output": "%x-%j.out",
+    }
+    if request.mail and answers.text("email"):
+        settings |= {"mail-user": _word(answers.text("email")), "mail-type": "END,FAIL"}
+    options = [f"--{name}={value}" for name, value in settings.items() if value]
+    if request.gpus:
+        model = answers.text("gpu_type")
+        gpu = str(per_node) if model in _WITHOUT_MODEL else f"{model}:{per_node}"
+        options.append(templates.render(rules.gpu_option, {"gpu": gpu, "gpus": str(per_node)}))
+    return options
+
+
+def _for_lsf(context: Context, request: Request) -> list[str]:
+    gpus = f",ngpus_excl_p={request.gpus}" if request.gpus else ""
+    email = context.answers.text("email") if request.mail else ""
+    return [
+        f"-J {request.name}",
+        f"-W {request.minutes // 60}:{request.minutes % 60:02}",
+        f"-n {request.cpus}",
+        f'-R "rusage[mem={-(-request.memory // request.cpus)}{gpus}] span[hosts=1]"',
+        f"-o {request.name}-%J.out",
+        *([f"-u {_word(email)}", "-N"] if email else []),
+    ]
+
+
+def _memory(megabytes: int) -> str:
+    return f"{megabytes}M" if megabytes % 1024 else f"{megabytes // 1024}G"
+
+
+def _word(text: str) -> str:
+    """As a scheduler reads its own lines, which know quotes, backslashes and comments."""
+    return "".join(f"\\{character}" if character in "\\\"'#" else character for character in text)

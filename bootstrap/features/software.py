@@ -1,0 +1,58 @@
+"""The group's software tree: programs under pkg/, and their modulefiles beside it."""
+
+from collections.abc import Iterator
+
+from bootstrap.errors import Refusal
+from bootstrap.features import downloads
+from bootstrap.features.context import Context
+from bootstrap.formats import quoting
+from bootstrap.resources.base import Resource
+from bootstrap.resources.directory import Directory
+from bootstrap.resources.tool import Tool
+
+# Readable by the group, writable by the owner, and new files take the group.
+_MODE = 0o2750
+_FOLDERS = {"PATH": "bin", "LD_LIBRARY_PATH": "lib", "PKG_CONFIG_PATH": "lib/pkgconfig", "MANPATH": "share/man"}
+
+
+def module_folders(context: Context) -> list[str]:
+    tree = context.answers.text("software")
+    return [f"{context.path(tree)}/modulefiles"] if tree else []
+
+
+def resources(context: Context) -> Iterator[Resource]:
+    if not context.answers.text("software"):
+        if context.profile.software:
+            raise Refusal("the profile lists software, but no folder for it", next_step="Add --set software=FOLDER.")
+        return
+    tree, group = context.path(context.answers.text("software")), context.answers.text("group")
+    for name, holds in (("pkg", "programs"), ("modulefiles", "modulefiles")):
+        reason = f"The folder for the group's own {holds}"
+        yield Directory(
+            id=f"software.{name}", place="remote", reason=reason, path=f"{tree}/{name}", mode=_MODE, group=group or None
+        )
+    for name, tool in context.profile.software.items():
+        prefix = f"{tree}/pkg/{name}/{tool.version}"
+        lines = [
+            "-- Written by labstrap, from the lab's profile.",
+            *(f"depends_on({quoting.lua(module)})" for module in tool.modules),
+            f"local prefix = {quoting.lua(prefix)}",
+            *(
+                f'if isDir(prefix .. "/{folder}") then prepend_path("{variable}", prefix .. "/{folder}") end'
+                for variable, folder in _FOLDERS.items()
+            ),
+        ]
+        yield Tool(
+            id=f"software.tool.{name}",
+            place="remote",
+            reason=f"{name} {tool.version}, for `module load {name}/{tool.version}`",
+            path=prefix,
+            needs=("software.modulefiles",),
+            urls=downloads.urls(context, tool.url),
+            sha256=tool.sha256.lower(),
+            build=tool.build,
+            modules=tuple(tool.modules),
+            group=group,
+            modulefile=f"{tree}/modulefiles/{name}/{tool.version}.lua",
+            module_text="".join(f"{line}\n" for line in lines),
+        )

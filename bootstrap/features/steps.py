@@ -1,0 +1,50 @@
+"""What only a person can do, such as asking for an account."""
+
+from collections.abc import Iterator
+
+from bootstrap.features.context import Context
+from bootstrap.formats import ssh_keys
+from bootstrap.profiles.schema import Step
+from bootstrap.resources.base import Resource, Status
+from bootstrap.resources.notice import Notice
+
+
+def applicable(context: Context) -> dict[str, Step]:
+    answers = context.answers
+    return (
+        {}
+        if answers.is_local
+        else {name: step for name, step in context.profile.steps.items() if answers.holds(step.when)}
+    )
+
+
+def token(context: Context, name: str) -> str:
+    """What is recorded when a step is closed. A new key opens its step again."""
+    key = ssh_keys.bare_key(context.laptop.public_key)
+    return f"{name} {ssh_keys.fingerprint(key)}" if context.profile.steps[name].proof == "key_login" and key else name
+
+
+def is_open(context: Context, name: str) -> bool:
+    return token(context, name) not in context.closed_steps and name not in context.answers.items("done")
+
+
+def instructions(context: Context, step: Step) -> str:
+    lines = [" ".join(filter(None, [context.answers.filled(step.how), step.delay]))]
+    if step.proof == "key_login":
+        lines.append(f"  {context.laptop.public_key or '(the key is shown once it is made)'}")
+    return "\n".join(lines)
+
+
+def resources(context: Context) -> Iterator[Resource]:
+    for name, step in applicable(context).items():
+        title = context.answers.filled(step.title) or name
+        if not is_open(context, name):
+            yield Notice(id=f"steps.{name}", place="laptop", reason=title, status="ok", detail="done")
+            continue
+        is_optional = bool(step.optional_when) and context.answers.holds(step.optional_when)
+        next_step = instructions(context, step)
+        if is_optional or step.proof == "none":
+            done = ",".join([*context.answers.items("done"), name])
+            next_step += f"\nWhen it is done: labstrap setup {context.name} --set done={done}"
+        status: Status = "warning" if is_optional else "waiting"
+        yield Notice(id=f"steps.{name}", place="laptop", reason=title, status=status, detail=title, next_step=next_step)

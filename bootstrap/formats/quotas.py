@@ -1,0 +1,142 @@
+"""What quota tools print. Each parser raises ValueError on output that it does not fully understand."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from bootstrap.formats.sizes import amount, shown_bytes
+
+_NUMBER = r"\d+(?:[.,]\d+)?"
+_SPACE, _COUNT = rf"({_NUMBER} ?(?:[kKMGTP]i?B?|B)?)", rf"({_NUMBER} ?[kKMG]?)"
+_DISKUSAGE_ROW = re.compile(rf"[\s>-]*(\S.*?)\s*\((.*?)\)\s+{_SPACE}\s*/\s*{_SPACE}\s+{_COUNT}\s*/\s*{_COUNT}\s*")
+_FIGURE = re.compile(rf"\[?({_NUMBER}[kKMGTP]?)\]?(\*?)")
+
+
+class Usage(NamedTuple):
+    # A path, a device or an account.
+    area: str
+    unit: Literal["bytes", "files", "hours"]
+    used: float
+    # 0 means that there is none.
+    limit: float
+    # The group that it is charged to, if any.
+    group: str = ""
+    is_marked_exceeded: bool = False
+
+    @property
+    def share(self) -> float:
+        return max(self.used / self.limit if self.limit else 0, float(self.is_marked_exceeded))
+
+    def shown(self, number: float) -> str:
+        return shown_bytes(number) if self.unit == "bytes" else f"{number:,.0f} {self.unit}"
+
+    def __str__(self) -> str:
+        area = f"{self.area} ({self.group})" if self.group else self.area
+        return f"{area} is at {self.share:.0%}: {self.shown(self.used)} of {self.shown(self.limit)}"
+
+
+def diskusage_report(text: str) -> list[Usage]:
+    found = []
+    for line in _plain(text).split("\n--")[0].splitlines():
+        if row := _DISKUSAGE_ROW.fullmatch(line):
+            area, owner = "/" + row[1].lower().lstrip("/"), row[2].split()
+            group = owner[-1] if owner and area in ("/project", "/nearline") else ""
+            found.append(Usage(area, "bytes", amount(row[3]), amount(row[4]), group))
+            found.append(Usage(area, "files", amount(row[5], 1000), amount(row[6], 1000), group))
+        elif re.match(r"[\s>-]*(/|Home|Scratch|Project|Nearline)", line):
+            raise ValueError(line.strip())
+    return _at_least_one(found, text)
+
+
+def lquota(text: str) -> list[Usage]:
+    found = []
+    for line in _plain(text).splitlines():
+        cells = [cell.strip() for cell in line.strip().strip("|").split("|")]
+        if line.lstrip().startswith("|") and cells[0].startswith("/"):
+            area, kind, used, soft, hard = cells
+            limit = next((amount(each) for each in (soft, hard) if each not in ("-", "") and amount(each)), 0)
+            found.append(Usage(area, "bytes" if kind == "space" else "files", amount(used), limit))
+    # Euler keeps a few kilobytes of its own for each account there.
+    return _at_least_one([each for each in found if each.area != "/cluster/shadow"], text)
+
+
+def classic(text: str) -> list[Usage]:
+    """`quota` and `lfs quota`."""
+    found, group, pending = [], "", list[str]()
+    for line in _plain(text).splitlines():
+        words = pending + line.split()
+        if title := re.match(r"Disk quotas for (\w+) (\S+)", line):
+            group = title[2] if title[1] in ("group", "grp") else ""
+        elif len(words) == 1:
+            pending = words
+        elif words and words[0] != "Filesystem" and not re.match(r"[ug]id \d+ is using default", line):
+            found += _classic_row(words, group)
+            pending = []
+    if pending or not (found or re.search(r": (none|no limited resources used)", text)):
+        raise ValueError(_first_line(text))
+    return found
+
+
+def _classic_row(words: list[str], group: str) -> list[Usage]:
+    # The grace periods are the only columns that may be blank, and they never look like a figure.
+    figures = [match for word in words[1:] if (match := _FIGURE.fullmatch(word))]
+    if len(figures) != 6 or len(words) > 9:
+        raise ValueError(" ".join(words))
+    blocks, files = (
+        [amount(each[1], 1024, 1024) for each in figures[:3]],
+        [amount(each[1], 1000) for each in figures[3:]],
+    )
+    return [
+        Usage(words[0], "bytes", blocks[0], blocks[1] or blocks[2], group, bool(figures[0][2])),
+        Usage(words[0], "files", files[0], files[1] or files[2], group, bool(figures[3][2])),
+    ]
+
+
+def df(text: str) -> list[Usage]:
+    """`df -Pk`, and then `df -Pi` where the file system counts files."""
+    rows = re.findall(r"^.*?\s(\d+)\s+(\d+)\s+(\d+)\s+(?:\d+%|-)\s+(/.*)$", text, re.MULTILINE)
+    found = [Usage(area, "bytes", int(used) * 1024, (int(used) + int(free)) * 1024) for _, used, free, area in rows[:1]]
+    found += [Usage(area, "files", int(used), int(total)) for total, used, _, area in rows[1:2]]
+    return _at_least_one(found, text)
+
+
+def hc(text: str) -> list[Usage]:
+    """`hc quotas -o json`, which counts compute hours."""
+    try:
+        return _at_least_one(
+            [
+                Usage(f"{account['account_id']} {meter}", "hours", used, limit, "", used >= limit)
+                for account in json.loads(text)
+                for meter in {**account["usage"], **account["quota"]}
+                for used, limit in [(float(account["usage"].get(meter, 0)), float(account["quota"].get(meter, "inf")))]
+                if limit or used
+            ],
+            text,
+        )
+    except (TypeError, KeyError, AttributeError, json.JSONDecodeError):
+        raise ValueError(_first_line(text)) from None
+
+
+def _at_least_one(found: list[Usage], text: str) -> list[Usage]:
+    if not found:
+        raise ValueError(_first_line(text))
+    return [each._replace(limit=0) if each.limit == float("inf") else each for each in found]
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"\x1b\[[0-9;]*m", "", text)
+
+
+def _first_line(text: str) -> str:
+    return text.strip().split("\n")[0] or "it printed nothing"
+
+
+PARSERS: dict[str, Callable[[str], list[Usage]]] = {
+    "diskusage_report": diskusage_report,
+    "lquota": lquota,
+    "quota": classic,
+    "lfs": classic,
+    "df": df,
+    "hc": hc,
+}

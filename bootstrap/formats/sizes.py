@@ -1,0 +1,48 @@
+"""Amounts of storage, memory and time, as people and cluster tools write them."""
+
+import re
+
+_PREFIXES = "KMGTP"
+
+
+def amount(text: str, base: int = 1024, plain: int = 1) -> float:
+    """`7GiB`, `90 KB`, `2048k` or `500`. With B and no i the prefix is decimal; a bare number counts `plain` units."""
+    match = re.fullmatch(r"(\d+(?:[.,]\d+)?)\s*([KMGTP]?)(i?)(B?)", text.strip(), re.IGNORECASE)
+    if match is None:
+        raise ValueError(f"'{text}' is not an amount")
+    number = float(match[1].replace(",", "."))
+    if not match[2]:
+        return number * (1 if match[4] else plain)
+    return float(number * (1000 if match[4] and not match[3] else base) ** (_PREFIXES.index(match[2].upper()) + 1))
+
+
+def megabytes(text: str) -> int:
+    """Memory as a scheduler counts it, where 8G and 8GB are both 8192."""
+    match = re.fullmatch(r"(\d{1,7}(?:\.\d+)?)\s*([MGT])(?:i?B)?", text.strip(), re.IGNORECASE)
+    if match is None or not (size := round(float(match[1]) * 1024 ** "MGT".index(match[2].upper()))):
+        raise ValueError(f"'{text}' is not an amount of memory with its unit, such as 8G or 500M")
+    return int(size)
+
+
+def minutes(text: str) -> int:
+    """`90m`, `3h`, `2d12h`, or Slurm's `90`, `H:MM:SS` and `D-HH[:MM[:SS]]`."""
+    text = text.strip().lower()
+    if re.fullmatch(r"\d+:\d+", text):
+        hours, rest = text.split(":")
+        raise ValueError(f"'{text}' is minutes to Slurm and hours to LSF; write {hours}h{rest}m or {text}:00")
+    forms = (
+        r"(?:(?P<d>\d+)d)?(?:(?P<h>\d+)h)?(?:(?P<m>\d+)(?:m|min)?)?",
+        r"(?P<h>\d+):(?P<m>\d\d):(?P<s>\d\d)",
+        r"(?P<d>\d+)-(?P<h>\d+)(?::(?P<m>\d\d))?(?::(?P<s>\d\d))?",
+    )
+    match = next(filter(None, (re.fullmatch(form, text[:40]) for form in forms)), None)
+    parts = {unit: int(number or 0) for unit, number in (match.groupdict() if match else {}).items()}
+    total = (parts.get("d", 0) * 24 + parts.get("h", 0)) * 60 + parts.get("m", 0) + -(-parts.get("s", 0) // 60)
+    if not total:
+        raise ValueError(f"'{text}' is not a time such as 30m, 3h, 2d or 08:30:00")
+    return total
+
+
+def shown_bytes(size: float) -> str:
+    power = min(max(len(str(int(size))) - 1, 0) // 3, len(_PREFIXES))
+    return f"{size / 1000**power:.3g} {' kMGTP'[power].strip()}B".replace("1e+03", "1000")

@@ -1,0 +1,28 @@
+"""Laying one profile over another."""
+
+from typing import Any
+
+import msgspec
+
+from bootstrap.profiles.schema import Profile
+
+# A child's items are added to its parent's. Any other list is replaced.
+ADDITIVE = ("resources", "policy", "guidance")
+
+
+def merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
+    result = dict(parent)
+    for key, value in child.items():
+        if isinstance(value, dict) and isinstance(parent.get(key), dict):
+            result[key] = merged(parent[key], value)
+        else:
+            result[key] = parent.get(key, []) + value if key in ADDITIVE and isinstance(value, list) else value
+    return result
+
+
+def on_cluster(profile: Profile, cluster: str) -> Profile:
+    if cluster not in profile.clusters:
+        return profile
+    overlay = msgspec.to_builtins(profile.clusters[cluster])
+    overlay["questions"] = {key: {"default": value} for key, value in overlay.pop("defaults", {}).items()}
+    return msgspec.convert(merged(msgspec.to_builtins(profile), overlay), Profile)

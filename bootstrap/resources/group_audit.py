@@ -1,0 +1,41 @@
+"""Files in project space that count against the wrong quota. They are reported, and never changed."""
+
+from bootstrap.formats import quoting
+from bootstrap.resources.base import Finding, Resource, View
+from bootstrap.transport.queries import Ask, Query
+
+DEPTH = 4
+_SCRIPT = """cd {path} 2>/dev/null || exit 0
+timeout 8 find . -mindepth 1 -maxdepth {depth} \\( ! -group {group} -printf 'group %P\\n' \\) \\
+  -o \\( -type d ! -perm -g+s -printf 'setgid %P\\n' \\) 2>/dev/null | head -n 200
+getfacl -cd . 2>/dev/null | grep -Eq '^(group|mask)::-' && echo "acl ."
+exit 0"""
+
+
+class GroupAudit(Resource, frozen=True, kw_only=True, tag="group_audit"):
+    group: str
+
+    def queries(self) -> list[Query]:
+        return [self._search()]
+
+    def compare(self, view: View) -> Finding:
+        path, group = quoting.sh(f"{self.path}/"), quoting.sh(self.group)
+        faults = {
+            "group": (f"not in the group {self.group}", f"chgrp -hR {group} {path}"),
+            "setgid": ("without setgid", f"find {path} -type d -exec chmod g+s {{}} +"),
+            "acl": ("with a default ACL that shuts the group out", f"setfacl -d -m g::rX,m::rwX {path}"),
+        }
+        found = [line.partition(" ")[::2] for line in view[self._search()].text.splitlines()]
+        examples = {fault: name for fault, name in reversed(found) if fault in faults}
+        if not examples:
+            return Finding("ok", f"down to {DEPTH} levels, all is in the group {self.group}")
+        detail = "; ".join(f"{name} is {faults[fault][0]}" for fault, name in sorted(examples.items()))
+        advice = "Files outside the group count against your own tiny quota. To mend all of them, run on the host:"
+        return Finding("warning", detail, "\n".join([advice, *(f"  {faults[fault][1]}" for fault in sorted(examples))]))
+
+    def claims(self) -> dict[str, object]:
+        return {}
+
+    def _search(self) -> Ask:
+        script = _SCRIPT.format(path=quoting.sh(self.path), depth=DEPTH, group=quoting.sh(self.group))
+        return Ask(script, touches="the group's files")

@@ -1,0 +1,71 @@
+"""A quota tool, and what it says."""
+
+from msgspec import Struct
+
+from bootstrap.formats import quotas, quoting
+from bootstrap.formats.quotas import Usage
+from bootstrap.resources.base import Finding, Resource, View
+from bootstrap.transport.login_shell import in_login_shell
+from bootstrap.transport.queries import Ask, Output, Query
+
+NEARLY_FULL = 0.9
+# Goes to the folder that a path will be made in.
+NEAREST_FOLDER = (
+    'folder={path}\nwhile [ ! -d "${{folder:-/}}" ]; do folder=${{folder%/*}}; done\ncd "${{folder:-/}}" || exit\n'
+)
+DF = "df -Pk . && df -Pi . 2>/dev/null; :"
+_COMMANDS = {
+    "diskusage_report": "diskusage_report",
+    "lquota": "lquota {path}",
+    "quota": "quota",
+    "lfs": 'lfs quota -u "$(id -un)" {path}',
+    "hc": "hc quotas -o json",
+}
+
+
+class Meter(Struct, frozen=True, omit_defaults=True):
+    tool: str
+    path: str = ""
+
+    def query(self) -> Ask:
+        path = quoting.sh(self.path) if self.path else ""
+        if self.tool == "df":
+            return Ask(NEAREST_FOLDER.format(path=path) + DF, touches=self.path)
+        command = "export LC_ALL=C; " + _COMMANDS[self.tool].format(path=path)
+        return Ask(in_login_shell(command), touches=f"the tool {self.tool} {self.path}")
+
+    def read(self, view: View) -> list[Usage]:
+        """Raises ValueError if the tool did not answer, or cannot be understood."""
+        said = view.seen.get(self.query())
+        if not isinstance(said, Output):
+            raise ValueError("it did not answer")
+        # With no quotas on any file system, `quota` has nothing to say.
+        return [] if self.tool == "quota" and not said.text.strip() else quotas.PARSERS[self.tool](said.text)
+
+
+class Quota(Resource, frozen=True, kw_only=True, tag="quota"):
+    meter: Meter
+
+    def queries(self) -> list[Query]:
+        return [self.meter.query()]
+
+    def compare(self, view: View) -> Finding:
+        tool = self.meter.tool
+        try:
+            usages = sorted(
+                (each for each in self.meter.read(view) if each.limit or each.share), key=lambda each: -each.share
+            )
+        except ValueError as error:
+            next_step = (
+                f"Run {tool} on the host to see for yourself; to stop looking: {view.again} --set skip={self.id}"
+            )
+            return Finding("unknown", f"cannot read what {tool} says: {str(error)[:200]}", next_step)
+        full = [each for each in usages if each.share >= NEARLY_FULL]
+        if full:
+            is_time = full[0].unit == "hours"
+            next_step = f"Ask {view.admin} for more." if is_time else "Make room, as writing fails at the limit."
+            return Finding("warning", "; ".join(map(str, full)), next_step)
+        return Finding("ok", str(usages[0]) if usages else f"{tool} reports no limit")
+
+    def claims(self) -> dict[str, object]:
+        return {}

@@ -1,0 +1,60 @@
+"""A warning of files that a scratch purge will delete. It only looks: refreshing timestamps is abuse."""
+
+import os
+
+from bootstrap.formats import quoting
+from bootstrap.resources.base import Finding, Resource, View
+from bootstrap.transport.login_shell import in_login_shell
+from bootstrap.transport.queries import Ask, Query
+
+_NOTICE_DAYS = 5
+_SEARCH_SECONDS = 8
+_TIMED_OUT = "124"
+_SCRIPT = """if [ -d {lists} ]; then
+  echo listed; [ ! -e {list} ] || head -n 1000 {list}; echo $?
+elif [ -d "$SCRATCH" ]; then
+  echo found; timeout {seconds} find "$SCRATCH/" -type f {tests} 2>/dev/null | head -n 1000; echo "${{PIPESTATUS[0]}}"
+else
+  echo none
+fi"""
+
+
+class PurgeWatch(Resource, frozen=True, kw_only=True, tag="purge_watch"):
+    days: int
+    by: tuple[str, ...]
+    list_file: str = ""
+
+    def queries(self) -> list[Query]:
+        return [self._search()]
+
+    def compare(self, view: View) -> Finding:
+        how, *rest = view[self._search()].text.splitlines() or [""]
+        files, status = rest[:-1], "".join(rest[-1:])
+        if how == "none":
+            return Finding("ok", "you have no scratch folder yet")
+        if how not in ("listed", "found") or (how == "listed" and status != "0"):
+            return Finding("unknown", f"cannot look at scratch: {' '.join(files) or how}", "Try again later.")
+        if files:
+            count = f"{len(files):,}{' or more' if len(files) == 1000 else ''}"
+            where = f"are listed in {self.list_file}" if how == "listed" else f"are near the {self.days}-day purge"
+            next_step = (
+                "Copy what you need to project space. Do not touch their timestamps: the site treats that as abuse."
+            )
+            return Finding("warning", f"{count} scratch file(s) {where}, such as {files[0]}", next_step)
+        if status == _TIMED_OUT:
+            detail = f"scratch has too many files to look through in {_SEARCH_SECONDS} seconds"
+            return Finding("warning", detail, f"Files there are deleted after {self.days} days; keep copies elsewhere.")
+        return Finding("ok", "no scratch file is due for the purge")
+
+    def claims(self) -> dict[str, object]:
+        return {}
+
+    def _search(self) -> Ask:
+        minutes = max(self.days - _NOTICE_DAYS, 0) * 24 * 60
+        script = _SCRIPT.format(
+            lists=quoting.sh(os.path.dirname(self.list_file)),
+            list=quoting.sh(self.list_file),
+            seconds=_SEARCH_SECONDS,
+            tests=" ".join(f"-{stamp[0]}min +{minutes}" for stamp in self.by),
+        )
+        return Ask(in_login_shell(script), touches="scratch")

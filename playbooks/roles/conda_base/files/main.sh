@@ -1,0 +1,22 @@
+# shellcheck disable=SC2154,SC2086
+download "$scratch/micromamba.tar.bz2"
+# Many hosts lack bzip2, but any Python can unpack it.
+tar -xjf "$scratch/micromamba.tar.bz2" -C "$scratch" bin/micromamba 2>/dev/null ||
+  python3 -m tarfile -e "$scratch/micromamba.tar.bz2" "$scratch" 2>/dev/null ||
+  needs_admin "the host has neither bzip2 nor a Python to unpack micromamba with"
+
+begin_conda_prefix
+# /tmp may forbid running programs.
+cp "$scratch/bin/micromamba" "$path/.micromamba"
+if ! grep -q pkgs_dirs "$path/.condarc"; then
+  printf 'pkgs_dirs:\n  - |-\n    %s/.pkgs\nenvs_dirs:\n  - |-\n    %s\n' "${path%/*}" "${path%/*}" >>"$path/.condarc"
+  # conda brings certificates of its own, which lack those that the host's admin has added.
+  for bundle in /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt; do
+    if [ -f $bundle ]; then echo "ssl_verify: $bundle" >>"$path/.condarc" && break; fi
+  done
+fi
+CONDA_PKGS_DIRS=${path%/*}/.pkgs "$path/.micromamba" install --yes --quiet --no-rc --root-prefix "$scratch/root" \
+  --prefix "$path" --override-channels --channel "$channel" $specs >&2
+rm "$path/.micromamba"
+finish_environment
+echo changed

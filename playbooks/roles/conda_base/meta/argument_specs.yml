@@ -1,0 +1,17 @@
+---
+argument_specs:
+  main:
+    short_description: Install conda or a private Python with a pinned micromamba
+    options:
+      labstrap_step:
+        type: dict
+        required: true
+        options:
+          id: { type: str, description: Names the step in reports. }
+          role: { type: str, description: This role's name. }
+          needs: { type: list, elements: str, description: Ids of earlier steps that must have succeeded. }
+          path: { type: str, required: true, description: Its absolute path. }
+          channel: { type: str, required: true, description: "The only channel used." }
+          specs: { type: list, elements: str, required: true, description: "Package specs." }
+          urls: { type: list, elements: str, required: true, description: "Where to fetch it; the first that answers is used." }
+          sha256: { type: str, required: true, description: "The archive's checksum." }

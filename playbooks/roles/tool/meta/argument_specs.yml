@@ -1,0 +1,20 @@
+---
+argument_specs:
+  main:
+    short_description: Build a program from a source archive and write its modulefile
+    options:
+      labstrap_step:
+        type: dict
+        required: true
+        options:
+          id: { type: str, description: Names the step in reports. }
+          role: { type: str, description: This role's name. }
+          needs: { type: list, elements: str, description: Ids of earlier steps that must have succeeded. }
+          path: { type: str, required: true, description: Its absolute path. }
+          urls: { type: list, elements: str, required: true, description: "Where to fetch it; the first that answers is used." }
+          sha256: { type: str, required: true, description: "The archive's checksum." }
+          build: { type: str, required: true, description: "Commands that install it into $PREFIX." }
+          modules: { type: list, elements: str, description: "Modules to load first." }
+          group: { type: str, description: "The group that may read it." }
+          modulefile: { type: str, required: true, description: "The modulefile's path." }
+          module_text: { type: str, required: true, description: "Its content." }

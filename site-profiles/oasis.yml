@@ -1,0 +1,53 @@
+format: 1
+name: oasis
+title: OAsis (OneAsia, Hong Kong)
+description: A Slurm cluster with Lmod, Singularity and a web portal. Its login details are not published, so they are asked.
+checked: 2026-12-25
+sources:
+  - The OAsis user guide at doc.oasishpc.hk, in undated copies from about 2022
+help:
+  admin: your account's coordinator
+  network: Ask your account's coordinator whether the host needs a VPN.
+
+steps:
+  member:
+    title: Join your group's account
+    how: Its coordinator invites or creates you in the portal. Jobs need a consumer account, not a billing one.
+
+storage:
+  quotas:
+    hours: { tool: hc }
+    space: { tool: df }
+
+jobs:
+  gpu_option: --gpus-per-task={{ gpu }}
+  memory: per_cpu
+  portal_form: true
+
+questions:
+  host:
+    help: It is not published; the portal or your coordinator has it.
+  port:
+    asked: without_lab
+  scheduler:
+    default: slurm
+  account:
+    help: Leave it empty for your default account in the portal.
+    asked: without_lab
+  homes:
+    asked: review
+  group:
+    prompt: Your group's name
+    help: As in /pfss/scratch02/GROUP. Leave it empty if you have no group space.
+    when: ""
+  caches:
+    default: []
+  software:
+    default: /pfss/scratch02/{{ group }}
+  containers:
+    help: The portal lists the images in a folder named containers, in your home or the group's space.
+    default: ~/containers
+  gpu_type:
+    default: a100
+  gpu_partition:
+    default: gpu

@@ -1,0 +1,56 @@
+"""An isolated host that also runs Slurm, and is laid out like the sites."""
+
+from pathlib import Path
+
+from support.host import Host
+from support.needs import free_port, need, wait_for
+
+DISKUSAGE = """\
+                            Description                Space         # of files
+                      /home (user alice)        7GiB/  50GiB         61K/ 500K
+                   /scratch (user alice)       25KB/  20TB            1 /1000K
+                  /project (group alice)           0/2048k             0/1025
+               /project (project def-pi)       90KB/1000GB            4 / 500K
+--
+On some clusters, a break down per user may be available by adding the option '--per_user'.
+"""
+LQUOTA = """\
++-----------------------------+-------------+------------------+------------------+------------------+
+| Storage location:           | Quota type: | Used:            | Soft quota:      | Hard quota:      |
++-----------------------------+-------------+------------------+------------------+------------------+
+| /cluster/home/alice         | space       |          3.20 GB |         45.00 GB |         50.00 GB |
+| /cluster/home/alice         | files       |            25610 |           450000 |           500000 |
++-----------------------------+-------------+------------------+------------------+------------------+
+| /cluster/shadow             | space       |          4.10 kB |          2.15 GB |          2.15 GB |
+| /cluster/shadow             | files       |                2 |            50000 |            50000 |
++-----------------------------+-------------+------------------+------------------+------------------+
+"""
+HC = '[{"account_id": "agents", "quota": {"shared_gsu": 1000}, "usage": {"shared_gsu": 12.5, "shared_csu": 7}}]'
+SHARE = "You are a member of the es_lab shareholder group on Euler.\n"
+
+
+class Cluster(Host):
+    def __init__(self):
+        need("slurmctld", "slurmd", "sbatch", "munged", "virtualenv")
+        super().__init__("test-login")
+        folder = Path(__file__).parent
+        self.sh((folder / "site.sh").read_text())
+        self.sh(f"set -- {free_port()} {free_port()}\nexec >/dev/null\n" + (folder / "slurm.sh").read_text())
+        wait_for(lambda: self.sh("sinfo -h -p cpu -o %T || :").strip() == "idle", "Slurm")
+
+    def add_user(self, login="password", project="def-pi", **settings):
+        """With what each site gives a new account: links to project space, scratch, and quotas."""
+        if project:
+            self.sh(f"groupadd -f {project}; install -d -m 2770 -g {project} /mnt/project/{project}")
+        member = self.add_member(login, groups=("lab", project) if project else ("lab",), **settings)
+        member.sh(f"mkdir -p projects links /mnt/scratch/users/{member.name}; ln -s ../projects links/projects")
+        if project:
+            member.sh(f"ln -s /mnt/project/{project} projects/")
+        for command, output in {
+            "diskusage_report": DISKUSAGE,
+            "lquota": LQUOTA,
+            "my_share_info": SHARE,
+            "hc": HC,
+        }.items():
+            member.write(f".says-{command}", output)
+        return member

@@ -1,0 +1,82 @@
+"""Programs from conda-forge, fetched once into a folder that the test hosts' accounts can read."""
+
+import contextlib
+import fcntl
+import functools
+import http.server
+import json
+import os
+import shutil
+import subprocess
+import threading
+import urllib.request
+from pathlib import Path
+
+from support.needs import free_port, lacking, wait_for
+
+FOLDER = Path(f"/tmp/labstrap-test-tools-{os.getuid()}")
+
+
+def _micromamba(*arguments):
+    if not shutil.which("micromamba"):
+        lacking("micromamba is not installed")
+    argv = ["micromamba", *map(str, arguments), "--no-rc", "--root-prefix", FOLDER / "root", "-c", "conda-forge"]
+    return subprocess.run(argv, check=True, capture_output=True, env=os.environ | {"HOME": str(FOLDER)}).stdout
+
+
+@contextlib.contextmanager
+def _making(name):
+    """Yields whether it still has to be made, by one test process at a time."""
+    FOLDER.mkdir(mode=0o755, exist_ok=True)
+    with open(FOLDER / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield not (FOLDER / f"{name}.done").exists()
+        (FOLDER / f"{name}.done").touch()
+
+
+def prefix(name, *specs):
+    with _making(name) as is_due:
+        if is_due:
+            _micromamba("create", "--yes", "--prefix", FOLDER / name, *specs)
+    return FOLDER / name
+
+
+def micromamba_archive():
+    """The real one, under the name that its makers' release gives it."""
+    platform = {"x86_64": "linux-64"}.get(os.uname().machine, "linux-aarch64")
+    archive = FOLDER / f"micromamba-{platform}.tar.bz2"
+    with _making("archive") as is_due:
+        if is_due:
+            found = json.loads(_micromamba("search", "micromamba=2.9.0=0", "--json"))
+            urllib.request.urlretrieve(found["result"]["pkgs"][0]["url"], archive)
+    return archive
+
+
+class _Quiet(http.server.SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@contextlib.contextmanager
+def serving(folder):
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(_Quiet, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@contextlib.contextmanager
+def registry(folder, **settings):
+    """A real container registry on loopback. Yields its host and port."""
+    address = f"127.0.0.1:{free_port()}"
+    storage = {"filesystem": {"rootdirectory": str(folder / "registry")}}
+    config = {"version": 0.1, "storage": storage, **settings, "http": {"addr": address, **settings.get("http", {})}}
+    (folder / "registry.yml").write_text(json.dumps(config))
+    with open(folder / "registry.log", "w") as log:
+        server = subprocess.Popen(["docker-registry", "serve", folder / "registry.yml"], stdout=log, stderr=log)
+    try:
+        wait_for(lambda: "listening on" in (folder / "registry.log").read_text(), "the registry")
+        yield address
+    finally:
+        server.kill()
+        server.wait()
