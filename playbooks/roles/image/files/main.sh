@@ -1,9 +1,10 @@
-# shellcheck disable=SC2154
+# shellcheck disable=SC2154,SC2164
 if [ -f "$path" ] && [ "$(cat "$record" 2>/dev/null)" = "$stamp" ]; then exit 0; fi
 engine=$(command -v apptainer || command -v singularity) || needs_admin "the host has neither apptainer nor singularity"
 
 # Layers would fill the home's quota, and a network file system breaks a build.
-export APPTAINER_CACHEDIR="${APPTAINER_CACHEDIR:-$scratch/cache}" SINGULARITY_CACHEDIR="${APPTAINER_CACHEDIR:-$scratch/cache}"
+export APPTAINER_CACHEDIR="${APPTAINER_CACHEDIR:-$scratch/cache}"
+export SINGULARITY_CACHEDIR="$APPTAINER_CACHEDIR"
 if [ -n "${pull-}" ]; then
   "$engine" --silent pull "$scratch/image.sif" "$pull" >&2
 else

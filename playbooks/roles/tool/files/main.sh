@@ -1,4 +1,4 @@
-# shellcheck disable=SC2154
+# shellcheck disable=SC2154,SC2164
 umask 027
 if [ ! -e "$path" ] || [ -e "$path/.labstrap-unfinished" ]; then
   download "$scratch/archive"
