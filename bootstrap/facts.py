@@ -44,6 +44,20 @@ class TrustedKey(Struct, frozen=True):
     superseded: tuple[str, ...] = ()
 
 
+class Clients(Struct, frozen=True, kw_only=True):
+    """What decides where kubectl and docker keep their files, and which build of a client fits."""
+
+    system: str = "linux"
+    processor: str = "amd64"
+    tools: list[str] = []
+    kubeconfigs: list[str] = []
+    docker_config: str = ""
+
+
+def processor_name(machine: str) -> str:
+    return {"x86_64": "amd64", "aarch64": "arm64"}.get(machine, machine)
+
+
 class LaptopFacts(Struct, frozen=True, kw_only=True):
     home: str
     system: str
@@ -58,6 +72,12 @@ class LaptopFacts(Struct, frozen=True, kw_only=True):
     trusted_keys: dict[str, TrustedKey] = {}
     # The content of `env_file`, if the laptop has it.
     env_text: str | None = None
+    shell: str = "bash"
+    python: str = ""
+    clients: Clients = Clients()
+    # The site's kubeconfig entries as JSON: the pinned ones, and with credentials if this run has fetched them.
+    kube_entries: str = ""
+    kube_source: str = ""
 
 
 class Interpreter(Struct, frozen=True):
@@ -74,6 +94,7 @@ class HostFacts(Struct, frozen=True, kw_only=True):
     home: str = "~"
     user: str = ""
     uid: int = -1
+    gid: int = -1
     hostname: str = ""
     platform: str = "PLATFORM"
     shell: str = "bash"
@@ -85,6 +106,7 @@ class HostFacts(Struct, frozen=True, kw_only=True):
     # Those that only a search finds, which `setup` makes when none of `pythons` will do.
     searched_pythons: list[Interpreter] = []
     conda: str = ""
+    clients: Clients = Clients()
     tools: list[str] = []
     startup_files: list[str] = []
     lmod: str = "LMOD"

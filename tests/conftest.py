@@ -4,9 +4,10 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import tools  # noqa: E402
+from support import runai, tools  # noqa: E402
 from support.cluster import Cluster  # noqa: E402
 from support.host import Host  # noqa: E402
+from support.kube import Kube  # noqa: E402
 from support.laptop import Laptop  # noqa: E402
 
 
@@ -79,3 +80,17 @@ def mirror():
     """The real micromamba archive, served on loopback."""
     with tools.serving(tools.micromamba_archive().parent) as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def kube():
+    started = Kube()
+    yield started
+    started.destroy()
+
+
+@pytest.fixture
+def project(laptop, kube):
+    """A Run:AI project of its own, and a laptop with kubectl and runai."""
+    runai.equip(laptop, kube)
+    return kube.add_project()

@@ -4,11 +4,10 @@ import codecs
 import http.server
 import json
 import ssl
-import subprocess
 import threading
 
 import pytest
-from support.needs import need
+from support.secrets import make_certificate
 
 from bootstrap.errors import Refusal
 from bootstrap.profiles import loading, sources
@@ -169,14 +168,7 @@ def test_a_placeholder_with_no_answer_cannot_make_a_path(local):
 
 
 def test_a_profile_by_https_is_verified_pinned_and_asked_for_at_most_daily(local):
-    need("openssl")
-    key, certificate = local.folder / "key.pem", local.folder / "certificate.pem"
-    subprocess.run(
-        f"openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 "
-        f"-keyout {key} -out {certificate}".split(),
-        check=True,
-        capture_output=True,
-    )
+    certificate, key = make_certificate(local.folder)
     pages = {
         "/lab.yml": "extends: base.yml\n",
         "/base.yml": LOCAL + "resources: [{file: ~/a, place: laptop, content: x}]",

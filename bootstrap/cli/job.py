@@ -6,11 +6,11 @@ import click
 
 from bootstrap.cli import options
 from bootstrap.cli.terminal import Terminal
-from bootstrap.engine import store, submitting
+from bootstrap.engine import pod_jobs, store, submitting
 from bootstrap.engine.session import Session
 from bootstrap.engine.submitting import Job
 from bootstrap.errors import Refusal
-from bootstrap.features.job_scripts import Request
+from bootstrap.features.job_limits import Request
 from bootstrap.formats import sizes
 from bootstrap.formats.diffs import printable
 from bootstrap.profiles import values
@@ -52,6 +52,8 @@ def _read_by(rule: Callable[[str], object]) -> Callable[[click.Context, click.Pa
 @click.option(
     "--wait", type=click.IntRange(0), default=30, metavar="MINUTES", help="How long --test waits. Default: 30."
 )
+@click.option("--interactive", is_flag=True, help="On Run:AI: a pod to attach to, which is not preempted.")
+@click.option("--workspace", help="On DSMLP. Default: the setup's first.")
 @options.output_format
 @options.verbose
 def command(
@@ -65,23 +67,38 @@ def command(
     minutes: int | None,
     folder: str | None,
     wait: int,
+    interactive: bool,
+    workspace: str | None,
     output_format: str,
 ) -> int:
     """Print or submit a job with the site's account, GPU syntax and modules, within the site's limits."""
     if bool(words) == test:
         raise click.UsageError("give either --test, or a command after --")
     request = Request(
-        "labstrap-test" if test else name, minutes or (_TEST_MINUTES if test else 60), cpus, gpus, megabytes, not test
+        "labstrap-test" if test else name,
+        minutes or (_TEST_MINUTES if test else 60),
+        cpus,
+        gpus,
+        megabytes,
+        mail=not test,
+        interactive=interactive,
+        has_time_limit=minutes is not None,
     )
     with Terminal() as terminal:
         session = Session(store.load(name), terminal, "laptop" if only_print else "remote")
-        script = submitting.script(session, request, list(words) or None)
+        is_pod = session.answers.text("scheduler") in pod_jobs.SCHEDULERS
+        if folder if is_pod else interactive or workspace:
+            raise click.UsageError(
+                f"{'--in is' if is_pod else '--interactive and --workspace are'} not for this scheduler"
+            )
+        pod = pod_jobs.PodJob(session, request, list(words) or None, workspace) if is_pod else None
+        script = pod.script() if pod else submitting.script(session, request, list(words) or None)
         if only_print:
             click.echo(as_json.document(script=script) if output_format == "json" else script.rstrip("\n"))
             return 0
         try:
-            job = submitting.submit(session, request, script, folder)
-            if test:
+            job = pod.submit(wait) if pod else submitting.submit(session, request, script, folder)
+            if test and not pod:
                 submitting.follow_test(session, job, wait)
         except submitting.Unreachable as error:
             refusal = Refusal(error.finding.detail, next_step=error.finding.next_step)
@@ -97,7 +114,7 @@ def _described(job: Job, name: str) -> list[str]:
     if not job.node:
         return [
             f"Submitted job {job.id}. Its output goes to {job.output}",
-            f"To cancel it, run on the host: {job.cancel}",
+            f"To cancel it, run there: {job.cancel}",
         ]
     gpus = f", with GPU {job.gpus}" if job.gpus else ""
     where = f", in the environment {job.environment}" if job.environment else ""

@@ -23,6 +23,10 @@ def select(message: str, titles: Mapping[str, str], default: str | None = None, 
     return str(_ask(questionary.select, message, choices=choices, **settings))
 
 
+def password(message: str) -> str:
+    return str(_ask(questionary.password, f"{message}:"))
+
+
 def tick(message: str, titles: Mapping[str, str]) -> list[str]:
     choices = [questionary.Choice(title, value) for value, title in titles.items()]
     return list(_ask(questionary.checkbox, message, choices=choices))

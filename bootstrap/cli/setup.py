@@ -50,7 +50,11 @@ def command(
     def cluster_of(pinned: Pinned) -> str:
         given = given_on_command_line({}, pinned.profile.questions, answers_file, settings, unset)
         answers = Answers(pinned, {}, given)
-        if is_interactive() and answers.sources["cluster"] == "default" and not (yes and answers.text("cluster")):
+        asked = answers.questions["cluster"].asked
+        is_due = not answers.text("cluster") or (
+            not yes and asked == ("always" if pinned.has_lab else asked) != "review"
+        )
+        if is_interactive() and answers.sources["cluster"] == "default" and is_due:
             from bootstrap.cli import questionnaire
 
             return questionnaire.choose_cluster(answers)

@@ -75,6 +75,18 @@ class Terminal(Dialogue):
         show(["", headline, *keys, *wrapped(f"{advice} {published}".strip(), 0)], err=True)
         return self._ask("Replace the old key with this one?" if recorded else "Trust this key?", default=False)
 
+    def agrees(self, question: str) -> bool:
+        self._stop_spinner()
+        return self.interactive and not self._yes and self._ask(printable(question), default=False)
+
+    def secret(self, prompt: str) -> str | None:
+        if not self.interactive:
+            return None
+        from bootstrap.cli import prompts
+
+        self._stop_spinner()
+        return prompts.password(printable(prompt))
+
     def choose(self, question: str, choices: list[str]) -> str:
         if not self.interactive or self._yes:
             return choices[0]

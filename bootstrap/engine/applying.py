@@ -11,11 +11,14 @@ from bootstrap.files.edits import Item
 from bootstrap.files.items import DONE, Outcome, Writer
 from bootstrap.formats import diffs
 from bootstrap.resources.base import Finding, Resource, View
-from bootstrap.resources.conda import CondaBase
 from bootstrap.transport.host import Host
 from bootstrap.transport.host_lock import STATE_FOLDER
 
 FILES = "files"
+_WITHOUT_PYTHON = {
+    "conda_base": "Installing a Python from conda-forge (this takes a few minutes)",
+    "repository": "Cloning the repository",
+}
 _NEEDS_ADMIN = "labstrap-needs-admin: "
 _NO_RIGHT_TO_CLONE = ("Permission denied (publickey", "could not read Username", "Host key verification failed")
 
@@ -57,8 +60,8 @@ def on_host(session: Session, host: Host, work: list[Work], before_python: bool)
             outcomes += fabric_tasks.write_files(connection, step["wanted"], backups, undone)
         elif set(undone).intersection(step["needs"]):
             outcomes.append(Outcome(step["id"], "held"))
-        elif step["role"] == CondaBase.role:
-            session.dialogue.progress("Installing a Python from conda-forge (this takes a few minutes)")
+        elif step["role"] in _WITHOUT_PYTHON:
+            session.dialogue.progress(_WITHOUT_PYTHON[step["role"]])
             outcomes.append(fabric_tasks.run_role_script(connection, step))
         else:
             outcomes.append(Outcome(step["id"], "failed", f"{_NEEDS_ADMIN}the host has no Python between 3.8 and 3.14"))
@@ -72,6 +75,8 @@ def _for_each_item(steps: list[dict[str, Any]], outcomes: list[Outcome]) -> list
 
 
 def python_for_ansible(session: Session) -> Interpreter | None:
+    if session.answers.profile.python.only_in_pods:
+        return None
     return session.setup.host_facts.python_for_ansible() or session.private_python
 
 

@@ -2,7 +2,7 @@
 
 from bootstrap.engine.results import Command, Report, Result
 from bootstrap.engine.session import Session
-from bootstrap.features import git, modules
+from bootstrap.features import git, modules, pods, starter, workloads
 from bootstrap.formats import quoting
 
 _SHOWN = 3
@@ -22,8 +22,16 @@ def report(session: Session, results: list[Result]) -> Report:
         commands.append(
             Command(modules.activation_command(context), f"{'there: ' if is_remote else ''}use your Python environment")
         )
-    if "jobs.cpu" in in_order:
-        commands.append(Command(f"labstrap job {name} --test", "run a tiny job in it"))
+    for workspace in pods.workspaces(context)[:1] if is_remote else ():
+        alias = pods.alias(context, workspace)
+        commands = [
+            Command(f"ssh {name} ./launch-{alias}.sh", "start your pod"),
+            Command(f"ssh {alias}", "enter it; VS Code can too"),
+        ]
+    if "starter.build.sh" in in_order:
+        commands = [Command(f"{starter.folder(context)}/{step}.sh", f"{step} your image") for step in ("build", "push")]
+    if in_order & {"jobs.cpu", "starter.train.sh", "pods.idle"}:
+        commands.append(Command(f"labstrap job {name} --test", "run a tiny job"))
     if is_remote and editor and not context.profile.editor.not_on_login:
         commands.append(
             Command(f"{editor.command} --remote ssh-remote+{name} {quoting.sh(project)}", "open the editor there")
@@ -34,4 +42,6 @@ def report(session: Session, results: list[Result]) -> Report:
     notes += (
         [context.profile.editor.not_on_login] if context.laptop.editors and context.profile.editor.not_on_login else []
     )
+    if "starter.train.sh" in in_order:
+        notes += [f"Scripts to submit jobs are in {starter.folder(context)}.", workloads.which_environment(context)]
     return Report(setup=name, results=results, notes=notes, next_commands=commands[:_SHOWN], copy_command=copy)

@@ -4,7 +4,7 @@ import os
 
 from msgspec import structs
 
-from bootstrap.engine import closing, dropping, learning, person_steps, store, takeback
+from bootstrap.engine import closing, dropping, kube_source, learning, person_steps, store, takeback
 from bootstrap.engine.changing import Change, changing
 from bootstrap.engine.journal import Inputs
 from bootstrap.engine.results import Preview, Report
@@ -18,7 +18,7 @@ from bootstrap.transport import laptop
 from bootstrap.transport.host import HostLost, SshHost
 
 # One step can open the way for others, as a folder's mode does for its content.
-_MAX_ROUNDS = 7
+_MAX_ROUNDS = 12
 
 
 def preview(session: Session, lock: store.Lock, notes: list[str]) -> Preview:
@@ -39,6 +39,10 @@ class _Converger:
         self.notes = notes
         self.dry_run = dry_run
         self.stages = Stages(session, earlier)
+        session.only_looks = dry_run
+        fetched = kube_source.fetch(session.setup, notes)
+        session.laptop = structs.replace(session.laptop, kube_entries=session.setup.kube_entries, kube_source=fetched)
+        self._offered: set[str] = set()
         # The key is made first, so that it can be installed in the one login.
         self.login_is_due = "remote" in session.places and session.host is None
         self.survey = self._first_survey()
@@ -49,6 +53,7 @@ class _Converger:
         return Preview(setup=self.session.setup.name, results=results, notes=self.notes, assumed=self.login_is_due)
 
     def run(self) -> Report:
+        self._make_offers()
         session, survey = self.session, self.survey
         previewed = {each.id for each in survey.actionable() if each.place == "laptop" or not self.login_is_due}
         assumed = {each.id for each in survey.actionable()} - previewed
@@ -123,12 +128,23 @@ class _Converger:
             return Survey(session, self.stages.attempts)
         return survey
 
+    def _make_offers(self) -> None:
+        session = self.session
+        for offer in [each.offer for each in self.survey.findings.values() if each.offer]:
+            if offer.key not in self._offered:
+                self._offered.add(offer.key)
+                if session.dialogue.agrees(offer.question):
+                    inputs = session.setup.inputs
+                    session.setup.inputs = structs.replace(inputs, given=inputs.given | {offer.key: offer.value})
+                    self._look_again()
+
     def _look_again(self) -> None:
         self.session.refresh_laptop()
         self.survey = Survey(self.session, self.stages.attempts, assume=self.login_is_due)
 
     def _round(self, previewed: set[str], assumed: set[str]) -> bool:
         """Returns whether anything was tried."""
+        self._make_offers()
         session, survey = self.session, self.survey
         due = ready([each for each in survey.actionable() if each.place == "laptop" or not self.login_is_due], survey)
         if not due and not self.login_is_due:
@@ -137,7 +153,10 @@ class _Converger:
             each
             for each in due
             if each.id not in previewed
-            and (survey.findings[each.id].intrusive or (each.place == "remote" and each.id not in assumed))
+            and (
+                survey.findings[each.id].intrusive
+                or (each.id not in assumed and not (each.place == "laptop" and each.id.startswith("ssh.")))
+            )
         ]
         previewed.update(each.id for each in surprises)
         results = [session.result(each, survey.findings[each.id]) for each in surprises]

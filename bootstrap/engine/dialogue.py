@@ -28,6 +28,13 @@ class Dialogue:
         """Whether the person accepts a host key, given as fingerprints."""
         return False
 
+    def agrees(self, question: str) -> bool:
+        """For what --yes must not decide."""
+        return False
+
+    def secret(self, prompt: str) -> str | None:
+        return None
+
     def choose(self, question: str, choices: list[str]) -> str:
         return choices[0]
 

@@ -12,9 +12,11 @@ echo "platform=${system:-$(uname -s)}-$(uname -m)"
 for name in /usr/bin/python3 python3 python3.14 python3.13 python3.12 python3.11 python3.10 python3.9 python3.8; do
   found=$(command -v "$name") && [ -x "$found" ] && echo "python=$(readlink -f "$found" || echo "$found")"
 done
-for tool in git quota; do
+for tool in git quota docker podman; do
   command -v $tool >/dev/null && echo "tool=$tool"
 done
+echo "kubeconfig=${KUBECONFIG-}"
+echo "docker_config=${DOCKER_CONFIG-}"
 for conda in "${CONDA_EXE-}" "$(command -v conda)" "$HOME"/miniforge3/bin/conda "$HOME"/mambaforge/bin/conda \
   "$HOME"/miniconda3/bin/conda "$HOME"/anaconda3/bin/conda /opt/conda/bin/conda; do
   [ -x "$conda" ] && echo "conda=${conda%/*/conda}" && break

@@ -6,7 +6,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from bootstrap.facts import UNIDENTIFIED, HostFacts, Interpreter
+from bootstrap.facts import UNIDENTIFIED, Clients, HostFacts, Interpreter, processor_name
 from bootstrap.transport.queries import Ask
 
 FACTS = Ask(Path(__file__).with_name("facts.sh").read_text(), touches="the facts")
@@ -40,6 +40,13 @@ def parse(text: str, noise: str, earlier: HostFacts, is_local: bool) -> HostFact
         pythons=list(dict.fromkeys(pythons)),
         searched_pythons=earlier.searched_pythons,
         conda=one("conda"),
+        gid=next(iter(_groups(one("session"))), -1),
+        clients=Clients(
+            processor=processor_name(one("platform").rpartition("-")[2]),
+            tools=said["tool"],
+            kubeconfigs=list(dict.fromkeys(path for path in one("kubeconfig").split(":") if path.startswith("/"))),
+            docker_config=one("docker_config"),
+        ),
         tools=said["tool"],
         startup_files=said["startup"],
         lmod=one("lmod"),

@@ -5,17 +5,21 @@ import re
 import shutil
 import sys
 
+from msgspec import structs
+
 from bootstrap import locations
 from bootstrap.engine.route import Router, socket_folder
 from bootstrap.engine.store import Setup
 from bootstrap.errors import Refusal
-from bootstrap.facts import Editor, LaptopFacts
+from bootstrap.facts import Clients, Editor, LaptopFacts, processor_name
 from bootstrap.features.python import ENVIRONMENT
 from bootstrap.formats import diffs
 from bootstrap.formats.text import decode
 from bootstrap.profiles.answers import Answers
+from bootstrap.resources.credential_store import CredentialStore
 from bootstrap.resources.environment import Environment
 from bootstrap.resources.extension import Extension
+from bootstrap.resources.kube_config import KubeConfig
 from bootstrap.resources.ssh_key import public_key_of
 from bootstrap.transport import laptop
 from bootstrap.transport.queries import Look
@@ -41,8 +45,17 @@ _EDITORS = {
 
 def laptop_facts(setup: Setup, answers: Answers) -> LaptopFacts:
     home = locations.home()
+    facts = LaptopFacts(
+        home=home,
+        system=sys.platform,
+        env_text=_env_text(setup, answers),
+        shell=os.environ.get("SHELL") or "bash",
+        python=sys.executable,
+        clients=_clients(setup) if answers.text("kube_place") else Clients(),
+        kube_entries=setup.kube_entries,
+    )
     if answers.is_local:
-        return LaptopFacts(home=home, system=sys.platform, env_text=_env_text(setup, answers))
+        return facts
     if shutil.which("ssh") is None:
         raise Refusal("the ssh command was not found", next_step="Install OpenSSH's client (openssh-client).")
     config, problem = UserConfig(home, setup.name), ""
@@ -54,18 +67,32 @@ def laptop_facts(setup: Setup, answers: Answers) -> LaptopFacts:
         route = router.route(setup.name, answers)
     # An editor that a setup has dealt with stays its concern, even where PATH does not show it.
     known = {each.editor.id for each in setup.settled.values() if isinstance(each, Extension)}
-    return LaptopFacts(
-        home=home,
-        system=sys.platform,
+    return structs.replace(
+        facts,
         redirected=router.redirected,
         route=route,
         socket_folder=router.sockets,
         aliases=sorted(config.aliases()) if answers.profile.login.compute_nodes else [],
-        env_text=_env_text(setup, answers),
         ssh_config_problem=problem,
         public_key=answers.text("agent_key") or public_key_of(locations.expand(answers.text("key"), home)),
         editors=editors(home, sys.platform, known) if answers.text("vscode") == "yes" else [],
         trusted_keys=dict(setup.trusted_keys),
+    )
+
+
+def _clients(setup: Setup) -> Clients:
+    """A timer has none of the user's variables, so without them the files are those that were last in order."""
+    kube, store = setup.settled.get("kube.config"), setup.settled.get("registry.store")
+    listed = [os.path.abspath(path) for path in os.environ.get("KUBECONFIG", "").split(os.pathsep) if path]
+    client = store.client if isinstance(store, CredentialStore) else None
+    path = f"{os.environ.get('PATH', '')}:/usr/local/bin:/opt/homebrew/bin"
+    return Clients(
+        system=sys.platform,
+        processor=processor_name(os.uname().machine),
+        tools=[client.tool] if client else [tool for tool in ("docker", "podman") if shutil.which(tool, path=path)],
+        kubeconfigs=list(dict.fromkeys(listed or (kube.files if isinstance(kube, KubeConfig) else ()))),
+        docker_config=os.environ.get("DOCKER_CONFIG")
+        or (os.path.dirname(client.config) if client and client.tool == "docker" else ""),
     )
 
 

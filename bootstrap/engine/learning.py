@@ -47,6 +47,8 @@ def _look_up_answers(session: Session, host: Host) -> bool:
 
 def _search_pythons(session: Session, host: Host, survey: Survey) -> bool:
     facts, context = session.setup.host_facts, session.context()
+    if context.profile.python.only_in_pods:
+        return False
     on_path = structs.replace(facts, searched_pythons=[])
     site_modules = python.site_modules(context)
     needs_a_base = session.answers.text("python") == "venv" and not site_modules

@@ -21,7 +21,7 @@ def queries_of(resources: Iterable[Resource], place: str) -> list[Query]:
 
 def on_laptop(queries: list[Query], made_for_login: list[str]) -> Seen:
     """The folders that were made only to log in count as not there yet, so that they are previewed and journalled."""
-    seen: Seen = {query: laptop.answer(query) for query in queries if not isinstance(query, Ask)}
+    seen: Seen = {query: laptop.answer(query) for query in queries}
     for query, entry in seen.items():
         if isinstance(query, Look) and {query.path, entry.anchor} & set(made_for_login):
             seen[query] = Entry(kind="absent", writable=True, anchor=os.path.dirname(made_for_login[-1]))

@@ -9,7 +9,7 @@ from bootstrap.features.wanted import wanted
 from bootstrap.profiles.answers import Answers, Layer
 from bootstrap.profiles.schema import Pinned
 
-_EXAMPLES = {"remote_path": "/example", "mode": "0755", "port": "22", "version": "3.12", "jump": "none"}
+_EXAMPLES = {"remote_path": "/example", "mode": "0755", "port": "22", "version": "3.12", "jump": "none", "number": "1"}
 
 
 def rehearse(pinned: Pinned, given: Layer) -> list[str]:
@@ -22,6 +22,8 @@ def rehearse(pinned: Pinned, given: Layer) -> list[str]:
         for key, question in answers.applicable().items()
         if key in answers.missing() or (question.asked == "always" and answers.sources[key] == "default")
     ]
+    # One that is worked out from others is not asked once those are given.
+    asked = [key for key in asked if answers.questions[key].asked == "always" or not answers.questions[key].default]
     supplied = {key: answers.questions[key] for key in [*asked, *answers.profile.lookups] if not answers.text(key)}
     examples: Layer = {
         key: (each.choices or [_EXAMPLES.get(each.type, "example")])[0] for key, each in supplied.items()

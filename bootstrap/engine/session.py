@@ -47,6 +47,7 @@ class Observation:
             settled=settled if settled and settled.path == resource.path else None,
             added=self.added.get(resource.identity(), ()),
             interactive=session.dialogue.interactive,
+            only_looks=session.only_looks,
         )
 
     def blind_spot(self, resource: Resource) -> Finding | None:
@@ -67,6 +68,8 @@ class Session:
     def __init__(self, setup: Setup, dialogue: Dialogue, only: Place | None = None) -> None:
         self.setup = setup
         self.dialogue = dialogue
+        # Until a command says otherwise, no client may renew a token and no secret is read.
+        self.only_looks = True
         self.places: tuple[Place, ...] = (only,) if only else ("laptop", "remote")
         self.answers = setup.answers()
         self.laptop = laptop_facts(setup, self.answers)
@@ -86,11 +89,13 @@ class Session:
             self._reached(LocalHost() if self.answers.is_local else self.access.open_master())
 
     def context(self) -> Context:
-        return Context(self.setup.name, self.answers, self.laptop, self.setup.host_facts, self.setup.closed_steps)
+        return Context(
+            self.setup.name, self.answers, self.laptop, self.setup.host_facts, self.setup.closed_steps, self.only_looks
+        )
 
     def refresh_laptop(self) -> None:
         self.answers = self.setup.answers()
-        self.laptop = laptop_facts(self.setup, self.answers)
+        self.laptop = structs.replace(laptop_facts(self.setup, self.answers), kube_source=self.laptop.kube_source)
 
     def log_in(self, leave_no_trace: bool = False, may_trust: bool = True) -> None:
         try:

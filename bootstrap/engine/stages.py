@@ -1,8 +1,10 @@
 """Applying resources in their order, with each step journalled before it is done."""
 
 import datetime
+import itertools
 
 from bootstrap.engine import applying, store
+from bootstrap.engine.acting import Actor
 from bootstrap.engine.applying import FILES, Work
 from bootstrap.engine.journal import Inputs, Run, Step
 from bootstrap.engine.session import Session
@@ -10,6 +12,7 @@ from bootstrap.engine.survey import Survey
 from bootstrap.files.disk import LeftAlone
 from bootstrap.files.items import DONE, Outcome
 from bootstrap.resources.base import Finding, Resource, Trace
+from bootstrap.resources.command import Command
 from bootstrap.resources.conda import CondaBase
 from bootstrap.transport.host import HostLost
 
@@ -22,6 +25,7 @@ class Stages:
         self.notes: dict[str, str] = {}
         self._failed: set[str] = set()
         self._earlier = earlier
+        self._actor = Actor(session)
         self._run: Run | None = None
 
     def record(self, steps: list[Step]) -> None:
@@ -40,10 +44,12 @@ class Stages:
             self.attempts[resource.id] = Finding("drift", "you did not confirm this step", cause="missing")
 
     def apply(self, survey: Survey, resources: list[Resource]) -> None:
-        for place, access in (("laptop", None), ("remote", True), ("remote", False)):
-            stage = [each for each in resources if each.place == place and access in (None, each.access)]
-            if stage and (place == "laptop" or self.session.host):
-                self._apply_stage(survey, stage)
+        def stage_of(resource: Resource) -> tuple[str, bool, bool]:
+            return resource.place, isinstance(resource, Command), resource.place == "remote" and not resource.access
+
+        for (place, *_), stage in itertools.groupby(sorted(resources, key=stage_of), stage_of):
+            if place == "laptop" or self.session.host:
+                self._apply_stage(survey, list(stage))
 
     def finish(self, survey: Survey) -> None:
         """Note what is in order now, and forget the steps that failed without leaving a trace."""
@@ -87,7 +93,9 @@ class Stages:
         }
         self.record(list(steps.values()))
         try:
-            outcomes = self._on_laptop(survey, stage) if stage[0].place == "laptop" else self._on_host(survey, stage)
+            outcomes = [self._actor.act(each, view(each)) for each in stage if isinstance(each, Command)]
+            if not outcomes:
+                outcomes = (self._on_laptop if stage[0].place == "laptop" else self._on_host)(survey, stage)
         except HostLost as error:
             self.session.lose_host(error)
             return
@@ -157,7 +165,11 @@ def ready(due: list[Resource], survey: Survey) -> list[Resource]:
             bases.update(resource.needs if resource.id in bases else ())
         return [each for each in due if each.id in bases or each.access or each.place == "laptop"]
     later: set[str] = set()
+    pending, commands = {each.id for each in due}, {each.id for each in due if isinstance(each, Command)}
     for resource in due:
-        if later.intersection(resource.needs) or not resource.is_ready_to_apply(survey.observation.view(resource)):
+        awaited = pending if resource.id in commands else later | commands
+        if any(survey.findings[need].blocked_by for need in resource.needs if need in survey.findings):
+            awaited = set(resource.needs)
+        if awaited.intersection(resource.needs) or not resource.is_ready_to_apply(survey.observation.view(resource)):
             later.add(resource.id)
     return [each for each in due if each.id not in later]

@@ -46,6 +46,9 @@ class Setup(Struct, kw_only=True):
     # By user@host, in case the move was a slip of the finger.
     past: dict[str, Past] = {}
     closed_steps: list[str] = []
+    # The entries of the site's kubeconfig, as JSON and without credentials, and their source.
+    kube_entries: str = ""
+    kube_entries_from: str = ""
 
     def answers(self) -> Answers:
         return Answers(self.inputs.pinned, self.inputs.discovered, self.inputs.given)

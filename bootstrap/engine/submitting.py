@@ -12,9 +12,10 @@ from msgspec import Struct
 from bootstrap.engine.session import Session
 from bootstrap.errors import Refusal, Stopped
 from bootstrap.features import git, job_scripts, python
-from bootstrap.features.job_scripts import Request
+from bootstrap.features.job_limits import Request
 from bootstrap.resources.base import Finding
 from bootstrap.transport.host import HostLost
+from bootstrap.transport.queries import Output
 
 _FILE_SECONDS = 1.0
 # Sites ask scripts not to poll the scheduler, so the job's output file is watched, and the queue seldom.
@@ -139,14 +140,20 @@ def _cancelled_unless_ended(session: Session, job: Job) -> Iterator[None]:
 
 
 def _run(session: Session, command: str) -> str:
+    return run_on_host(session, command).text
+
+
+def run_on_host(session: Session, command: str) -> Output:
+    """In a login shell, logging in first if need be."""
     from bootstrap.transport import fabric_tasks
     from bootstrap.transport.fabric_connection import MasterConnection
 
-    if session.host is None:
+    if session.host is None and session.access.authentication is None:
         session.log_in(may_trust=False)
     try:
         if session.host is not None:
-            return str(fabric_tasks.site_command(MasterConnection(session.host), command).stdout)
+            done = fabric_tasks.site_command(MasterConnection(session.host), command)
+            return Output(done.exited, done.stdout)
     except HostLost as error:
         session.lose_host(error)
     raise Unreachable(session.login_finding)

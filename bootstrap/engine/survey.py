@@ -83,7 +83,11 @@ class Survey:
             if theirs is None or theirs.status in _IN_ORDER:
                 continue
             is_assumed = theirs.blocked_by == LOGIN
-            if not (theirs.action or is_assumed) or (resource.derived and not own.action):
+            # What is held back only by work that is about to be done holds nothing back itself.
+            is_due = theirs.action or (
+                theirs.blocked_by in self.findings and self.findings[str(theirs.blocked_by)].action
+            )
+            if not (is_due or is_assumed) or (resource.derived and not own.action):
                 root = theirs.blocked_by or need
                 return Finding(theirs.status, f"it needs {root}", cause=theirs.cause, blocked_by=root)
         return None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from msgspec import structs
 
-from bootstrap.engine import applying, discovery
+from bootstrap.engine import acting, applying, discovery
 from bootstrap.engine.applying import FILES, Work
 from bootstrap.engine.journal import Step
 from bootstrap.engine.results import Result
@@ -16,6 +16,7 @@ from bootstrap.formats import ssh_keys
 from bootstrap.resources.agent_key import agent_keys
 from bootstrap.resources.authorized_key import AuthorizedKey
 from bootstrap.resources.base import Finding, Resource, Reversal, View
+from bootstrap.resources.command import Command
 from bootstrap.resources.host_entry import HostEntry
 from bootstrap.resources.ssh_key import public_key_of
 from bootstrap.transport.host import HostLost
@@ -112,24 +113,32 @@ def _is_last_way_in(session: Session, resource: AuthorizedKey, view: View) -> bo
 
 def _carry_out_stage(session: Session, pending: list[Takeback], on_laptop: bool, access: bool) -> None:
     items = [{**(each.item or {}), "id": str(number)} for number, each in enumerate(pending)]
+    if on_laptop and any(
+        isinstance(each.step.resource, HostEntry) and each.step.trace.kind == ABSENT for each in pending
+    ):
+        _release(session)
     outcomes: list[Outcome] = []
-    if on_laptop:
-        removes_entry = any(
-            isinstance(each.step.resource, HostEntry) and each.step.trace.kind == ABSENT for each in pending
-        )
-        if removes_entry and all(other.login != session.setup.login for other in session.neighbours.others):
-            session.access.release()
-        outcomes = applying.laptop_writer().apply_all(items)
-    elif session.host:
-        try:
-            outcomes = applying.on_host(session, session.host, [Work(FILES, item) for item in items], access)
-        except HostLost as error:
-            session.lose_host(error)
+    work = list(zip(items, pending, strict=True))
+    try:
+        # Clients go first, while their files are still there. What they handle never passes through Ansible.
+        for item, each in work:
+            if isinstance(each.step.resource, Command) or on_laptop:
+                outcomes.append(acting.hands(session, each.step.resource.place).apply(item))
+        rest = [Work(FILES, item) for item, each in work if not isinstance(each.step.resource, Command)]
+        if rest and session.host and not on_laptop:
+            outcomes += applying.on_host(session, session.host, rest, access)
+    except HostLost as error:
+        session.lose_host(error)
     answered = {outcome.id: outcome for outcome in outcomes}
     for item, each in zip(items, pending, strict=True):
         outcome = answered.get(item["id"])
         each.item, each.changed = None, outcome is not None and outcome.status == "changed"
         each.finding = _finding(each.finding, item, outcome)
+
+
+def _release(session: Session) -> None:
+    if all(other.login != session.setup.login for other in session.neighbours.others):
+        session.access.release()
 
 
 def _finding(planned: Finding, item: Item, outcome: Outcome | None) -> Finding:
@@ -139,6 +148,6 @@ def _finding(planned: Finding, item: Item, outcome: Outcome | None) -> Finding:
         return Finding("ok", planned.detail)
     if outcome.status != "left_alone":
         return Finding("drift", f"failed: {outcome.message}", "See to that, then try again.", "failed")
-    if item["kind"] in _HOLDING_DATA or item["kind"] == "file":
+    if item["kind"] in _HOLDING_DATA or (item["kind"] == "file" and "lock" not in item):
         return Finding("warning", f"left: {outcome.message}")
     return Finding("waiting", f"left alone: {outcome.message}", "See to that, then try again.")

@@ -17,6 +17,7 @@ class Context:
     laptop: LaptopFacts
     host: HostFacts
     closed_steps: Collection[str] = ()
+    only_looks: bool = True
 
     @property
     def profile(self) -> Profile:

@@ -1,10 +1,13 @@
 """The text of a setup's Host entries."""
 
 import os
+import shlex
+from collections.abc import Iterator
 from fnmatch import fnmatch
 
 from bootstrap import locations
 from bootstrap.facts import Hop
+from bootstrap.features import pods
 from bootstrap.features.context import Context
 from bootstrap.formats import quoting
 from bootstrap.resources.file import stamp
@@ -13,7 +16,7 @@ from bootstrap.resources.file import stamp
 def render(context: Context) -> str:
     route = context.laptop.route
     entries = [_entry(context, hop, route[index - 1] if index else None) for index, hop in enumerate(route) if hop.ours]
-    return stamp(context.name) + "\n".join([*reversed(entries), *_compute_nodes(context)])
+    return stamp(context.name) + "\n".join([*reversed(entries), *_compute_nodes(context), *_pods(context)])
 
 
 def _compute_nodes(context: Context) -> list[str]:
@@ -28,6 +31,25 @@ def _compute_nodes(context: Context) -> list[str]:
     if context.laptop.redirected:
         lines.append(f"  UserKnownHostsFile {quoting.ssh_path(hop.known_hosts)}")
     return ["".join(f"{line}\n" for line in lines)] if patterns else []
+
+
+def _pods(context: Context) -> Iterator[str]:
+    """Connecting through one of these starts a pod, so labstrap never does."""
+    laptop, hop = context.laptop, context.laptop.route[-1]
+    config = ["-F", f"{laptop.home}/.ssh/config"] if laptop.redirected else []
+    for workspace in pods.workspaces(context):
+        launch = shlex.join([*pods.launcher(context, workspace), "-H", "-N", pods.pod_name(context, workspace)])
+        options = {
+            "User": hop.user,
+            "IdentityFile": _path(context, context.path(context.answers.text("key"), "laptop")),
+            "ProxyCommand": shlex.join(["ssh", *config, context.name, launch]).replace("%", "%%"),
+            "UserKnownHostsFile": quoting.ssh_path(hop.known_hosts) if laptop.redirected else "",
+        }
+        lines = [
+            f"Host {pods.alias(context, workspace)}",
+            *(f"  {key} {value}" for key, value in options.items() if value),
+        ]
+        yield "".join(f"{line}\n" for line in lines)
 
 
 def _entry(context: Context, hop: Hop, through: Hop | None) -> str:

@@ -1,55 +1,12 @@
 """A job script that is right for the site, or the reason why there cannot be one."""
 
-from dataclasses import dataclass
-
 from bootstrap.errors import Refusal
 from bootstrap.features import modules
 from bootstrap.features.context import Context
-from bootstrap.formats import quoting, sizes, templates
+from bootstrap.features.job_limits import Request, objections
+from bootstrap.formats import quoting, templates
 
-_MEGABYTES_PER_CPU = 4096
 _WITHOUT_MODEL = ("", "any")
-
-
-@dataclass(frozen=True)
-class Request:
-    name: str
-    minutes: int = 60
-    cpus: int = 1
-    gpus: int = 0
-    # None leaves it to labstrap.
-    megabytes: int | None = None
-    mail: bool = True
-
-    @property
-    def memory(self) -> int:
-        return self.megabytes or self.cpus * _MEGABYTES_PER_CPU
-
-
-def fewest_gpus(context: Context) -> int:
-    rules = context.profile.jobs
-    return 1 if rules.single_gpu else rules.whole_gpu_nodes.get(context.answers.text("gpu_type"), 1)
-
-
-def objections(context: Context, request: Request) -> list[str]:
-    rules, found = context.profile.jobs, []
-    for limits in (each for each in rules.limits.values() if context.answers.holds(each.when)):
-        breaches = {
-            f"at most {limits.longest}": limits.longest and request.minutes > sizes.minutes(limits.longest),
-            f"at least {limits.shortest}": limits.shortest and request.minutes < sizes.minutes(limits.shortest),
-            f"at most {limits.cpus} CPUs": 0 <= limits.cpus < request.cpus,
-            f"at most {limits.gpus} GPUs" if limits.gpus else "no GPU": 0 <= limits.gpus < request.gpus,
-            f"at most {limits.memory} of memory": limits.memory and request.memory > sizes.megabytes(limits.memory),
-        }
-        found += [f"a job here gets {rule}. {limits.why}".strip() for rule, is_broken in breaches.items() if is_broken]
-    per_node = rules.whole_gpu_nodes.get(context.answers.text("gpu_type"), 1)
-    if request.gpus % per_node and not (request.gpus == 1 and rules.single_gpu):
-        found.append(
-            f"GPUs come by the node here: ask for {'1 or ' if rules.single_gpu else ''}a multiple of {per_node}"
-        )
-    if request.megabytes and rules.memory == "none":
-        found.append("memory comes with the node or the GPU here, so --mem is not allowed")
-    return found
 
 
 def render(context: Context, request: Request, body: list[str], form: str = "") -> str:

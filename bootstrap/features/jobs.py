@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from bootstrap.features import job_scripts, python
+from bootstrap.features import job_limits, job_scripts, python
 from bootstrap.features.context import Context
-from bootstrap.features.job_scripts import Request
+from bootstrap.features.job_limits import Request
 from bootstrap.resources.base import Resource
 from bootstrap.resources.notice import Notice
 from bootstrap.resources.starter import Starter
@@ -37,7 +37,7 @@ def folder(context: Context) -> str:
 
 def resources(context: Context) -> Iterator[Resource]:
     answers = context.answers
-    if not answers.holds("scheduler"):
+    if not answers.holds("scheduler=slurm|lsf"):
         return
     for key, lookup in context.profile.lookups.items():
         if lookup.otherwise and not answers.text(key):
@@ -56,7 +56,7 @@ def resources(context: Context) -> Iterator[Resource]:
     work = f"# Written by labstrap for the setup {context.name}, and yours to edit. Put your own command here:"
     starters = {
         "cpu": (Request("cpu"), [work, greeting], ""),
-        "gpu": (Request("gpu", cpus=4, gpus=job_scripts.fewest_gpus(context)), [work, "nvidia-smi", greeting], ""),
+        "gpu": (Request("gpu", cpus=4, gpus=job_limits.fewest_gpus(context)), [work, "nvidia-smi", greeting], ""),
     }
     if context.profile.jobs.portal_form:
         note = "# The portal fills in the %...% parts, so start this one from there, not with sbatch."
@@ -64,7 +64,7 @@ def resources(context: Context) -> Iterator[Resource]:
         starters["quick"] = (Request("quick", cpus=4), [note, 'OMP_NUM_THREADS="%threads%" python "%script%"'], form)
     ending = "bsub" if answers.text("scheduler") == "lsf" else "sbatch"
     for name, (request, body, form) in starters.items():
-        if not job_scripts.objections(context, request):
+        if not job_limits.objections(context, request):
             yield Starter(
                 id=f"jobs.{name}",
                 place="remote",

@@ -28,7 +28,8 @@ def uses_conda(context: Context) -> bool:
 
 def env_path(context: Context) -> str:
     """Empty if no environment is wanted."""
-    return f"{_folder(context)}/{context.answers.text('env_name')}" if context.answers.holds("python") else ""
+    is_wanted = context.answers.holds("python") and not context.profile.python.only_in_pods
+    return f"{_folder(context)}/{context.answers.text('env_name')}" if is_wanted else ""
 
 
 def conda_prefix(context: Context) -> str:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from bootstrap.features import storage
+from bootstrap.features import pods, storage
 from bootstrap.features.context import Context
 from bootstrap.resources.base import Resource
 from bootstrap.resources.extension import Extension
@@ -22,8 +22,9 @@ def resources(context: Context) -> Iterator[Resource]:
 
 def _on_the_laptop(context: Context) -> Iterator[Resource]:
     answers = context.answers
+    hosts = [pods.alias(context, workspace) for workspace in pods.workspaces(context)] or [context.name]
     settings = [
-        Setting(("remote.SSH.remotePlatform", context.name), "linux", required=True),
+        *(Setting(("remote.SSH.remotePlatform", host), "linux", required=True) for host in hosts),
         Setting(("remote.SSH.connectTimeout",), _CONNECT_SECONDS),
     ]
     if answers.has_second_factor:
@@ -48,10 +49,16 @@ def _on_the_laptop(context: Context) -> Iterator[Resource]:
             editor=editor,
             extension=editor.remote_extension,
         )
+        # The other editors may not use Microsoft's extension for attaching.
+        for extension in context.profile.editor.pod_extensions if editor.id.startswith("code") else ():
+            name, reason = extension.partition(".")[2], f"For attaching {editor.title} to a pod"
+            yield Extension(
+                id=f"vscode.{name}{suffix}", place="laptop", reason=reason, editor=editor, extension=extension
+            )
 
 
 def _on_the_host(context: Context) -> Iterator[Resource]:
-    for editor in context.laptop.editors:
+    for editor in [] if pods.workspaces(context) else context.laptop.editors:
         suffix, folder = (
             "" if editor.id == "code" else f".{editor.id}",
             f"{_server_parent(context)}/{editor.server_folder}",

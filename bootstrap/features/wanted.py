@@ -12,13 +12,18 @@ from bootstrap.features import (
     git,
     home,
     jobs,
+    kube,
     lab,
     modules,
+    pods,
     python,
+    registry,
     software,
     ssh,
+    starter,
     steps,
     storage,
+    tools,
     vscode,
 )
 from bootstrap.features.context import Context
@@ -41,6 +46,11 @@ FEATURES = {
     "software": software.resources,
     "containers": containers.resources,
     "jobs": jobs.resources,
+    "tools": tools.resources,
+    "kube": kube.resources,
+    "registry": registry.resources,
+    "starter": starter.resources,
+    "pods": pods.resources,
     "storage": storage.resources,
 }
 

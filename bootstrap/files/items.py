@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import os
 import stat
-from typing import Callable, Iterable, NamedTuple
+from typing import Callable, Iterable, Iterator, NamedTuple
 
 from .backups import Backups
 from .disk import ABSENT, Disk, LeftAlone, LocalDisk, Node, PretendDisk, digest
 from .edits import EDITS, Item, differs_only_by_our_layout, is_removal
 
 DONE = ("changed", "unchanged")
+_TAKE_LOCK = '[ "$(cat "$1")" = labstrap ] || { set -C; echo labstrap >"$1"; }'
 
 
 class Outcome(NamedTuple):
@@ -44,13 +46,28 @@ class Writer:
         self.on_progress()
         try:
             note = self._displace(item) if item.get("displace") else ""
-            outcome = self._edit(item) if item["kind"] in EDITS else self._arrange(item)
+            with self._locked(item):
+                outcome = self._edit(item) if item["kind"] in EDITS else self._arrange(item)
             self._remove_created_parents(item)
         except LeftAlone as reason:
             return Outcome(item["id"], "left_alone", str(reason))
         except OSError as error:
             return Outcome(item["id"], "failed", _explain(error, item["path"]))
         return outcome._replace(message=note) if note else outcome
+
+    @contextlib.contextmanager
+    def _locked(self, item: Item) -> Iterator[None]:
+        """Take the lock file of the program that owns the file. One with our name in it is a dead run's."""
+        lock = item.get("lock")
+        if lock:
+            self._make_parents(item)
+            if self.disk.run(["sh", "-c", _TAKE_LOCK, "sh", lock], b"")[0]:
+                raise LeftAlone(f"another program holds {lock}; if none is running, delete that file")
+        try:
+            yield
+        finally:
+            if lock:
+                self.disk.remove(lock)
 
     def _displace(self, item: Item) -> str:
         """Rename whatever is in the way and of the wrong kind."""

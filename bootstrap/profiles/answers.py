@@ -29,8 +29,8 @@ class Answers:
         self.sources = {key: source for source, layer in layers.items() for key in layer}
         self._values = {key: layers[source][key] for key, source in self.sources.items()}
         self._values |= {key: "" for key, value in defaults.items() if self.sources[key] == "default" and "{{" in value}
-        # Only a default may refer to other answers, and the second pass is for one that refers to a later default.
-        for key, default in [*defaults.items()] * 2:
+        # Only a default may refer to other answers, and the further passes are for those that refer to later defaults.
+        for key, default in [*defaults.items()] * 3:
             if self.sources[key] == "default" and isinstance(default, str) and "{{" in default:
                 self._values[key] = self.filled(default)
 

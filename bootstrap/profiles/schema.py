@@ -33,6 +33,14 @@ AnswerType = Literal[
     "env_file",
     "module",
     "modules",
+    "names",
+    "source",
+    "label",
+    "number",
+    "image",
+    "registry",
+    "memory",
+    "time",
 ]
 
 
@@ -137,6 +145,8 @@ class PythonRules(Section, frozen=True, kw_only=True):
     tool: Literal["venv", "virtualenv"] = "venv"
     # The command that lists a package if the site's wheelhouse has it.
     wheel_lookup: str = ""
+    # No Python process may run on the login host.
+    only_in_pods: bool = False
 
 
 class Quota(Section, frozen=True, kw_only=True):
@@ -169,11 +179,14 @@ class EditorRules(Section, frozen=True, kw_only=True):
     # Values are JSON, or plain text.
     host_settings: dict[str, str] = {}
     laptop_settings: dict[str, str] = {}
+    pod_extensions: list[str] = []
 
 
 class Limits(Section, frozen=True, kw_only=True):
     when: str = ""
     why: str = ""
+    # It holds for interactive jobs only.
+    interactive: bool = False
     longest: str = ""
     shortest: str = ""
     cpus: int = -1
@@ -220,6 +233,23 @@ class Download(Section, frozen=True, kw_only=True):
     mirror_paths: list[str] = []
 
 
+class Program(Section, frozen=True, kw_only=True):
+    """A client to find, or else to download. {{ os }} and {{ arch }} are as Go names them."""
+
+    when: str = ""
+    url: str = ""
+    # By OS-ARCH; or else the ending of the address at which the maker publishes it.
+    sha256: dict[str, str] = {}
+    checksum_suffix: str = ""
+    how: str = ""
+
+
+class Pods(Section, frozen=True, kw_only=True):
+    # A shell pattern for the folders that hold workspaces, on the login host.
+    workspaces: str = ""
+    home: str = ""
+
+
 class Cluster(Section, frozen=True, kw_only=True):
     """What differs on one of a site's clusters."""
 
@@ -258,6 +288,8 @@ class Profile(Section, frozen=True, kw_only=True):
     images: dict[str, Image] = {}
     # By program, then by processor.
     downloads: dict[str, dict[str, Download]] = {}
+    programs: dict[str, Program] = {}
+    pods: Pods = Pods()
     clusters: dict[str, Cluster] = {}
     questions: dict[str, Question] = {}
     answers: dict[str, Answer] = {}

@@ -55,7 +55,7 @@ def _download(url: str, seconds: float) -> bytes:
     import urllib.request
 
     if re.match(r"[^/]*//[^/]*@", url):
-        raise Refusal("a profile's address must not hold a password", next_step="Download the file and name its path.")
+        raise Refusal("an address must not hold a password", next_step="Download the file and name its path.")
     if not url.lower().startswith("https://"):
         raise Refusal(f"{url}: a profile can write files, so it is fetched only over https")
     # With no handler for other schemes, a redirect cannot leave https.

@@ -83,6 +83,12 @@ def _sections(profile: Profile, known: list[str]) -> Iterator[Mistake]:
             yield f"software.{name}", f"{name} needs a version, a url, and the archive's sha256 (64 hex digits)"
         for field, value, kind in (("", name, "name"), (".version", tool.version, "name"), (".url", tool.url, "url")):
             yield from _by_rule(f"software.{name}{field}", value, _of_type(kind))
+    for name, program in profile.programs.items():
+        yield from _by_rule(f"programs.{name}", name, _of_type("name"))
+        yield from _condition(f"programs.{name}.when", program.when, known)
+        yield from _placeholders(f"programs.{name}.url", program.url, [*known, "os", "arch"])
+        if not program.url.startswith("{{"):
+            yield from _by_rule(f"programs.{name}.url", templates.render(program.url, {}), _of_type("url"))
     for name, image in profile.images.items():
         yield from _by_rule(f"images.{name}", name, _of_type("name"))
         if bool(image.pull) == bool(image.definition):

@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable
 
 from bootstrap.errors import did_you_mean
-from bootstrap.formats import diffs, requirements, ssh_config
+from bootstrap.formats import diffs, requirements, sizes, ssh_config
 from bootstrap.profiles.schema import Answer, Question
 
-LIST_TYPES = ("list", "packages", "caches", "modules")
+LIST_TYPES = ("list", "packages", "caches", "modules", "names")
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _YES, _NO = ("yes", "y", "true", "on", "1"), ("no", "n", "false", "off", "0")
@@ -34,6 +34,8 @@ def normalise(question: Question, written: Answer, folder: str = "") -> Answer:
     for pattern, explanation in question.mistakes.items():
         if re.fullmatch(pattern, value, re.IGNORECASE):
             raise ValueError(explanation)
+    if question.type == "source":
+        return _url(value) if "://" in value else _laptop_path(value, folder)
     if question.type == "env_file":
         return _env_file(value, folder)
     if question.type == "laptop_path":
@@ -190,5 +192,14 @@ _RULES: dict[str, Callable[[str], str]] = {
     "repository": _repository,
     "email": _matching(r"[^\s@<>]+@[^\s@<>]+", "an e-mail address"),
     "url": _url,
+    "names": _matching(r"(?a)[A-Za-z0-9][\w.-]{0,63}", "a name of letters, digits and . _ -"),
+    "label": _matching(r"[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?", "a name of lower-case letters, digits and -"),
+    "number": lambda value: str(int(_matching(r"[0-9]{1,10}(\.0)?", "a whole number")(value).removesuffix(".0"))),
+    "image": _matching(r"(?a)\w[\w./:-]*(@sha256:[0-9a-f]{64})?", "an image, such as HOST/PROJECT/NAME:TAG"),
+    "registry": lambda value: _matching(r"[a-z0-9][a-z0-9.-]*(:[0-9]{1,5})?", "a registry's host name")(
+        value.lower().removeprefix("https://").rstrip("/")
+    ),
+    "memory": lambda value: value if sizes.megabytes(value) else "",
+    "time": lambda value: value if sizes.minutes(value) else "",
     **dict.fromkeys(("module", "modules"), _matching(r"(?a)\w[\w.+/-]*", "a module's name, such as cuda/12.2")),
 }

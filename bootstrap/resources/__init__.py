@@ -5,6 +5,7 @@ from bootstrap.resources.agent_key import AgentKey
 from bootstrap.resources.authorized_key import AuthorizedKey
 from bootstrap.resources.block import Block
 from bootstrap.resources.conda import CondaBase, CondaEnv
+from bootstrap.resources.credential_store import CredentialStore
 from bootstrap.resources.directory import Directory
 from bootstrap.resources.extension import Extension
 from bootstrap.resources.file import File
@@ -13,14 +14,21 @@ from bootstrap.resources.ground import Room
 from bootstrap.resources.group_audit import GroupAudit
 from bootstrap.resources.host_entry import HostEntry, SshInclude
 from bootstrap.resources.image import Image
+from bootstrap.resources.image_building import Engine, HarborProject
 from bootstrap.resources.kernel import Kernel
 from bootstrap.resources.known_host import KnownHost
+from bootstrap.resources.kube_access import KubeAccess, KubeLogin, KubeProject, KubeVolume
+from bootstrap.resources.kube_config import KubeConfig
 from bootstrap.resources.link import Link
 from bootstrap.resources.meter import Quota
 from bootstrap.resources.notice import Notice
 from bootstrap.resources.permissions import Permissions
+from bootstrap.resources.pods import IdlePods, PodEnv, PodHome
+from bootstrap.resources.program import PathBlock, Program
+from bootstrap.resources.pull_secret import PullSecret
 from bootstrap.resources.purge import PurgeWatch
 from bootstrap.resources.python_env import PythonEnv
+from bootstrap.resources.registry_login import RegistryLogin
 from bootstrap.resources.relocation import Relocation
 from bootstrap.resources.repository import Repository
 from bootstrap.resources.settings import Settings
@@ -33,29 +41,44 @@ AnyResource = (
     | AgentKey
     | AuthorizedKey
     | Block
+    | CondaBase
+    | CondaEnv
+    | CredentialStore
     | Directory
+    | Engine
     | Extension
     | File
     | GitSetting
+    | GroupAudit
+    | HarborProject
     | HostEntry
+    | IdlePods
+    | Image
+    | Kernel
     | KnownHost
+    | KubeAccess
+    | KubeConfig
+    | KubeLogin
+    | KubeProject
+    | KubeVolume
     | Link
     | Notice
+    | PathBlock
     | Permissions
+    | PodEnv
+    | PodHome
+    | Program
+    | PullSecret
+    | PurgeWatch
     | PythonEnv
+    | Quota
+    | RegistryLogin
     | Relocation
     | Repository
+    | Room
     | Settings
     | SshInclude
     | SshKey
-    | Tool
     | Starter
-    | PurgeWatch
-    | Quota
-    | Kernel
-    | Image
-    | GroupAudit
-    | Room
-    | CondaBase
-    | CondaEnv
+    | Tool
 )

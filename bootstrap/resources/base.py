@@ -19,6 +19,14 @@ Status = Literal["ok", "warning", "skipped", "drift", "unknown", "waiting"]
 Cause = Literal["missing", "edited", "profile_changed", "failed"]
 
 
+class Offer(Struct, frozen=True):
+    """A question that would clear an obstacle, and the answer that a yes gives."""
+
+    question: str
+    key: str
+    value: str
+
+
 class Finding(Struct, frozen=True):
     """How a resource compares with what is wanted."""
 
@@ -32,6 +40,7 @@ class Finding(Struct, frozen=True):
     # Whether the action replaces or moves something that is there.
     intrusive: bool = False
     blocked_by: str | None = None
+    offer: Offer | None = None
 
 
 def missing(action: str, diff: list[str] | None = None, detail: str = "it is missing") -> Finding:
@@ -81,6 +90,8 @@ class View:
     # The parts of a shared file that labstrap has added so far.
     added: Collection[str] = ()
     interactive: bool = False
+    # A check or a dry run.
+    only_looks: bool = True
 
     @overload
     def __getitem__(self, query: Look) -> Entry: ...

@@ -1,4 +1,4 @@
-"""Answering queries about the laptop, with no shell."""
+"""Answering queries about the laptop."""
 
 import os
 import stat
@@ -7,10 +7,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from bootstrap.files.disk import group_name, kind_of
-from bootstrap.transport.queries import MAX_CONTENT, Call, Entry, Look, Output
+from bootstrap.transport.queries import MAX_CONTENT, Ask, Entry, Look, NoAnswer, Output, Query
+
+_ASK_SECONDS = 30
+_TIMED_OUT = 124
 
 
-def answer(query: Look | Call) -> Any:
+def answer(query: Query) -> Any:
+    if isinstance(query, Ask):
+        said = run(["sh", "-c", f"exec 2>&1\n{query.script}"], _ASK_SECONDS)
+        return NoAnswer(f"no answer within {_ASK_SECONDS} seconds") if said.status == _TIMED_OUT else said
     return look(query) if isinstance(query, Look) else query.function(*query.arguments)
 
 
@@ -48,7 +54,7 @@ def run(argv: Sequence[str], deadline: float = 15) -> Output:
     try:
         done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=deadline)
     except subprocess.TimeoutExpired:
-        return Output(124, f"{argv[0]} did not answer within {deadline:.0f} seconds")
+        return Output(_TIMED_OUT, f"{argv[0]} did not answer within {deadline:.0f} seconds")
     except OSError as error:
         return Output(127, f"{argv[0]}: {error.strerror}")
     text = done.stdout if done.returncode == 0 else done.stderr or done.stdout

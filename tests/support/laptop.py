@@ -169,9 +169,15 @@ class Laptop:
         subprocess.run(["ssh-keygen", "-q", "-t", kind, "-N", passphrase, "-f", path], check=True)
         return path.with_name(f"{name}.pub").read_text().strip()
 
+    def keep(self, argv, **settings):
+        """Start a process that ends with the laptop."""
+        settings = {"env": self.env, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL} | settings
+        self._processes.append(subprocess.Popen(argv, **settings))
+        return self._processes[-1]
+
     def start_agent(self):
         socket = self.folder / "agent"
-        self._processes.append(subprocess.Popen(["ssh-agent", "-D", "-a", socket], stdout=subprocess.DEVNULL))
+        self.keep(["ssh-agent", "-D", "-a", socket])
         wait_for(socket.exists, "the agent")
         self.env["SSH_AUTH_SOCK"] = str(socket)
 
@@ -185,7 +191,9 @@ class Laptop:
     def sockets(self):
         entries = "".join(path.read_text() for path in self.home.glob(".ssh/labstrap/*.conf"))
         folders = [self.folder, *map(Path, re.findall(r"test -O (/tmp/labstrap-[\w-]+)", entries))]
-        return [path for folder in folders for path in folder.rglob("*") if path.is_socket() and path.name != "agent"]
+        return [
+            path for folder in folders for path in folder.rglob("*") if path.is_socket() and "/agent" not in str(path)
+        ]
 
     def close_connections(self):
         for socket in self.sockets():

@@ -1,0 +1,167 @@
+"""`job` where a job is a pod: through runai, or through a site's launcher."""
+
+import re
+import secrets
+import shlex
+import time
+
+from bootstrap.engine import acting
+from bootstrap.engine.session import Session
+from bootstrap.engine.submitting import Job, Unreachable, run_on_host
+from bootstrap.errors import Refusal, Stopped
+from bootstrap.features import desks, job_limits, kube, pods, workloads
+from bootstrap.features.job_limits import Request
+from bootstrap.resources.base import Finding
+from bootstrap.transport.host import HostLost
+from bootstrap.transport.queries import Output
+
+SCHEDULERS = ("runai", "launcher")
+_REPORT = """echo "node=$(uname -n)"
+echo "python=$({python} -c 'import sys; print(sys.prefix)')"
+echo "gpus=${{NVIDIA_VISIBLE_DEVICES-}}\""""
+
+
+class PodJob:
+    """With no command it is the test job."""
+
+    def __init__(self, session: Session, request: Request, command: list[str] | None, workspace: str | None) -> None:
+        self.session, self.context = session, session.context()
+        self.request, self.command = request, command
+        self.is_runai = session.answers.text("scheduler") == "runai"
+        self.name = f"{pods.label(request.name)[:40]}-{secrets.token_hex(3)}"
+        spaces = pods.workspaces(self.context)
+        if workspace is not None and workspace not in spaces:
+            raise Refusal(
+                f"'{workspace}' is not one of this setup's workspaces", next_step="Add it with --set workspaces=..."
+            )
+        self.workspace = workspace or "".join(spaces[:1])
+
+    def script(self) -> str:
+        return self._for_runai() if self.is_runai else self._for_launcher()
+
+    def submit(self, wait_minutes: int) -> Job:
+        script, context = self.script(), self.context
+        if self.is_runai and context.member_folder and "home.directory" not in self.session.setup.settled:
+            raise Refusal(
+                "your folder on the share does not exist yet, and a pod cannot make it",
+                next_step=f"Run: labstrap setup {context.name}",
+            )
+        self.session.dialogue.progress("Submitting the job")
+        said = self._run(script)
+        if said.status:
+            raise Stopped(
+                "the job was not accepted:",
+                *said.text.strip().splitlines()[-4:],
+                next_step="See the command by adding --print.",
+            )
+        pod = f"{self.name}-0-0" if self.is_runai else self.name
+        delete = (
+            "runai delete job"
+            if context.answers.text("runai_cli") == "v1"
+            else f"runai {'workspace' if self.request.interactive else 'training'} delete"
+        )
+        job = Job(
+            id=self.name,
+            output=f"`{self._kubectl()} logs {pod}`",
+            cancel=f"{delete} {self.name}" if self.is_runai else f"kubectl delete pod {pod}",
+        )
+        if self.command is None:
+            try:
+                self._follow(job, pod, wait_minutes)
+            finally:
+                self._run(f"{self._environment()}\n{job.cancel}")
+        return job
+
+    def _follow(self, job: Job, pod: str, minutes: int) -> None:
+        kubectl, began = f"{self._environment()}\n{self._kubectl()} --request-timeout 20s", time.monotonic()
+        while (
+            phase := self._run(f"{kubectl} get pod {pod} -o 'jsonpath={{.status.phase}}' 2>/dev/null").text.strip()
+        ) not in ("Succeeded", "Failed"):
+            self.session.dialogue.progress(
+                f"Waiting for job {job.id} ({phase.lower() or 'submitted'}); Ctrl-C deletes it"
+            )
+            if time.monotonic() - began > minutes * 60:
+                next_step = "Try again when the cluster has room, or with a longer --wait."
+                raise Unreachable(
+                    Finding("unknown", f"job {job.id} was deleted after {minutes} minute(s): {phase}", next_step)
+                )
+            time.sleep(min(1 + (time.monotonic() - began) / 10, 10))
+        # The termination message stays readable where logs are not.
+        said = self._run(
+            f"{kubectl} get pod {pod} -o 'jsonpath={{.status.containerStatuses[0].state.terminated.message}}'"
+        ).text
+        found = dict(re.findall(r"^(node|python|gpus)=(.*)$", said, re.MULTILINE))
+        if phase == "Failed" or not found.get("node"):
+            lines = (said or self._run(f"{kubectl} logs {pod}").text).strip().splitlines()[-6:]
+            raise Stopped(f"job {job.id} failed:", *lines, next_step=f"Run: labstrap check {self.context.name}")
+        job.node, job.environment, job.gpus = (
+            found["node"],
+            found.get("python", ""),
+            found.get("gpus", "").replace("void", ""),
+        )
+
+    def _words(self, python: str, must_write: str) -> list[str]:
+        if self.command:
+            return self.command
+        proof = (
+            f'[ -w {must_write} ] || {{ echo "cannot write in "{must_write}" as $(id)"; exit 1; }}; '
+            if must_write
+            else ""
+        )
+        return ["sh", "-c", f"exec >/dev/termination-log 2>&1; {proof}{_REPORT.format(python=python)}"]
+
+    def _for_runai(self) -> str:
+        context, request = self.context, self.request
+        if not context.laptop.kube_entries or workloads.ids(context) is None:
+            raise Refusal("the setup is not finished", next_step=f"Run: labstrap setup {context.name}")
+        if not workloads.image(context):
+            raise Refusal(
+                "there is no image to run", next_step=f"Name one: labstrap setup {context.name} --set image=IMAGE"
+            )
+        if problems := job_limits.objections(context, request):
+            raise Refusal(*problems, next_step="Ask for another size.")
+        folder = workloads.in_pod(context, context.member_folder)
+        # Run:AI has no time limit to ask for.
+        limit = ["timeout", f"{request.minutes}m"] if request.has_time_limit else []
+        words = [
+            *workloads.submit_verb(context, request.interactive),
+            self.name,
+            *workloads.submit_options(context, request),
+        ]
+        words += [
+            *workloads.before_command(context),
+            *limit,
+            *self._words("python3", shlex.quote(folder) if folder else ""),
+        ]
+        return f"{self._environment()}\n{shlex.join(words)}\n"
+
+    def _for_launcher(self) -> str:
+        answers = self.context.answers
+        if self.request.interactive:
+            raise Refusal("--interactive is for Run:AI", next_step="Run your launch script on the login node.")
+        words = self._words("python", '"$HOME"')
+        if answers.holds("python"):
+            words = [
+                "bash",
+                "-c",
+                f'. "$HOME/.venvs/{answers.text("env_name")}/bin/activate" && exec "$@"',
+                "job",
+                *words,
+            ]
+        return (
+            pods.launch(self.context, self.workspace, self.request, f"-N {self.name} -B -- {shlex.join(words)}") + "\n"
+        )
+
+    def _environment(self) -> str:
+        return kube.cluster(self.context, desks.desks(self.context)[0]).environment() if self.is_runai else ":"
+
+    def _kubectl(self) -> str:
+        return f"kubectl -n {self.context.answers.text('namespace')}" if self.is_runai else "kubectl"
+
+    def _run(self, script: str) -> Output:
+        if not self.is_runai or desks.desks(self.context)[0].place == "remote":
+            return run_on_host(self.session, script)
+        try:
+            return acting.hands(self.session, "laptop").run(script)
+        except HostLost as error:
+            raise Unreachable(Finding("unknown", f"runai: {error}", self.context.profile.help.network)) from None

@@ -1,0 +1,38 @@
+"""The machines from which a member drives a Kubernetes cluster: the laptop, the host, or both."""
+
+import os
+from typing import NamedTuple
+
+from bootstrap.facts import Clients
+from bootstrap.features.context import Context
+from bootstrap.resources.base import Place
+
+
+class Desk(NamedTuple):
+    place: Place
+    home: str
+    shell: str
+    clients: Clients
+
+    def id(self, name: str) -> str:
+        return name if self.place == "laptop" else f"{name}.remote"
+
+    def container_tool(self, context: Context) -> str:
+        found = next((tool for tool in ("docker", "podman") if tool in self.clients.tools), "docker")
+        return (
+            found if context.answers.text("container_tool") in ("", "auto") else context.answers.text("container_tool")
+        )
+
+
+def desks(context: Context) -> list[Desk]:
+    laptop, host = context.laptop, context.host
+    chosen = (
+        "laptop"
+        if context.answers.is_local and context.answers.text("kube_place")
+        else context.answers.text("kube_place")
+    )
+    every = [
+        Desk("laptop", laptop.home, os.path.basename(laptop.shell), laptop.clients),
+        Desk("remote", host.home, os.path.basename(host.shell), host.clients),
+    ]
+    return [desk for desk in every if chosen in (desk.place, "both")]

@@ -1,0 +1,94 @@
+"""A Run:AI cluster: its kubeconfig entries, the login and the project."""
+
+import json
+from collections.abc import Iterator
+
+from bootstrap.features import registry
+from bootstrap.features.context import Context
+from bootstrap.features.desks import Desk, desks
+from bootstrap.resources.base import Resource
+from bootstrap.resources.file import File, stamp
+from bootstrap.resources.kube_access import Cluster, KubeAccess, KubeLogin, KubeProject, KubeVolume
+from bootstrap.resources.kube_config import KubeConfig
+from bootstrap.resources.notice import Notice
+from bootstrap.resources.pull_secret import PullSecret
+
+PULL_SECRET = "labstrap-registry"
+
+
+def pull_secret(context: Context) -> str:
+    return PULL_SECRET if context.answers.text("robot") else ""
+
+
+def cluster(context: Context, desk: Desk) -> Cluster:
+    answers = context.answers
+    return Cluster(
+        files=tuple(desk.clients.kubeconfigs) or (f"{desk.home}/.kube/config",),
+        selector=f"{desk.home}/.kube/labstrap-{context.name}.yaml",
+        context=json.loads(context.laptop.kube_entries)["contexts"]["name"],
+        project=answers.text("project"),
+        namespace=answers.text("namespace"),
+        cli=answers.text("runai_cli"),
+        pvc=answers.text("pvc") if answers.holds("pvc") else "",
+        secret=pull_secret(context),
+        network=context.profile.help.network,
+        may_refresh=not context.only_looks,
+    )
+
+
+def resources(context: Context) -> Iterator[Resource]:
+    if not context.answers.text("kubeconfig"):
+        return
+    for number, desk in enumerate(desks(context)):
+        if context.laptop.kube_entries:
+            yield from _on(context, desk, is_first=number == 0)
+        else:
+            yield Notice(
+                id=desk.id("kube.config"),
+                place=desk.place,
+                reason="The cluster in your kubeconfig",
+                status="unknown",
+                detail=f"{context.answers.text('kubeconfig')} could not be read",
+                next_step=f"{context.profile.help.network} Then run: labstrap setup {context.name}".strip(),
+            )
+
+
+def _on(context: Context, desk: Desk, is_first: bool) -> Iterator[Resource]:
+    here, place, named = cluster(context, desk), desk.place, desk.id
+    yield KubeConfig(
+        id=named("kube.config"),
+        place=place,
+        reason="The cluster in your kubeconfig",
+        path=here.files[0],
+        files=here.files,
+        entries=context.laptop.kube_entries,
+        may_replace=context.answers.holds("kube_replace"),
+    )
+    yield File(
+        id=named("kube.selector"),
+        place=place,
+        reason="Points runai at this cluster, while your own current context stays",
+        path=here.selector,
+        content=f"{stamp(context.name)}apiVersion: v1\nkind: Config\ncurrent-context: {json.dumps(here.context)}\n",
+        mode=0o600,
+        parent_mode=0o700,
+    )
+    clients = tuple(map(named, ("kube.config", "kube.selector", "tools.kubectl", "tools.runai")))
+    yield KubeLogin(id=named("kube.login"), place=place, reason="Your Run:AI login", needs=clients, cluster=here)
+    logged_in, allowed = (*clients, named("kube.login")), (named("kube.access"),)
+    yield KubeAccess(id=allowed[0], place=place, reason="Your rights in the project", needs=logged_in, cluster=here)
+    yield KubeProject(
+        id=named("kube.project"), place=place, reason="runai's project", needs=(*logged_in, *allowed), cluster=here
+    )
+    if is_first and here.pvc:
+        yield KubeVolume(id=named("kube.volume"), place=place, reason="The lab's volume", needs=allowed, cluster=here)
+    if is_first and here.secret:
+        yield PullSecret(
+            id=named("kube.pull_secret"),
+            place=place,
+            reason="Lets the cluster pull your private images",
+            needs=(*logged_in, *allowed),
+            cluster=here,
+            registry=registry.host(context) or context.answers.text("image").partition("/")[0],
+            robot=context.answers.text("robot"),
+        )

@@ -1,0 +1,40 @@
+"""Resources that are applied by running a client, on the laptop or the host alike."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from bootstrap.files.items import Outcome
+from bootstrap.resources.base import Resource, Trace, View
+from bootstrap.transport.hands import Hands
+
+COMMAND = "command"
+BIN = ".local/bin"
+# Where clients are, even if a timer's bare PATH does not say so.
+PATH = f'PATH="$PATH:$HOME/{BIN}:/usr/local/bin:/opt/homebrew/bin"'
+# `timeout` is missing on macOS.
+BOUNDED = """bounded() {
+  seconds=$1; shift
+  exec 4<&0; "$@" <&4 & worker=$!
+  (sleep "$seconds"; kill -9 $worker) >/dev/null 2>&1 4<&- & watchdog=$!
+  wait $worker 2>/dev/null; status=$?
+  kill $watchdog 2>/dev/null
+  return $status
+}"""
+
+# Takes a secret's name in the keyring, its environment variable and a prompt. None if nobody can give it.
+SecretSource = Callable[[str, str, str], str | None]
+
+
+class Command(Resource, frozen=True, kw_only=True):
+    """It is applied only once all that it needs has been observed in place."""
+
+    role: ClassVar[str] = COMMAND
+
+    def act(self, view: View, hands: Hands, secret: SecretSource) -> Outcome:
+        return hands.apply(self.item(view))
+
+    def trace(self, view: View) -> Trace:
+        return super().trace(view) if self.look() in view.seen else Trace()
+
+    def claims(self) -> dict[str, object]:
+        return {}

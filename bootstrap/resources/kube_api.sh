@@ -1,0 +1,50 @@
+# Asks the API server who you are and what you may do, and prints KEY=VALUE lines.
+# It is given $context, $namespace, $pvc, $secret and $may_refresh.
+# shellcheck disable=SC2154,SC2016
+
+# A kubeconfig with the present token and no way to get another, so that no client refreshes one or opens a browser.
+frozen='{{define "fields"}}{{range $k, $v := .}}{{if not (eq $k "extensions" "exec" "auth-provider" "as-user-extra" "as-groups")}}{{$k}}: {{printf "%#v" $v}}, {{end}}{{end}}{{end -}}
+apiVersion: v1
+kind: Config
+current-context: c
+contexts: [{name: c, context: {cluster: c, user: u}}]
+clusters: [{name: c, cluster: { {{range .clusters}}{{template "fields" .cluster}}{{end}} }}]
+users: [{name: u, user: { {{range .users}}{{with index .user "auth-provider"}}{{with index .config "id-token"}}token: {{printf "%q" .}}{{end}}{{else}}{{template "fields" .user}}{{end}}{{end}} }}]'
+config=$(kubectl config view --raw --minify --flatten --context "$context" -o go-template="$frozen" 2>&1) || {
+  echo "failure=kubectl cannot read the context $context"
+  exit 0
+}
+if [ -z "$may_refresh" ]; then
+  # With no credentials at all, kubectl would ask for a user name.
+  case $config in *token:* | *client-key*) ;; *) echo "failure=Unauthorized" && exit 0 ;; esac
+fi
+
+api() {
+  if [ -n "$may_refresh" ]; then
+    kubectl --context "$context" --request-timeout 6s "$@" 2>&1
+  else
+    kubectl --kubeconfig /dev/fd/3 --request-timeout 6s "$@" 2>&1 3<<END
+$config
+END
+  fi
+}
+
+review() {
+  printf '{"apiVersion": "%s/v1", "kind": "%s", "spec": {%s}}' "$1" "$2" "$4" | api create --raw "/apis/$1/v1/$3" -f -
+}
+
+exists() {
+  said=$(api get --raw "/api/v1/namespaces/$namespace/$1") && said=yes
+  case $said in yes) echo yes ;; *NotFound*) echo no ;; *) echo hidden ;; esac
+}
+
+rights=$(review authorization.k8s.io SelfSubjectAccessReview selfsubjectaccessreviews \
+  "\"resourceAttributes\": {\"namespace\": \"$namespace\", \"verb\": \"list\", \"resource\": \"pods\"}") || {
+  echo "failure=$(printf '%s\n' "$rights" | tail -n 1)"
+  exit 0
+}
+case $rights in *'"allowed":true'*) echo allowed=yes ;; *) echo allowed=no ;; esac
+echo "user=$(review authentication.k8s.io SelfSubjectReview selfsubjectreviews '' | sed -n 's/.*"username":"\([^"]*\)".*/\1/p')"
+[ -z "$pvc" ] || echo "pvc=$(exists "persistentvolumeclaims/$pvc")"
+[ -z "$secret" ] || echo "secret=$(exists "secrets/$secret")"
+exit 0

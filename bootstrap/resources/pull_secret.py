@@ -1,0 +1,64 @@
+"""A robot account's login, stored in the project so that the cluster can pull private images."""
+
+import base64
+import json
+from typing import Self
+
+from bootstrap.files.items import Outcome
+from bootstrap.formats import quoting
+from bootstrap.resources.base import Finding, Reversal, Trace, View, missing
+from bootstrap.resources.command import SecretSource
+from bootstrap.resources.kube_access import OnCluster
+from bootstrap.transport.hands import Hands
+from bootstrap.transport.queries import Output
+
+ROBOT_SECRET = "LABSTRAP_ROBOT_SECRET"
+
+
+class PullSecret(OnCluster, frozen=True, kw_only=True, tag="pull_secret"):
+    registry: str
+    robot: str
+
+    def compare(self, view: View) -> Finding:
+        found = self.cluster.said(view).get("secret")
+        if found == "yes":
+            return Finding("ok", f"the secret {self.cluster.secret} exists")
+        if found == "no":
+            return missing(
+                f"store {self.robot}'s secret as {self.cluster.secret}, for pods of the default service account"
+            )
+        return self.unseen(view) or Finding(
+            "unknown", "you may not look at secrets", f"Ask {view.admin} for the right."
+        )
+
+    def act(self, view: View, hands: Hands, secret: SecretSource) -> Outcome:
+        password, name = (
+            secret(f"{self.robot}@{self.registry}", ROBOT_SECRET, f"Secret of {self.robot}"),
+            self.cluster.secret,
+        )
+        if password is None:
+            return Outcome(self.id, "left_alone", f"it needs the robot's secret, from a terminal or {ROBOT_SECRET}")
+        base = f"/api/v1/namespaces/{self.cluster.namespace}"
+        created = self._kubectl(hands, f"create --raw {base}/secrets -f - >/dev/null", self._manifest(password))
+        if created.status:
+            return Outcome(self.id, "failed", created.text)
+        account = self._kubectl(hands, f"get --raw {base}/serviceaccounts/default 2>/dev/null")
+        if not account.status:
+            names = [each["name"] for each in json.loads(account.text).get("imagePullSecrets", [])]
+            patch = json.dumps({"imagePullSecrets": [{"name": each} for each in dict.fromkeys([*names, name])]})
+            account = self._kubectl(hands, f"patch serviceaccount default -p {quoting.sh(patch)}")
+        return Outcome(self.id, "changed", f"ask {view.admin} to attach it to your pods" if account.status else "")
+
+    def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
+        command = f"kubectl -n {self.cluster.namespace} delete secret {self.cluster.secret}"
+        return Reversal(f"jobs may need it; to delete it: {command}")
+
+    def _kubectl(self, hands: Hands, arguments: str, stdin: str = "") -> Output:
+        kubectl = f"kubectl --request-timeout 20s -n {self.cluster.namespace} {arguments}"
+        return hands.run(f"{self.cluster.environment()}\nprintf %s {quoting.sh(stdin)} | {kubectl}")
+
+    def _manifest(self, password: str) -> str:
+        auths = {"auths": {self.registry: {"auth": base64.b64encode(f"{self.robot}:{password}".encode()).decode()}}}
+        about = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": self.cluster.secret}}
+        content = {"type": "kubernetes.io/dockerconfigjson", "stringData": {".dockerconfigjson": json.dumps(auths)}}
+        return json.dumps(about | content)

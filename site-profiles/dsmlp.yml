@@ -1,0 +1,141 @@
+format: 1
+name: dsmlp
+title: UC San Diego DSMLP
+description: Pods started by launch.sh from a login node, on which no Python may run.
+checked: 2026-12-25
+sources:
+  - The staff's draft documentation, ucsd-ets/dsmlp-docs-public (September 2026)
+  - The earlier DSMLP user guide (undated), for ieng6 and prep
+help:
+  admin: your instructor or TA
+  desk: datahub@ucsd.edu
+markers: ["dsmlp-login*", "ieng6*"]
+
+python:
+  only_in_pods: true
+pods:
+  workspaces: /dsmlp/workspaces-fs0*
+  home: /home
+
+policy:
+  - when: python=conda
+    why: DSMLP supports a venv inside a pod, and declines to support changes to conda.
+  - when: host=local
+    why: labstrap is a Python program, which must not run on the login node.
+
+steps:
+  account:
+    title: Activate your course account
+    how: Use the ITS Account Lookup Tool. Extension students first need a token from Extension.
+
+editor:
+  not_on_login: Editor servers are prohibited on the login node; connect VS Code to your pod's own Host entry.
+
+jobs:
+  limits:
+    pod: { cpus: 8, memory: 32G, gpus: 1, longest: 12h, why: For more you must write to datahub@ucsd.edu. }
+
+clusters:
+  dsmlp:
+    defaults: { host: dsmlp-login.ucsd.edu, launcher: /opt/launch-sh/bin/launch.sh }
+  ieng6:
+    defaults: { host: ieng6.ucsd.edu, launcher: launch.sh }
+
+questions:
+  cluster:
+    prompt: Which front end?
+    help: ieng6 is the older route, with prep.
+    choices: [dsmlp, ieng6]
+    default: dsmlp
+    asked: review
+  host:
+    asked: review
+  user:
+    prompt: Your campus or course user name
+    mistakes:
+      '.*@.*': leave out the @ucsd.edu
+  second_factor:
+    default: "yes"
+  persist:
+    default: 8h
+  scheduler:
+    choices: [launcher]
+    default: launcher
+  account:
+    when: scheduler!=launcher
+  email:
+    when: scheduler!=launcher
+  gpu_type:
+    when: scheduler!=launcher
+  partition:
+    when: scheduler!=launcher
+  gpu_partition:
+    when: scheduler!=launcher
+  homes:
+    asked: review
+  caches:
+    default: []
+  repo:
+    asked: review
+  workspaces:
+    prompt: Your workspaces
+    help: Separated by commas, as `workspace -l` lists them. Leave it empty for independent study.
+    type: names
+    asked: without_lab
+  course:
+    prompt: The course to give to prep
+    help: Leave it empty if you log in with a course account.
+    type: name
+    when: cluster=ieng6
+  launcher:
+    prompt: The launcher
+    required: true
+    asked: review
+  image:
+    prompt: Image
+    help: Leave it empty for the launcher's own.
+    type: image
+    asked: review
+  cpus:
+    prompt: CPUs of your pod
+    type: number
+    default: 2
+    required: true
+    asked: review
+  memory:
+    prompt: Memory of your pod
+    type: memory
+    default: 8G
+    required: true
+    asked: review
+  gpus:
+    prompt: GPUs of your pod
+    help: GPU time spends the workspace's budget, so begin with 0.
+    type: number
+    default: 0
+    required: true
+    asked: without_lab
+  gpu_class:
+    prompt: GPU class
+    help: About 6, 12, 24, 48 and 96 GB. A workspace is granted some of them.
+    choices: [extra-small, small, medium, large, extra-large]
+    required: true
+    when: gpus!=0
+  lifetime:
+    prompt: Lifetime of your pod
+    type: time
+    default: 6h
+    required: true
+    asked: review
+  background:
+    prompt: Keep the pod running when you log out
+    type: yes_no
+    default: "yes"
+    asked: review
+  home_quota:
+    prompt: Size of your home
+    help: Course homes have 5G to 10G, and research homes about 100G.
+    type: memory
+    default: 5G
+    required: true
+    asked: review

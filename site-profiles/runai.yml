@@ -1,0 +1,196 @@
+format: 1
+name: runai
+extends: haas
+title: EPFL Run:AI (RCP)
+description: All of haas on the login host, plus the kubeconfig, the Run:AI and registry logins, and a starter project.
+checked: 2026-12-25
+sources:
+  - The epfml/getting-started guide (March 2026) and other labs' RCP guides of 2026
+  - The EPFL IC guide "IC compute and storage" (March 2023), for the IC cluster
+  - Run:AI's own documentation, for version 2 of its command line
+
+programs:
+  kubectl:
+    url: https://dl.k8s.io/release/v{{ kubectl_version }}/bin/{{ os }}/{{ arch }}/kubectl
+    checksum_suffix: .sha256
+    how: Install kubectl as kubernetes.io/docs/tasks/tools describes
+  runai:
+    url: "{{ runai_download }}/{{ os }}"
+    how: Install runai from the help menu of the cluster's Run:AI web page
+
+editor:
+  pod_extensions: [ms-kubernetes-tools.vscode-kubernetes-tools, ms-vscode-remote.remote-containers]
+
+jobs:
+  limits:
+    node: { gpus: 8, why: That is one node. }
+    interactive: { interactive: true, gpus: 1, longest: 12h, why: That is the limit for interactive jobs. }
+
+clusters:
+  rcp:
+    defaults:
+      host: jumphost.rcp.epfl.ch
+      kubeconfig: https://wiki.rcp.epfl.ch/public/files/kube-config.yaml
+      runai_download: https://rcp-caas-prod.rcp.epfl.ch/cli
+      registry: registry.rcp.epfl.ch
+      pvc: "{{ lab }}-scratch"
+      share: /mnt/{{ lab }}/scratch
+  ic:
+    defaults:
+      registry: ic-registry.epfl.ch
+  other: {}
+
+questions:
+  cluster:
+    prompt: Which Run:AI cluster?
+    help: No guide of 2026 uses the older ic any more. For other, you give the kubeconfig.
+    choices: [rcp, ic, other]
+    default: rcp
+    asked: without_lab
+  host:
+    help: The login host that mounts the lab's share, where your ids are looked up and your folder is made.
+    asked: without_lab
+  lab:
+    help: As in your project's name, LAB-USER.
+    asked: without_lab
+  scheduler:
+    choices: [runai]
+    default: runai
+  account:
+    when: scheduler!=runai
+  email:
+    when: scheduler!=runai
+  gpu_type:
+    when: scheduler!=runai
+  partition:
+    when: scheduler!=runai
+  gpu_partition:
+    when: scheduler!=runai
+  group:
+    help: The group that the lab's share belongs to; pods run with its gid. Leave it empty for your own.
+  kubeconfig:
+    prompt: The cluster's kubeconfig
+    help: A file, or an https address.
+    type: source
+    required: true
+    asked: review
+  project:
+    prompt: Your Run:AI project
+    type: label
+    default: "{{ lab }}-{{ user }}"
+    required: true
+    asked: review
+    personal: true
+  namespace:
+    prompt: The project's namespace
+    type: label
+    default: runai-{{ project }}
+    asked: review
+  kube_place:
+    prompt: Where will you run kubectl, runai and docker?
+    choices: [laptop, remote, both]
+    default: laptop
+    asked: review
+  kube_replace:
+    prompt: Replace kubeconfig entries of yours that have the site's names
+    type: yes_no
+    default: "no"
+    asked: review
+    when: kube_replace
+  runai_cli:
+    prompt: Version of runai's command line
+    help: RCP's guides use v1.
+    choices: [v1, v2]
+    default: v1
+    asked: review
+  install_tools:
+    prompt: Download kubectl and runai if they are missing
+    type: yes_no
+    default: "yes"
+    asked: review
+  kubectl_version:
+    prompt: Version of kubectl to download
+    type: name
+    default: 1.30.11
+    asked: review
+  runai_download:
+    prompt: Address under which runai is, as linux and darwin
+    type: url
+    asked: review
+  pvc:
+    prompt: The lab's volume claim
+    help: "`kubectl get pvc` lists them. Or 'none'."
+    type: label
+    asked: review
+  share:
+    prompt: Where the login host has that volume
+    type: remote_path
+    default: "{{ homes }}"
+    asked: review
+  pvc_path:
+    prompt: Where pods mount it
+    help: At the same path as on the login host, a conda environment works in both.
+    type: remote_path
+    default: "{{ share }}"
+    required: true
+    asked: review
+    when: pvc
+  uid:
+    prompt: Your uid on the share, if it cannot be looked up
+    type: number
+    asked: review
+  gid:
+    prompt: The share's gid, if it cannot be looked up
+    type: number
+    asked: review
+  node_pool:
+    prompt: Node pool
+    help: Such as default, v100, h100 or h200. Leave it empty for the project's own.
+    type: name
+    asked: review
+  image:
+    prompt: The lab's shared image
+    help: With one you need no Docker. Leave it empty to build your own.
+    type: image
+    asked: without_lab
+  registry:
+    prompt: Container registry
+    help: Its host name, or 'none'.
+    type: registry
+    asked: review
+  registry_user:
+    prompt: Your name at the registry
+    help: A robot account's name works too.
+    default: "{{ user }}"
+    asked: review
+    when: registry
+  registry_project:
+    prompt: The registry's project for your images
+    type: label
+    default: "{{ lab }}"
+    required: true
+    asked: review
+    when: registry and image=
+  robot:
+    prompt: Robot account for pulling private images
+    help: Such as robot$PROJECT+NAME. Leave it empty if the project is public.
+    asked: review
+  container_tool:
+    prompt: Container client
+    choices: [auto, docker, podman]
+    default: auto
+    asked: review
+    when: registry
+  credential_store:
+    prompt: Where the registry's password is kept
+    help: labstrap means your keyring. file means base64 on disk, which anyone with the file can read.
+    choices: [auto, labstrap, file]
+    default: auto
+    asked: review
+    when: registry
+  base_image:
+    prompt: The image that yours is built on
+    type: image
+    default: python:3.12-slim
+    asked: review
+    when: image=

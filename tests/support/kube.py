@@ -1,0 +1,154 @@
+"""A real Kubernetes API server with RBAC. It has no nodes, so pods are accepted and never run."""
+
+import base64
+import itertools
+import json
+import shlex
+import shutil
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from support import tools
+from support.needs import free_port, need, wait_for
+
+_MEMBERS = 60
+
+
+def token_of(user, expiry=4102444800):
+    """Shaped like an id token, since kubectl reads its expiry. The server knows it from its token file."""
+    parts = ({"alg": "none"}, {"exp": expiry, "sub": user})
+    return (
+        ".".join(base64.urlsafe_b64encode(json.dumps(part).encode()).decode().rstrip("=") for part in parts)
+        + ".planted"
+    )
+
+
+@dataclass
+class Project:
+    user: str
+    name: str
+    namespace: str
+    token: str
+
+
+class Kube:
+    def __init__(self):
+        need("openssl")
+        self.bin = tools.prefix("kubernetes-1.34", "kubernetes-server=1.34", "kubernetes-client=1.34", "etcd") / "bin"
+        self.folder = folder = Path(tempfile.mkdtemp(prefix="lsk-", dir="/tmp"))
+        self._numbers = itertools.count()
+        port, client, peer = free_port(), f"http://127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}"
+        self.server = f"https://127.0.0.1:{port}"
+        subprocess.run(["openssl", "genrsa", "-out", folder / "sa.key", "2048"], check=True, capture_output=True)
+        members = "".join(f"{token_of(user)},{user},{user}\n" for user in (f"u{port}x{n}" for n in range(_MEMBERS)))
+        (folder / "tokens.csv").write_text(f'admin-token,admin,admin,"system:masters"\n{members}')
+        commands = [
+            f"etcd --data-dir etcd --listen-client-urls {client} --advertise-client-urls {client} "
+            f"--listen-peer-urls {peer} --initial-advertise-peer-urls {peer} --initial-cluster default={peer}",
+            f"kube-apiserver --etcd-servers={client} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 "
+            f"--endpoint-reconciler-type=none --secure-port={port} --cert-dir=certs --token-auth-file=tokens.csv "
+            "--authorization-mode=RBAC --service-account-key-file=sa.key --service-account-signing-key-file=sa.key "
+            "--service-account-issuer=https://kubernetes.default.svc --service-cluster-ip-range=10.96.0.0/24",
+        ]
+        quiet = {
+            "stdout": subprocess.DEVNULL,
+            "stderr": subprocess.DEVNULL,
+            "cwd": folder,
+            "env": {"PATH": str(self.bin)},
+        }
+        self._processes = [subprocess.Popen(command.split(), **quiet) for command in commands]
+        wait_for((folder / "certs/apiserver.key").exists, "the API server's certificate", 120)
+        (folder / "admin").write_text(json.dumps(self.config({"token": "admin-token"})))
+        wait_for(lambda: self.kubectl("get", "--raw", "/readyz", check=False) == "ok", "the API server", 120)
+
+    def destroy(self):
+        for process in self._processes:
+            process.kill()
+            process.wait()
+        shutil.rmtree(self.folder)
+
+    def config(self, user=None, issuer="https://127.0.0.1:1", **context):
+        """By default, laid out as the site publishes its own."""
+        oidc = {"airgapped": "true", "auth-flow": "remote-browser", "client-id": "runai-cli", "idp-issuer-url": issuer}
+        authority = base64.b64encode((self.folder / "certs/apiserver.crt").read_bytes()).decode()
+        return {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "current-context": "rcp",
+            "clusters": [{"name": "caas", "cluster": {"server": self.server, "certificate-authority-data": authority}}],
+            "contexts": [{"name": "rcp", "context": {"cluster": "caas", "user": "runai-user", **context}}],
+            "users": [{"name": "runai-user", "user": user or {"auth-provider": {"name": "oidc", "config": oidc}}}],
+        }
+
+    def kubectl(self, *arguments, stdin=None, check=True):
+        argv = [self.bin / "kubectl", "--kubeconfig", self.folder / "admin", *arguments]
+        done = subprocess.run(argv, input=stdin, capture_output=True, text=True, env={"HOME": str(self.folder)})
+        assert not (check and done.returncode), done.stderr
+        return done.stdout
+
+    def add_project(self, with_rights=True):
+        user = f"u{self.server.rpartition(':')[2]}x{next(self._numbers)}"
+        project = Project(user, f"lab-{user}", f"runai-lab-{user}", token_of(user))
+        inside = {"namespace": project.namespace}
+        claim = {"accessModes": ["ReadWriteMany"], "resources": {"requests": {"storage": "1Gi"}}}
+        self._create(
+            {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": project.namespace}},
+            {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default", **inside}},
+            {
+                "apiVersion": "v1",
+                "kind": "PersistentVolumeClaim",
+                "metadata": {"name": "lab-scratch", **inside},
+                "spec": claim,
+            },
+        )
+        if with_rights:
+            self.grant(project)
+        return project
+
+    def grant(self, project):
+        about = {
+            "apiVersion": "rbac.authorization.k8s.io/v1",
+            "metadata": {"name": "member", "namespace": project.namespace},
+        }
+        kinds = ["pods", "persistentvolumeclaims", "secrets", "serviceaccounts"]
+        self._create(
+            {**about, "kind": "Role", "rules": [{"apiGroups": [""], "resources": kinds, "verbs": ["*"]}]},
+            {
+                **about,
+                "kind": "RoleBinding",
+                "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": "member"},
+                "subjects": [{"kind": "User", "name": project.user}],
+            },
+        )
+
+    def pods(self, project):
+        return json.loads(self.kubectl("get", "pods", "-n", project.namespace, "-o", "json"))["items"]
+
+    def set_status(self, project, pod, status):
+        patch = json.dumps({"status": status})
+        self.kubectl("patch", "pod", pod, "-n", project.namespace, "--subresource", "status", "-p", patch)
+
+    def run_as_kubelet(self, project, member):
+        """Runs the next pod's command as the member on a test host, and reports back as a node would."""
+        (pod,) = wait_for(lambda: self.pods(project), "a pod")
+        container, log = pod["spec"]["containers"][0], f"{member.home}/termination-log"
+        words = [word.replace("/dev/termination-log", log) for word in container.get("command") or container["args"]]
+        code = subprocess.run(member.host.argv(shlex.join(words), member.name)).returncode
+        ended = {"terminated": {"exitCode": code, "message": member.read(log)}}
+        state = {
+            "name": container["name"],
+            "image": "",
+            "imageID": "",
+            "ready": False,
+            "restartCount": 0,
+            "state": ended,
+        }
+        self.set_status(
+            project, pod["metadata"]["name"], {"phase": "Failed" if code else "Succeeded", "containerStatuses": [state]}
+        )
+        return pod
+
+    def _create(self, *items):
+        self.kubectl("create", "-f", "-", stdin=json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))

@@ -1,0 +1,27 @@
+#!/bin/bash
+# A stand-in for DSMLP's proprietary launch.sh, which refuses flags that its manual does not list.
+# Its "pod" is a mount namespace: the workspace's home in place of the user's, and a Python of its own on PATH.
+set -e
+echo "timeout=${K8S_TIMEOUT_SECONDS-} $*" >>"/mnt/launches/$USER"
+while getopts c:m:g:l:v:i:P:W:G:TN:Hn:bBf:sSjJd flag; do
+  case $flag in
+    W) workspace=$OPTARG ;;
+    N) name=$OPTARG ;;
+    f) script=$OPTARG ;;
+    B) batch=yes ;;
+    \?) exit 2 ;;
+  esac
+done
+shift $((OPTIND - 1))
+if [ -n "${batch-}" ]; then
+  exec kubectl run "$name" --image stand-in --restart Never --command -- "$@"
+fi
+[ $# = 0 ] || exit 2
+[ -n "${script-}" ] || exit 0
+# shellcheck disable=SC2016
+PATH=/opt/image/bin:$PATH exec unshare --user --map-current-user --keep-caps --mount bash -ec '
+  if [ -n "$1" ]; then
+    home=/mnt/dsmlp/workspaces-fs01/$1/home/$USER
+    mkdir -p "$home/private"; mount --bind "$HOME" "$home/private"; mount --rbind "$home" "$HOME"
+  fi
+  cd; "$2"' pod "${workspace-}" "$script"

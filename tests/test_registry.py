@@ -1,0 +1,155 @@
+"""The registry login, with real docker, a real TLS registry and a real Secret Service."""
+
+import base64
+import http.server
+import json
+import signal
+import ssl
+import threading
+import time
+
+import pytest
+from support import runai
+from support.needs import need
+from support.secrets import REGISTRY_PASSWORD, make_certificate, start_keyring, tls_registry
+from support.terminal import Terminal
+
+
+@pytest.fixture
+def given(laptop):
+    """Answers for the registry alone."""
+    need("docker", "docker-credential-secretservice")
+    laptop.env["PATH"] += ":/usr/local/bin"
+    with tls_registry(laptop.folder, "ada", "robot$lab+ci") as (address, _):
+        source = {
+            "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}],
+            "clusters": [{"name": "c"}],
+            "users": [{"name": "u"}],
+        }
+        laptop.profile(json.dumps(source), "site.yaml")
+        skipped = "kube,starter,tools.kubectl,tools.runai"
+        yield {"registry": address, "lab": "lab", "kubeconfig": "site.yaml", "skip": skipped, "install_tools": "no"}
+
+
+def stored(laptop):
+    return json.loads((laptop.home / ".docker/config.json").read_text())
+
+
+def plain_text_on_disk(laptop):
+    encoded = base64.b64encode(f"ada:{REGISTRY_PASSWORD}".encode())
+    return [
+        name
+        for name, (_, content) in laptop.snapshot(state=True).items()
+        if isinstance(content, bytes) and (encoded in content or REGISTRY_PASSWORD.encode() in content)
+    ]
+
+
+def test_the_password_goes_to_the_system_store_and_a_lost_login_is_noticed(laptop, given):
+    start_keyring(laptop)
+    other = {"other.example.org": {"auth": "b3RoZXI6cHc="}}
+    laptop.write(".docker/config.json", json.dumps({"auths": other}))
+    assert "LABSTRAP_REGISTRY_PASSWORD" in runai.on_laptop(laptop, given, expect=4).results["registry.login"]["detail"]
+    laptop.env["LABSTRAP_REGISTRY_PASSWORD"] = "wrong"
+    assert "refused the password" in runai.on_laptop(laptop, {}, expect=1).results["registry.login"]["detail"]
+    laptop.env["LABSTRAP_REGISTRY_PASSWORD"] = REGISTRY_PASSWORD
+    runai.on_laptop(laptop, {})
+    assert stored(laptop)["credHelpers"] == {given["registry"]: "secretservice"}
+    assert other.items() <= stored(laptop)["auths"].items() and not plain_text_on_disk(laptop)
+
+    laptop.execute(["docker", "logout", given["registry"]])
+    assert laptop.check("--only", "laptop", expect=1).having("drift") == {"registry.login"}
+    runai.on_laptop(laptop, {})
+    laptop.run("remove", "runai", "--yes")
+    assert stored(laptop) == {"auths": other}
+    assert given["registry"] not in laptop.execute(["docker-credential-secretservice", "list"]).out
+
+
+def test_labstrap_offers_itself_as_the_store_and_docker_reads_from_it(laptop, given):
+    start_keyring(laptop)
+    laptop.write(".docker/config.json", '{"credsStore": "desktop"}')
+    given |= {"registry_user": "robot$lab+ci"}
+    unattended = runai.on_laptop(laptop, given, expect=4)
+    assert unattended.having("waiting") == {"registry.store"}
+    assert "docker-credential-desktop does not work" in unattended.results["registry.store"]["detail"]
+
+    terminal = Terminal(laptop, "setup", "runai", "--only", "laptop")
+    terminal.answer("keep it in your keyring?", "y")
+    terminal.answer("Go ahead?")
+    terminal.answer("Password of robot$lab+ci", REGISTRY_PASSWORD)
+    assert terminal.exit_code() == 0 and REGISTRY_PASSWORD not in terminal.text, terminal.text
+
+    assert stored(laptop)["credsStore"] == "desktop" and not plain_text_on_disk(laptop)
+    lookup = ["secret-tool", "lookup", "service", "labstrap", "username", f"robot$lab+ci@{given['registry']}"]
+    assert laptop.execute(lookup).out == REGISTRY_PASSWORD
+    assert "Login Succeeded" in laptop.execute(["bash", "-c", f". ~/.bashrc; docker login {given['registry']}"]).out
+
+
+def test_the_password_can_come_from_the_keyring(laptop, given):
+    start_keyring(laptop)
+    store = ["secret-tool", "store", "--label=x", "service", "labstrap", "username", f"ada@{given['registry']}"]
+    laptop.execute(store, stdin=None, input=REGISTRY_PASSWORD)
+    assert "registry.login" in runai.on_laptop(laptop, given).changed
+
+
+@pytest.mark.parametrize(
+    ("state", "cause"), [("missing", "no keyring"), ("locked", "locked"), ("frozen", "did not answer")]
+)
+def test_an_unusable_keyring_costs_seconds_and_never_means_plain_text(laptop, given, state, cause):
+    if state != "missing":
+        daemon = start_keyring(laptop, unlocked=state == "frozen")
+        daemon.send_signal(signal.SIGSTOP if state == "frozen" else signal.SIGCONT)
+    laptop.env["LABSTRAP_REGISTRY_PASSWORD"] = REGISTRY_PASSWORD
+    began = time.monotonic()
+    run = runai.on_laptop(laptop, given | {"credential_store": "labstrap"}, expect=4)
+    assert time.monotonic() - began < 25
+    assert (
+        cause in run.results["registry.store"]["detail"]
+        and "credential_store=file" in run.results["registry.store"]["next"]
+    )
+    assert not plain_text_on_disk(laptop)
+
+
+def test_base64_on_disk_only_when_told_to(laptop, given):
+    laptop.env["LABSTRAP_REGISTRY_PASSWORD"] = REGISTRY_PASSWORD
+    assert "base64" in runai.on_laptop(laptop, given, expect=4).results["registry.store"]["next"]
+    assert not plain_text_on_disk(laptop)
+    runai.on_laptop(laptop, {"credential_store": "file"})
+    assert plain_text_on_disk(laptop) == [".docker/config.json"]
+    assert (laptop.home / ".docker/config.json").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_malformed_docker_config_is_left_untouched(laptop, given):
+    config = laptop.write(".docker/config.json", '{\n  "auths": {},\n}\n')
+    run = runai.on_laptop(laptop, given | {"credential_store": "file"}, expect=4)
+    assert run.having("waiting") == {"registry.store"} and "line " in run.results["registry.store"]["detail"]
+    assert config.read_text() == '{\n  "auths": {},\n}\n'
+
+
+def test_a_stopped_daemon_and_a_missing_harbor_project_are_waiting(laptop, kube, project):
+    need("docker")
+    projects = set()
+
+    class Harbor(http.server.BaseHTTPRequestHandler):
+        """A stand-in for its project API."""
+
+        def do_GET(self):
+            is_known = self.headers["Authorization"] == "Basic YTpi" and self.path.rpartition("/")[2] in projects
+            self.send_response(200 if is_known else 403)
+            self.end_headers()
+            self.wfile.write(b"{}" if is_known else b'{"errors": [{"code": "FORBIDDEN"}]}')
+
+    certificate, key = make_certificate(laptop.folder)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    laptop.env |= {"SSL_CERT_FILE": str(certificate), "PATH": laptop.env["PATH"] + ":/usr/local/bin"}
+    with http.server.HTTPServer(("127.0.0.1", 0), Harbor) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        registry = f"127.0.0.1:{server.server_port}"
+        laptop.write(".docker/config.json", json.dumps({"auths": {registry: {"auth": "YTpi"}}}))
+        given = runai.answers(laptop, kube, project, registry=registry, uid=1234, gid=5678)
+        assert runai.on_laptop(laptop, given, expect=4).having("waiting") == {"starter.engine", "starter.project"}
+        projects.add("lab")
+        assert runai.on_laptop(laptop, {}, expect=4).having("waiting") == {"starter.engine"}
+        server.shutdown()
+    assert laptop.execute([laptop.home / "runai-starter/build.sh"]).code == 4
