@@ -81,7 +81,10 @@ def test_labstrap_offers_itself_as_the_store_and_docker_reads_from_it(laptop, gi
     assert stored(laptop)["credsStore"] == "desktop" and not plain_text_on_disk(laptop)
     lookup = ["secret-tool", "lookup", "service", "labstrap", "username", f"robot$lab+ci@{given['registry']}"]
     assert laptop.execute(lookup).out == REGISTRY_PASSWORD
-    assert "Login Succeeded" in laptop.execute(["bash", "-c", f". ~/.bashrc; docker login {given['registry']}"]).out
+    inspect = ["bash", "-c", f". ~/.bashrc; docker manifest inspect --insecure {given['registry']}/absent"]
+    assert "no such manifest" in laptop.execute(inspect).err
+    laptop.execute(["bash", "-c", f". ~/.bashrc; docker logout {given['registry']}"])
+    assert "no such manifest" not in laptop.execute(inspect).err
 
 
 def test_the_password_can_come_from_the_keyring(laptop, given):

@@ -77,7 +77,11 @@ class Terminal(Dialogue):
 
     def agrees(self, question: str) -> bool:
         self._stop_spinner()
-        return self.interactive and not self._yes and self._ask(printable(question), default=False)
+        if not self.interactive or self._yes:
+            return False
+        situation, _, question = question.rpartition(". ")
+        show(["", *wrapped(f"{situation}.", 0)] if situation else [""], err=True)
+        return self._ask(printable(question), default=False)
 
     def secret(self, prompt: str) -> str | None:
         if not self.interactive:

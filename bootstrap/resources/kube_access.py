@@ -93,9 +93,17 @@ class KubeLogin(OnCluster, frozen=True, kw_only=True, tag="kube_login"):
 
     def act(self, view: View, hands: Hands, secret: SecretSource) -> Outcome:
         way = " remote-browser" if self.place == "remote" else ""
-        login = "runai login" if self.cluster.cli == "v1" else f"runai login{way} && runai kubeconfig set"
+        login = "runai login" if self.cluster.cli == "v1" else f"runai login{way} && {self._store_token()}"
         failed = hands.attend(f"{self.cluster.environment()}; {login}")
         return Outcome(self.id, "left_alone", "the login was not completed") if failed else Outcome(self.id, "changed")
+
+    def _store_token(self) -> str:
+        """Its new user entry goes to the first file, which must not be the selector. So the context switches briefly."""
+        files, use = quoting.sh(":".join(self.cluster.files)), "kubectl config use-context >/dev/null"
+        return (
+            f"export KUBECONFIG={files} && theirs=$(kubectl config current-context) && "
+            f"trap '{use} \"$theirs\"' EXIT && {use} {quoting.sh(self.cluster.context)} && runai kubeconfig set"
+        )
 
 
 class KubeAccess(OnCluster, frozen=True, kw_only=True, tag="kube_access"):

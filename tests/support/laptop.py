@@ -77,6 +77,7 @@ class Laptop:
             "PATH": f"{self.bin}:/usr/bin:/bin",
             "LANG": "C.UTF-8",
             "SHELL": "/bin/bash",
+            "DOCKER_HOST": f"unix://{self.folder}/no-daemon",
             "SSH_ASKPASS": str(self.bin / "askpass"),
             "SSH_ASKPASS_REQUIRE": "force",
         }

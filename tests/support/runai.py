@@ -9,7 +9,6 @@ STAND_IN = Path(__file__).with_name("runai_stand_in.py").read_text()
 def equip(laptop, kube):
     (laptop.bin / "kubectl").symlink_to(kube.bin / "kubectl")
     laptop.program("runai", STAND_IN)
-    laptop.env["DOCKER_HOST"] = f"unix://{laptop.folder}/no-daemon"
 
 
 def answers(laptop, kube, project, logged_in=True, **others):

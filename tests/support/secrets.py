@@ -72,7 +72,7 @@ def sightings(laptop, *secrets):
     def watch():
         while not stop.wait(0.01):
             with contextlib.suppress(OSError):
-                for path in [*Path("/proc").glob("[0-9]*/cmdline"), *temporary.rglob("*")]:
+                for path in [*Path("/proc").glob("[0-9]*/cmdline"), *filter(Path.is_file, temporary.rglob("*"))]:
                     with contextlib.suppress(OSError):
                         content = path.read_bytes()
                         seen["ansible"] |= path.name == "inventory.json"

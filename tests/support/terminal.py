@@ -42,8 +42,9 @@ class Terminal:
         raise AssertionError(f"'{title}' cannot be chosen:\n{self.text}")
 
     def exit_code(self):
+        end = time.monotonic() + 90
         while self._read():
-            pass
+            assert time.monotonic() < end, f"it does not end:\n{self.text}"
         self.child.close()
         return self.child.exitstatus
 
