@@ -98,7 +98,7 @@ class KubeLogin(OnCluster, frozen=True, kw_only=True, tag="kube_login"):
         return Outcome(self.id, "left_alone", "the login was not completed") if failed else Outcome(self.id, "changed")
 
     def _store_token(self) -> str:
-        """Its new user entry goes to the first file, which must not be the selector. So the context switches briefly."""
+        """Its user entry goes to the first file, which must not be the selector. So the context switches briefly."""
         files, use = quoting.sh(":".join(self.cluster.files)), "kubectl config use-context >/dev/null"
         return (
             f"export KUBECONFIG={files} && theirs=$(kubectl config current-context) && "
