@@ -4,6 +4,7 @@
 set -e
 echo "timeout=${K8S_TIMEOUT_SECONDS-} $*" >>"/mnt/launches/$USER"
 while getopts c:m:g:l:v:i:P:W:G:TN:Hn:bBf:sSjJd flag; do
+  # shellcheck disable=SC2213
   case $flag in
     W) workspace=$OPTARG ;;
     N) name=$OPTARG ;;
