@@ -13,6 +13,11 @@ downloads:
       sha256: e705ffeed90ce0659eb546e4b1e1028c9eaf0bc9cc854867b19ac5ce0ba5852f
       mirror_paths: [linux-aarch64/micromamba-2.9.0-0.tar.bz2]
 
+machine:
+  apt: [python3, python3-venv, git, curl, ca-certificates, bzip2, rsync, acl, lmod]
+  # Lmod comes from EPEL.
+  dnf: [python3, git, bzip2, rsync, acl, epel-release, Lmod]
+
 questions:
   host:
     prompt: Host name
@@ -234,3 +239,35 @@ questions:
     help: Separated by commas, such as caches, vscode.extension.
     type: list
     asked: review
+  accounts:
+    prompt: Where accounts come from
+    help: With ldap, none is ever created.
+    choices: [local, ldap]
+    default: local
+    asked: admin
+  gid:
+    prompt: The lab group's gid
+    help: Leave it empty to take it from the machine or the share.
+    type: number
+    asked: admin
+  system_packages:
+    prompt: Further system packages
+    type: system_packages
+    asked: admin
+  datasets:
+    prompt: Shared folder for datasets
+    help: Leave it empty for one beside the members' folders, or say 'none'.
+    type: folder_or_none
+    asked: admin
+  models:
+    prompt: Shared folder for models
+    help: Leave it empty for one beside the members' folders, or say 'none'.
+    type: folder_or_none
+    asked: admin
+  reserved_until:
+    prompt: The reservation's last day
+    type: date
+    asked: admin
+  conventions:
+    prompt: Where the lab's conventions are written, for the login message
+    asked: admin

@@ -184,6 +184,9 @@ clusters:
     lookups: *ai_project
     login: { compute_nodes: [rack] }
 
+machine:
+  forbidden: The Alliance's staff run its clusters, and no user is root there.
+
 questions:
   cluster:
     prompt: Which cluster?

@@ -41,6 +41,9 @@ clusters:
   ieng6:
     defaults: { host: ieng6.ucsd.edu, launcher: launch.sh }
 
+machine:
+  forbidden: UC San Diego's IT services run DSMLP, and no user is root there.
+
 questions:
   cluster:
     prompt: Which front end?

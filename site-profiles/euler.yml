@@ -49,6 +49,9 @@ jobs:
       gpus: 0
       memory: 128G
 
+machine:
+  forbidden: ETH's HPC group runs Euler, and no user is root there.
+
 questions:
   host:
     default: euler.ethz.ch

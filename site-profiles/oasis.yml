@@ -24,6 +24,9 @@ jobs:
   memory: per_cpu
   portal_form: true
 
+machine:
+  forbidden: The site's operators run OAsis, and no user is root there.
+
 questions:
   host:
     help: It is not published; the portal or your coordinator has it.

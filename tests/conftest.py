@@ -5,6 +5,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support import runai, tools  # noqa: E402
+from support.admin import Admin  # noqa: E402
 from support.cluster import Cluster  # noqa: E402
 from support.host import Host  # noqa: E402
 from support.kube import Kube  # noqa: E402
@@ -25,6 +26,24 @@ def own_host():
     started = Host()
     yield started
     started.destroy()
+
+
+@pytest.fixture
+def make_bare_host():
+    made = []
+
+    def make(**settings):
+        made.append(Host(f"node{len(made) + 1}", bare=True, **settings))
+        return made[-1]
+
+    yield make
+    for each in reversed(made):
+        each.destroy()
+
+
+@pytest.fixture
+def admin(make_laptop):
+    return Admin(make_laptop())
 
 
 @pytest.fixture

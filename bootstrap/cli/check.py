@@ -9,7 +9,7 @@ from bootstrap.engine import checking, store
 from bootstrap.engine.results import exit_code
 from bootstrap.errors import Refusal
 from bootstrap.files.disk import LocalDisk
-from bootstrap.reports import as_json, as_text
+from bootstrap.reports import as_json, as_text, fleet_text
 from bootstrap.resources.base import Place
 
 
@@ -32,7 +32,11 @@ def command(names: tuple[str, ...], only: Place | None, output_format: str, outp
     if output_format == "json":
         lines = [as_json.document(results=results)]
     else:
-        lines = [line for report in reports for line in as_text.check(report, options.is_verbose())]
+        lines = [
+            line
+            for report in reports
+            for line in (fleet_text if report.hosts else as_text).check(report, options.is_verbose())
+        ]
     if output and output != "-":
         _write(os.path.abspath(output), click.unstyle("\n".join(lines)) + "\n")
     else:

@@ -8,6 +8,8 @@ from bootstrap.errors import Refusal
 from bootstrap.reports import as_json
 from bootstrap.reports.style import table
 
+_NAMED = 3
+
 
 @click.command("list")
 @options.output_format
@@ -29,11 +31,18 @@ def _row(name: str) -> dict[str, str]:
     except Refusal as refusal:
         return {"name": name, "site": "?", "profile": refusal.problems[0]}
     answers, pinned = setup.answers(), setup.inputs.pinned
+    machines = setup.fleet.machines if setup.fleet else []
+    runs = [*setup.journal, *(run for machine in machines for run in machine.journal)]
+
+    def listed(key: str) -> str:
+        names = list(dict.fromkeys(str(machine.given[key]) for machine in machines)) or [answers.text(key)]
+        return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if names[_NAMED:] else "")
+
     return {
         "name": name,
         "site": pinned.site,
-        "user": answers.text("user"),
-        "host": answers.text("host"),
-        "changed": setup.journal[-1].time[:10] if setup.journal else "",
+        "user": listed("user"),
+        "host": listed("host"),
+        "changed": max((run.time[:10] for run in runs), default=""),
         "profile": pinned.source if pinned.has_lab else "",
     }

@@ -25,6 +25,9 @@ only = click.option(
 yes = click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation. Accepts no unknown host key.")
 dry_run = click.option("--dry-run", is_flag=True, help="Show the preview, and write nothing.")
 output_format = click.option("--format", "output_format", type=click.Choice(["text", "json"]), default="text")
+answers_file = click.option("--answers", "answers_file", metavar="FILE", help="Answers as flat YAML or JSON.")
+settings = click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="Give an answer.")
+unset = click.option("--unset", metavar="KEY", multiple=True, help="Forget a saved answer.")
 setup_name = click.argument("name", shell_complete=_saved_names)
 setup_names = click.argument("names", metavar="[NAME]...", nargs=-1, shell_complete=_saved_names)
 

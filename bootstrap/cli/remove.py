@@ -5,6 +5,7 @@ import click
 from bootstrap.cli import options
 from bootstrap.cli.reverting import revert
 from bootstrap.engine import reverting
+from bootstrap.engine.fleet import reverting as fleet_reverting
 from bootstrap.resources.base import Place
 
 
@@ -24,5 +25,10 @@ def command(name: str, forget: bool, yes: bool, dry_run: bool, only: Place | Non
         raise click.UsageError("--forget contacts no host, so it cannot go with --only remote")
     place = "laptop" if forget else only
     return revert(
-        name, lambda session, lock: reverting.remove(session, lock, dry_run, forget), yes, place, output_format
+        name,
+        lambda session, lock: reverting.remove(session, lock, dry_run, forget),
+        lambda crew, lock: fleet_reverting.remove(crew, lock, dry_run, forget),
+        yes,
+        place,
+        output_format,
     )

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 from bootstrap.cli import options
-from bootstrap.cli.terminal import Terminal
+from bootstrap.cli.terminal import Terminal, preview_lines
 from bootstrap.engine import store
 from bootstrap.engine.changing import NotConfirmed
+from bootstrap.engine.fleet.crew import Crew
 from bootstrap.engine.results import Preview, Report, exit_code
 from bootstrap.engine.session import Session
 from bootstrap.reports import as_json, as_text
@@ -13,17 +14,27 @@ from bootstrap.resources.base import Place
 
 
 def revert(
-    name: str, how: Callable[[Session, store.Lock], Report | Preview], yes: bool, only: Place | None, output_format: str
+    name: str,
+    of_member: Callable[[Session, store.Lock], Report | Preview],
+    of_fleet: Callable[[Crew, store.Lock], Report | Preview],
+    yes: bool,
+    only: Place | None,
+    output_format: str,
 ) -> int:
     lock = store.Lock(name)
     with Terminal(yes, output_format == "json") as terminal:
         try:
-            outcome = how(Session(store.load(name), terminal, only), lock)
+            setup = store.load(name)
+            outcome = (
+                of_fleet(Crew(setup, terminal, only), lock)
+                if setup.fleet
+                else of_member(Session(setup, terminal, only), lock)
+            )
         except NotConfirmed as refusal:
             refusal.next_step = "" if terminal.interactive else "To go ahead, add --yes."
             raise
     if output_format == "json":
         options.show([as_json.document(results=outcome.results, notes=outcome.notes)])
     else:
-        options.show(as_text.preview(outcome) if isinstance(outcome, Preview) else as_text.taken_back(outcome))
+        options.show(preview_lines(outcome) if isinstance(outcome, Preview) else as_text.taken_back(outcome))
     return exit_code(outcome.results)

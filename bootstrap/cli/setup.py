@@ -21,9 +21,9 @@ from bootstrap.resources.base import Place
 @click.command("setup")
 @click.argument("target", required=False)
 @click.option("--name", help="The setup's name, which is also its ssh alias. Default: the profile's.")
-@click.option("--answers", "answers_file", metavar="FILE", help="Answers as flat YAML or JSON.")
-@click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="Give an answer.")
-@click.option("--unset", metavar="KEY", multiple=True, help="Forget a saved answer.")
+@options.answers_file
+@options.settings
+@options.unset
 @options.yes
 @options.dry_run
 @options.only
@@ -61,6 +61,8 @@ def command(
         return answers.text("cluster")
 
     draft = preparing.draft(target, name, cluster_of)
+    if draft.saved:
+        draft.saved.require_member()
     draft.given = given_on_command_line(draft.given, draft.pinned.profile.questions, answers_file, settings, unset)
     is_new = draft.saved is None
     if is_interactive() and ((is_new and not yes) or draft.answers().missing()):

@@ -11,7 +11,7 @@ from bootstrap.engine.dialogue import Dialogue
 from bootstrap.engine.results import Preview, Result
 from bootstrap.facts import Hop
 from bootstrap.formats.diffs import printable
-from bootstrap.reports import as_text
+from bootstrap.reports import as_text, fleet_text
 from bootstrap.reports.style import paint, wrapped
 
 if TYPE_CHECKING:
@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 
 def is_interactive() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def preview_lines(preview: Preview) -> Iterator[str]:
+    return fleet_text.preview(preview) if preview.is_fleet else as_text.preview(preview)
 
 
 class Terminal(Dialogue):
@@ -119,7 +123,7 @@ class Terminal(Dialogue):
     def confirm(self, preview: Preview) -> bool:
         self._stop_spinner()
         will_ask = self.interactive and not self._yes
-        show(as_text.preview(preview), err=self._as_json or (will_ask and not sys.stdout.isatty()))
+        show(preview_lines(preview), err=self._as_json or (will_ask and not sys.stdout.isatty()))
         return self._ask("Go ahead?", default=True) if will_ask else self._yes
 
     def _ask(self, question: str, default: bool) -> bool:

@@ -5,6 +5,7 @@ import click
 from bootstrap.cli import options
 from bootstrap.cli.reverting import revert
 from bootstrap.engine import reverting
+from bootstrap.engine.fleet import reverting as fleet_reverting
 from bootstrap.resources.base import Place
 
 
@@ -17,4 +18,11 @@ from bootstrap.resources.base import Place
 @options.verbose
 def command(name: str, yes: bool, dry_run: bool, only: Place | None, output_format: str) -> int:
     """Take back the last run that changed something. Each call goes one run further back."""
-    return revert(name, lambda session, lock: reverting.undo(session, lock, dry_run), yes, only, output_format)
+    return revert(
+        name,
+        lambda session, lock: reverting.undo(session, lock, dry_run),
+        lambda crew, lock: fleet_reverting.undo(crew, lock, dry_run),
+        yes,
+        only,
+        output_format,
+    )

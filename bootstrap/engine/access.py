@@ -40,7 +40,7 @@ class Access:
         self.context = context
         # How this run logged in; None while it has not.
         self.authentication: Authentication | None = None
-        self._opened: list[SshHost] = []
+        self.opened: list[SshHost] = []
         # Folders made for a socket before any preview, deepest first, until a journal has them.
         self.made_folders: list[str] = []
         self._scratch = ""
@@ -84,7 +84,7 @@ class Access:
     def close(self, keep_open: bool, keep_folders: bool) -> None:
         keep_open = keep_open and not self._scratch and self.context().answers.text("persist") != "no"
         if not keep_open or (self.made_folders and not keep_folders):
-            for master in reversed(self._opened):
+            for master in reversed(self.opened):
                 master.stop()
         for folder in [] if keep_folders else self.made_folders:
             LocalDisk().remove_if_empty(folder)
@@ -119,7 +119,7 @@ class Access:
                 raise
             self._verify_key(door, expected, may_trust, failure.cause)
             authentication = self._authenticate(door, master.socket)
-        self._opened.append(master)
+        self.opened.append(master)
         if hop.alias == self.setup.name:
             self.authentication, self._last_door = authentication, door
         return master
@@ -175,7 +175,7 @@ class Access:
         if _is_safe(folder) and os.access(folder, os.W_OK):
             return hop.socket
         self._scratch = self._scratch or tempfile.mkdtemp(prefix="labstrap-", dir="/tmp")
-        return os.path.join(self._scratch, str(len(self._opened)))
+        return os.path.join(self._scratch, str(len(self.opened)))
 
 
 def recorded_keys(hop: Hop) -> list[str]:

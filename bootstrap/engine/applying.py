@@ -1,9 +1,12 @@
 """Handing work to whoever does it: the laptop's writer, Fabric, or Ansible."""
 
+import json
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from bootstrap.engine import store
+from bootstrap.engine.dialogue import Dialogue
 from bootstrap.engine.session import Session
 from bootstrap.facts import Interpreter
 from bootstrap.files.disk import LocalDisk
@@ -11,7 +14,7 @@ from bootstrap.files.edits import Item
 from bootstrap.files.items import DONE, Outcome, Writer
 from bootstrap.formats import diffs
 from bootstrap.resources.base import Finding, Resource, View
-from bootstrap.transport.host import Host
+from bootstrap.transport.host import Host, HostLost
 from bootstrap.transport.host_lock import STATE_FOLDER
 
 FILES = "files"
@@ -34,26 +37,17 @@ def laptop_writer() -> Writer:
 
 def on_host(session: Session, host: Host, work: list[Work], before_python: bool) -> list[Outcome]:
     """One run of Ansible; or Fabric and sh, where Python is missing or must not be counted on."""
-    python = None if before_python else python_for_ansible(session)
-    steps = _steps(work)
-    if python:
-        from bootstrap.transport.ansible import PlaybookFailed, run_playbook
-
-        environment = {"LD_LIBRARY_PATH": python.libraries} if python.libraries else {}
-        variables = {"labstrap_steps": steps, "labstrap_environment": environment, "labstrap_reads_outcomes": True}
-        session.dialogue.progress("Starting Ansible")
-        try:
-            return _for_each_item(
-                steps, run_playbook("member.yml", host, python.path, variables, session.dialogue.progress)
-            )
-        except PlaybookFailed as error:
-            return [Outcome(each.item["id"], "failed", f"Ansible failed: {error}") for each in work]
+    if not before_python and python_for_ansible(session):
+        (ending,) = by_ansible("member.yml", [(session, work)], session.dialogue)
+        if isinstance(ending, HostLost):
+            raise ending
+        return ending
     from bootstrap.transport import fabric_tasks
     from bootstrap.transport.fabric_connection import MasterConnection
 
     connection, backups = MasterConnection(host), f"{session.setup.host_facts.home}/{STATE_FOLDER}/backups"
     outcomes: list[Outcome] = []
-    for step in steps:
+    for step in steps_of(work):
         undone = [outcome.id for outcome in outcomes if outcome.status not in DONE]
         if step["role"] == FILES:
             session.dialogue.progress("Writing files on the host")
@@ -68,6 +62,34 @@ def on_host(session: Session, host: Host, work: list[Work], before_python: bool)
     return outcomes
 
 
+def by_ansible(
+    playbook: str, jobs: Sequence[tuple[Session, list[Work]]], dialogue: Dialogue
+) -> list[list[Outcome] | HostLost]:
+    from bootstrap.transport.ansible import PlaybookFailed, Target, run_playbook
+
+    targets = []
+    for session, work in jobs:
+        python = python_for_ansible(session)
+        assert session.host and python
+        variables = {
+            "labstrap_steps": [_packed(step) for step in steps_of(work)],
+            "labstrap_environment": {"LD_LIBRARY_PATH": python.libraries} if python.libraries else {},
+            "labstrap_reads_outcomes": True,
+        }
+        targets.append(Target(session.host, python.path, variables))
+    dialogue.progress("Starting Ansible")
+    endings: list[list[Outcome] | HostLost] = []
+    for (_, work), ending in zip(jobs, run_playbook(playbook, targets, dialogue.progress), strict=True):
+        if isinstance(ending, PlaybookFailed):
+            ending = [Outcome(each.item["id"], "failed", f"Ansible failed: {ending}") for each in work]
+        endings.append(ending if isinstance(ending, HostLost) else _for_each_item(steps_of(work), ending))
+    return endings
+
+
+def _packed(step: dict[str, Any]) -> dict[str, Any]:
+    return step | {"wanted": json.dumps(step["wanted"])} if step["role"] == FILES else step
+
+
 def _for_each_item(steps: list[dict[str, Any]], outcomes: list[Outcome]) -> list[Outcome]:
     """If the file module itself fails, that is the outcome of all its items."""
     items = {step["id"]: step["wanted"] for step in steps if step["role"] == FILES}
@@ -80,7 +102,7 @@ def python_for_ansible(session: Session) -> Interpreter | None:
     return session.setup.host_facts.python_for_ansible() or session.private_python
 
 
-def _steps(work: list[Work]) -> list[dict[str, Any]]:
+def steps_of(work: list[Work]) -> list[dict[str, Any]]:
     """As few tasks as the order allows: all file work that needs no other role's goes first."""
     first: list[Item] = []
     steps: list[dict[str, Any]] = []

@@ -1,7 +1,7 @@
 """What every command that changes things shares: the locks, the confirmation, and tidying up."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from bootstrap.engine import store
 from bootstrap.engine.results import Preview
@@ -60,13 +60,17 @@ def changing(session: Session, lock: store.Lock, dry_run: bool) -> Iterator[Chan
         outer.callback(lambda: session.access.close(keep_open=True, keep_folders=change.has_begun))
         if not dry_run:
             lock.take(create=False)
-        try:
-            with stack:
-                yield change
-        except (Refusal, OSError) as error:
-            if not change.has_begun:
-                raise
-            problems = error.problems if isinstance(error, Refusal) else [str(error)]
-            raise Stopped(
-                *problems, next_step="What was done so far is kept. See to that, then run it again."
-            ) from error
+        with stopping(lambda: change.has_begun), stack:
+            yield change
+
+
+@contextlib.contextmanager
+def stopping(has_begun: Callable[[], bool]) -> Iterator[None]:
+    """Once something has changed, an error must not say that nothing has."""
+    try:
+        yield
+    except (Refusal, OSError) as error:
+        if not has_begun():
+            raise
+        problems = error.problems if isinstance(error, Refusal) else [str(error)]
+        raise Stopped(*problems, next_step="What was done so far is kept. See to that, then run it again.") from error

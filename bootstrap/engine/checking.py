@@ -9,6 +9,8 @@ from msgspec import structs
 from bootstrap import locations
 from bootstrap.engine import store
 from bootstrap.engine.dialogue import Dialogue
+from bootstrap.engine.fleet import closing
+from bootstrap.engine.fleet.crew import Crew, in_parallel, joined
 from bootstrap.engine.results import Report, Result
 from bootstrap.engine.session import Session
 from bootstrap.engine.store import Setup
@@ -46,7 +48,19 @@ def check_all(names: Sequence[str], only: Place | None) -> list[Report]:
     return reports
 
 
+def _check_fleet(setup: Setup, only: Place | None) -> Report:
+    crew = Crew(setup, Dialogue(), only)
+    try:
+        crew.log_in_to_check()
+        results = joined(in_parallel(lambda session: Survey(session).results(), crew.sessions))
+        return structs.replace(closing.report(crew, results), results=_source_changes(setup) + results)
+    finally:
+        crew.close(keep_open=False, keep_folders=False)
+
+
 def _check(setup: Setup, only: Place | None) -> Report:
+    if setup.fleet:
+        return _check_fleet(setup, only)
     session = Session(setup, Dialogue(), only)
     try:
         if "remote" in session.places and session.host is None and not session.answers.has_second_factor:
@@ -59,6 +73,13 @@ def _check(setup: Setup, only: Place | None) -> Report:
 
 
 def log_in(setup: Setup, dialogue: Dialogue) -> Report:
+    if setup.fleet:
+        crew = Crew(setup, dialogue, "remote")
+        try:
+            crew.log_in(as_root=False)
+            return Report(setup=setup.name, results=joined(each.login_result() for each in crew.sessions))
+        finally:
+            crew.close(keep_open=True, keep_folders=True)
     session = Session(setup, dialogue, "remote")
     try:
         if isinstance(master := session.host, SshHost):
@@ -73,23 +94,31 @@ def log_in(setup: Setup, dialogue: Dialogue) -> Report:
 
 
 def _source_changes(setup: Setup) -> list[Result]:
-    changed = [
-        source for source, pinned in setup.inputs.pinned.hashes.items() if _current_hash(source, pinned) != pinned
-    ]
+    fleet = setup.fleet
+    hashes = {
+        "profile": setup.inputs.pinned.hashes,
+        "roster": {fleet.roster: fleet.roster_hash} if fleet and fleet.roster else {},
+    }
+    changed = {
+        kind: source
+        for kind, files in hashes.items()
+        for source, pinned in files.items()
+        if _current_hash(source, pinned) != pinned
+    }
     return [
         Result(
             setup=setup.name,
             host=None,
-            id="profile.source",
+            id=f"{kind}.source",
             place="laptop",
             path=None if sources.is_url(source) else source,
             status="warning",
             cause="profile_changed",
             detail=f"{source} has changed since this setup was made from it",
-            next=f"labstrap setup {setup.name}",
-            reason="The lab's profile",
+            next=f"labstrap {'provision' if fleet else 'setup'} {setup.name}",
+            reason=f"The lab's {kind}",
         )
-        for source in changed[:1]
+        for kind, source in changed.items()
     ]
 
 

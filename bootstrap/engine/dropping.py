@@ -31,7 +31,7 @@ def results(session: Session, dropped: list[Takeback]) -> list[Result]:
     found = takeback.results(session, dropped)
     for result in (each for each in found if each.action):
         result.status, result.cause, result.detail = "drift", "profile_changed", "it is no longer wanted"
-        result.next = f"labstrap setup {session.setup.name}"
+        result.next = session.again
     return found
 
 
@@ -43,7 +43,7 @@ def carry_out(session: Session, stages: Stages, dropped: list[Takeback]) -> bool
     finished = [each.step for each in dropped if each.is_finished]
     for step in finished:
         session.neighbours.hand_over(step)
-    for other in session.neighbours.others:
+    for other in session.neighbours.others if finished else ():
         store.save(other)
     stages.record([Step(resource=step.resource, trace=structs.replace(step.trace), dropped=True) for step in finished])
     return any(each.changed for each in dropped)

@@ -12,7 +12,7 @@ echo "platform=${system:-$(uname -s)}-$(uname -m)"
 for name in /usr/bin/python3 python3 python3.14 python3.13 python3.12 python3.11 python3.10 python3.9 python3.8; do
   found=$(command -v "$name") && [ -x "$found" ] && echo "python=$(readlink -f "$found" || echo "$found")"
 done
-for tool in git quota docker podman; do
+for tool in git quota docker podman zsh; do
   command -v $tool >/dev/null && echo "tool=$tool"
 done
 echo "kubeconfig=${KUBECONFIG-}"

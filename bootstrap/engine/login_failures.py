@@ -9,7 +9,7 @@ from bootstrap.transport.login import LoginFailed
 
 
 def explain(failure: LoginFailed, context: Context, could_prompt: bool) -> Finding:
-    hop, help, again = failure.hop, context.profile.help, f"labstrap setup {context.name}"
+    hop, help, again = failure.hop, context.profile.help, context.again
     network = f"{help.network} " if help.network else ""
     where = hop.hostname if hop.port == 22 else f"{hop.hostname}, port {hop.port},"
     desk = f" If it lasts, ask {help.desk or help.admin}."
@@ -53,7 +53,7 @@ def unconfirmed_key(hop: Hop, context: Context, offered: str, recorded: list[str
     detail = f"the host key of {hop.hostname}, {offered}, is not on record"
     if recorded:
         detail = f"the host key of {hop.hostname} has changed from {', '.join(recorded)} to {offered}"
-    again = f"labstrap setup {context.name}"
+    again = context.again
     command = f"{again} --set host_key={offered}" if hop.alias == context.name else f"{again} (in a terminal)"
     return Finding(
         "waiting", detail, f"Ask {context.profile.help.admin} whether that is the right one. If so: {command}"
@@ -64,11 +64,11 @@ def unexpected_key(hop: Hop, context: Context, offered: str, expected: list[str]
     detail = f"{hop.hostname} offers the host key {offered}, but {' or '.join(expected)} is expected"
     help = context.profile.help
     next_step = f"Do not log in. Ask {help.desk or help.admin} whether the host has a new key"
-    return Finding("waiting", detail, f"{next_step}; only then run: labstrap setup {context.name} --set host_key=NEW")
+    return Finding("waiting", detail, f"{next_step}; only then run: {context.again} --set host_key=NEW")
 
 
 def _denied(hop: Hop, context: Context, could_prompt: bool) -> Finding:
-    again = f"labstrap setup {context.name}"
+    again = context.again
     lines = [f"Hello, I cannot log in to {hop.hostname} as {hop.user}. Could you give me access with this public key?"]
     request = message_for(context.profile.help.admin, [*lines, f"  {context.laptop.public_key}"], again)
     first = f"If '{hop.user}' is not your user name, run: {again} --set user=NAME"

@@ -7,6 +7,7 @@ from msgspec import Struct
 from bootstrap.resources.base import Cause, Place, Status
 
 _EXIT_CODES: dict[Status, int] = {"drift": 1, "unknown": 3, "waiting": 4}
+_BY_WEIGHT: list[Status] = [*_EXIT_CODES, "warning"]
 
 
 class Result(Struct, kw_only=True):
@@ -36,11 +37,26 @@ class Preview(Struct, kw_only=True):
     notes: list[str] = []
     # The host's part is what a new account would need, since there has been no login yet.
     assumed: bool = False
+    is_fleet: bool = False
 
 
 class Command(Struct, frozen=True):
     line: str
     purpose: str
+
+
+class HostSummary(Struct, frozen=True):
+    host: str
+    status: Status
+    fingerprint: str
+
+
+class Invitation(Struct, frozen=True):
+    """The command to send a member whose account is new."""
+
+    user: str
+    email: str
+    command: str
 
 
 class Report(Struct, kw_only=True):
@@ -49,6 +65,14 @@ class Report(Struct, kw_only=True):
     notes: list[str] = []
     next_commands: list[Command] = []
     copy_command: str = ""
+    # For a fleet.
+    hosts: list[HostSummary] = []
+    invitations: list[Invitation] = []
+
+
+def worst(results: Iterable[Result]) -> Status:
+    statuses = {result.status for result in results}
+    return next((status for status in _BY_WEIGHT if status in statuses), "ok")
 
 
 def exit_code(results: Iterable[Result]) -> int:

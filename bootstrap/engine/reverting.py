@@ -16,20 +16,13 @@ def undo(session: Session, lock: store.Lock, dry_run: bool) -> Report | Preview:
         (run for run in reversed(setup.journal) if any(s.resource.place in session.places for s in run.steps)), None
     )
     if run is None:
-        raise Refusal(
-            f"'{setup.name}' has no run left to undo", next_step=f"To forget it: labstrap remove {setup.name}"
-        )
+        raise no_run_left(setup.name)
     notes = [f"This takes back the run of {run.time[:16].replace('T', ' at ')}."]
     with changing(session, lock, dry_run) as change:
         takebacks = _planned(session, run.steps)
         if dry_run:
             return _preview(session, takebacks, notes)
-        finished = _carry_out(change, takebacks, notes)
-        for step in finished:
-            setup.settled.pop(step.resource.id, None)
-            if step.previous or step.dropped:
-                setup.settled[step.resource.id] = step.previous or step.resource
-        setup.keep_steps([step for step in setup.steps() if not any(step is each for each in finished)])
+        forget_run(setup, _carry_out(change, takebacks, notes))
         notes = [f"To apply it again: labstrap setup {setup.name}"]
         if not run.steps and run.before:
             setup.inputs, notes = run.before, ["The answers and the profile are as they were before that run, too."]
@@ -44,10 +37,7 @@ def remove(session: Session, lock: store.Lock, dry_run: bool, forget: bool) -> R
         notes = [f"This takes back all that '{name}' did{', leaving the host as it is' if forget else ''}."]
         if dry_run:
             return _preview(session, takebacks, notes)
-        gone = {step.resource.identity() for step in _carry_out(change, takebacks, notes)}
-        remaining = {step.resource.identity() for step in journal.net(setup.steps())} - gone
-        setup.keep_steps([step for step in setup.steps() if step.resource.identity() in remaining])
-        setup.settled = {key: each for key, each in setup.settled.items() if each.identity() not in gone}
+        remaining = forget_net(setup, _carry_out(change, takebacks, notes))
         if forget or not remaining:
             store.forget(name)
             places = store.backups() + (
@@ -60,6 +50,28 @@ def remove(session: Session, lock: store.Lock, dry_run: bool, forget: bool) -> R
                 f"The setup stays until the rest is taken back. If its host is gone: labstrap remove {name} --forget"
             ]
         return Report(setup=name, results=takeback.results(session, takebacks), notes=notes)
+
+
+def no_run_left(name: str) -> Refusal:
+    return Refusal(f"'{name}' has no run left to undo", next_step=f"To forget it: labstrap remove {name}")
+
+
+def forget_run(setup: store.Setup, finished: list[Step]) -> None:
+    for step in finished:
+        setup.settled.pop(step.resource.id, None)
+        if step.previous or step.dropped:
+            setup.settled[step.resource.id] = step.previous or step.resource
+    gone = set(map(id, finished))
+    setup.keep_steps([step for step in setup.steps() if id(step) not in gone])
+
+
+def forget_net(setup: store.Setup, finished: list[Step]) -> bool:
+    """Returns whether any step remains."""
+    gone = {step.resource.identity() for step in finished}
+    remaining = {step.resource.identity() for step in journal.net(setup.steps())} - gone
+    setup.keep_steps([step for step in setup.steps() if step.resource.identity() in remaining])
+    setup.settled = {key: each for key, each in setup.settled.items() if each.identity() not in gone}
+    return bool(remaining)
 
 
 def _planned(session: Session, steps: list[Step]) -> list[Takeback]:

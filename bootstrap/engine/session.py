@@ -48,7 +48,12 @@ class Observation:
             added=self.added.get(resource.identity(), ()),
             interactive=session.dialogue.interactive,
             only_looks=session.only_looks,
+            command=session.command,
         )
+
+    def refresh_laptop(self) -> None:
+        queries = observing.queries_of(self.resources, "laptop")
+        self.seen["laptop"] = observing.on_laptop(queries, [])
 
     def blind_spot(self, resource: Resource) -> Finding | None:
         """Why nothing can be said about a resource."""
@@ -65,7 +70,13 @@ class Observation:
 
 
 class Session:
-    def __init__(self, setup: Setup, dialogue: Dialogue, only: Place | None = None) -> None:
+    # The command that repairs it.
+    command = "setup"
+
+    def __init__(
+        self, setup: Setup, dialogue: Dialogue, only: Place | None = None, others: list[Setup] | None = None
+    ) -> None:
+        setup.require_member()
         self.setup = setup
         self.dialogue = dialogue
         # Until a command says otherwise, no client may renew a token and no secret is read.
@@ -74,7 +85,7 @@ class Session:
         self.answers = setup.answers()
         self.laptop = laptop_facts(setup, self.answers)
         self.access = Access(setup, dialogue, self.context)
-        self.neighbours = Neighbours(setup, store.others(setup.name))
+        self.neighbours = Neighbours(setup, store.others(setup.name) if others is None else others)
         self.host: Host | None = None
         self.login_finding = Finding("unknown", "no connection is open", f"labstrap login {setup.name}")
         for each in self.laptop.route:
@@ -93,6 +104,17 @@ class Session:
             self.setup.name, self.answers, self.laptop, self.setup.host_facts, self.setup.closed_steps, self.only_looks
         )
 
+    @property
+    def again(self) -> str:
+        return f"labstrap {self.command} {self.setup.name}"
+
+    @property
+    def host_label(self) -> str:
+        return self.answers.text("host")
+
+    def save(self) -> None:
+        store.save(self.setup)
+
     def refresh_laptop(self) -> None:
         self.answers = self.setup.answers()
         self.laptop = structs.replace(laptop_facts(self.setup, self.answers), kube_source=self.laptop.kube_source)
@@ -106,7 +128,7 @@ class Session:
 
     def lose_host(self, error: HostLost) -> None:
         self.host = None
-        self.login_finding = Finding("unknown", f"lost the host: {error}", f"labstrap setup {self.setup.name}")
+        self.login_finding = Finding("unknown", f"lost the host: {error}", self.again)
 
     def observe(self, resources_of: Callable[[], list[Resource]], assume: bool = False) -> Observation:
         """`resources_of` is asked again when the host's facts turn out to differ from the saved ones."""
@@ -134,7 +156,7 @@ class Session:
         is_repairable = finding.status == "drift" and not finding.next_step
         return Result(
             setup=self.setup.name,
-            host=self.answers.text("host") if resource.place == "remote" else None,
+            host=self.host_label if resource.place == "remote" else None,
             id=resource.id,
             place=resource.place,
             path=resource.path if resource.path.startswith("/") else None,
@@ -142,7 +164,7 @@ class Session:
             cause=finding.cause,
             blocked_by=finding.blocked_by,
             detail=diffs.mask(finding.detail),
-            next=f"labstrap setup {self.setup.name}" if is_repairable else finding.next_step,
+            next=self.again if is_repairable else finding.next_step,
             reason=resource.reason,
             short_path=locations.abbreviate(resource.path, home),
             action=finding.action,

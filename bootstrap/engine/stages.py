@@ -3,7 +3,7 @@
 import datetime
 import itertools
 
-from bootstrap.engine import applying, store
+from bootstrap.engine import applying
 from bootstrap.engine.acting import Actor
 from bootstrap.engine.applying import FILES, Work
 from bootstrap.engine.journal import Inputs, Run, Step
@@ -17,8 +17,13 @@ from bootstrap.resources.conda import CondaBase
 from bootstrap.transport.host import HostLost
 
 
+def now() -> str:
+    return datetime.datetime.now().astimezone().isoformat(timespec="seconds")
+
+
 class Stages:
-    def __init__(self, session: Session, earlier: Inputs | None) -> None:
+    def __init__(self, session: Session, earlier: Inputs | None, time: str = "") -> None:
+        self._time = time or now()
         self.session = session
         self.attempts: dict[str, Finding] = {}
         self.changed: set[str] = set()
@@ -31,13 +36,12 @@ class Stages:
     def record(self, steps: list[Step]) -> None:
         setup = self.session.setup
         if steps and self._run is None:
-            now = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
             earlier = self._earlier
-            self._run = Run(time=now, before=earlier if earlier and earlier.differs_from(setup.inputs) else None)
+            self._run = Run(time=self._time, before=earlier if earlier and earlier.differs_from(setup.inputs) else None)
             setup.journal.append(self._run)
         if self._run:
             self._run.steps += steps
-        store.save(setup)
+        self.session.save()
 
     def decline(self, resources: list[Resource]) -> None:
         for resource in resources:
@@ -68,7 +72,7 @@ class Stages:
         if self._run:
             self._run.steps = [step for step in self._run.steps if not self._is_void(step, survey)]
             setup.journal = [run for run in setup.journal if run.steps]
-        store.save(setup)
+        self.session.save()
 
     def _yields(self, resource: Resource) -> bool:
         """A value that this setup no longer wants must not hold back the other one, or each would wait for ever."""
@@ -85,6 +89,19 @@ class Stages:
             return False
 
     def _apply_stage(self, survey: Survey, stage: list[Resource]) -> None:
+        steps = self.begin(survey, stage)
+        try:
+            outcomes = [
+                self._actor.act(each, survey.observation.view(each)) for each in stage if isinstance(each, Command)
+            ]
+            if not outcomes:
+                outcomes = (self._on_laptop if stage[0].place == "laptop" else self._on_host)(survey, stage)
+        except HostLost as error:
+            self.session.lose_host(error)
+            return
+        self.conclude(survey, stage, steps, outcomes)
+
+    def begin(self, survey: Survey, stage: list[Resource]) -> dict[str, Step]:
         view = survey.observation.view
         steps = {
             each.id: Step(resource=each, trace=each.trace(view(each)), previous=view(each).settled)  # type: ignore[arg-type]
@@ -92,13 +109,10 @@ class Stages:
             if not each.derived
         }
         self.record(list(steps.values()))
-        try:
-            outcomes = [self._actor.act(each, view(each)) for each in stage if isinstance(each, Command)]
-            if not outcomes:
-                outcomes = (self._on_laptop if stage[0].place == "laptop" else self._on_host)(survey, stage)
-        except HostLost as error:
-            self.session.lose_host(error)
-            return
+        return steps
+
+    def conclude(self, survey: Survey, stage: list[Resource], steps: dict[str, Step], outcomes: list[Outcome]) -> None:
+        view = survey.observation.view
         answered = {outcome.id: outcome for outcome in outcomes}
         for resource in stage:
             # Roles other than the file writer report only their failures.
@@ -114,7 +128,7 @@ class Stages:
                 self.notes[resource.id] = outcome.message
             if outcome.after and resource.id in steps:
                 steps[resource.id].trace.digest, steps[resource.id].trace.after = outcome.before, outcome.after
-        store.save(self.session.setup)
+        self.session.save()
 
     def _on_laptop(self, survey: Survey, stage: list[Resource]) -> list[Outcome]:
         dialogue, writer, outcomes = self.session.dialogue, applying.laptop_writer(), list[Outcome]()
@@ -134,6 +148,11 @@ class Stages:
 
     def _on_host(self, survey: Survey, stage: list[Resource]) -> list[Outcome]:
         assert self.session.host is not None
+        work, refused = self.work(survey, stage)
+        return refused + applying.on_host(self.session, self.session.host, work, before_python=stage[0].access)
+
+    def work(self, survey: Survey, stage: list[Resource]) -> tuple[list[Work], list[Outcome]]:
+        """What to hand over, and the outcomes of those that turn out to be left alone."""
         work, refused, in_use = [], [], self._backups_in_use()
         for resource in stage:
             try:
@@ -143,7 +162,7 @@ class Stages:
                 continue
             keep = {"originals": in_use.get(resource.path, [])} if resource.role == FILES else {}
             work.append(Work(resource.role, item | keep))
-        return refused + applying.on_host(self.session, self.session.host, work, before_python=stage[0].access)
+        return work, refused
 
     def _backups_in_use(self) -> dict[str, list[str]]:
         in_use: dict[str, list[str]] = {}

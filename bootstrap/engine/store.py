@@ -14,7 +14,8 @@ from bootstrap.engine.journal import Inputs, Run, Step, bounded
 from bootstrap.errors import Refusal, did_you_mean
 from bootstrap.facts import HostFacts, TrustedKey
 from bootstrap.files.disk import LocalDisk
-from bootstrap.profiles.answers import Answers
+from bootstrap.formats.roster import Member
+from bootstrap.profiles.answers import Answers, Layer
 from bootstrap.profiles.values import NAME
 from bootstrap.resources import AnyResource
 
@@ -26,6 +27,30 @@ class Past(Struct, frozen=True):
 
     steps: list[Step]
     settled: dict[str, AnyResource]
+
+
+class Machine(Struct, kw_only=True):
+    """One host of a fleet: the parts of a setup that are its own."""
+
+    # The answers for its login.
+    given: Layer
+    discovered: Layer = {}
+    trusted_keys: dict[str, TrustedKey] = {}
+    host_facts: HostFacts = HostFacts()
+    settled: dict[str, AnyResource] = {}
+    journal: list[Run] = []
+
+
+class Fleet(Struct, kw_only=True):
+    machines: list[Machine] = []
+    # Fingerprints that any of its hosts may have.
+    host_keys: list[str] = []
+    roster: str = ""
+    roster_hash: str = ""
+    members: list[Member] = []
+    # Once given, an id stays, so that a reinstalled machine gets it back.
+    uids: dict[str, int] = {}
+    gids: dict[str, int] = {}
 
 
 class Setup(Struct, kw_only=True):
@@ -49,9 +74,16 @@ class Setup(Struct, kw_only=True):
     # The entries of the site's kubeconfig, as JSON and without credentials, and their source.
     kube_entries: str = ""
     kube_entries_from: str = ""
+    # Set for what `provision` has made.
+    fleet: Fleet | None = None
 
     def answers(self) -> Answers:
         return Answers(self.inputs.pinned, self.inputs.discovered, self.inputs.given)
+
+    def require_member(self) -> None:
+        if self.fleet:
+            problem = f"'{self.name}' is an admin's setup of machines, and this command is for a member's"
+            raise Refusal(problem, next_step=f"To repair the machines: labstrap provision {self.name}")
 
     def steps(self) -> list[Step]:
         return [*self.inherited, *(step for run in self.journal for step in run.steps)]

@@ -1,13 +1,27 @@
 """All that a feature may know."""
 
-from collections.abc import Collection
+import datetime
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from bootstrap import locations
 from bootstrap.facts import HostFacts, LaptopFacts
+from bootstrap.formats.roster import Member
 from bootstrap.profiles.answers import Answers
 from bootstrap.profiles.schema import Profile
 from bootstrap.resources.base import Place
+
+
+@dataclass(frozen=True)
+class Lab:
+    """Whom a machine is made ready for."""
+
+    members: Sequence[Member]
+    # The ids that are decided. The others wait for a look at the share.
+    uids: Mapping[str, int]
+    gids: Mapping[str, int]
+    has_roster: bool
+    today: datetime.date
 
 
 @dataclass(frozen=True)
@@ -18,6 +32,12 @@ class Context:
     host: HostFacts
     closed_steps: Collection[str] = ()
     only_looks: bool = True
+    # Set for an admin's machine.
+    lab: Lab | None = None
+
+    @property
+    def again(self) -> str:
+        return f"labstrap {'provision' if self.lab else 'setup'} {self.name}"
 
     @property
     def profile(self) -> Profile:

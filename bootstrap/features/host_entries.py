@@ -64,7 +64,7 @@ def _entry(context: Context, hop: Hop, through: Hop | None) -> str:
         login["UserKnownHostsFile"] = quoting.ssh_path(hop.known_hosts)
     comforts = {
         # A jump host may know another of the user's keys.
-        "IdentitiesOnly": "yes" if hop.alias == context.name else "",
+        "IdentitiesOnly": "yes" if hop.alias == context.name and not context.lab else "",
         "AddKeysToAgent": "yes",
         "ServerAliveInterval": "30",
         "ServerAliveCountMax": "4",

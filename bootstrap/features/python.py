@@ -96,7 +96,7 @@ def _common(context: Context, *needs: str) -> dict[str, Any]:
     }
 
 
-def _base(context: Context, **keys: Any) -> CondaBase:
+def conda_base(context: Context, **keys: Any) -> CondaBase:
     builds = context.profile.downloads.get("micromamba", {})
     build = (
         builds.get(context.host.platform.rpartition("-")[2]) if not context.host.platform.startswith("darwin") else None
@@ -115,7 +115,7 @@ def _conda(context: Context) -> Iterator[Resource]:
     if prefix != context.host.conda or prefix.endswith("/.conda-base"):
         room = (_CONDA_ROOM[0] + _PYTHON_ROOM[0], _CONDA_ROOM[1] + _PYTHON_ROOM[1])
         reason = "conda, from conda-forge only"
-        yield _base(
+        yield conda_base(
             context, id=CONDA, reason=reason, path=prefix, packages=("conda",), ground=_ground(context, room, True)
         )
     channel = context.answers.text("conda_mirror") or env_files.CHANNEL
@@ -130,7 +130,7 @@ def _venv(context: Context) -> Iterator[Resource]:
     python = "python3" if site_modules(context) or not context.host.known else found.path if found else ""
     if not python and answers.holds("private_python"):
         prefix, reason = f"{_folder(context)}/.python{version}", "A Python of your own, as the host has none that fits"
-        yield _base(
+        yield conda_base(
             context,
             id=INTERPRETER,
             reason=reason,

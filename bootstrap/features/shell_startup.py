@@ -64,6 +64,8 @@ def resources(context: Context, folders: list[str]) -> Iterator[Resource]:
         # At the top, since a stock .bashrc returns early for commands.
         if shell in ("bash", "zsh"):
             on_demand = _ON_DEMAND.format(emulate=emulate, init=init, use=module_use(folders))
+            # For a machine whose own start-up files have set Lmod up already.
+            on_demand += "\n" + for_each(_AT_LOGIN, quoting.sh)
             yield block("modules.shell", (".zshenv" if shell == "zsh" else ".bashrc",), on_demand, "top")
         login_files = {"zsh": (".zprofile",), "bash": (".bash_profile", ".bash_login", ".profile")}
         yield block("modules.login", login_files.get(shell, (".profile",)), for_each(_AT_LOGIN, quoting.sh), "end")

@@ -23,7 +23,7 @@ def resources(context: Context) -> Iterator[Resource]:
         return
     yield from _key(context)
     yield from _config(context)
-    yield from _known_hosts(context)
+    yield from known_hosts(context)
     yield from _on_the_host(context)
 
 
@@ -87,11 +87,16 @@ def _config(context: Context) -> Iterator[Resource]:
     yield Permissions(id="ssh.config_mode", place="laptop", reason=reason, path=config, access=True)
 
 
-def _known_hosts(context: Context) -> Iterator[Resource]:
+def known_hosts(context: Context) -> Iterator[Resource]:
     for hop in context.laptop.route:
         if trusted := context.laptop.trusted_keys.get(hop.known_as):
             yield KnownHost(
-                id="ssh.known_host" + ("" if hop.alias == context.name else f".{hop.hostname}"),
+                id="ssh.known_host"
+                + (
+                    ""
+                    if hop.alias == context.name and not context.lab
+                    else f".{hop.known_as if context.lab else hop.hostname}"
+                ),
                 place="laptop",
                 reason=f"The key by which ssh recognises {hop.hostname}",
                 path=hop.known_hosts,

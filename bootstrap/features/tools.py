@@ -1,13 +1,14 @@
 """The client programs that a profile asks for."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+from bootstrap.facts import Clients
 from bootstrap.features import downloads, registry
 from bootstrap.features.context import Context
 from bootstrap.features.desks import Desk, desks
 from bootstrap.formats import templates
-from bootstrap.resources.base import Resource
+from bootstrap.resources.base import Place, Resource
 from bootstrap.resources.command import BIN
 from bootstrap.resources.container_client import OURS
 from bootstrap.resources.file import File, stamp
@@ -52,27 +53,33 @@ def resources(context: Context) -> Iterator[Resource]:
             )
 
 
-def _programs(context: Context, desk: Desk) -> Iterator[Program]:
+def clients(
+    context: Context, facts: Clients, place: Place, folder: str, id_of: Callable[[str], str]
+) -> Iterator[Program]:
     answers = context.answers
-    values = answers.as_texts() | {"os": desk.clients.system, "arch": desk.clients.processor}
+    values = answers.as_texts() | {"os": facts.system, "arch": facts.processor}
     for name, program in context.profile.programs.items():
         url = templates.render(program.url, values) if answers.holds("install_tools") else ""
         is_complete = all(values.get(key) for key in templates.keys_used(program.url))
         urls = downloads.urls(context, url) if url and is_complete else ()
         if answers.holds(program.when):
             yield Program(
-                id=desk.id(f"tools.{name}"),
-                place=desk.place,
+                id=id_of(name),
+                place=place,
                 reason=f"The program {name}",
-                path=f"{desk.home}/{BIN}/{name}",
+                path=f"{folder}/{name}",
                 names=(name,),
                 how=program.how,
                 urls=urls,
                 sha256=program.sha256.get(f"{values['os']}-{values['arch']}", "").lower(),
                 checksum_urls=tuple(each + program.checksum_suffix for each in urls if program.checksum_suffix),
             )
+
+
+def _programs(context: Context, desk: Desk) -> Iterator[Program]:
+    yield from clients(context, desk.clients, desk.place, f"{desk.home}/{BIN}", lambda name: desk.id(f"tools.{name}"))
     if registry.host(context):
-        tool = answers.text("container_tool")
+        tool = context.answers.text("container_tool")
         yield Program(
             id=desk.id("tools.containers"),
             place=desk.place,

@@ -14,6 +14,8 @@ from bootstrap.features import (
     jobs,
     kube,
     lab,
+    machine,
+    members,
     modules,
     pods,
     python,
@@ -53,6 +55,14 @@ FEATURES = {
     "pods": pods.resources,
     "storage": storage.resources,
 }
+MACHINE_FEATURES = {
+    "ssh": ssh.known_hosts,
+    "machine": machine.resources,
+    "members": members.resources,
+    # After the members, as one of whom they may have to be made.
+    "data": machine.data_folders,
+}
+_EVERY_FEATURE = [*{**FEATURES, **MACHINE_FEATURES}]
 
 
 class Wanted(NamedTuple):
@@ -64,27 +74,28 @@ def wanted(context: Context) -> Wanted:
     skip = set(context.answers.items("skip"))
     found: dict[str, Resource] = {}
     skipped = set()
-    for feature, resources_of in FEATURES.items():
+    for feature, resources_of in (MACHINE_FEATURES if context.lab else FEATURES).items():
         for resource in resources_of(context):
             if feature == "resources" and resource.id.split(".")[0] in FEATURES and "." in resource.id:
                 raise Refusal(f"the id '{resource.id}' belongs to labstrap's own features", next_step="Choose another.")
             found[resource.id] = resource
-            if feature in skip or resource.id in skip:
+            if feature in skip or resource.id in skip or (context.lab and resource.id.rpartition(".")[0] in skip):
                 skipped.add(resource.id)
-    if unknown := sorted(each for each in skip if _is_mistyped(each, list(found))):
-        choices = [*FEATURES, *found]
+    if unknown := sorted(each for each in skip if _is_mistyped(each, list(found), context)):
+        choices = [*_EVERY_FEATURE, *found]
         raise Refusal(*(f"skip: '{each}' is no feature or resource. {did_you_mean(each, choices)}" for each in unknown))
     _refuse_rivals([resource for resource in found.values() if resource.id not in skipped])
     return Wanted(_in_order(_with_containers(found)), skipped)
 
 
-def _is_mistyped(name: str, ids: list[str]) -> bool:
+def _is_mistyped(name: str, ids: list[str], context: Context) -> bool:
     """A feature's ids depend on the host, so one that is not there now passes, unless it is nearly one that is."""
-    if name in ids or name in FEATURES:
+    # A lab's profile may skip a resource of its members', which a machine does not have.
+    if name in ids or name in _EVERY_FEATURE or (context.lab and context.answers.sources["skip"] == "lab"):
         return False
     import difflib
 
-    return name.split(".")[0] not in FEATURES or bool(difflib.get_close_matches(name, ids, cutoff=0.93))
+    return name.split(".")[0] not in _EVERY_FEATURE or bool(difflib.get_close_matches(name, ids, cutoff=0.93))
 
 
 def _refuse_rivals(resources: list[Resource]) -> None:

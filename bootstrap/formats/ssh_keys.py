@@ -7,6 +7,7 @@ import hmac
 import re
 
 _PUBLIC_KEY = re.compile(r"(?:^|\s)((?:ssh|ecdsa|sk)-[\w@.-]+)\s+(AAAA[A-Za-z0-9+/]+=*)")
+_FIELDS = {"ssh-ed25519": 2, "ssh-rsa": 3, "ecdsa": 3, "sk-ssh-ed25519": 3, "sk-ecdsa": 4}
 _MAGIC = b"openssh-key-v1\0"
 
 
@@ -14,6 +15,21 @@ def bare_key(line: str) -> str:
     """`TYPE BASE64` from a .pub, authorized_keys or known_hosts line; empty if it holds no key."""
     match = None if line.lstrip().startswith("#") else _PUBLIC_KEY.search(line)
     return f"{match[1]} {match[2]}" if match else ""
+
+
+def is_whole(line: str) -> bool:
+    """Whether it is a .pub file's line, with nothing cut off or added."""
+    key = bare_key(line)
+    try:
+        blob = base64.b64decode(key.partition(" ")[2], validate=True)
+    except ValueError:
+        return False
+    fields: list[bytes] = []
+    while len(blob) >= 4 and len(blob) >= (end := 4 + int.from_bytes(blob[:4])):
+        fields, blob = [*fields, blob[4:end]], blob[end:]
+    kind = key.partition(" ")[0]
+    expected = _FIELDS.get(re.sub(r"-sha2-nistp\d+|@.*", "", kind))
+    return not blob and len(fields) == expected and fields[0] == kind.encode() and line.split()[:2] == key.split()
 
 
 def keys_in(data: bytes | None) -> list[str]:

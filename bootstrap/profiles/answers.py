@@ -70,7 +70,8 @@ class Answers:
         return True
 
     def applicable(self) -> dict[str, Question]:
-        return {key: question for key, question in self.questions.items() if self.holds(question.when)}
+        """The questions for a member."""
+        return {key: each for key, each in self.questions.items() if each.asked != "admin" and self.holds(each.when)}
 
     def missing(self) -> list[str]:
         return [key for key, question in self.applicable().items() if question.required and not self.text(key)]

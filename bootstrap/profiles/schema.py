@@ -41,6 +41,9 @@ AnswerType = Literal[
     "registry",
     "memory",
     "time",
+    "date",
+    "folder_or_none",
+    "system_packages",
 ]
 
 
@@ -55,7 +58,8 @@ class Question(Section, frozen=True, kw_only=True):
     default: Answer = ""
     choices: list[str] = []
     # "review" is offered only in the review, and "without_lab" is left to a lab profile where there is one.
-    asked: Literal["always", "without_lab", "review"] = "always"
+    # "admin" is for `provision`, and never shown to a member.
+    asked: Literal["always", "without_lab", "review", "admin"] = "always"
     when: str = ""
     required: bool = False
     # Patterns that an answer must not match, each with the explanation to give.
@@ -250,6 +254,26 @@ class Pods(Section, frozen=True, kw_only=True):
     home: str = ""
 
 
+class Mount(Section, frozen=True, kw_only=True):
+    source: str = ""
+    type: str = "nfs"
+    # With nofail, a file server that is down does not stop the machine from starting.
+    options: str = "defaults,_netdev,nofail"
+
+
+class Machine(Section, frozen=True, kw_only=True):
+    """What `provision` makes of a machine."""
+
+    # Why nobody provisions this site's machines.
+    forbidden: str = ""
+    apt: list[str] = []
+    dnf: list[str] = []
+    # By mount point.
+    mounts: dict[str, Mount] = {}
+    # Lua, by the module's name.
+    modulefiles: dict[str, str] = {}
+
+
 class Cluster(Section, frozen=True, kw_only=True):
     """What differs on one of a site's clusters."""
 
@@ -290,6 +314,7 @@ class Profile(Section, frozen=True, kw_only=True):
     downloads: dict[str, dict[str, Download]] = {}
     programs: dict[str, Program] = {}
     pods: Pods = Pods()
+    machine: Machine = Machine()
     clusters: dict[str, Cluster] = {}
     questions: dict[str, Question] = {}
     answers: dict[str, Answer] = {}

@@ -8,7 +8,7 @@ from bootstrap.errors import did_you_mean
 from bootstrap.formats import sizes, templates
 from bootstrap.profiles import values
 from bootstrap.profiles.answers import CONDITION
-from bootstrap.profiles.schema import RESOURCE_KINDS, Cluster, LabResource, Profile, Question
+from bootstrap.profiles.schema import RESOURCE_KINDS, Cluster, LabResource, Machine, Profile, Question
 
 _KEYS = {
     "directory": ("mode", "group"),
@@ -43,6 +43,7 @@ def _profile(profile: Profile, origins: dict[str, str]) -> Iterator[Mistake]:
         if not (rule.when and rule.why):
             yield f"policy.{index}", "a rule needs both 'when' and 'why'"
     yield from _sections(profile, known)
+    yield from _machine(profile.machine)
     first_seen: dict[tuple[str, ...], str] = {}
     for index, resource in enumerate(profile.resources):
         key = f"resources.{index}"
@@ -95,6 +96,23 @@ def _sections(profile: Profile, known: list[str]) -> Iterator[Mistake]:
             yield f"images.{name}", f"{name} needs either 'pull' or 'definition'"
         elif image.pull and not re.fullmatch(r"[a-z-]+://[^\s@]+(@sha256:\w+)?", image.pull):
             yield f"images.{name}.pull", "pull takes an address with no password, such as docker://NAME:TAG"
+
+
+def _machine(machine: Machine) -> Iterator[Mistake]:
+    for point, mount in machine.mounts.items():
+        key = f"machine.mounts.{point}"
+        if not re.fullmatch(r"(/[^/\x00-\x1f]+)+/?", point) or ".." in point.split("/"):
+            yield key, f"'{point}' is not a folder's absolute path"
+        if not re.fullmatch(r"[^-#\s][^\x00-\x1f]*", mount.source):
+            yield key, f"{point} needs a source, such as SERVER:/EXPORT"
+        if not re.fullmatch(r"\S+ \S+", f"{mount.type} {mount.options}"):
+            yield key, "type and options are one word each; put commas between options"
+    for family, names in (("apt", machine.apt), ("dnf", machine.dnf)):
+        for name in names:
+            yield from _by_rule(f"machine.{family}", name, _of_type("system_packages"))
+    for name in machine.modulefiles:
+        if not re.fullmatch(r"(?a)\w[\w.+-]*(/\w[\w.+-]*)*", name):
+            yield f"machine.modulefiles.{name}", f"'{name}' is not a module's name, such as cuda/12.2"
 
 
 def _of_type(kind: Any) -> Callable[[str], object]:

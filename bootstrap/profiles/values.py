@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable
 
 from bootstrap.errors import did_you_mean
-from bootstrap.formats import diffs, requirements, sizes, ssh_config
+from bootstrap.formats import dates, diffs, requirements, sizes, ssh_config
 from bootstrap.profiles.schema import Answer, Question
 
-LIST_TYPES = ("list", "packages", "caches", "modules", "names")
+LIST_TYPES = ("list", "packages", "caches", "modules", "names", "system_packages")
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _YES, _NO = ("yes", "y", "true", "on", "1"), ("no", "n", "false", "off", "0")
@@ -23,7 +23,11 @@ def normalise(question: Question, written: Answer, folder: str = "") -> Answer:
         raise ValueError("it holds a line break or another control character")
     if question.type in LIST_TYPES:
         if isinstance(written, str):
-            parts = re.split(r"[,\s]+", parts[0]) if question.type == "modules" else requirements.split(parts[0])
+            parts = (
+                re.split(r"[,\s]+", parts[0])
+                if question.type in ("modules", "system_packages")
+                else requirements.split(parts[0])
+            )
         items = filter(None, parts)
         return list(dict.fromkeys(_RULES.get(question.type, str)(item) for item in items))
     if not isinstance(written, str):
@@ -199,6 +203,11 @@ _RULES: dict[str, Callable[[str], str]] = {
     "registry": lambda value: _matching(r"[a-z0-9][a-z0-9.-]*(:[0-9]{1,5})?", "a registry's host name")(
         value.lower().removeprefix("https://").rstrip("/")
     ),
+    "date": dates.parse,
+    "folder_or_none": lambda value: (
+        "none" if value.lower() == "none" or yes_or_no(value) == "no" else remote_path(value)
+    ),
+    "system_packages": _matching(r"(?a)[A-Za-z0-9][\w.+-]*", "a package's name"),
     "memory": lambda value: value if sizes.megabytes(value) else "",
     "time": lambda value: value if sizes.minutes(value) else "",
     **dict.fromkeys(("module", "modules"), _matching(r"(?a)\w[\w.+/-]*", "a module's name, such as cuda/12.2")),

@@ -1,17 +1,21 @@
 """Previews, findings and the closing card, for a person to read."""
 
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from bootstrap.engine.results import Preview, Report, Result
 from bootstrap.formats import diffs
 from bootstrap.reports.style import counted, paint, status, wrapped
 
-_FINE = ("ok", "skipped")
+FINE = ("ok", "skipped")
 _CAUSES = {"edited": "edited since", "profile_changed": "the profile or an answer changed"}
 _DETAIL = 11
 _NAMED = 4
+
+
+def diff_lines(result: Result) -> Iterator[str]:
+    return ("        " + paint(line, "green" if line.startswith("+") else "red") for line in result.diff)
 
 
 def preview(shown: Preview) -> Iterator[str]:
@@ -25,14 +29,14 @@ def preview(shown: Preview) -> Iterator[str]:
         for result in results:
             yield f"  {paint('*', 'cyan')} {diffs.printable(result.reason)}  {paint(f'[{result.id}]', 'dim')}"
             yield from wrapped(f"{result.short_path}: {result.action}" if result.short_path else result.action, 6)
-            yield from ("        " + paint(line, "green" if line.startswith("+") else "red") for line in result.diff)
+            yield from diff_lines(result)
         yield ""
     pending = {result.id for result in changes} | ({"ssh.login"} if shown.assumed else set())
-    rest = [each for each in shown.results if each.status not in _FINE and not {each.id, each.blocked_by} & pending]
+    rest = [each for each in shown.results if each.status not in FINE and not {each.id, each.blocked_by} & pending]
     rest = [each for each in rest if not (shown.assumed and each.id.startswith("steps."))]
     if rest:
         yield paint("Not changed by this run", "bold")
-        yield from _findings(rest)
+        yield from findings(rest)
         yield ""
     yield (
         f"{counted(len(changes), 'change')} for '{shown.setup}'."
@@ -50,19 +54,19 @@ def steps(open_steps: list[Result]) -> Iterator[str]:
 
 
 def check(report: Report, verbose: bool) -> Iterator[str]:
-    yield f"{paint(report.setup, 'bold')}: {_tally(report.results)}"
+    yield f"{paint(report.setup, 'bold')}: {tally(report.results)}"
     for host, results in itertools.groupby(report.results, lambda result: result.host):
-        shown = [result for result in results if verbose or result.status not in _FINE]
+        shown = [result for result in results if verbose or result.status not in FINE]
         if shown:
             yield _place(host)
-            yield from _findings(shown)
+            yield from findings(shown)
     if any(result.status == "drift" and result.action for result in report.results):
         yield f"To repair it: {paint(f'labstrap setup {report.setup}', 'bold')}"
 
 
 def card(report: Report, verbose: bool) -> Iterator[str]:
     results = report.results
-    open_points = [result for result in results if result.status not in _FINE]
+    open_points = [result for result in results if result.status not in FINE]
     is_ready = all(result.status == "warning" for result in open_points)
     changed = sum(result.changed for result in results)
     headline = (
@@ -70,7 +74,7 @@ def card(report: Report, verbose: bool) -> Iterator[str]:
         if is_ready
         else paint(f"'{report.setup}' is not finished", "yellow")
     )
-    yield from ("", f"{headline}: {_tally(results)}; {counted(changed, 'change') if changed else 'nothing changed'}.")
+    yield from ("", f"{headline}: {tally(results)}; {counted(changed, 'change') if changed else 'nothing changed'}.")
     if verified := [result for result in results if result.status == "ok" and (verbose or result.changed)]:
         yield from ("", paint("Done and verified" if not verbose else "Verified", "bold"))
         width = max(len(result.id) for result in verified[:40])
@@ -78,7 +82,7 @@ def card(report: Report, verbose: bool) -> Iterator[str]:
             where = f"{result.short_path}: " if result.short_path not in result.id else ""
             yield f"  {diffs.printable(result.id):<{min(width, 24)}}  {paint(where + result.detail, 'dim')}"
     if open_points:
-        yield from ("", paint("Worth knowing" if is_ready else "Still open", "bold"), *_findings(open_points))
+        yield from ("", paint("Worth knowing" if is_ready else "Still open", "bold"), *findings(open_points))
     if is_ready or len(report.next_commands) > 1:
         yield from ("", paint("Next", "bold"))
         width = min(max(len(command.line) for command in report.next_commands), 48)
@@ -97,26 +101,31 @@ def taken_back(report: Report) -> Iterator[str]:
     for title, wanted in (("Left in place", ("warning",)), ("Still open", ("drift", "unknown", "waiting"))):
         if results := [result for result in report.results if result.status in wanted]:
             yield paint(title, "bold")
-            yield from _left(results) if wanted == ("warning",) else _findings(results)
+            yield from _left(results) if wanted == ("warning",) else findings(results)
     for note in report.notes:
         yield from wrapped(note, 0)
 
 
 def _left(results: list[Result]) -> Iterator[str]:
-    for result in results:
+    kept = [result for result in results if result.id.startswith("members.")]
+    if kept:
+        yield from wrapped(f"- the members ({counted(len(kept), 'thing')}): {kept[0].detail.removeprefix('left: ')}", 2)
+    for result in (result for result in results if not result.id.startswith("members.")):
         where = f" on {result.host}" if result.host not in (None, "local") else ""
         yield from wrapped(f"- {result.short_path or result.id}{where}: {result.detail.removeprefix('left: ')}", 2)
 
 
-def _findings(results: list[Result]) -> Iterator[str]:
+def findings(results: list[Result]) -> Iterator[str]:
     """What is held back is named under its cause, and a request that several share is shown once."""
-    ids, said = {result.id for result in results}, set()
+    ids, said, holding = {result.id for result in results}, set(), defaultdict(list)
+    for result in results:
+        holding[result.blocked_by].append(result.id)
     for result in (each for each in results if each.blocked_by not in ids):
         where = result.short_path if ":" not in result.id else ""
         yield f"  {status(result.status)} {diffs.printable(result.id)}  {paint(where, 'dim') if where else ''}".rstrip()
         cause = f" ({_CAUSES[result.cause]})" if result.cause in _CAUSES and result.status == "drift" else ""
         yield from wrapped(result.detail + cause, _DETAIL)
-        if held := [each.id for each in results if each.blocked_by == result.id]:
+        if held := holding[result.id]:
             more = f" and {len(held) - _NAMED} more" if len(held) > _NAMED else ""
             yield from wrapped(f"It holds back {', '.join(held[:_NAMED])}{more}.", _DETAIL)
         if result.next and result.next not in said and not (result.status == "drift" and result.action):
@@ -124,7 +133,7 @@ def _findings(results: list[Result]) -> Iterator[str]:
             yield from wrapped(f"Run: {result.next}" if result.next.startswith("labstrap") else result.next, _DETAIL)
 
 
-def _tally(results: list[Result]) -> str:
+def tally(results: list[Result]) -> str:
     counts = Counter(str(result.status) for result in results)
     order = ("drift", "unknown", "waiting", "warning", "ok", "skipped")
     return ", ".join(f"{counts[name]} {name}" for name in order if counts[name]) or "nothing to check"

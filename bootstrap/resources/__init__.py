@@ -1,5 +1,6 @@
 """The kinds of resource. A saved setup can hold only those listed here."""
 
+from bootstrap.resources.account import Account, Group
 from bootstrap.resources.activation import Activation
 from bootstrap.resources.agent_key import AgentKey
 from bootstrap.resources.authorized_key import AuthorizedKey
@@ -20,6 +21,7 @@ from bootstrap.resources.known_host import KnownHost
 from bootstrap.resources.kube_access import KubeAccess, KubeLogin, KubeProject, KubeVolume
 from bootstrap.resources.kube_config import KubeConfig
 from bootstrap.resources.link import Link
+from bootstrap.resources.member_files import MemberCaches, MemberFolder, MemberKeys
 from bootstrap.resources.meter import Quota
 from bootstrap.resources.notice import Notice
 from bootstrap.resources.permissions import Permissions
@@ -32,25 +34,33 @@ from bootstrap.resources.registry_login import RegistryLogin
 from bootstrap.resources.relocation import Relocation
 from bootstrap.resources.repository import Repository
 from bootstrap.resources.settings import Settings
+from bootstrap.resources.share import DataFolder, Homes, Mount
 from bootstrap.resources.ssh_key import SshKey
 from bootstrap.resources.starter import Starter
+from bootstrap.resources.system import DiskRoom, GpuDriver, Packages, Unlisted
 from bootstrap.resources.tool import Tool
 
 AnyResource = (
-    Activation
+    Account
+    | Activation
     | AgentKey
     | AuthorizedKey
     | Block
     | CondaBase
     | CondaEnv
     | CredentialStore
+    | DataFolder
     | Directory
+    | DiskRoom
     | Engine
     | Extension
     | File
     | GitSetting
+    | GpuDriver
+    | Group
     | GroupAudit
     | HarborProject
+    | Homes
     | HostEntry
     | IdlePods
     | Image
@@ -62,7 +72,12 @@ AnyResource = (
     | KubeProject
     | KubeVolume
     | Link
+    | MemberCaches
+    | MemberFolder
+    | MemberKeys
+    | Mount
     | Notice
+    | Packages
     | PathBlock
     | Permissions
     | PodEnv
@@ -81,4 +96,5 @@ AnyResource = (
     | SshKey
     | Starter
     | Tool
+    | Unlisted
 )

@@ -92,6 +92,7 @@ class View:
     interactive: bool = False
     # A check or a dry run.
     only_looks: bool = True
+    command: str = "setup"
 
     @overload
     def __getitem__(self, query: Look) -> Entry: ...
@@ -104,7 +105,7 @@ class View:
 
     @property
     def again(self) -> str:
-        return f"labstrap setup {self.setup}"
+        return f"labstrap {self.command} {self.setup}"
 
     def ask_admin(self, detail: str, request: str, *commands: str) -> Finding:
         lines = [
@@ -140,6 +141,8 @@ class Resource(Struct, frozen=True, kw_only=True, tag_field="kind", omit_default
     owns_whole_file: ClassVar[bool] = False
     # It follows from the resources that it needs, so their drift explains its own.
     derived: ClassVar[bool] = False
+    # Every host of a fleet sees the same one.
+    on_share: ClassVar[bool] = False
 
     def look(self) -> Look:
         return Look(self.path)

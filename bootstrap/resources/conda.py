@@ -19,6 +19,8 @@ class CondaBase(Environment, frozen=True, kw_only=True, tag="conda_base"):
     # Where to fetch micromamba, in the order to try; none if there is no build for the host.
     urls: tuple[str, ...] = ()
     sha256: str = ""
+    # For all accounts of the machine.
+    shared: bool = False
 
     role: ClassVar[str] = "conda_base"
     noun: ClassVar[str] = "a conda-forge installation"
@@ -44,7 +46,7 @@ class CondaBase(Environment, frozen=True, kw_only=True, tag="conda_base"):
             "specs": specs,
             "urls": self.urls,
             "sha256": self.sha256,
-        }
+        } | ({"shared": "yes"} if self.shared else {})
 
 
 class CondaEnv(Environment, frozen=True, kw_only=True, tag="conda_env"):

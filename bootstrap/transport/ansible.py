@@ -8,9 +8,9 @@ import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from bootstrap import locations
 from bootstrap.files.items import Outcome
@@ -22,6 +22,7 @@ local_tmp = {folder}/tmp
 # The home may be full, or on a share where root is nobody.
 remote_tmp = /tmp
 no_target_syslog = true
+forks = 20
 retry_files_enabled = false
 host_key_checking = true
 vars_plugins_enabled =
@@ -39,27 +40,26 @@ class PlaybookFailed(Exception):
     pass
 
 
-def run_playbook(
-    playbook: str, host: Host, python: str, variables: dict[str, Any], progress: Callable[[str], None]
-) -> list[Outcome]:
-    """What the tasks reported under `labstrap_outcomes`."""
+class Target(NamedTuple):
+    host: Host
+    python: str
+    variables: dict[str, Any]
+
+
+# What a host's tasks reported under `labstrap_outcomes`, or why they did not.
+Ending = list[Outcome] | HostLost | PlaybookFailed
+
+
+def run_playbook(playbook: str, targets: Sequence[Target], progress: Callable[[str], None]) -> list[Ending]:
+    """One run for all targets, on Ansible's own forks."""
     import ansible_runner
 
-    events: list[dict[str, Any]] = []
-
-    def on_event(event: dict[str, Any]) -> bool:
-        events.append(event)
-        details = event.get("event_data", {})
-        is_work = details.get("role") and not re.search("include|set_fact|validate", details.get("task_action", ""))
-        if event["event"] == "playbook_on_task_start" and is_work:
-            progress(details["task"].split(" | ")[-1])
-        return False
-
+    names = [f"labstrap{number or ''}" for number in range(len(targets))]
+    tally = _Tally(names, progress)
+    password = next((each.host.sudo_password for each in targets if each.host.sudo_password is not None), None)
     with tempfile.TemporaryDirectory(prefix="labstrap-") as folder, _interruptible() as interrupted:
-        # Only labstrap's own Python is sure to be new enough for the local connection.
-        connection = {"ansible_python_interpreter": python} | host.ansible_variables()
         inventory = Path(folder, "inventory.json")
-        inventory.write_text(json.dumps({"all": {"hosts": {"labstrap": _literal(connection | variables)}}}))
+        inventory.write_text(json.dumps({"all": {"hosts": dict(zip(names, map(_variables, targets), strict=True))}}))
         Path(folder, "ansible.cfg").write_text(_SETTINGS.format(folder=folder))
         config = ansible_runner.RunnerConfig(
             folder,
@@ -67,12 +67,17 @@ def run_playbook(
             inventory=str(inventory),
             quiet=True,
             fact_cache_type="memory",
+            # Typed at Ansible's prompt, so that it is in no file and no environment.
+            passwords={} if password is None else {"BECOME password": password},
+            cmdline=None if password is None else "--ask-become-pass",
         )
         config.prepare()
-        config.env = _environment(host, folder) | {
+        config.env = _environment(targets[0].host, folder) | {
             "AWX_ISOLATED_DATA_DIR": config.env["AWX_ISOLATED_DATA_DIR"],
             "ANSIBLE_STDOUT_CALLBACK": config.env["ANSIBLE_STDOUT_CALLBACK"],
             "ANSIBLE_CALLBACK_PLUGINS": ansible_runner.utils.get_callback_dir(),
+            # The runner drops a larger result without a word.
+            "MAX_EVENT_RES": str(2**30),
         }
         # ansible-playbook is not on PATH after `uv tool install` or pipx.
         config.command[:1] = [sys.executable, "-m", "ansible", "playbook"]
@@ -82,29 +87,53 @@ def run_playbook(
             # The runner records the environment in this file just before Ansible starts, with no setting against it.
             Path(config.artifact_dir, "command").unlink(missing_ok=True)
 
-        handlers = {"event_handler": on_event, "status_handler": on_status, "cancel_callback": interrupted.is_set}
+        handlers = {"event_handler": tally.note, "status_handler": on_status, "cancel_callback": interrupted.is_set}
         ansible_runner.Runner(config, **handlers).run()
-    return _outcomes(events)
+    return [tally.ending(name) for name in names]
 
 
-def _outcomes(events: list[dict[str, Any]]) -> list[Outcome]:
-    outcomes, complaint, finished = [], "", False
-    for event in events:
-        details = event.get("event_data", {})
-        result = details.get("res", {})
-        if event["event"] == "runner_on_unreachable":
-            raise HostLost(explain_loss(str(result.get("msg", "")).strip()))
-        if event["event"] == "runner_on_ok":
+class _Tally:
+    def __init__(self, names: list[str], progress: Callable[[str], None]) -> None:
+        self._progress = progress
+        self._outcomes: dict[str, list[Outcome]] = {name: [] for name in names}
+        self._lost: dict[str, str] = {}
+        self._complaints: dict[str | None, str] = {}
+        self._finished: set[str] = set()
+
+    def note(self, event: dict[str, Any]) -> bool:
+        """Returns False, so that the runner writes no file for the event."""
+        kind, details = event["event"], event.get("event_data", {})
+        result, host = details.get("res", {}), details.get("host")
+        is_work = details.get("role") and not re.search(
+            "include|set_fact|validate|setup", details.get("task_action", "")
+        )
+        if kind == "playbook_on_task_start" and is_work:
+            self._progress(details["task"].split(" | ")[-1])
+        elif kind == "runner_on_unreachable":
+            self._lost[host] = explain_loss(str(result.get("msg", "")).strip())
+        elif kind == "runner_on_ok":
             reported = result.get("labstrap_outcomes") or result.get("ansible_facts", {}).get("labstrap_outcomes", [])
-            outcomes += [Outcome(**outcome) for outcome in reported]
-        elif event["event"] == "playbook_on_stats":
+            self._outcomes[host] += [Outcome(**outcome) for outcome in reported]
+        elif kind == "playbook_on_stats":
             # A play that matched no host also ends "successfully".
-            finished = "labstrap" in details["processed"] and not details["failures"]
-        elif "ERROR" in event.get("stdout", "") or event["event"] == "runner_on_failed":
-            complaint = result.get("msg") or re.sub(r"\x1b\[[0-9;]*m", "", event["stdout"]).strip()
-    if not finished:
-        raise PlaybookFailed(complaint or "Ansible stopped before the end of the playbook")
-    return outcomes
+            self._finished = set(details["processed"]) - set(details["failures"])
+        elif "ERROR" in event.get("stdout", "") or kind == "runner_on_failed":
+            self._complaints[host] = result.get("msg") or re.sub(r"\x1b\[[0-9;]*m", "", event["stdout"]).strip()
+        return False
+
+    def ending(self, name: str) -> Ending:
+        if name in self._lost:
+            return HostLost(self._lost[name])
+        if name in self._finished:
+            return self._outcomes[name]
+        complaint = self._complaints.get(name) or self._complaints.get(None)
+        return PlaybookFailed(complaint or "Ansible stopped before the end of the playbook")
+
+
+def _variables(target: Target) -> Any:
+    # Only labstrap's own Python is sure to be new enough for the local connection.
+    connection = {"ansible_python_interpreter": target.python, "ansible_become": "no"}
+    return _literal(connection | target.host.ansible_variables() | target.variables)
 
 
 def _literal(value: Any) -> Any:
@@ -125,12 +154,12 @@ def _environment(host: Host, folder: str) -> dict[str, str]:
     return kept | {
         "ANSIBLE_CONFIG": f"{folder}/ansible.cfg",
         "ANSIBLE_HOME": f"{folder}/home",
-        "LC_ALL": _utf8_locale(),
+        "LC_ALL": utf8_locale(),
         "PYTHONWARNINGS": "ignore",
     }
 
 
-def _utf8_locale() -> str:
+def utf8_locale() -> str:
     """Ansible refuses to start without one."""
     current = locale.setlocale(locale.LC_CTYPE)
     try:

@@ -47,6 +47,19 @@ def run_role_script(connection: MasterConnection, step: dict[str, Any]) -> Outco
 
 
 @fabric.task  # type: ignore[untyped-decorator]
+def install_python(connection: MasterConnection) -> None:
+    """As root. Whether it worked shows in the next look at the machine."""
+    apt = (
+        "apt-get -qq update && apt-get -qq -o DPkg::Lock::Timeout=600 "
+        "--no-install-recommends install python3 python3-apt"
+    )
+    script = (
+        f"export DEBIAN_FRONTEND=noninteractive; if command -v apt-get; then {apt}; else dnf -qy install python3; fi"
+    )
+    connection.run(script, timeout=_INSTALL_SECONDS)
+
+
+@fabric.task  # type: ignore[untyped-decorator]
 def search_pythons(
     connection: MasterConnection, candidates: Sequence[str], modules: Sequence[str]
 ) -> list[Interpreter]:

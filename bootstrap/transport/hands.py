@@ -2,6 +2,7 @@
 
 import shlex
 import subprocess
+from collections.abc import Sequence
 
 from bootstrap.files.disk import LocalDisk
 from bootstrap.files.edits import Item
@@ -11,7 +12,7 @@ from bootstrap.transport.queries import Output
 
 
 class ThisMachine(Host):
-    def shell_argv(self) -> list[str]:
+    def shell_argv(self, prefix: Sequence[str] = ()) -> list[str]:
         return ["sh", "-s"]
 
 

@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 _BEGIN, _END = b"@@labstrap-begin@@", b"@@labstrap-end@@"
@@ -27,7 +27,9 @@ class Reply(NamedTuple):
 
 
 class Host:
-    def shell_argv(self) -> list[str]:
+    sudo_password: str | None = None
+
+    def shell_argv(self, prefix: Sequence[str] = ()) -> list[str]:
         """A command that runs the script on its stdin. Only `sh -s` means the same to bash, zsh, fish and tcsh."""
         raise NotImplementedError
 
@@ -72,8 +74,8 @@ class Host:
 class LocalHost(Host):
     """`host: local`. LABSTRAP_LOCAL_HOME gives it a home apart from the laptop's, as the demo does."""
 
-    def shell_argv(self) -> list[str]:
-        return ["sh", "-s"]
+    def shell_argv(self, prefix: Sequence[str] = ()) -> list[str]:
+        return [*prefix, "sh", "-s"]
 
     def environment(self) -> dict[str, str]:
         home = os.environ.get("LABSTRAP_LOCAL_HOME")
@@ -94,8 +96,8 @@ class SshHost(Host):
         options = ("ControlMaster=no", "ProxyCommand=false", "BatchMode=yes")
         return ["-F", os.devnull, "-S", self.socket.replace("%", "%%"), *(f"-o{option}" for option in options)]
 
-    def shell_argv(self) -> list[str]:
-        return ["ssh", *self.riding_options(), "-T", "labstrap", "sh -s"]
+    def shell_argv(self, prefix: Sequence[str] = ()) -> list[str]:
+        return ["ssh", *self.riding_options(), "-T", "labstrap", " ".join([*prefix, "sh -s"])]
 
     def ansible_variables(self) -> dict[str, str]:
         return {"ansible_connection": "ssh", "ansible_ssh_args": shlex.join(self.riding_options())}

@@ -14,6 +14,7 @@ from bootstrap.transport.queries import MAX_CONTENT, Ask, Entry, Look, NoAnswer,
 
 _ABSENT = ("No such file or directory", "Not a directory")
 _CONNECTION_ALLOWANCE = 10
+_QUERIES_PER_EXTRA_SECOND = 25
 
 Records = dict[str, list[str]]
 
@@ -34,8 +35,10 @@ def probe(
         workers[storage_of(query)].append(_command(number, query))
     body = "".join("{\n" + "\n".join(commands) + "\n} &\n" for commands in workers.values())
     functions = Path(__file__).with_name("probe.sh").read_text()
-    script = f"{functions}\nworkers() {{\n{body}:\n}}\nwatch {deadline():.0f} 2>/dev/null"
-    reply = host.run(script, deadline() + _CONNECTION_ALLOWANCE)
+    functions += "\n".join({query.library for _, query in numbered if isinstance(query, Ask)})
+    seconds = deadline() + len(numbered) // _QUERIES_PER_EXTRA_SECOND
+    script = f"{functions}\nworkers() {{\n{body}:\n}}\nwatch {seconds:.0f} 2>/dev/null"
+    reply = host.run(script, seconds + _CONNECTION_ALLOWANCE)
 
     records: dict[str, Records] = defaultdict(lambda: defaultdict(list))
     for line in reply.out.decode(errors="replace").split("\n"):

@@ -21,6 +21,8 @@ class Ask(Struct, frozen=True):
 
     script: str
     touches: str = ""
+    # Functions that the script calls. They are sent once, however many scripts use them.
+    library: str = ""
 
 
 class Call(Struct, frozen=True):

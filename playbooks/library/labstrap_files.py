@@ -5,25 +5,26 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import json
 import os
 import signal
 
 from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.labstrap.administration import AdminWriter
 from ansible.module_utils.labstrap.disk import LocalDisk, PretendDisk
-from ansible.module_utils.labstrap.items import DONE, Writer
+from ansible.module_utils.labstrap.items import DONE
 
 DOCUMENTATION = """
 module: labstrap_files
-short_description: Make folders, files, links and blocks as wanted, atomically
+short_description: Make folders, files, links, blocks, mounts and accounts as wanted, atomically
 description:
   - Works through an ordered list, goes on past failures, and answers per item in C(labstrap_outcomes).
   - Keeps symlinks, line endings and encodings, and backs up what it replaces.
 author: The labstrap maintainers
 options:
   wanted:
-    description: The items. See docs/ansible.md for their keys.
-    type: list
-    elements: dict
+    description: The items. See docs/ansible.md for their keys. As JSON text, thousands of them cost Ansible no time.
+    type: raw
     required: true
   backups:
     description: The folder for earlier versions.
@@ -49,13 +50,16 @@ STALL_SECONDS = 120
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
-            "wanted": {"type": "list", "elements": "dict", "required": True},
+            "wanted": {"type": "raw", "required": True},
             "backups": {"type": "path", "default": "~/.local/state/labstrap/backups"},
             "undone": {"type": "list", "elements": "str", "default": []},
         },
         supports_check_mode=True,
     )
-    items = [dict(item, path=os.path.expanduser(item["path"])) for item in module.params["wanted"]]
+    # Taken out, since the result would repeat it.
+    wanted = module.params.pop("wanted")
+    wanted = json.loads(wanted) if isinstance(wanted, str) else wanted
+    items = [dict(item, path=os.path.expanduser(item["path"])) for item in wanted]
 
     def still_working() -> None:
         # An unhandled alarm is fatal, and only a fatal signal ends a wait on a hung NFS server.
@@ -66,7 +70,7 @@ def main() -> None:
     with contextlib.suppress(OSError):
         fcntl.flock(os.open(os.path.expanduser("~"), os.O_RDONLY), fcntl.LOCK_EX)
 
-    writer = Writer(PretendDisk() if module.check_mode else LocalDisk(), module.params["backups"], still_working)
+    writer = AdminWriter(PretendDisk() if module.check_mode else LocalDisk(), module.params["backups"], still_working)
     outcomes = writer.apply_all(items, module.params["undone"])
     module.exit_json(
         changed=any(outcome.status == "changed" for outcome in outcomes),

@@ -18,4 +18,7 @@
                  or ansible_failed_result.module_stderr | default('', true)
                  or ansible_failed_result.msg | default('') }}
       vars:
-        labstrap_step_ids: "{{ labstrap_step.wanted | default([labstrap_step]) | map(attribute='id') | list }}"
+        labstrap_step_ids: "{{ labstrap_step_items | map(attribute='id') | list }}"
+        labstrap_step_items: >-
+          {{ labstrap_step.wanted | from_json if labstrap_step.wanted | default([]) is string
+             else labstrap_step.wanted | default([labstrap_step]) }}

@@ -21,13 +21,15 @@ HOMES = "/mnt/lab/home"
 
 
 class Host:
-    def __init__(self, name="test-node"):
+    def __init__(self, name="test-node", bare=False, share=None):
+        """A bare host has no lab group and nothing on its share. `share` is another host's, to mount as well."""
         need_root()
         need("sshd", "unshare", "nsenter", "oathtool", "/usr/share/lmod/lmod/init/bash")
         self.name = name
         self.port = free_port()
         self.folder = Path(tempfile.mkdtemp(prefix="lsh-", dir="/tmp"))
         self.folder.chmod(0o755)
+        self.bare, self.share = bare, share or self.folder / "share"
         self._uids = itertools.count(20001)
         self._start()
 
@@ -37,7 +39,7 @@ class Host:
         script = Path(__file__).with_name("host.sh").read_text()
         argv = ["unshare", "--mount", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c", script]
         self._process = subprocess.Popen(
-            [*argv, "host.sh", self.folder, str(self.port), self.name],
+            [*argv, "host.sh", self.folder, str(self.port), self.name, "" if self.bare else "lab", self.share],
             env={"PATH": SYSTEM_PATH},
             cwd="/",
             stdin=subprocess.DEVNULL,
@@ -51,9 +53,17 @@ class Host:
         self.root = Path(f"/proc/{self.pid}/root")
         self.infra = testinfra.host.Host(ChrootBackend(str(self.root)))
         self.infra.backend.set_host(self.infra)
-        self.sh(f"install -d -m 755 /mnt/lab; install -d -m 770 -g lab {HOMES}")
+        self.sh("install -d -m 755 /mnt/lab" + ("" if self.bare else f"; install -d -m 770 -g lab {HOMES}"))
+
+    def let_root_in(self, public_key):
+        self.sh(f"umask 077; mkdir -p /root/.ssh; echo {shlex.quote(public_key)} >>/root/.ssh/authorized_keys")
+
+    def address(self, user="root"):
+        return f"ssh://{user}@127.0.0.1:{self.port}"
 
     def stop(self):
+        if self._process.returncode is not None:
+            return
         self._process.kill()
         self._process.wait()
         self._process.stderr.close()

@@ -1,4 +1,4 @@
-# Usage: host.sh FOLDER PORT NAME. The first process of an isolated ssh host; all its writes land in FOLDER.
+# Usage: host.sh FOLDER PORT NAME GROUPS SHARE. The first process of an isolated ssh host; all its writes land in FOLDER.
 set -eu
 folder=$1 port=$2
 hostname "$3"
@@ -6,14 +6,14 @@ for tree in etc var usr opt srv; do
   mkdir -p "$folder/disk/$tree.up" "$folder/disk/$tree.work"
   mount -t overlay overlay -o "lowerdir=/$tree,upperdir=$folder/disk/$tree.up,workdir=$folder/disk/$tree.work" "/$tree"
 done
-mkdir -p "$folder/disk/home" "$folder/disk/root" "$folder/share"
+mkdir -p "$folder/disk/home" "$folder/disk/root" "$5"
 mount --bind "$folder/disk/home" /home
 mount --bind "$folder/disk/root" /root
-mount --bind "$folder/share" /mnt
+mount --bind "$5" /mnt
 mount -t tmpfs -o mode=755 tmpfs /run
 mkdir -p /run/sshd /run/lock
 echo "127.0.0.1 $3" >>/etc/hosts
-for group in lab twofa keyonly; do groupadd "$group"; done
+for group in $4 twofa keyonly; do groupadd "$group"; done
 
 cat >/etc/pam.d/sshd <<END
 auth [success=1 default=ignore] pam_succeed_if.so quiet user notingroup twofa
@@ -27,7 +27,8 @@ ssh-keygen -q -t ed25519 -N '' -f "$folder/disk/hostkey"
 cat >"$folder/sshd_config" <<END
 ListenAddress 127.0.0.1:$port
 HostKey $folder/disk/hostkey
-PidFile none
+PidFile /run/sshd.pid
+Include /etc/ssh/sshd_config.d/labstrap-*.conf
 UsePAM yes
 PasswordAuthentication yes
 KbdInteractiveAuthentication no

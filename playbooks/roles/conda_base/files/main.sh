@@ -5,17 +5,23 @@ tar -xjf "$scratch/micromamba.tar.bz2" -C "$scratch" bin/micromamba 2>/dev/null 
   python3 -m tarfile -e "$scratch/micromamba.tar.bz2" "$scratch" 2>/dev/null ||
   needs_admin "the host has neither bzip2 nor a Python to unpack micromamba with"
 
+packages_folder=${path%/*}/.pkgs
+if [ -n "${shared-}" ]; then
+  umask 022
+  packages_folder=$scratch/pkgs
+fi
 begin_conda_prefix
 # /tmp may forbid running programs.
 cp "$scratch/bin/micromamba" "$path/.micromamba"
-if ! grep -q pkgs_dirs "$path/.condarc"; then
-  printf 'pkgs_dirs:\n  - |-\n    %s/.pkgs\nenvs_dirs:\n  - |-\n    %s\n' "${path%/*}" "${path%/*}" >>"$path/.condarc"
+if ! grep -q 'pkgs_dirs\|ssl_verify' "$path/.condarc"; then
+  # With a shared conda, each member keeps packages and environments of their own.
+  [ -n "${shared-}" ] || printf 'pkgs_dirs:\n  - |-\n    %s/.pkgs\nenvs_dirs:\n  - |-\n    %s\n' "${path%/*}" "${path%/*}" >>"$path/.condarc"
   # conda brings certificates of its own, which lack those that the host's admin has added.
   for bundle in /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt; do
     if [ -f $bundle ]; then echo "ssl_verify: $bundle" >>"$path/.condarc" && break; fi
   done
 fi
-CONDA_PKGS_DIRS=${path%/*}/.pkgs "$path/.micromamba" install --yes --quiet --no-rc --root-prefix "$scratch/root" \
+CONDA_PKGS_DIRS=$packages_folder "$path/.micromamba" install --yes --quiet --no-rc --root-prefix "$scratch/root" \
   --prefix "$path" --override-channels --channel "$channel" $specs >&2
 rm "$path/.micromamba"
 finish_environment

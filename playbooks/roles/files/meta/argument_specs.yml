@@ -10,4 +10,4 @@ argument_specs:
           id: { type: str, description: Names the step in reports. }
           role: { type: str, description: This role's name. }
           needs: { type: list, elements: str, description: Ids of earlier steps that must have succeeded. }
-          wanted: { type: list, elements: dict, required: true, description: The items of the labstrap_files module. }
+          wanted: { type: raw, required: true, description: "The items of the labstrap_files module, as a list or as JSON." }

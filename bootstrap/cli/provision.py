@@ -1,0 +1,77 @@
+"""labstrap provision"""
+
+import click
+
+from bootstrap.cli import options
+from bootstrap.cli.terminal import Terminal
+from bootstrap.engine.changing import NotConfirmed
+from bootstrap.engine.fleet import preparing, provisioning
+from bootstrap.engine.fleet.crew import Crew
+from bootstrap.engine.results import Preview, Report, exit_code
+from bootstrap.profiles.answers import given_on_command_line
+from bootstrap.profiles.walker import key_name
+from bootstrap.reports import as_json, fleet_text
+from bootstrap.resources.base import Place
+
+
+@click.command("provision")
+@click.argument("profile")
+@click.argument("hosts", metavar="[HOST]...", nargs=-1)
+@click.option("--roster", metavar="FILE", help="The members, as CSV, TSV, xlsx or YAML.")
+@click.option("-i", "--inventory", metavar="INVENTORY", help="Take the hosts from an Ansible inventory.")
+@click.option("--drop", metavar="HOST", multiple=True, help="Forget a saved host, leaving it as it is.")
+@click.option("--name", help="The setup's name. Default: the profile's, plus -machines.")
+@options.answers_file
+@options.settings
+@options.unset
+@options.yes
+@options.dry_run
+@options.only
+@options.output_format
+@options.verbose
+def command(
+    profile: str,
+    hosts: tuple[str, ...],
+    roster: str | None,
+    inventory: str | None,
+    drop: tuple[str, ...],
+    name: str | None,
+    answers_file: str | None,
+    settings: tuple[str, ...],
+    unset: tuple[str, ...],
+    yes: bool,
+    dry_run: bool,
+    only: Place | None,
+    output_format: str,
+) -> int:
+    """Make machines ready for a lab and its members, as root or through sudo.
+
+    PROFILE is a lab's profile, a site, or a saved setup to repair. A HOST is [user@]host or ssh://user@host:port, and
+    joins those that are saved. Repeat --set host_key=FINGERPRINT for several new hosts.
+    """
+    draft = preparing.draft(profile, name)
+    questions = draft.pinned.profile.questions
+    fingerprints = [each for each in settings if key_name(each.partition("=")[0]) == "host_key"]
+    others = [each for each in settings if each not in fingerprints]
+    draft.given = given_on_command_line(draft.given, questions, answers_file, others, unset)
+    host_keys = [str(given_on_command_line({}, questions, None, [each], ())["host_key"]) for each in fingerprints]
+    setup = preparing.finish(draft, preparing.Request(hosts, drop, inventory, roster, list(filter(None, host_keys))))
+    outcome: Report | Preview
+    with Terminal(yes, output_format == "json") as terminal:
+        crew, earlier = Crew(setup, terminal, only), draft.saved.inputs if draft.saved else None
+        try:
+            if dry_run:
+                outcome = provisioning.preview(crew, draft.lock, draft.notes)
+            else:
+                outcome = provisioning.provision(crew, draft.lock, earlier, draft.notes)
+        except NotConfirmed as refusal:
+            refusal.next_step = "" if terminal.interactive else "To go ahead, add --yes."
+            raise
+    if output_format == "json":
+        ending = {"hosts": outcome.hosts, "invitations": outcome.invitations} if isinstance(outcome, Report) else {}
+        click.echo(as_json.document(results=outcome.results, notes=draft.notes, **ending))
+    elif isinstance(outcome, Preview):
+        options.show(fleet_text.preview(outcome))
+    else:
+        options.show(fleet_text.card(outcome, options.is_verbose()))
+    return exit_code(outcome.results)

@@ -1,0 +1,34 @@
+"""labstrap roster"""
+
+import click
+
+from bootstrap.cli import options
+from bootstrap.engine.fleet.preparing import read_roster
+from bootstrap.formats.roster import Member
+from bootstrap.reports import as_json
+from bootstrap.reports.style import counted, table, wrapped
+
+
+@click.command("roster")
+@click.argument("file")
+@options.output_format
+@options.verbose
+def command(file: str, output_format: str) -> None:
+    """Show a roster as it is understood, or all its mistakes. No host is contacted."""
+    members, ignored = read_roster(file)[0]
+    if output_format == "json":
+        options.show([as_json.document(members=members)])
+    else:
+        rows = list(map(_row, members))
+        columns = [
+            column for column in Member.__struct_fields__ if column == "user" or any(row[column] for row in rows)
+        ]
+        options.show([*table(columns, rows), f"{counted(len(members), 'member')}."])
+    if ignored:
+        options.show(wrapped(f"These columns are ignored: {', '.join(ignored)}.", 0), err=True)
+
+
+def _row(member: Member) -> dict[str, str]:
+    row = {column: str(getattr(member, column) or "") for column in Member.__struct_fields__}
+    kinds = ", ".join(key.split()[0] for key in member.key.splitlines())
+    return row | {"groups": ", ".join(member.groups), "key": kinds, "sudo": "yes" * member.sudo}

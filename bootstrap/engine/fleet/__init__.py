@@ -1,0 +1,1 @@
+"""`provision`: an admin's machines, each dealt with by a session of its own."""

@@ -1,0 +1,94 @@
+"""A fleet's hosts, from the command line or from an Ansible inventory."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from typing import Any
+
+from bootstrap.errors import Refusal
+from bootstrap.formats import ssh_config
+from bootstrap.profiles.answers import Layer, checked
+from bootstrap.profiles.schema import Question
+from bootstrap.transport.ansible import utf8_locale
+
+MAX_HOSTS = 5000
+_VARIABLES = {
+    "host": ("ansible_host", "ansible_ssh_host"),
+    "user": ("ansible_user", "ansible_ssh_user"),
+    "port": ("ansible_port", "ansible_ssh_port"),
+    "key": ("ansible_ssh_private_key_file", "ansible_private_key_file"),
+    "host_key": ("labstrap_host_key", "host_key"),
+}
+
+
+def named(text: str, questions: dict[str, Question]) -> Layer:
+    to = ssh_config.parse_destination(text.rstrip("/"))
+    if to is None:
+        raise Refusal(f"'{text}' is not a host", next_step="Write [user@]host, or ssh://user@host:port.")
+    return _checked({"host": to.host, "user": to.user, "port": str(to.port or "")}, questions, text)
+
+
+def of_inventory(path: str, questions: dict[str, Question]) -> list[Layer]:
+    """Ansible reads it, so every format, range, plugin and host_vars folder works."""
+    listing = _listing(path)
+    variables = listing.get("_meta", {}).get("hostvars", {})
+    names = dict.fromkeys(
+        name for group, content in listing.items() if group != "_meta" for name in content.get("hosts", [])
+    )
+    names = dict.fromkeys(_plain(name) for name in names)
+    if not names:
+        raise Refusal(f"{path}: the inventory has no host")
+    refuse_too_many(len(names))
+    hosts = []
+    for name in names:
+        own = variables.get(name, {})
+        login = {
+            key: next((_plain(own[each]) for each in aliases if each in own), "") for key, aliases in _VARIABLES.items()
+        }
+        login["host"] = "local" if _plain(own.get("ansible_connection")) == "local" else login["host"] or name
+        hosts.append(_checked(login, questions, f"{path}, host {name}"))
+    return hosts
+
+
+def refuse_too_many(count: int) -> None:
+    if count > MAX_HOSTS:
+        raise Refusal(
+            f"that is more than {MAX_HOSTS:,} hosts", next_step="Provision a few, and use `labstrap export` for all."
+        )
+
+
+def _checked(login: dict[str, str], questions: dict[str, Question], origin: str) -> Layer:
+    given = {key: value for key, value in login.items() if value}
+    layer, problems = checked(given, questions, dict.fromkeys(given, origin), os.getcwd())
+    if problems:
+        raise Refusal(*problems)
+    return layer
+
+
+def _plain(value: Any) -> str:
+    return str(value.get("__ansible_unsafe", "") if isinstance(value, dict) else value)
+
+
+def _listing(path: str) -> dict[str, Any]:
+    if "," not in path and not os.path.exists(path):
+        raise Refusal(f"{path}: there is no such inventory", next_step="Check the path.")
+    with tempfile.TemporaryDirectory(prefix="labstrap-") as folder:
+        settings = {
+            "ANSIBLE_LOCAL_TEMP": folder,
+            "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": "1",
+            "LC_ALL": utf8_locale(),
+        }
+        settings |= {"ANSIBLE_INVENTORY_UNPARSED_FAILED": "1", "PYTHONWARNINGS": "ignore"}
+        settings |= {} if os.path.isdir(os.path.expanduser("~/.ansible")) else {"ANSIBLE_HOME": folder}
+        argv = [sys.executable, "-P", "-m", "ansible", "inventory", "--list", f"--inventory={path}"]
+        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=os.environ | settings)
+    if done.returncode:
+        said = [line for line in done.stderr.splitlines() if line.startswith("[")]
+        raise Refusal(
+            f"{path}: Ansible cannot read it. {' '.join(said[-2:])[:400]}",
+            next_step=f"See: ansible-inventory -i {path} --list",
+        )
+    listing: dict[str, Any] = json.loads(done.stdout)
+    return listing

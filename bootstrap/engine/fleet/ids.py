@@ -1,0 +1,144 @@
+"""Deciding each member's uid and each group's gid, once for the whole fleet."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+from bootstrap.engine.fleet.crew import Crew, MachineSession, in_parallel
+from bootstrap.features import members
+from bootstrap.formats import quoting
+from bootstrap.formats.roster import FIRST_UID, NOBODY
+from bootstrap.resources import register, share
+from bootstrap.transport import probe
+from bootstrap.transport.host import HostLost
+from bootstrap.transport.queries import Ask, Output
+
+# Above what useradd hands out on a lab's machine, and below nobody.
+_RANGE = range(20_000, 60_000)
+# By name too, since the folder may be closed to listing.
+_OWNERS = """cd /; gid=$(stat -L -c %g -- {homes} 2>/dev/null || getent group {group} | cut -d: -f3)
+list='cd "$0" && echo "homes $(stat -c %g .)" && LC_ALL=C stat -c "owner %u %g %F/%n" -- * $(cat)'
+for how in env "as_group $gid"; do echo {users} | $how sh -c "$list" {homes} 2>/dev/null; done; exit 0"""
+
+
+class _Census:
+    def __init__(self, crew: Crew, groups: list[str]) -> None:
+        answers = crew.sessions[0].answers
+        self.homes, self.group = answers.text("homes"), answers.text("group")
+        names = " ".join(map(quoting.sh, groups))
+        self._groups = Ask(f"getent group {names} | sed 's/^/group:/'" if names else ":")
+        users = quoting.sh(" ".join(member.user for member in crew.fleet.members))
+        script = _OWNERS.format(homes=quoting.sh(self.homes), group=quoting.sh(self.group), users=users)
+        self._owners = Ask(script if self.homes.startswith("/") else ":", self.homes, share.AS_GROUP)
+        self.registers: list[register.Register] = []
+        self.folders: dict[str, tuple[int, int]] = {}
+        self.homes_gids: list[int] = []
+        self.saw_share = False
+
+    def take(self, session: MachineSession, sees_share: bool) -> None:
+        assert session.host
+        asks = [register.LOCAL, self._groups, *[self._owners] * sees_share]
+        try:
+            said = probe.probe(session.host, asks, lambda query: getattr(query, "touches", ""))[0]
+        except HostLost as error:
+            session.lose_host(error)
+            return
+        texts = {ask: answer.text for ask, answer in said.items() if isinstance(answer, Output)}
+        if register.LOCAL in texts:
+            self.registers.append(register.Register(texts[register.LOCAL] + texts.get(self._groups, "")))
+        self.saw_share |= self._owners in texts
+        owners = texts.get(self._owners, "")
+        self.homes_gids += map(int, re.findall(r"(?m)^homes (\d+)$", owners))
+        self.folders |= {
+            name: (int(uid), int(gid))
+            for uid, gid, name in re.findall(r"(?m)^owner (\d+) (\d+) directory/(.*)$", owners)
+        }
+
+
+def take_given(crew: Crew) -> None:
+    fleet, answers = crew.fleet, crew.sessions[0].answers
+    given = {member.user: member.uid for member in fleet.members if member.uid is not None}
+    taken = set(given.values())
+    fleet.uids = {user: uid for user, uid in fleet.uids.items() if uid not in taken} | given
+    if answers.text("gid") and answers.text("group"):
+        fleet.gids = fleet.gids | {answers.text("group"): int(answers.text("gid"))}
+
+
+def decide(crew: Crew, with_share: Collection[MachineSession]) -> bool:
+    """Returns whether an id was decided. One that the share may hold stays open until the share was seen."""
+    fleet, context = crew.fleet, crew.sessions[0].context()
+    is_local, lab_group = context.answers.text("accounts") == "local", context.answers.text("group")
+    users = [
+        each.user for each in fleet.members if each.user not in fleet.uids and each.status == "active" and is_local
+    ]
+    groups = [
+        each
+        for each in [*[lab_group] * bool(lab_group and is_local), *members.further_groups(context)]
+        if each not in fleet.gids
+    ]
+    if not (users or groups):
+        return False
+    census = _Census(crew, groups)
+    in_parallel(lambda session: census.take(session, session in with_share), crew.reached())
+    if not census.registers:
+        return False
+    is_informed = census.saw_share or not census.homes.startswith("/")
+    before = len(fleet.uids) + len(fleet.gids)
+    taken = {*fleet.gids.values(), *(gid for each in census.registers for gid in each.gids.values())}
+    for group in groups:
+        known = [each.gids[group] for each in census.registers if group in each.gids]
+        on_share = _usual_gid(census, taken) if group == lab_group else []
+        if known or is_informed or group != lab_group:
+            fleet.gids[group] = next(iter([*known, *on_share]), None) or _free(group, taken)
+            taken.add(fleet.gids[group])
+    if is_informed:
+        _decide_uids(fleet.uids, users, census)
+    return len(fleet.uids) + len(fleet.gids) > before
+
+
+def _usual_gid(census: _Census, taken: Collection[int]) -> list[int]:
+    """The gid that the members' folders share, or else that of the folder which holds them."""
+    counts = Counter(gid for uid, gid in census.folders.values() if gid != uid)
+    return [
+        gid
+        for gid in [*(gid for gid, _ in counts.most_common(1)), *census.homes_gids]
+        if _is_ordinary(gid) and gid not in taken
+    ]
+
+
+def _decide_uids(uids: dict[str, int], users: list[str], census: _Census) -> None:
+    holders = {uid: user for each in census.registers for uid, user in each.owners.items()} | {
+        uid: user for user, uid in uids.items()
+    }
+    folders = Counter(uid for uid, _ in census.folders.values())
+    for user in users:
+        accounts = [each.accounts[user].uid for each in census.registers if user in each.accounts]
+        owner = census.folders.get(user, (0, 0))[0]
+        # Any member may have made a folder under a newcomer's name, so an owner that is somebody else's is not taken.
+        is_theirs = _is_ordinary(owner) and holders.get(owner, user) == user
+        if found := [
+            *[owner] * (is_theirs and (folders[owner] == 1 or _is_only_member(owner, user, users, census))),
+            *accounts,
+        ]:
+            uids[user], holders[found[0]] = found[0], user
+    taken = {*holders, *folders}
+    for user in sorted(set(users) - set(uids)):
+        uids[user] = _free(user, taken)
+        taken.add(uids[user])
+
+
+def _is_only_member(owner: int, user: str, users: Iterable[str], census: _Census) -> bool:
+    return [each for each in users if census.folders.get(each, (0, 0))[0] == owner] == [user]
+
+
+def _is_ordinary(number: int) -> bool:
+    return FIRST_UID <= number != NOBODY
+
+
+def _free(name: str, taken: Collection[int]) -> int:
+    """From the name, so that another admin arrives at the same one."""
+    number = _RANGE[int.from_bytes(hashlib.sha256(name.encode()).digest()[:8]) % len(_RANGE)]
+    while number in taken or number in (NOBODY, NOBODY + 1):
+        number += 1
+    return number

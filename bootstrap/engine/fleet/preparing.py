@@ -1,0 +1,133 @@
+"""From a profile, hosts and a roster to the setup that `provision` works on. Nothing is saved here."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec import structs
+
+from bootstrap.engine import discovery, preparing, store
+from bootstrap.engine.fleet import hosts
+from bootstrap.engine.fleet.crew import in_parallel
+from bootstrap.engine.journal import Inputs
+from bootstrap.engine.preparing import Draft
+from bootstrap.engine.store import Fleet, Machine, Setup
+from bootstrap.errors import Refusal
+from bootstrap.files.disk import digest
+from bootstrap.formats import roster
+from bootstrap.profiles import loading, sources
+from bootstrap.profiles.answers import Answers, Layer
+
+_SUFFIX = "-machines"
+_MAX_MISTAKES = 50
+
+
+class Request(NamedTuple):
+    hosts: Sequence[str]
+    dropped: Sequence[str]
+    inventory: str | None
+    roster: str | None
+    host_keys: Sequence[str]
+
+
+def read_roster(source: str) -> tuple[roster.Roster, str]:
+    """With its hash."""
+    data = sources.read(source)
+    try:
+        return roster.parse(data, source.lower().endswith((".yml", ".yaml", ".json"))), digest(data)
+    except roster.Mistakes as mistakes:
+        problems = [f"{source}: {each}" for each in mistakes.args[:_MAX_MISTAKES]]
+        problems += [f"{source}: and {len(mistakes.args) - _MAX_MISTAKES} more"] * (len(mistakes.args) > _MAX_MISTAKES)
+        raise Refusal(*problems, next_step="Correct the roster. Nothing was changed.") from None
+
+
+def draft(target: str, name: str | None) -> Draft:
+    if name is None and not (target in store.names() and store.load(target).fleet):
+        source = store.load(target).inputs.pinned if target in store.names() else loading.load(target)
+        target, name = source.source, source.profile.name[: 32 - len(_SUFFIX)] + _SUFFIX
+    found = preparing.draft(target, name, lambda pinned: Answers(pinned, {}, {}).text("cluster"))
+    if why := found.pinned.profile.machine.forbidden:
+        raise Refusal(
+            f"machines of {found.pinned.profile.title} cannot be provisioned. {why}",
+            next_step="Members run: labstrap setup",
+        )
+    if found.saved and not found.saved.fleet:
+        raise Refusal(f"'{found.name}' is a member's setup", next_step="Choose another name with --name NAME.")
+    return found
+
+
+def finish(found: Draft, request: Request) -> Setup:
+    answers = Answers(found.pinned, {}, found.given)
+    if forbidden := answers.forbidden():
+        raise Refusal(*forbidden, next_step="Choose another answer with --set KEY=VALUE.")
+    fleet = structs.replace(found.saved.fleet) if found.saved and found.saved.fleet else Fleet()
+    _take_roster(fleet, request.roster, found.notes)
+    fleet.machines = _machines(fleet, found, answers, request)
+    inventoried = [str(each.given["host_key"]) for each in fleet.machines if "host_key" in each.given]
+    fleet.host_keys = list(dict.fromkeys([*request.host_keys, *inventoried, *answers.items("host_key")]))
+    if len(fleet.machines) == len(request.host_keys) == 1:
+        fleet.machines[0].given = fleet.machines[0].given | {"host_key": request.host_keys[0]}
+    inputs = Inputs(pinned=found.pinned, given=found.given)
+    return (
+        structs.replace(found.saved, inputs=inputs, fleet=fleet)
+        if found.saved
+        else Setup(name=found.name, inputs=inputs, fleet=fleet)
+    )
+
+
+def _take_roster(fleet: Fleet, named: str | None, notes: list[str]) -> None:
+    source = named if named and sources.is_url(named) else os.path.abspath(named) if named else fleet.roster
+    try:
+        if source:
+            read, fleet.roster_hash = read_roster(source)
+            fleet.roster, fleet.members = source, read.members
+            notes += [f"These columns of the roster are ignored: {', '.join(read.ignored_columns)}."] * bool(
+                read.ignored_columns
+            )
+    except sources.Unavailable as error:
+        if named:
+            raise
+        notes.append(f"Using the saved copy of the roster, since it cannot be read now: {error.problems[-1]}")
+
+
+def _machines(fleet: Fleet, found: Draft, answers: Answers, request: Request) -> list[Machine]:
+    """Hosts that are named join the saved ones."""
+    logins = [hosts.named(text, answers.questions) for text in request.hosts]
+    logins += hosts.of_inventory(request.inventory, answers.questions) if request.inventory else []
+    if not logins and not fleet.machines:
+        if not answers.text("host"):
+            raise Refusal(
+                "no host is named", next_step="Name one after the profile, such as root@node42, or give -i INVENTORY."
+            )
+        logins = [{"host": answers.text("host")}]
+    hosts.refuse_too_many(len(logins) + len(fleet.machines))
+    machines = {_address(each.given): each for each in fleet.machines}
+    for new in in_parallel(lambda login: _machine(found, answers, login, machines), logins):
+        old = machines.get(_address(new.given))
+        machines[_address(new.given)] = (
+            structs.replace(old, given=new.given, discovered=old.discovered | new.discovered) if old else new
+        )
+    for text in request.dropped:
+        login = hosts.named(text, answers.questions)
+        matching = [key for key in machines if key[0] == login["host"] and key[1] == login.get("port", key[1])]
+        if not matching or len(matching) == len(machines):
+            why = "it is the last one" if matching else "the setup has no such host"
+            raise Refusal(
+                f"--drop {text}: {why}", next_step=f"See `labstrap list`, or: labstrap remove {found.name} --forget"
+            )
+        machines = {key: each for key, each in machines.items() if key not in matching}
+    return list(machines.values())
+
+
+def _machine(found: Draft, answers: Answers, login: Layer, saved: dict[tuple[str, str], Machine]) -> Machine:
+    discovered = discovery.discover(found.name, str(login["host"]))
+    discovered.pop("agent_key", None)
+    port = answers.text("port") if answers.sources["port"] != "default" else discovered.get("port", "22")
+    given = {"port": port} | login
+    earlier = saved.get(_address(given))
+    usual = found.given.get("user") or (earlier.given["user"] if earlier else discovered.get("user", "root"))
+    return Machine(given={"user": usual} | given, discovered=discovered)
+
+
+def _address(login: Layer) -> tuple[str, str]:
+    return str(login["host"]), str(login["port"])

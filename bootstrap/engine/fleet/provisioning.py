@@ -1,0 +1,218 @@
+"""`provision`: preview, confirm, and apply to all machines in rounds of one Ansible run each."""
+
+import contextlib
+from collections.abc import Iterator
+
+from bootstrap.engine import applying, dropping, stages, store, takeback
+from bootstrap.engine.changing import NotConfirmed, stopping
+from bootstrap.engine.fleet import closing, ids
+from bootstrap.engine.fleet.crew import Crew, MachineSession, in_parallel, joined
+from bootstrap.engine.journal import Inputs
+from bootstrap.engine.results import Preview, Report, Result
+from bootstrap.engine.stages import Stages
+from bootstrap.engine.survey import Survey
+from bootstrap.engine.takeback import Takeback
+from bootstrap.errors import Refusal
+from bootstrap.features.machine import PACKAGES, SHARE
+from bootstrap.files.items import Outcome
+from bootstrap.resources.base import Resource
+from bootstrap.transport import probe
+from bootstrap.transport.host import HostLost
+from bootstrap.transport.host_lock import HostBusy, host_lock
+
+_MAX_ROUNDS = 10
+
+
+class Shift:
+    """The locks of a command that changes a fleet."""
+
+    def __init__(self, crew: Crew, lock: store.Lock, stack: contextlib.ExitStack) -> None:
+        self.crew, self._lock, self._stack = crew, lock, stack
+        self.has_begun = False
+
+    def begin(self, preview: Preview | None, sessions: list[MachineSession]) -> None:
+        if preview and not self.crew.dialogue.confirm(preview):
+            raise NotConfirmed(preview)
+        if busy := [label for label in in_parallel(self._hold, sessions) if label]:
+            raise Refusal(
+                f"another labstrap run is changing {', '.join(busy)}", next_step="Wait for it, then try again."
+            )
+        self._lock.take(create=True)
+        self.has_begun = True
+
+    def _hold(self, session: MachineSession) -> str:
+        try:
+            if session.host:
+                self._stack.enter_context(host_lock(session.host, probe.deadline()))
+        except HostLost as error:
+            session.lose_host(error)
+        except HostBusy:
+            return session.host_label
+        return ""
+
+
+@contextlib.contextmanager
+def shift(crew: Crew, lock: store.Lock, dry_run: bool) -> Iterator[Shift]:
+    with lock.held(), contextlib.ExitStack() as outer:
+        stack = contextlib.ExitStack()
+        started = Shift(crew, lock, stack)
+        outer.callback(lambda: crew.close(keep_open=True, keep_folders=started.has_begun))
+        if not dry_run:
+            lock.take(create=False)
+        with stopping(lambda: started.has_begun), stack:
+            crew.log_in(leave_no_trace=dry_run)
+            yield started
+
+
+class _Hand:
+    """One machine in the course of a run."""
+
+    def __init__(self, session: MachineSession, earlier: Inputs | None, time: str) -> None:
+        self.session = session
+        self.stages = Stages(session, earlier, time)
+        self.survey = Survey(session)
+        self.dropped: list[Takeback] = []
+        self.tried_python = False
+
+    def look_again(self) -> None:
+        self.survey = Survey(self.session, self.stages.attempts)
+
+    def status(self, name: str) -> str:
+        return self.survey.findings[name].status if name in self.survey.findings else ""
+
+    def due(self, leaves_share: bool) -> list[Resource]:
+        survey, later, due = self.survey, set[str](), []
+        for each in survey.actionable() if self.session.host else []:
+            is_ready = each.is_ready_to_apply(survey.observation.view(each)) and not (each.on_share and leaves_share)
+            if not is_ready or later.intersection(each.needs):
+                later.add(each.id)
+            elif each.place == "remote":
+                due.append(each)
+        return due
+
+
+class _Provisioner:
+    def __init__(self, crew: Crew, earlier: Inputs | None, notes: list[str]) -> None:
+        self.crew, self.notes = crew, notes
+        self._share_is_done = False
+        ids.take_given(crew)
+        crew.dialogue.progress("Looking at the machines")
+        time = stages.now()
+        self.hands = in_parallel(
+            lambda session: _Hand(
+                session, earlier if earlier and earlier.differs_from(crew.setup.inputs) else None, time
+            ),
+            crew.sessions,
+        )
+        self._decide_ids()
+        for hand, dropped in zip(
+            self.hands, in_parallel(lambda hand: dropping.plan(hand.survey), self.hands), strict=True
+        ):
+            hand.dropped = dropped
+
+    def preview(self) -> Preview:
+        results = joined(hand.survey.results() + dropping.results(hand.session, hand.dropped) for hand in self.hands)
+        return Preview(setup=self.crew.setup.name, results=results, notes=self.notes, is_fleet=True)
+
+    def run(self, started: Shift) -> Report:
+        busy = [hand for hand in self.hands if hand.survey.actionable() or any(each.item for each in hand.dropped)]
+        started.begin(self.preview() if busy else None, [hand.session for hand in busy])
+        self.crew.save()
+        for hand in self.hands:
+            hand.survey.observation.refresh_laptop()
+            on_laptop = [each for each in hand.survey.actionable() if each.place == "laptop"]
+            hand.stages.apply(hand.survey, on_laptop)
+            if dropping.carry_out(hand.session, hand.stages, hand.dropped) or (on_laptop and not hand.due(False)):
+                hand.look_again()
+        for _ in range(_MAX_ROUNDS):
+            if not self._round():
+                break
+        for hand in self.hands:
+            hand.stages.finish(hand.survey)
+        self.crew.save()
+        return closing.report(self.crew, joined(map(self._results, self.hands)))
+
+    def _results(self, hand: _Hand) -> list[Result]:
+        return hand.survey.results(hand.stages.changed, hand.stages.notes) + takeback.results(
+            hand.session, hand.dropped
+        )
+
+    def _decide_ids(self) -> None:
+        def sees_share(hand: _Hand) -> bool:
+            return bool(hand.session.host) and all(
+                hand.status(each.id) in ("ok", "warning")
+                for each in hand.survey.resources
+                if each.id.startswith("machine.mount:")
+            )
+
+        looking = [
+            hand.session for hand in self.hands if sees_share(hand) and hand.status(SHARE) not in ("waiting", "unknown")
+        ]
+        if ids.decide(self.crew, looking):
+            in_parallel(_Hand.look_again, self.hands)
+
+    def _round(self) -> bool:
+        """Returns whether anything was tried."""
+        if bare := [hand for hand in self.hands if self._lacks_python(hand)]:
+            self.crew.dialogue.progress("Installing Python, for Ansible")
+            in_parallel(self._install_python, bare)
+        # What lies on the share is made from one host. The others do only what they then still lack.
+        leader = next((hand for hand in self.hands if any(each.on_share for each in hand.due(False))), None)
+        work = {hand: hand.due(leaves_share=hand is not leader and not self._share_is_done) for hand in self.hands}
+        work = {hand: due for hand, due in work.items() if due}
+        self._share_is_done |= leader is not None
+        if not work:
+            return False
+        self._apply(work)
+        self.crew.dialogue.progress("Verifying")
+        in_parallel(_Hand.look_again, self.hands if leader else work)
+        self._decide_ids()
+        return True
+
+    def _apply(self, work: dict[_Hand, list[Resource]]) -> None:
+        steps = {hand: hand.stages.begin(hand.survey, due) for hand, due in work.items()}
+        self.crew.save()
+        jobs = {hand: hand.stages.work(hand.survey, due) for hand, due in work.items()}
+        able = [hand for hand in work if applying.python_for_ansible(hand.session)]
+        endings = (
+            applying.by_ansible("machine.yml", [(hand.session, jobs[hand][0]) for hand in able], self.crew.dialogue)
+            if able
+            else []
+        )
+        answered = dict(zip(able, endings, strict=True))
+        for hand, due in work.items():
+            no_python = [
+                Outcome(each.id, "left_alone", "the machine has no Python between 3.8 and 3.14") for each in due
+            ]
+            ending = answered.get(hand, no_python)
+            if isinstance(ending, HostLost):
+                hand.session.lose_host(ending)
+            else:
+                hand.stages.conclude(hand.survey, due, steps[hand], jobs[hand][1] + ending)
+        self.crew.save()
+
+    def _lacks_python(self, hand: _Hand) -> bool:
+        is_due = any(each.id == PACKAGES for each in hand.due(False))
+        return is_due and not hand.tried_python and not applying.python_for_ansible(hand.session)
+
+    def _install_python(self, hand: _Hand) -> None:
+        from bootstrap.transport import fabric_tasks
+        from bootstrap.transport.fabric_connection import MasterConnection
+
+        assert hand.session.host
+        hand.tried_python = True
+        try:
+            fabric_tasks.install_python(MasterConnection(hand.session.host))
+        except HostLost as error:
+            hand.session.lose_host(error)
+        hand.look_again()
+
+
+def preview(crew: Crew, lock: store.Lock, notes: list[str]) -> Preview:
+    with shift(crew, lock, dry_run=True):
+        return _Provisioner(crew, None, notes).preview()
+
+
+def provision(crew: Crew, lock: store.Lock, earlier: Inputs | None, notes: list[str]) -> Report:
+    with shift(crew, lock, dry_run=False) as started:
+        return _Provisioner(crew, earlier, notes).run(started)

@@ -1,0 +1,81 @@
+"""`undo` and `remove` for a fleet."""
+
+from collections.abc import Callable
+
+from bootstrap.engine import journal, store, takeback
+from bootstrap.engine.fleet.crew import Crew, MachineSession, in_parallel, joined
+from bootstrap.engine.fleet.provisioning import Shift, shift
+from bootstrap.engine.journal import Step
+from bootstrap.engine.results import Preview, Report, Result
+from bootstrap.engine.reverting import forget_net, forget_run, no_run_left
+from bootstrap.engine.takeback import Takeback
+
+Plans = dict[MachineSession, list[Takeback]]
+
+
+def undo(crew: Crew, lock: store.Lock, dry_run: bool) -> Report | Preview:
+    every = [
+        (each, run)
+        for each in crew.sessions
+        for run in each.setup.journal
+        if any(step.resource.place in each.places for step in run.steps)
+    ]
+    if not every:
+        raise no_run_left(crew.setup.name)
+    time = max(run.time for _, run in every)
+    runs = {session: run for session, run in every if run.time == time}
+    notes = [f"This takes back the run of {time[:16].replace('T', ' at ')}."]
+    with shift(crew, lock, dry_run) as started:
+        plans = _planned(list(runs), lambda session: runs[session].steps)
+        if dry_run:
+            return _preview(crew, plans, notes)
+        for session, finished in _carry_out(started, plans, notes).items():
+            forget_run(session.setup, finished)
+        before = next((run.before for run in runs.values() if run.before), None)
+        if before and not any(run.steps for run in runs.values()):
+            crew.setup.inputs = before
+        crew.save()
+        return Report(
+            setup=crew.setup.name, results=_results(plans), notes=[f"To apply it again: {crew.sessions[0].again}"]
+        )
+
+
+def remove(crew: Crew, lock: store.Lock, dry_run: bool, forget: bool) -> Report | Preview:
+    name = crew.setup.name
+    notes = [f"This takes back all that '{name}' did{', leaving the machines as they are' if forget else ''}."]
+    with shift(crew, lock, dry_run) as started:
+        plans = _planned(crew.sessions, lambda session: journal.net(session.setup.steps()))
+        if dry_run:
+            return _preview(crew, plans, notes)
+        remaining = [
+            forget_net(session.setup, finished) for session, finished in _carry_out(started, plans, notes).items()
+        ]
+        if forget or not any(remaining):
+            store.forget(name)
+            notes = [f"The setup '{name}' is forgotten."]
+        else:
+            crew.save()
+            notes = [
+                f"The setup stays until the rest is taken back. If a host is gone: labstrap remove {name} --forget"
+            ]
+        return Report(setup=name, results=_results(plans), notes=notes)
+
+
+def _planned(sessions: list[MachineSession], steps_of: Callable[[MachineSession], list[Step]]) -> Plans:
+    return dict(zip(sessions, in_parallel(lambda each: takeback.plan(each, steps_of(each)), sessions), strict=True))
+
+
+def _results(plans: Plans) -> list[Result]:
+    return joined(takeback.results(session, takebacks) for session, takebacks in plans.items())
+
+
+def _preview(crew: Crew, plans: Plans, notes: list[str]) -> Preview:
+    return Preview(setup=crew.setup.name, results=_results(plans), notes=notes, is_fleet=True)
+
+
+def _carry_out(started: Shift, plans: Plans, notes: list[str]) -> dict[MachineSession, list[Step]]:
+    started.begin(_preview(started.crew, plans, notes), list(plans))
+    for session, takebacks in plans.items():
+        started.crew.dialogue.progress(f"Taking back on {session.host_label}")
+        takeback.carry_out(session, takebacks)
+    return {session: [each.step for each in takebacks if each.is_finished] for session, takebacks in plans.items()}

@@ -1,0 +1,118 @@
+"""The roster's members on a machine."""
+
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from bootstrap.features.context import Context
+from bootstrap.features.machine import GROUP, PACKAGES, SHARE
+from bootstrap.formats.roster import Member
+from bootstrap.resources.account import Account, Group
+from bootstrap.resources.base import Resource
+from bootstrap.resources.member_files import Holdings, MemberCaches, MemberFolder, MemberKeys
+from bootstrap.resources.notice import Notice
+from bootstrap.resources.system import Unlisted
+
+_USUAL_GROUP = "users"
+_OTHERS_WRITE = 0o022
+
+
+def further_groups(context: Context) -> list[str]:
+    """Those that members are in, beside the lab's own."""
+    assert context.lab
+    named = (group for member in context.lab.members if member.status == "active" for group in _groups(context, member))
+    return [group for group in dict.fromkeys(named) if group != context.answers.text("group")]
+
+
+def resources(context: Context) -> Iterator[Resource]:
+    assert context.lab
+    for group in further_groups(context):
+        gid = context.lab.gids.get(group)
+        yield Group(id=f"members.group:{group}", place="remote", reason="A group of the roster's", name=group, gid=gid)
+    for member in context.lab.members:
+        is_admin = member.user == context.answers.text("user")
+        harmless = _harmless(member) if is_admin else member
+        yield from _of_member(context, harmless, is_admin)
+        if harmless != member:
+            yield Notice(
+                id=f"members.{member.user}.admin",
+                place="remote",
+                reason=member.user,
+                status="warning",
+                detail=f"the roster would lock {member.user} out, which is not done to the account that provisions",
+                next_step="Let another admin provision this machine.",
+            )
+    if context.lab.has_roster:
+        users = (context.answers.text("user"), *(member.user for member in context.lab.members))
+        group = context.answers.text("group") or _USUAL_GROUP
+        yield Unlisted(
+            id="members.unlisted", place="remote", reason="Who is not in the roster", group=group, users=users
+        )
+
+
+def _harmless(member: Member) -> Member:
+    shell = "" if member.shell.endswith(("/nologin", "/false")) else member.shell
+    return structs.replace(member, status="active", expires=None, shell=shell)
+
+
+def _groups(context: Context, member: Member) -> tuple[str, ...]:
+    primary = context.answers.text("group") or _USUAL_GROUP * (context.answers.text("accounts") == "local")
+    return tuple(dict.fromkeys(filter(None, [primary, *member.groups])))
+
+
+def _of_member(context: Context, member: Member, is_admin: bool) -> Iterator[Resource]:
+    assert context.lab
+    answers, user, left = context.answers, member.user, member.status == "left"
+    homes, is_local, groups = answers.text("homes"), answers.text("accounts") == "local", _groups(context, member)
+    folder = f"{homes}/{user}" if homes.startswith("/") else ""
+    holdings = Holdings(user, folder, tuple(answers.items("caches")) if folder else ())
+    account, keys, home = (f"members.{user}.{part}" for part in ("account", "keys", "home"))
+    uid = context.lab.uids.get(user) if is_local else member.uid
+    needs = [GROUP if group == answers.text("group") else f"members.group:{group}" for group in groups]
+    needs += [PACKAGES] * (member.sudo or bool(member.shell)) + [SHARE] * (is_local and uid is None)
+    yield Account(
+        id=account,
+        place="remote",
+        reason=user,
+        # Nothing may hold back a lock-out.
+        needs=() if left else tuple(needs),
+        user=user,
+        local=is_local,
+        uid=uid,
+        groups=groups,
+        name=member.name,
+        shell=member.shell,
+        expires=member.expires or "",
+        left=left,
+        sudo=member.sudo,
+        keeps_access=is_admin,
+    )
+    if folder and not left:
+        mode = int(answers.text("home_mode") or "755", 8)
+        yield MemberFolder(
+            id=home,
+            place="remote",
+            reason=user,
+            path=folder,
+            needs=(account, SHARE),
+            holdings=holdings,
+            group=answers.text("group"),
+            # sshd would refuse their keys.
+            mode=mode & ~_OTHERS_WRITE if homes == "/home" else mode,
+            may_be_tighter=answers.sources["home_mode"] == "default",
+        )
+    yield MemberKeys(
+        id=keys,
+        place="remote",
+        reason=user,
+        needs=() if left else (account, *[home] * (homes == "/home")),
+        holdings=holdings,
+        keys=member.key,
+        left=left,
+        local=is_local,
+        keeps_access=is_admin,
+    )
+    if holdings.caches and not left and "caches" not in answers.items("skip"):
+        yield MemberCaches(
+            id=f"members.{user}.caches", place="remote", reason=user, path=folder, needs=(home, keys), holdings=holdings
+        )

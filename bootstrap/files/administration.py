@@ -1,0 +1,163 @@
+"""The writer with the kinds of item that only root can carry out."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import pwd
+import shutil
+import stat
+from typing import Any, Callable
+
+# The writer imports it only when needed, and a child that has given up root could no longer read it.
+from . import relocation  # noqa: F401
+from .accounts import Accounts, denial_path, sudoers_path
+from .disk import LeftAlone, PretendDisk
+from .edits import Item
+from .items import Outcome, Writer
+from .privileges import account_of, as_user
+from .shares import Folder, read_table
+
+LOCKED_OUT_SUFFIX = ".left"
+_OTHERS_WRITE = 0o022
+
+
+class AdminWriter(Writer):
+    @property
+    def pretends(self) -> bool:
+        return isinstance(self.disk, PretendDisk)
+
+    def _arrange(self, item: Item) -> Outcome:
+        kinds: dict[str, Callable[[Item], bool]] = {
+            "group": Accounts(self.pretends).ensure_group,
+            "account": self._account,
+            "member_keys": self._keys,
+            "member_caches": self._caches,
+            "share_folder": lambda item: Folder(item, self.pretends).ensure(),
+            "mount": self._mount,
+        }
+        if item["kind"] not in kinds:
+            return super()._arrange(item)
+        try:
+            return Outcome(item["id"], "changed" if kinds[item["kind"]](item) else "unchanged")
+        except LeftAlone:
+            # In check mode, what an earlier item would have made is not there.
+            if self.pretends:
+                return Outcome(item["id"], "changed")
+            raise
+
+    def _account(self, item: Item) -> bool:
+        return Accounts(self.pretends).ensure_account(item) | self._sudo(item) | self._deny(item)
+
+    def _deny(self, item: Item) -> bool:
+        """A directory's account cannot be locked from here, so sshd is told to refuse it."""
+        path = denial_path(item["user"])
+        if item.get("left") and not item.get("local"):
+            changed = _changed(self, "file", path, content=f"DenyUsers {item['user']}\n", mode="0644")
+        else:
+            changed = os.path.lexists(path)
+            self.disk.remove(path)
+        if changed:
+            Accounts(self.pretends).reload_sshd()
+        return changed
+
+    def _make_home(self, user: str, home: str) -> bool:
+        if not self.pretends:
+            self.disk.make_directories(os.path.dirname(home), 0o755)
+        return Folder({"path": home, "user": user, "mode": "0700"}, self.pretends).ensure()
+
+    def _sudo(self, item: Item) -> bool:
+        path = sudoers_path(item["user"])
+        if item.get("sudo"):
+            visudo = shutil.which("visudo", path="/usr/sbin:/sbin:/usr/bin")
+            if visudo is None:
+                raise LeftAlone("sudo is not installed")
+            return _changed(self, "file", path, content=item["sudo"], mode="0440", validate=[visudo, "-cf", "-"])
+        is_due = os.path.lexists(path) and not item.get("keeps_access")
+        if is_due:
+            self.disk.remove(path)
+        return is_due
+
+    def _keys(self, item: Item) -> bool:
+        with contextlib.suppress(KeyError):
+            home = pwd.getpwnam(item["user"]).pw_dir
+            if item.get("left"):
+                return as_user(item["user"], lambda: self._revoke(home))
+            is_new = home != item.get("share_home") and _is_missing(home) and self._make_home(item["user"], home)
+            return as_user(item["user"], lambda: self._install(item, home)) or is_new
+        return self.pretends and not item.get("left")
+
+    def _install(self, item: Item, home: str) -> bool:
+        writer, path = self._writer_in(home), f"{home}/.ssh/authorized_keys"
+        if not os.path.isdir(home):
+            raise LeftAlone(f"{home} does not exist")
+        changed = not self.pretends and not os.listdir(home) and _furnish(home)
+        block = {"label": item["label"], "content": item["keys"], "new_mode": "0600", "parent_mode": "0700"}
+        changed |= _changed(writer, "block", path, **block, state="present" if item["keys"] else "absent")
+        for each in filter(os.path.exists, (home, os.path.dirname(path), path)):
+            mode = stat.S_IMODE(os.stat(each).st_mode) & ~_OTHERS_WRITE
+            changed |= _changed(writer, "attributes", each, mode=f"{mode:o}")
+        return changed
+
+    def _revoke(self, home: str) -> bool:
+        paths = [path for path in (f"{home}/.ssh/authorized_keys{end}" for end in ("", "2")) if os.path.lexists(path)]
+        for path in paths:
+            aside = path + LOCKED_OUT_SUFFIX
+            while os.path.lexists(aside):
+                aside += LOCKED_OUT_SUFFIX
+            self.disk.rename(path, aside)
+        return bool(paths)
+
+    def _caches(self, item: Item) -> bool:
+        home = account_of(item["user"]).pw_dir
+
+        def link_all() -> bool:
+            writer, places = self._writer_in(home), {f"{home}/{n}": f"{item['path']}/{n}" for n in item["names"]}
+            # A link of the member's own stays.
+            due = {path: to for path, to in places.items() if not os.path.islink(path) or os.readlink(path) == to}
+            return any([_changed(writer, "relocation", path, to=to) for path, to in due.items()])  # noqa: C419
+
+        return home != item["path"] and as_user(item["user"], link_all)
+
+    def _mount(self, item: Item) -> bool:
+        path, label = item["path"], f"mount {item['path']}"
+        with contextlib.suppress(FileNotFoundError), open("/etc/fstab", errors="replace") as fstab:
+            is_ours = f"labstrap {label} >>>" in fstab.read()
+        is_theirs = path in read_table("/etc/fstab") and not is_ours
+        changed = not is_theirs and _changed(self, "block", "/etc/fstab", label=label, content=item["line"])
+        if path in read_table("/proc/mounts"):
+            return changed
+        if os.path.isdir(path) and os.listdir(path):
+            raise LeftAlone(f"{path} holds files, which the mount would hide")
+        self.disk.make_directories(path, 0o755)
+        Accounts(self.pretends).run("timeout", "60", "mount", "--target", path)
+        return True
+
+    def _writer_in(self, home: str) -> Writer:
+        return Writer(self.disk, f"{home}/.local/state/labstrap/backups", self.on_progress)
+
+
+def _changed(writer: Writer, kind: str, path: str, **keys: Any) -> bool:
+    outcome = writer.apply({"id": path, "kind": kind, "path": path, **keys})
+    if outcome.status == "left_alone":
+        raise LeftAlone(f"{path}: {outcome.message}")
+    if outcome.status == "failed":
+        raise OSError(0, f"{path}: {outcome.message}")
+    return outcome.status == "changed"
+
+
+def _is_missing(path: str) -> bool:
+    try:
+        return not os.lstat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+
+
+def _furnish(home: str) -> bool:
+    with contextlib.suppress(OSError):
+        for entry in os.scandir("/etc/skel"):
+            if entry.is_dir():
+                shutil.copytree(entry.path, f"{home}/{entry.name}")
+            else:
+                shutil.copy(entry.path, home)
+    return True

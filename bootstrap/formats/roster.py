@@ -1,0 +1,225 @@
+"""A lab's members, from a spreadsheet or YAML."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
+
+from bootstrap.formats import dates, ssh_keys, tables, text, yaml_text
+
+MAX_MEMBERS = 20_000
+FIRST_UID = 1000
+NOBODY = 65534
+
+_HEADERS = {
+    "user": "user username login loginname loginid userid userlogin account accountname gaspar netid unixname",
+    "name": "name fullname realname displayname",
+    "email": "email mail emailaddress",
+    "uid": "uid uidnumber unixid",
+    "groups": "groups group extragroups unixgroups",
+    "key": "key keys sshkey sshkeys publickey sshpublickey publicsshkey pubkey sshpubkey",
+    "shell": "shell loginshell",
+    "sudo": "sudo admin sudoer",
+    "expires": "expires expiry expiration expirydate expirationdate expireson enddate until validuntil",
+    "status": "status state",
+}
+_COLUMNS = {word: column for column, words in _HEADERS.items() for word in words.split()}
+_STATUSES = {
+    **dict.fromkeys(("active", "current", "member", "new", "present"), "active"),
+    **dict.fromkeys(("left", "gone", "former", "alumni", "alumnus", "alumna", "departed", "inactive"), "left"),
+}
+_SWITCHES = {
+    **dict.fromkeys(("yes", "y", "true", "x", "1", "1.0", "on", "oui", "ja", "vrai", "wahr"), True),
+    **dict.fromkeys(("no", "n", "false", "0", "0.0", "off", "non", "nein", "faux", "falsch"), False),
+}
+_EMPTY = ("", "-", "n/a")
+
+
+class Member(Struct, frozen=True, kw_only=True):
+    user: str
+    name: str = ""
+    email: str = ""
+    uid: int | None = None
+    groups: tuple[str, ...] = ()
+    # Public keys, one on each line.
+    key: str = ""
+    shell: str = ""
+    sudo: bool = False
+    expires: str | None = None
+    status: Literal["active", "left"] = "active"
+
+
+class Roster(NamedTuple):
+    members: list[Member]
+    ignored_columns: list[str]
+
+
+class Mistakes(ValueError):
+    """Each of its arguments names a place and a cause."""
+
+
+class _Cell(NamedTuple):
+    where: str
+    text: str
+
+
+class _Row(NamedTuple):
+    where: str
+    cells: dict[str, _Cell]
+
+
+def parse(data: bytes, is_yaml: bool) -> Roster:
+    ignored: dict[str, None] = {}
+    members, problems, first_seen = [], list[str](), dict[tuple[str, object], str]()
+    for count, row in enumerate(_from_yaml(data, ignored) if is_yaml else _from_table(data, ignored), 1):
+        if count > MAX_MEMBERS:
+            raise Mistakes(f"it has more than {MAX_MEMBERS:,} members")
+        fields = _fields(row, problems)
+        for column in (column for column in ("user", "uid") if column in fields):
+            earlier = first_seen.setdefault((column, str(fields[column]).lower()), row.where)
+            if earlier != row.where:
+                problems.append(f"{row.cells[column].where}: {fields[column]} is already in {earlier}")
+        members += [Member(**fields)] if "user" in fields else []
+    if problems:
+        raise Mistakes(*problems)
+    return Roster(members, list(ignored))
+
+
+def _fields(row: _Row, problems: list[str]) -> dict[str, Any]:
+    fields = {}
+    for column, cell in row.cells.items():
+        try:
+            if cell.text.lower() not in _EMPTY or column == "user":
+                fields[column] = _RULES[column](cell.text)
+        except ValueError as error:
+            problems.append(f"{cell.where}: {error}")
+    if "user" not in row.cells:
+        problems.append(f"{row.where}: the user is missing")
+    return fields
+
+
+def _column(header: str) -> str:
+    return _COLUMNS.get(re.sub(r"\(.*\)|[^a-z]", "", header.lower()), "")
+
+
+def _from_table(data: bytes, ignored: dict[str, None]) -> Iterator[_Row]:
+    table, start = _best_reading(data)
+    number, headers = table[start]
+    columns: dict[str, int] = {}
+    for index, header in enumerate(headers):
+        if not _column(header):
+            ignored.update({header: None} if header else {})
+        elif columns.setdefault(_column(header), index) != index:
+            raise Mistakes(f"row {number}: '{headers[columns[_column(header)]]}' and '{header}' mean the same")
+    for number, row in table[start + 1 :]:
+        if any(row[len(headers) :]):
+            where = f"row {number}, column {tables.column_name(len(headers))}"
+            raise Mistakes(f"{where}: the row has more cells than the header; a cell with a delimiter needs quotes")
+        texts = {column: "".join(row[index : index + 1]) for column, index in columns.items()}
+        if any(texts.values()) and row != headers and not row[0].startswith("#"):
+            places = {
+                column: f"row {number}, column {tables.column_name(columns[column])} ({column})" for column in texts
+            }
+            yield _Row(f"row {number}", {column: _Cell(places[column], text) for column, text in texts.items()})
+
+
+def _best_reading(data: bytes) -> tuple[tables.Table, int]:
+    """The table whose header names the most columns, and where that header is."""
+    best: tuple[int, tables.Table, int] = (0, [], 0)
+    try:
+        for table in tables.readings(data):
+            for index, (_, row) in enumerate(table[:50]):
+                named = set(map(_column, row[:200])) - {""}
+                if "user" in named and len(named) > best[0]:
+                    best = len(named), table, index
+    except ValueError as error:
+        raise Mistakes(str(error)) from None
+    if not best[0]:
+        raise Mistakes("no row is a header with a column named 'user' (or Username, or Login)")
+    return best[1:]
+
+
+def _from_yaml(data: bytes, ignored: dict[str, None]) -> Iterator[_Row]:
+    """A list of members, or a mapping from user names; either may stand under `members`."""
+    try:
+        node = yaml_text.parse(text.decode(data))
+    except yaml_text.YamlError as error:
+        raise Mistakes(f"line {error.line}: {error}") from None
+    if isinstance(node.value, tuple):
+        node = next((value for key, value in node.value if str(key.value).lower() in ("members", "users")), node)
+    if not node.value or isinstance(node.value, str):
+        raise Mistakes(f"line {node.line}: it should hold a list of members")
+    entries = node.value if isinstance(node.value, tuple) else [(each, each) for each in node.value]
+    for number, (name, entry) in enumerate(entries, 1):
+        cells = {"user": _yaml_cell("user", name)} if isinstance(name.value, str) else {}
+        for key, value in entry.value if isinstance(entry.value, tuple) else ():
+            column = _column(str(key.value))
+            if column in cells and cells[column].text != _yaml_cell(column, value).text:
+                raise Mistakes(f"line {key.line}: this member has '{column}' twice")
+            cells |= {column: _yaml_cell(column, value)} if column else {}
+            ignored.update({} if column else {str(key.value): None})
+        yield _Row(f"line {name.line} (member {number})", cells)
+
+
+def _yaml_cell(column: str, node: yaml_text.Node) -> _Cell:
+    parts = [each.value for each in node.value] if isinstance(node.value, list) else [node.value]
+    if not all(isinstance(part, str) for part in parts):
+        raise Mistakes(f"line {node.line} ({column}): it should be text, or a list of texts")
+    return _Cell(f"line {node.line} ({column})", "\n".join(map(tables.tidy, parts)))
+
+
+def _matching(pattern: str, what: str) -> Callable[[str], str]:
+    def rule(cell: str) -> str:
+        if not re.fullmatch(pattern, cell):
+            raise ValueError(f"{cell[:60]!r} is not {what}" if cell else "it is empty")
+        return cell
+
+    return rule
+
+
+def _one_of(words: dict[str, Any], what: str) -> Callable[[str], Any]:
+    return lambda cell: words[_matching("|".join(map(re.escape, words)), what)(cell.lower())]
+
+
+def _uid(cell: str) -> int:
+    digits = _matching(r"([0-9]{1,10}|[0-9]{1,3}([,' \u2019\u202f][0-9]{3})+)([.,]00?)?", "a whole number")(cell)
+    uid = int(re.sub(r"[.,]00?$|\D", "", digits))
+    if not FIRST_UID <= uid < 2**32 - 2 or uid in (NOBODY, NOBODY + 1):
+        raise ValueError(f"{uid} is not a uid for a person; those start at {FIRST_UID}")
+    return uid
+
+
+def _groups(cell: str) -> tuple[str, ...]:
+    rule = _matching(r"(?a)[A-Za-z_][\w.-]{0,63}", "a group's name")
+    return tuple(dict.fromkeys(map(rule, filter(None, re.split(r"[\s,;|]+", cell)))))
+
+
+def _keys(cell: str) -> str:
+    if "PRIVATE KEY" in cell:
+        raise ValueError("this is a private key, which must stay secret; ask for a new pair's .pub file")
+    lines = re.split(r"\s*\n\s*|[\s;,|]+(?=(?:ssh|ecdsa|sk)-[\w@.-]+ +AAAA)", cell)
+    keys = [" ".join(line.split()) for line in lines]
+    for key in keys:
+        if not ssh_keys.is_whole(key) or not key.isprintable():
+            raise ValueError("this is not a whole public key; paste the one line of its .pub file")
+    return "\n".join(dict.fromkeys(keys))
+
+
+def _shell(cell: str) -> str:
+    shell = _matching(r"(?a)(/[\w.+-]+)+|\w+", "a shell, such as /bin/bash")(cell)
+    return shell if "/" in shell else f"/bin/{shell.lower()}"
+
+
+_RULES: dict[str, Callable[[str], Any]] = {
+    "user": _matching(r"(?a)[A-Za-z_][\w.-]{0,31}", "a user name (a letter, then up to 31 letters, digits and . _ -)"),
+    "name": _matching(r"[^:\x00-\x1f\x7f-\x9f]{1,200}", "a name that an account can have (no colon or line break)"),
+    "email": _matching(r"[^\s@<>\x00-\x1f]+@[^\s@<>\x00-\x1f]+", "an e-mail address"),
+    "uid": _uid,
+    "groups": _groups,
+    "key": _keys,
+    "shell": _shell,
+    "sudo": _one_of(_SWITCHES, "yes or no"),
+    "expires": lambda cell: None if cell.lower() == "never" else dates.parse(cell),
+    "status": _one_of(_STATUSES, "active or left"),
+}

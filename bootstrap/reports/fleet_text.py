@@ -1,0 +1,115 @@
+"""A fleet's previews and reports, for a person to read. What is the same on several hosts is said once."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+
+from bootstrap.engine.results import Preview, Report, Result
+from bootstrap.formats import diffs
+from bootstrap.reports.as_text import FINE, diff_lines, findings, tally
+from bootstrap.reports.style import counted, paint, table, wrapped
+
+_NAMED = 6
+
+
+def preview(shown: Preview) -> Iterator[str]:
+    yield ""
+    for note in shown.notes:
+        yield from wrapped(note, 0)
+    changes = [result for result in shown.results if result.action]
+    for heading, results in _by_hosts(changes, lambda result: (result.action, *result.diff)):
+        yield paint(heading, "bold")
+        for reason, group in itertools.groupby(results, lambda result: result.reason):
+            yield from _change(reason, list(group))
+        yield ""
+    pending = {(result.host, result.id) for result in changes}
+    rest = [each for each in shown.results if not {(each.host, each.id), (each.host, each.blocked_by)} & pending]
+    if any(each.status not in FINE for each in rest):
+        yield from (paint("Not changed by this run", "bold"), *_open_points(rest, verbose=False), "")
+    yield f"{counted(len(changes), 'change') if changes else 'Nothing to change'} for '{shown.setup}'."
+
+
+def card(report: Report, verbose: bool) -> Iterator[str]:
+    ready = sum(host.status in ("ok", "warning") for host in report.hosts)
+    changed = sum(result.changed for result in report.results)
+    headline = f"'{report.setup}': {ready} of {counted(len(report.hosts), 'machine')} ready"
+    yield ""
+    yield (
+        f"{paint(headline, 'green' if ready == len(report.hosts) else 'yellow')}; "
+        f"{counted(changed, 'change') if changed else 'nothing changed'}."
+    )
+    yield from _open_points(report.results, verbose)
+    if report.invitations:
+        yield from ("", paint("Send each new member their command", "bold"))
+        for each in report.invitations:
+            yield from (
+                diffs.printable(f"  {each.user}{f' <{each.email}>' if each.email else ''}"),
+                diffs.printable(f"    {each.command}"),
+            )
+        for note in report.notes:
+            yield from wrapped(note, 2)
+    yield from ("", *_hosts(report), "")
+    yield from wrapped("With the fingerprint as `host_key` in the lab's profile, members need not confirm it.", 0)
+    yield f"To audit the machines: {paint(f'labstrap check {report.setup}', 'bold')}"
+
+
+def check(report: Report, verbose: bool) -> Iterator[str]:
+    yield f"{paint(report.setup, 'bold')}: {tally(report.results)}"
+    yield from _open_points(report.results, verbose)
+    if report.hosts[1:]:
+        yield from ("", *_hosts(report))
+    if any(result.status == "drift" and result.action for result in report.results):
+        yield f"To repair it: {paint(f'labstrap provision {report.setup}', 'bold')}"
+
+
+def _change(reason: str, results: list[Result]) -> Iterator[str]:
+    """A member's resources share a reason, and so a heading."""
+    name = results[0].id if len(results) == 1 else results[0].id.rpartition(".")[0]
+    yield f"  {paint('*', 'cyan')} {diffs.printable(reason)}  {paint(f'[{name}]', 'dim')}"
+    for result in results:
+        is_named = not result.short_path or result.id.startswith("members.")
+        yield from wrapped(result.action if is_named else f"{result.path}: {result.action}", 6)
+        yield from diff_lines(result)
+
+
+def _open_points(results: list[Result], verbose: bool) -> Iterator[str]:
+    shown = [result for result in results if verbose or result.status not in FINE]
+    for heading, group in _by_hosts(
+        shown, lambda result: (result.status, result.detail, result.blocked_by), keep_causes=True
+    ):
+        yield from (heading, *findings(group))
+
+
+def _by_hosts(
+    results: list[Result], likeness: Callable[[Result], tuple[object, ...]], keep_causes: bool = False
+) -> Iterator[tuple[str, list[Result]]]:
+    """With `keep_causes`, what is held back stays with what holds it back."""
+    hosts: dict[tuple[object, ...], list[str | None]] = defaultdict(list)
+    keys = {(result.host, result.id): (result.id, *likeness(result)) for result in results}
+    for (host, _), key in keys.items():
+        hosts[key].append(host)
+    groups: dict[tuple[str | None, ...], dict[str, Result]] = defaultdict(dict)
+    for result in results:
+        cause = keys.get((result.host, result.blocked_by or "")) if keep_causes else None
+        groups[tuple(hosts[cause or keys[result.host, result.id]])].setdefault(result.id, result)
+    for names, group in groups.items():
+        more = f" and {len(names) - _NAMED} more" if names[_NAMED:] else ""
+        yield f"On {', '.join(name or 'this laptop' for name in names[:_NAMED])}{more}", list(group.values())
+
+
+def _hosts(report: Report) -> list[str]:
+    changed = Counter(result.host for result in report.results if result.changed)
+    open_points = Counter(
+        result.host for result in report.results if result.status not in FINE and not result.blocked_by
+    )
+    rows = [
+        {
+            "host": each.host,
+            "state": "ready" if each.status in ("ok", "warning") else each.status,
+            "changed": str(changed[each.host]),
+            "open": str(open_points[each.host]),
+            "fingerprint": each.fingerprint,
+        }
+        for each in report.hosts
+    ]
+    return table(["host", "state", "changed", "open", "fingerprint"], rows)

@@ -1,0 +1,81 @@
+"""A machine's accounts and groups, as root sees them. No password hash leaves the host."""
+
+import functools
+from collections import defaultdict
+from typing import NamedTuple
+
+from bootstrap.formats import quoting
+from bootstrap.transport.queries import Ask
+
+_OURS = """grep -H . /etc/sudoers.d/labstrap-* 2>/dev/null | sed 's/^/sudo:/'
+for file in /etc/ssh/sshd_config.d/labstrap-left-*.conf; do [ -f "$file" ] && echo "deny:$(cat "$file")"; done
+grep -qiE '^ *Include +(/etc/ssh/)?sshd_config.d/' /etc/ssh/sshd_config && echo includes:
+exit 0"""
+# One look serves all members.
+LOCAL = Ask(
+    f"""sed 's/^/passwd:/' /etc/passwd; sed 's/^/group:/' /etc/group
+awk -F: '{{ print "shadow:" $1 ":" ($2 ~ /^[$]/) ":" $8 }}' /etc/shadow
+{_OURS}""",
+    touches="the accounts",
+)
+
+
+def from_directory(user: str, groups: tuple[str, ...]) -> Ask:
+    """A directory need not list its accounts, so each is asked for by name."""
+    name, names = quoting.sh(user), " ".join(map(quoting.sh, groups))
+    return Ask(
+        f"""getent passwd {name} | sed 's/^/passwd:/'; {f"getent group {names} | sed 's/^/group:/'" if names else ":"}
+echo "gids:$(id -G {name} 2>/dev/null)"
+""",
+        touches="the directory",
+    )
+
+
+class Passwd(NamedTuple):
+    uid: int
+    gid: int
+    name: str
+    home: str
+    shell: str
+
+
+class Register:
+    def __init__(self, text: str) -> None:
+        self.accounts: dict[str, Passwd] = {}
+        self.gids: dict[str, int] = {}
+        self.listed: dict[str, set[str]] = defaultdict(set)
+        self.expiry: dict[str, str] = {}
+        self.has_password: set[str] = set()
+        self.sudo: dict[str, str] = defaultdict(str)
+        self.denied: set[str] = set()
+        self.reads_drop_ins = False
+        # Of the one account that a directory was asked for.
+        self.account_gids: set[int] = set()
+        for line in text.split("\n"):
+            self._read(*line.split(":"))
+        self.owners = {account.uid: user for user, account in self.accounts.items()}
+
+    def is_in(self, user: str, group: str) -> bool:
+        return user in self.listed[group] or self.gids.get(group) in {self.accounts[user].gid, *self.account_gids}
+
+    def _read(self, kind: str, *fields: str) -> None:
+        match kind, fields:
+            case "passwd", (user, _, uid, gid, name, home, shell) if uid.isdigit() and gid.isdigit():
+                self.accounts.setdefault(user, Passwd(int(uid), int(gid), name, home, shell))
+            case "group", (group, _, gid, users) if gid.isdigit():
+                self.gids.setdefault(group, int(gid))
+                self.listed[group].update(users.split(","))
+            case "shadow", (user, has_password, expiry):
+                self.expiry[user] = expiry
+                self.has_password.update([user] if has_password == "1" else [])
+            case "sudo", (path, *rule):
+                self.sudo[path] += ":".join(rule) + "\n"
+            case "deny", (line,):
+                self.denied.add(line.removeprefix("DenyUsers "))
+            case "includes", _:
+                self.reads_drop_ins = True
+            case "gids", (gids,):
+                self.account_gids = {int(gid) for gid in gids.split() if gid.isdigit()}
+
+
+read = functools.lru_cache(maxsize=64)(Register)

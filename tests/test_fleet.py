@@ -1,0 +1,96 @@
+"""Several machines at once, and the exported project."""
+
+import sys
+
+from support.admin import NAME, document, log_in
+from support.host import HOMES
+
+
+def test_five_hosts_with_one_dead_give_four_ready(admin, make_bare_host):
+    first = make_bare_host()
+    hosts = [first, *(make_bare_host(share=first.share) for _ in range(4))]
+    admin.roster({"user": "ada", "key": admin.key}, {"user": "bob", "key": admin.key})
+    hosts[3].sh("useradd -u 4242 -p '*' bob")
+    arguments = admin.arguments(*hosts)
+    hosts[1].stop()
+    run = admin.laptop.json(*arguments, expect=3)
+    assert [each["status"] for each in document(run)["hosts"]] == ["ok", "unknown", "ok", "ok", "ok"]
+    alive = [first, *hosts[2:]]
+    assert {
+        (host.infra.user("bob").uid, host.infra.user("ada").uid, host.infra.group("vision").gid) for host in alive
+    } == {(4242, first.infra.file(f"{HOMES}/ada").uid, first.infra.file(f"{HOMES}/ada").gid)}
+    made_by = [
+        each["host"] for each in document(run)["results"] if each["id"] == "members.ada.home" and each["changed"]
+    ]
+    assert made_by == [f"127.0.0.1:{first.port}"]
+    assert all(host.log().count("Accepted publickey for root") == 1 for host in alive)
+
+    admin.laptop.close_connections()
+    hosts[4].sh("gpasswd -d bob vision || :; usermod -g users bob")
+    shown = admin.laptop.run("check", expect=1)
+    assert shown.text.count("they are not in vision") == 1 and shown.text.count(" ready ") == 3
+    admin.repair("--drop", hosts[1].address())
+    admin.check()
+
+
+def test_an_inventory_and_logins_that_prompt(admin, make_bare_host):
+    hosts = [make_bare_host(), make_bare_host()]
+    for host in hosts:
+        boss = host.add_member(groups=[])
+        host.sh(f"echo '{boss.name} ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/boss")
+    lines = [f"node{n} ansible_port={host.port} labstrap_host_key={host.fingerprint}" for n, host in enumerate(hosts)]
+    admin.laptop.profile(
+        "\n".join(["[gpu]", *lines, "[all:vars]", "ansible_host=127.0.0.1", f"ansible_user={boss.name}"]), "hosts.ini"
+    )
+    askpass = (admin.laptop.bin / "askpass").read_text()
+    one_at_a_time = 'mkdir "$HOME/asking" || exit 1; sleep 0.3; rmdir "$HOME/asking"\n'
+    admin.laptop.program("askpass", askpass.replace("case $1", one_at_a_time + "case $1"))
+    admin.roster({"user": "ada", "key": admin.key})
+    admin.laptop.run("provision", "lab.yml", "-i", "hosts.ini", "--roster", "members.csv", "--yes")
+    assert len(admin.laptop.prompts()) == 2
+    # These two do not have one share, so each got its own folder.
+    assert all(host.infra.file(f"{HOMES}/ada").user == "ada" for host in hosts)
+    admin.laptop.profile("[gpu\n", "broken.ini")
+    assert "cannot read it" in admin.laptop.run("provision", NAME, "-i", "broken.ini", expect=2).text
+
+
+def test_the_exported_project_converges_a_fresh_host(admin, make_bare_host):
+    node, laptop = make_bare_host(), admin.laptop
+    admin.roster(
+        {"user": "ada", "name": "{{ 7 * 7 }}", "key": admin.key, "sudo": "x"}, {"user": "gone", "status": "left"}
+    )
+    admin.provision(node)
+    laptop.run("export", NAME, "project")
+    laptop.run("export", NAME, "project", expect=2)
+    assert not [path for path in (laptop.folder / "project").rglob("*") if path.is_symlink()]
+    node.reinstall()
+    node.sh("rm -r /mnt/lab/*")
+    node.let_root_in(admin.key)
+    laptop.write(".ssh/known_hosts", f"[127.0.0.1]:{node.port} {node.public_key}\n")
+
+    def play(*flags):
+        ssh = f"-F /dev/null -oUserKnownHostsFile={laptop.home}/.ssh/known_hosts -i {laptop.home}/.ssh/id_ed25519"
+        env = laptop.env | {"ANSIBLE_SSH_ARGS": ssh, "ANSIBLE_HOME": str(laptop.folder / "ansible")}
+        done = laptop.execute(
+            [sys.executable, "-m", "ansible", "playbook", "site.yml", *flags], cwd=laptop.folder / "project", env=env
+        )
+        assert done.code == 0, done
+        return done.out
+
+    assert "changed=0" not in play("--check") and not node.infra.group("vision").exists
+    play()
+    assert "changed=0" in play()
+    admin.check()
+    assert node.infra.user("ada").gecos == "{{ 7 * 7 }}" and log_in(laptop, node, "ada", "module load vision").code == 0
+
+
+def test_a_members_setup_is_exported_too(local):
+    local.profile("name: lab\nextends: generic\nresources:\n  - {file: ~/note, content: hello}\n")
+    local.run("setup", "lab.yml", "--yes", "--set", "host=local", "--set", "python=none")
+    local.run("export", "lab", "project")
+    (local.host_home / "note").unlink()
+    argv = [sys.executable, "-m", "ansible", "playbook", "site.yml"]
+    done = local.execute(
+        argv, cwd=local.folder / "project", env=local.env | {"ANSIBLE_HOME": str(local.folder / "ansible")}
+    )
+    assert done.code == 0 and (local.host_home / "note").read_text() == "hello"

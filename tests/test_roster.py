@@ -1,0 +1,89 @@
+import datetime
+import json
+
+import openpyxl
+import pytest
+
+from bootstrap.formats import roster
+
+KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOMqqnkVzrm0SdG6UOoqKLsabgH5C9okWi0dh2l9GKJl ada@laptop"
+CLEAN = f"user,name,uid,groups,key,sudo,expires\nada,Zoë Müller,1001,docker video,{KEY},yes,2027-03-31\nbob,,,,,,\n"
+MEMBERS = [
+    roster.Member(
+        user="ada", name="Zoë Müller", uid=1001, groups=("docker", "video"), key=KEY, sudo=True, expires="2027-03-31"
+    ),
+    roster.Member(user="bob"),
+]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.encode(),
+        CLEAN.replace(",", ";").replace("\n", "\r\n").encode("cp1252"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.encode("utf-8-sig"),
+        f"Members of the lab, 2027\n\n{CLEAN}\n,,,,,,\n".replace("\nbob", "\n\nbob").encode(),
+        CLEAN.replace("user,name", "Username , Full Name")
+        .replace("1001", " 1001.0")
+        .replace("ada,", " ada ,")
+        .encode(),
+        CLEAN.replace("user,", "LOGIN,").replace("2027-03-31", "31.03.2027").replace("yes", "TRUE").encode(),
+    ],
+)
+def test_a_spreadsheets_habits_change_nothing(data):
+    assert roster.parse(data, is_yaml=False).members == MEMBERS
+
+
+def test_a_workbook_and_yaml(laptop):
+    book = openpyxl.Workbook()
+    rows = [
+        ["Our lab"],
+        [],
+        [*CLEAN.split("\n")[0].split(","), "Office"],
+        ["ada", "Zoë Müller", 1001.0, "docker, video", KEY, True, datetime.datetime(2027, 3, 31), 12],
+        ["bob"],
+    ]
+    for row in rows:
+        book.active.append(row)
+    book.save(laptop.folder / "members.xlsx")
+    laptop.profile(CLEAN, "members.csv")
+    laptop.profile(
+        (
+            f"- {{user: ada, name: Zoë Müller, uid: 1001, groups: [docker, video], key: {KEY}, sudo: true,"
+            f" expires: 2027-03-31}}\n"
+            f"- user: bob\n"
+        ),
+        "members.yml",
+    )
+    shown = [json.loads(laptop.json("roster", f"members.{ending}").out) for ending in ("csv", "xlsx", "yml")]
+    assert shown[0] == shown[1] == shown[2] and shown[0]["members"][0]["uid"] == 1001
+    assert "ignored: Office" in laptop.run("roster", "members.xlsx").text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("2027-03-31", "03/04/2027", "row 2, column G"),
+        ("bob,", "ada,", "row 3, column A (user): ada is already in row 2"),
+        ("bob,,", "bob,,1001", "row 3, column C (uid): 1001 is already in row 2"),
+        ("9GKJl", "9", "row 2, column E (key)"),
+        ("1001", "0", "row 2, column C"),
+        ("bob,", "-bob,", "row 3, column A"),
+    ],
+)
+def test_a_mistake_is_refused_with_its_cell_before_any_login(laptop, old, new, said):
+    laptop.profile(CLEAN.replace(old, new), "members.csv")
+    run = laptop.run("provision", "generic", "root@127.0.0.1:1", "--roster", "members.csv", "--yes", expect=2)
+    assert said in run.text and laptop.snapshot(state=True) == {}
+
+
+@pytest.mark.parametrize("kind", ["ed25519", "rsa", "ecdsa"])
+def test_real_keys_are_whole(laptop, kind):
+    key = laptop.make_key(kind=kind)
+    assert roster.parse(f"user,key\nada,{key}\n".encode(), is_yaml=False).members[0].key == key
+
+
+def test_too_many_members():
+    with pytest.raises(roster.Mistakes, match="20,000"):
+        roster.parse(("user\n" + "".join(f"u{n}\n" for n in range(20_001))).encode(), is_yaml=False)
