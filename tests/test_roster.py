@@ -23,6 +23,7 @@ MEMBERS = [
         CLEAN.replace(",", ";").replace("\n", "\r\n").encode("cp1252"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.encode("utf-8-sig"),
+        (CLEAN.replace("1001", "1.001E+03") + "Total,,1001,,,,\n").encode(),
         f"Members of the lab, 2027\n\n{CLEAN}\n,,,,,,\n".replace("\nbob", "\n\nbob").encode(),
         CLEAN.replace("user,name", "Username , Full Name")
         .replace("1001", " 1001.0")

@@ -33,6 +33,7 @@ _SWITCHES = {
     **dict.fromkeys(("yes", "y", "true", "x", "1", "1.0", "on", "oui", "ja", "vrai", "wahr"), True),
     **dict.fromkeys(("no", "n", "false", "0", "0.0", "off", "non", "nein", "faux", "falsch"), False),
 }
+_NO_MEMBER = re.compile(r"#.*|(?i:(grand )?totals?|sum|count):?")
 _EMPTY = ("", "-", "n/a")
 
 
@@ -117,7 +118,7 @@ def _from_table(data: bytes, ignored: dict[str, None]) -> Iterator[_Row]:
             where = f"row {number}, column {tables.column_name(len(headers))}"
             raise Mistakes(f"{where}: the row has more cells than the header; a cell with a delimiter needs quotes")
         texts = {column: "".join(row[index : index + 1]) for column, index in columns.items()}
-        if any(texts.values()) and row != headers and not row[0].startswith("#"):
+        if any(texts.values()) and row != headers and not _NO_MEMBER.fullmatch(row[0]):
             places = {
                 column: f"row {number}, column {tables.column_name(columns[column])} ({column})" for column in texts
             }
@@ -183,6 +184,11 @@ def _one_of(words: dict[str, Any], what: str) -> Callable[[str], Any]:
 
 
 def _uid(cell: str) -> int:
+    # Only if no digit was rounded away.
+    if (exponent := re.fullmatch(r"(\d)[.,](\d+)[eE]\+?0?(\d)", cell)) and len(exponent[2].rstrip("0")) <= int(
+        exponent[3]
+    ) <= len(exponent[2]):
+        cell = exponent[1] + exponent[2][: int(exponent[3])]
     digits = _matching(r"([0-9]{1,10}|[0-9]{1,3}([,' \u2019\u202f][0-9]{3})+)([.,]00?)?", "a whole number")(cell)
     uid = int(re.sub(r"[.,]00?$|\D", "", digits))
     if not FIRST_UID <= uid < 2**32 - 2 or uid in (NOBODY, NOBODY + 1):
