@@ -61,6 +61,7 @@ def processor_name(machine: str) -> str:
 class LaptopFacts(Struct, frozen=True, kw_only=True):
     home: str
     system: str
+    uid: int = -1
     redirected: bool = False
     route: list[Hop] = []
     socket_folder: str = ""

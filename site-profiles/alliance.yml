@@ -132,6 +132,7 @@ clusters:
   fir:
     defaults: { host: fir.alliancecan.ca, gpu_type: h100 }
     login: { compute_nodes: [fc, fb] }
+    unattended: &no_cron { no_timers: This cluster allows no crontab. }
     editor: { not_on_login: "VS Code is banned on Fir's login nodes: connect it to a compute node of your job." }
     storage: { purge: { list_file: "/scratch/to_delete/{{ user }}" } }
     jobs: { limits: { short: *short_jobs } }
@@ -143,10 +144,12 @@ clusters:
   rorqual:
     defaults: { host: rorqual.alliancecan.ca, gpu_type: h100, homes: "~/links/projects/{{ group }}" }
     login: { compute_nodes: [rc, rg, rl] }
+    unattended: *no_cron
     jobs: { note: *offline, limits: { short: *short_jobs } }
   narval:
     defaults: { host: narval.alliancecan.ca, gpu_type: a100 }
     login: { compute_nodes: [nc, ng, nl] }
+    unattended: *no_cron
     storage: { purge: { list_file: "/scratch/to_delete/{{ user }}" } }
     jobs: { note: *offline, limits: { short: *short_jobs } }
   trillium:
@@ -168,6 +171,7 @@ clusters:
     defaults: { host: tamia.alliancecan.ca, gpu_type: h100 }
     lookups: *ai_project
     login: { compute_nodes: [tg, tc] }
+    unattended: *no_cron
     editor: { not_on_login: "VS Code is banned on tamIA's login nodes: connect it to a compute node of your job." }
     jobs:
       note: *offline
@@ -183,6 +187,9 @@ clusters:
     defaults: { host: vulcan.alliancecan.ca, gpu_type: l40s }
     lookups: *ai_project
     login: { compute_nodes: [rack] }
+
+unattended:
+  no_logins: The Alliance allows unattended logins only on its automation nodes.
 
 machine:
   forbidden: The Alliance's staff run its clusters, and no user is root there.

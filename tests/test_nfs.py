@@ -74,3 +74,26 @@ def test_a_share_that_the_group_can_write_to(admin, nfs):
     hung = admin.check(expect=3)
     assert "machine.share" in hung.having("unknown") and hung.results["members.ada.account"]["status"] == "ok"
     assert hung.results["members.ada.account"]["host"] == ADDRESS
+
+
+def test_doctor_names_a_full_quota_a_stale_mount_and_a_hung_one(admin, nfs):
+    laptop = admin.laptop
+    nfs.sh(f"""useradd -m -u 2001 -p '*' ada; install -d -o ada /home/ada/.ssh /srv/export/lab /srv/export/lab/ada
+        echo '{admin.key}' >/home/ada/.ssh/authorized_keys; mount -t nfs -o vers=3,noac 127.0.0.1:/srv/export/lab /mnt
+        runuser -u ada -- sh -c 'head -c 90k /dev/zero >/mnt/ada/data'; setquota -u ada 0 80 0 0 /srv; rpc.rquotad""")
+    answers = {
+        "host": ADDRESS,
+        "user": "ada",
+        "host_key": nfs.fingerprint,
+        "homes": "/mnt",
+        "python": "none",
+        "vscode": "no",
+        "caches": "",
+    }
+    laptop.run("setup", "haas", "--yes", *(f"--set={key}={value}" for key, value in answers.items()))
+    assert laptop.json("doctor", expect=1).having("drift") == {"doctor.quota_bytes"}
+    nfs.sh("rm -r /srv/export/lab")
+    assert laptop.json("doctor", expect=4).having("waiting") == {"doctor.stale_mount"}
+    nfs.sh("rpc.nfsd 0")
+    laptop.env["LABSTRAP_DEADLINE"] = "5"
+    assert laptop.json("doctor", expect=4).having("waiting") == {"doctor.hung_mount"}

@@ -2,11 +2,13 @@
 
 import datetime
 import shlex
+import signal
 
 import pytest
 from support import tools
 from support.admin import NAME, PROFILE, document, log_in
 from support.host import HOMES, PASSWORD
+from support.needs import wait_for
 from support.terminal import Terminal
 
 
@@ -117,7 +119,7 @@ def test_leaving_returning_and_being_forgotten(admin, node, laptop):
     run = admin.repair()
     assert "bob" in run.results["members.unlisted"]["detail"] and node.infra.user("bob").exists
     assert log_in(laptop, node, "ada", "true").code != 0
-    assert not node.infra.file("/etc/sudoers.d/labstrap-ada").exists
+    assert not node.sh("grep -rl ada /etc/sudoers.d || :")
     assert not node.infra.file("/home/ada/.ssh/authorized_keys").exists
     assert node.infra.file(f"{HOMES}/ada/.cache/mine").content == b"data\n"
 
@@ -229,3 +231,51 @@ def test_a_dry_run_undo_and_remove(admin, node):
 
 def test_a_site_where_nobody_is_root_is_refused(laptop):
     assert "no user is root there" in laptop.run("provision", "euler", "root@127.0.0.1:1", expect=2).text
+
+
+def test_a_mount_never_comes_to_hide_files(admin, node):
+    node.sh("mkdir /srv/data; touch /srv/data/file")
+    mounts = "".join(f"    {point}: {{source: '127.0.0.1:/x'}}\n" for point in ("/home", "/srv/data"))
+    admin.profile(f"machine:\n  mounts:\n{mounts}")
+    admin.roster({"user": "ada", "key": admin.key})
+    before = node.sh("cat /etc/fstab")
+    run = admin.provision(node, expect=4)
+    assert run.having("waiting") == {"machine.mount:/home", "machine.mount:/srv/data"}
+    assert node.sh("cat /etc/fstab") == before and "members.ada.caches" in run.changed
+
+
+def test_a_uid_on_the_share_that_a_stranger_holds_is_not_replaced(admin, node):
+    node.sh(f"useradd -u 1500 ubuntu; install -d -o 1500 {HOMES}/ada")
+    admin.roster({"user": "ada", "key": admin.key})
+    assert "belongs to ubuntu" in admin.provision(node, expect=4).results["members.ada.account"]["detail"]
+    node.sh("userdel ubuntu")
+    admin.repair()
+    assert node.infra.user("ada").uid == 1500
+
+
+def test_two_labs_and_two_admins_on_one_machine(admin, node, make_laptop):
+    admin.roster({"user": "ada", "key": admin.key, "sudo": "yes", "groups": "video"}, {"user": "bob", "status": "left"})
+    admin.provision(node)
+    other = type(admin)(make_laptop())
+    other.profile(text=PROFILE.replace("name: vision", "name: nlp"))
+    other.roster({"user": "ada"})
+    other.provision(node)
+    admin.check()
+    other.roster({"user": "ada", "status": "left"})
+    assert "vision" in other.provision(node, expect=4).results["members.ada.account"]["detail"]
+    admin.check()
+    other.profile()
+    other.roster({"user": "ada", "key": admin.key})
+    other.provision(node)
+    assert log_in(admin.laptop, node, "ada", "id -Gn; sudo -n true").out == "vision\n"
+
+
+def test_ctrl_c_stops_the_host_too_and_loses_no_invitation(admin, node):
+    admin.roster(*({"user": f"u{number}", "key": admin.key} for number in range(60)))
+    running = admin.laptop.start(*admin.arguments(node))
+    wait_for(lambda: "u3:" in (node.root / "etc/passwd").read_text(), "the first accounts", 90)
+    running.send_signal(signal.SIGINT)
+    assert running.wait() == 130
+    wait_for(lambda: not node.sh("pgrep -x 'python3.*' || :"), "the writer to end")
+    assert not node.infra.user("u59").exists
+    assert len(document(admin.repair())["invitations"]) == 60

@@ -88,3 +88,8 @@ def test_real_keys_are_whole(laptop, kind):
 def test_too_many_members():
     with pytest.raises(roster.Mistakes, match="20,000"):
         roster.parse(("user\n" + "".join(f"u{n}\n" for n in range(20_001))).encode(), is_yaml=False)
+
+
+def test_a_row_is_not_dropped_for_its_first_cell():
+    members = roster.parse(b"Surname,user\n#1,ada\n# a note, and more\nSum,wsum\n", is_yaml=False).members
+    assert [member.user for member in members] == ["ada", "wsum"]

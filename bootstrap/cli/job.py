@@ -1,15 +1,13 @@
 """labstrap job"""
 
-from collections.abc import Callable
-
 import click
 
 from bootstrap.cli import options
+from bootstrap.cli.connected import connected
 from bootstrap.cli.terminal import Terminal
 from bootstrap.engine import pod_jobs, store, submitting
 from bootstrap.engine.session import Session
 from bootstrap.engine.submitting import Job
-from bootstrap.errors import Refusal
 from bootstrap.features.job_limits import Request
 from bootstrap.formats import sizes
 from bootstrap.formats.diffs import printable
@@ -17,16 +15,6 @@ from bootstrap.profiles import values
 from bootstrap.reports import as_json
 
 _TEST_MINUTES = 5
-
-
-def _read_by(rule: Callable[[str], object]) -> Callable[[click.Context, click.Parameter, str | None], object]:
-    def convert(_: click.Context, __: click.Parameter, text: str | None) -> object:
-        try:
-            return None if text is None else rule(text)
-        except ValueError as error:
-            raise click.BadParameter(str(error)) from None
-
-    return convert
 
 
 @click.command("job")
@@ -37,15 +25,23 @@ def _read_by(rule: Callable[[str], object]) -> Callable[[click.Context, click.Pa
 @click.option("--gpus", type=click.IntRange(0, 4096), default=0, help="Default: 0.")
 @click.option("--cpus", type=click.IntRange(1, 4096), default=1, help="For each node. Default: 1.")
 @click.option(
-    "--mem", "megabytes", callback=_read_by(sizes.megabytes), metavar="SIZE", help="Such as 16G. Default: 4G a CPU."
+    "--mem",
+    "megabytes",
+    callback=options.read_by(sizes.megabytes),
+    metavar="SIZE",
+    help="Such as 16G. Default: 4G a CPU.",
 )
 @click.option(
-    "--time", "minutes", callback=_read_by(sizes.minutes), metavar="TIME", help="Such as 3h or 08:30:00. Default: 1h."
+    "--time",
+    "minutes",
+    callback=options.read_by(sizes.minutes),
+    metavar="TIME",
+    help="Such as 3h or 08:30:00. Default: 1h.",
 )
 @click.option(
     "--in",
     "folder",
-    callback=_read_by(values.remote_path),
+    callback=options.read_by(values.remote_path),
     metavar="FOLDER",
     help="Default: your clone, or your folder.",
 )
@@ -96,16 +92,10 @@ def command(
         if only_print:
             click.echo(as_json.document(script=script) if output_format == "json" else script.rstrip("\n"))
             return 0
-        try:
+        with connected(session):
             job = pod.submit(wait) if pod else submitting.submit(session, request, script, folder)
             if test and not pod:
                 submitting.follow_test(session, job, wait)
-        except submitting.Unreachable as error:
-            refusal = Refusal(error.finding.detail, next_step=error.finding.next_step)
-            refusal.exit_code = 4 if error.finding.status == "waiting" else 3
-            raise refusal from None
-        finally:
-            session.access.close(keep_open=True, keep_folders=True)
     options.show([as_json.document(job=job)] if output_format == "json" else map(printable, _described(job, name)))
     return 0
 

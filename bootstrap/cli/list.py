@@ -5,6 +5,7 @@ import click
 from bootstrap.cli import options
 from bootstrap.engine import store
 from bootstrap.errors import Refusal
+from bootstrap.profiles.answers import Layer
 from bootstrap.reports import as_json
 from bootstrap.reports.style import table
 
@@ -35,7 +36,7 @@ def _row(name: str) -> dict[str, str]:
     runs = [*setup.journal, *(run for machine in machines for run in machine.journal)]
 
     def listed(key: str) -> str:
-        names = list(dict.fromkeys(str(machine.given[key]) for machine in machines)) or [answers.text(key)]
+        names = list(dict.fromkeys(_shown(machine.given, key) for machine in machines)) or [answers.text(key)]
         return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if names[_NAMED:] else "")
 
     return {
@@ -46,3 +47,7 @@ def _row(name: str) -> dict[str, str]:
         "changed": max((run.time[:10] for run in runs), default=""),
         "profile": pinned.source if pinned.has_lab else "",
     }
+
+
+def _shown(login: Layer, key: str) -> str:
+    return f"{login[key]}:{login['port']}" if key == "host" and login["port"] != "22" else str(login[key])

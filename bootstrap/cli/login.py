@@ -3,9 +3,11 @@
 import click
 
 from bootstrap.cli import options
+from bootstrap.cli.connected import connected
 from bootstrap.cli.terminal import Terminal
 from bootstrap.engine import checking, store
 from bootstrap.engine.results import exit_code
+from bootstrap.engine.session import Session
 from bootstrap.reports import as_json, as_text
 
 
@@ -15,8 +17,14 @@ from bootstrap.reports import as_json, as_text
 @options.verbose
 def command(name: str, output_format: str) -> int:
     """Open a setup's shared connection, so that checks, ssh and editors need no further login while it lasts."""
+    setup = store.load(name)
     with Terminal() as terminal:
-        report = checking.log_in(store.load(name), terminal)
+        if setup.fleet:
+            report = checking.log_in_to_fleet(setup, terminal)
+        else:
+            session = Session(setup, terminal, "remote")
+            with connected(session):
+                report = checking.log_in(session)
     is_json = output_format == "json"
     options.show([as_json.document(results=report.results)] if is_json else as_text.check(report, verbose=True))
     return exit_code(report.results)

@@ -17,6 +17,8 @@ COMMANDS = {
     "check": "Report what has drifted. Changes nothing.",
     "job": "Print, test or submit a job that is right for the site.",
     "login": "Open a setup's shared connection.",
+    "doctor": "Find out why something fails.",
+    "schedule": "Install, show or remove a periodic check.",
     "provision": "Make machines ready for a lab and its members.",
     "roster": "Show a roster as it is understood.",
     "export": "Write a setup as a plain Ansible project.",

@@ -1,7 +1,7 @@
 """The options and the output that commands share."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import click
 
@@ -10,7 +10,7 @@ def _note_verbose(context: click.Context, _: click.Parameter, verbose: bool) -> 
     context.meta["verbose"] = verbose or context.meta.get("verbose", False)
 
 
-def _saved_names(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+def saved_names(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
     from bootstrap.engine import store
 
     return [name for name in store.names() if name.startswith(typed)]
@@ -28,8 +28,18 @@ output_format = click.option("--format", "output_format", type=click.Choice(["te
 answers_file = click.option("--answers", "answers_file", metavar="FILE", help="Answers as flat YAML or JSON.")
 settings = click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="Give an answer.")
 unset = click.option("--unset", metavar="KEY", multiple=True, help="Forget a saved answer.")
-setup_name = click.argument("name", shell_complete=_saved_names)
-setup_names = click.argument("names", metavar="[NAME]...", nargs=-1, shell_complete=_saved_names)
+setup_name = click.argument("name", shell_complete=saved_names)
+setup_names = click.argument("names", metavar="[NAME]...", nargs=-1, shell_complete=saved_names)
+
+
+def read_by(rule: Callable[[str], object]) -> Callable[[click.Context, click.Parameter, str | None], object]:
+    def convert(_: click.Context, __: click.Parameter, text: str | None) -> object:
+        try:
+            return None if text is None else rule(text)
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return convert
 
 
 def is_verbose() -> bool:

@@ -82,7 +82,8 @@ def command(
             refusal.next_step = _how_to_repeat(target, draft) if terminal.interactive else "To go ahead, add --yes."
             raise
     if output_format == "json":
-        click.echo(as_json.document(results=outcome.results, notes=draft.notes))
+        diagnosis = outcome.diagnosis if isinstance(outcome, Report) else None
+        click.echo(as_json.document(results=outcome.results, notes=draft.notes, diagnosis=diagnosis))
     elif isinstance(outcome, Preview):
         options.show(as_text.preview(outcome))
     else:

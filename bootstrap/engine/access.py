@@ -68,6 +68,25 @@ class Access:
             return str(failure) or failure.cause
         return ""
 
+    def obstacle(self, with_key: bool) -> Finding | None:
+        """What a new login would meet. It prompts for nothing, and without `with_key` offers no credentials."""
+        through, route = None, self.context().laptop.route
+        try:
+            for hop in route:
+                master = _master_of(hop) if hop is not route[-1] else None
+                door = self._door(hop, through)
+                if master is None:
+                    door.verify_host_key()
+                if hop is route[-1] and with_key:
+                    door.prove_key()
+                elif hop is not route[-1] and master is None and not with_key:
+                    return None
+                elif hop is not route[-1]:
+                    through = master or self._enter(hop, through, leave_no_trace=False, may_trust=False)
+        except LoginFailed as failure:
+            return login_failures.explain(failure, self.context(), could_prompt=True)
+        return None
+
     def offers_password(self) -> bool:
         try:
             return self._door_to_host().offers_password()

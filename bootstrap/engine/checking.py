@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from bootstrap import locations
-from bootstrap.engine import store
+from bootstrap.engine import history, store
 from bootstrap.engine.dialogue import Dialogue
 from bootstrap.engine.fleet import closing
 from bootstrap.engine.fleet.crew import Crew, in_parallel, joined
@@ -25,14 +25,14 @@ _URL_SECONDS = 3
 _DAY = 24 * 3600
 
 
-def check_all(names: Sequence[str], only: Place | None) -> list[Report]:
+def check_all(names: Sequence[str], only: Place | None, unattended: bool = False) -> list[Report]:
     """One setup that cannot be read does not stop the others."""
     reports = []
     for name in names:
         try:
-            reports.append(_check(store.load(name), only))
+            reports.append(history.record(_check(store.load(name), only, unattended), is_whole=not only))
         except Refusal as refusal:
-            if len(names) == 1 or name not in store.names():
+            if not unattended and (len(names) == 1 or name not in store.names()):
                 raise
             result = Result(
                 setup=name,
@@ -44,7 +44,9 @@ def check_all(names: Sequence[str], only: Place | None) -> list[Report]:
                 detail="; ".join(refusal.problems),
                 next=refusal.next_step,
             )
-            reports.append(Report(setup=name, results=[result]))
+            result.status = "drift" if unattended else "unknown"
+            report = Report(setup=name, results=[result])
+            reports.append(history.record(report, is_whole=False) if unattended else report)
     return reports
 
 
@@ -58,12 +60,17 @@ def _check_fleet(setup: Setup, only: Place | None) -> Report:
         crew.close(keep_open=False, keep_folders=False)
 
 
-def _check(setup: Setup, only: Place | None) -> Report:
+def _check(setup: Setup, only: Place | None, unattended: bool) -> Report:
     if setup.fleet:
         return _check_fleet(setup, only)
     session = Session(setup, Dialogue(), only)
     try:
-        if "remote" in session.places and session.host is None and not session.answers.has_second_factor:
+        is_forbidden = unattended and session.answers.profile.unattended.no_logins
+        if (
+            "remote" in session.places
+            and session.host is None
+            and not (session.answers.has_second_factor or is_forbidden)
+        ):
             session.log_in(leave_no_trace=True, may_trust=False)
             if session.host is None:
                 session.login_finding = structs.replace(session.login_finding, status="unknown")
@@ -72,25 +79,35 @@ def _check(setup: Setup, only: Place | None) -> Report:
         session.access.close(keep_open=False, keep_folders=False)
 
 
-def log_in(setup: Setup, dialogue: Dialogue) -> Report:
-    if setup.fleet:
-        crew = Crew(setup, dialogue, "remote")
-        try:
-            crew.log_in(as_root=False)
-            return Report(setup=setup.name, results=joined(each.login_result() for each in crew.sessions))
-        finally:
-            crew.close(keep_open=True, keep_folders=True)
-    session = Session(setup, dialogue, "remote")
+def overdue_check(session: Session, minutes: int) -> Report | None:
+    """On a connection that is open anyway, since a timer may never find one."""
+    with contextlib.suppress(Refusal):
+        last = history.load(session.setup.name).looks.get(session.host_label)
+        if session.host and not (last and history.age(last).total_seconds() < minutes * 60):
+            session.dialogue.progress("Running an overdue check")
+            session.only_looks, session.places = True, ("laptop", "remote")
+            results = _source_changes(session.setup) + Survey(session).results()
+            return history.record(Report(setup=session.setup.name, results=results), is_whole=True)
+    return None
+
+
+def log_in_to_fleet(setup: Setup, dialogue: Dialogue) -> Report:
+    crew = Crew(setup, dialogue, "remote")
     try:
-        if isinstance(master := session.host, SshHost):
-            session.observe(list)
-            if session.host is None:
-                master.stop()
-        if session.host is None:
-            session.log_in(may_trust=False)
-        return Report(setup=setup.name, results=session.login_result())
+        crew.log_in(as_root=False)
+        return Report(setup=setup.name, results=joined(each.login_result() for each in crew.sessions))
     finally:
-        session.access.close(keep_open=True, keep_folders=True)
+        crew.close(keep_open=True, keep_folders=True)
+
+
+def log_in(session: Session) -> Report:
+    if isinstance(master := session.host, SshHost):
+        session.observe(list)
+        if session.host is None:
+            master.stop()
+    if session.host is None:
+        session.log_in(may_trust=False)
+    return Report(setup=session.setup.name, results=session.login_result())
 
 
 def _source_changes(setup: Setup) -> list[Result]:

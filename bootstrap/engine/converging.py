@@ -4,8 +4,9 @@ import os
 
 from msgspec import structs
 
-from bootstrap.engine import closing, dropping, kube_source, learning, person_steps, store, takeback
+from bootstrap.engine import closing, dropping, history, kube_source, learning, person_steps, store, takeback
 from bootstrap.engine.changing import Change, changing
+from bootstrap.engine.doctor import chain
 from bootstrap.engine.journal import Inputs
 from bootstrap.engine.results import Preview, Report
 from bootstrap.engine.session import Session
@@ -74,7 +75,9 @@ class _Converger:
         self._prove_key()
         self.stages.finish(self.survey)
         results = self.survey.results(self.stages.changed, self.stages.notes) + takeback.results(session, self.dropped)
-        return closing.report(session, results)
+        report = closing.report(session, results)
+        history.record(Report(setup=report.setup, results=results), is_whole=len(session.places) > 1)
+        return structs.replace(report, diagnosis=chain.diagnosis(session, self.survey, results))
 
     def _first_survey(self) -> Survey:
         session = self.session

@@ -48,6 +48,7 @@ def laptop_facts(setup: Setup, answers: Answers) -> LaptopFacts:
     facts = LaptopFacts(
         home=home,
         system=sys.platform,
+        uid=os.getuid(),
         env_text=_env_text(setup, answers),
         shell=os.environ.get("SHELL") or "bash",
         python=sys.executable,

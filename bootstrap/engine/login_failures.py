@@ -7,6 +7,18 @@ from bootstrap.features.context import Context
 from bootstrap.resources.base import Finding, message_for
 from bootstrap.transport.login import LoginFailed
 
+_FAULTS = {
+    "lookup": "name_lookup",
+    "timeout": "network",
+    "refused": "port",
+    "closed": "port",
+    "not_forwarded": "jump_host",
+    "too_many_keys": "too_many_keys",
+    "changed_key": "host_key",
+    "unknown_key": "host_key",
+    "denied": "key_rejected",
+}
+
 
 def explain(failure: LoginFailed, context: Context, could_prompt: bool) -> Finding:
     hop, help, again = failure.hop, context.profile.help, context.again
@@ -19,7 +31,7 @@ def explain(failure: LoginFailed, context: Context, could_prompt: bool) -> Findi
         "lookup": (f"the name {hop.hostname} was not found", f"{network}Check its spelling, then run: {again}"),
         "timeout": (
             f"{where} did not answer: the connection timed out",
-            f"{network or 'Check your network. '}Then run: {again}",
+            f"{network or 'Check your network, and whether the site needs a VPN. '}Then run: {again}",
         ),
         "refused": (
             f"{where} refused the connection",
@@ -46,6 +58,7 @@ def explain(failure: LoginFailed, context: Context, could_prompt: bool) -> Findi
         failure.cause,
         (f"ssh could not log in to {hop.hostname}: {failure}", f"Run `ssh -v {hop.alias}` to see more.{desk}"),
     )
+    detail = detail if hop.alias == context.name else f"at the jump host: {detail}"
     return _with_guidance(Finding("unknown", detail, next_step), failure, context)
 
 
@@ -56,7 +69,10 @@ def unconfirmed_key(hop: Hop, context: Context, offered: str, recorded: list[str
     again = context.again
     command = f"{again} --set host_key={offered}" if hop.alias == context.name else f"{again} (in a terminal)"
     return Finding(
-        "waiting", detail, f"Ask {context.profile.help.admin} whether that is the right one. If so: {command}"
+        "waiting",
+        detail,
+        f"Ask {context.profile.help.admin} whether that is the right one. If so: {command}",
+        fault="host_key",
     )
 
 
@@ -64,7 +80,9 @@ def unexpected_key(hop: Hop, context: Context, offered: str, expected: list[str]
     detail = f"{hop.hostname} offers the host key {offered}, but {' or '.join(expected)} is expected"
     help = context.profile.help
     next_step = f"Do not log in. Ask {help.desk or help.admin} whether the host has a new key"
-    return Finding("waiting", detail, f"{next_step}; only then run: {context.again} --set host_key=NEW")
+    return Finding(
+        "waiting", detail, f"{next_step}; only then run: {context.again} --set host_key=NEW", fault="host_key"
+    )
 
 
 def _denied(hop: Hop, context: Context, could_prompt: bool) -> Finding:
@@ -83,4 +101,4 @@ def _with_guidance(finding: Finding, failure: LoginFailed, context: Context) -> 
     for guidance in context.profile.guidance:
         if failure.cause in guidance.after and fnmatch(failure.hop.hostname, guidance.hosts):
             lines += [f"{guidance.title}:", *(f"- {step}" for step in guidance.steps)]
-    return Finding(finding.status, finding.detail, "\n".join(lines))
+    return Finding(finding.status, finding.detail, "\n".join(lines), fault=_FAULTS.get(failure.cause, "login"))

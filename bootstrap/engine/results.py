@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from bootstrap.resources.base import Cause, Place, Status
+from bootstrap.resources.base import Cause, Gauge, Place, Status
 
 _EXIT_CODES: dict[Status, int] = {"drift": 1, "unknown": 3, "waiting": 4}
 _BY_WEIGHT: list[Status] = [*_EXIT_CODES, "warning"]
@@ -29,6 +29,35 @@ class Result(Struct, kw_only=True):
     diff: list[str] = []
     # Whether this run changed it.
     changed: bool = False
+    fault: str | None = None
+    usage: list[Gauge] = []
+    # From the history: when it took this status, unless it is in order, and whether this look is the first to see it.
+    since: str | None = None
+    new: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.host or ''} {self.id}"
+
+
+class Event(Struct, frozen=True, kw_only=True):
+    """A result's change of status."""
+
+    number: int
+    time: str
+    host: str | None
+    id: str
+    before: Status
+    status: Status
+    detail: str
+    next: str = ""
+
+
+class Sample(Struct, frozen=True):
+    """The worst status of one day's looks."""
+
+    day: str
+    status: Status
 
 
 class Preview(Struct, kw_only=True):
@@ -65,12 +94,19 @@ class Report(Struct, kw_only=True):
     notes: list[str] = []
     next_commands: list[Command] = []
     copy_command: str = ""
+    # Why a run failed, as `doctor` would say.
+    diagnosis: Result | None = None
+    # From the history.
+    mended: list[Event] = []
+    events: list[Event] = []
+    days: list[Sample] = []
+    last_look: str | None = None
     # For a fleet.
     hosts: list[HostSummary] = []
     invitations: list[Invitation] = []
 
 
-def worst(results: Iterable[Result]) -> Status:
+def worst(results: Iterable[Result | Sample]) -> Status:
     statuses = {result.status for result in results}
     return next((status for status in _BY_WEIGHT if status in statuses), "ok")
 

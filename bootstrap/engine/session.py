@@ -170,6 +170,8 @@ class Session:
             action=finding.action,
             diff=finding.diff,
             changed=changed,
+            fault=finding.fault,
+            usage=finding.usage,
         )
 
     def _reached(self, host: Host | None) -> None:

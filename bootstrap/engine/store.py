@@ -1,7 +1,6 @@
 """Saved setups: one JSON file each, in the state folder."""
 
 import contextlib
-import fcntl
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +17,7 @@ from bootstrap.formats.roster import Member
 from bootstrap.profiles.answers import Answers, Layer
 from bootstrap.profiles.values import NAME
 from bootstrap.resources import AnyResource
+from bootstrap.transport import file_lock
 
 FORMAT = 1
 
@@ -51,6 +51,8 @@ class Fleet(Struct, kw_only=True):
     # Once given, an id stays, so that a reinstalled machine gets it back.
     uids: dict[str, int] = {}
     gids: dict[str, int] = {}
+    # Those whose command the admin has been shown.
+    invited: list[str] = []
 
 
 class Setup(Struct, kw_only=True):
@@ -143,15 +145,23 @@ def others(name: str) -> list[Setup]:
 
 def save(setup: Setup) -> None:
     setup.journal = bounded(setup.journal)
-    disk, path = LocalDisk(), str(folder() / f"{setup.name}.json")
-    data, old = msgspec.json.format(msgspec.json.encode(setup), indent=1), stored(setup.name)
-    if data != old:
-        disk.make_directories(str(folder()), 0o700)
-        disk.write(path, data, old, 0o600, None)
+    write_private(folder() / f"{setup.name}.json", msgspec.json.format(msgspec.json.encode(setup), indent=1))
 
 
 def forget(name: str) -> None:
     (folder() / f"{name}.json").unlink(missing_ok=True)
+    history_file(name).unlink(missing_ok=True)
+
+
+def history_file(name: str) -> Path:
+    return locations.state_directory() / "history" / f"{name}.json"
+
+
+def write_private(path: Path, data: bytes, mode: int = 0o600) -> None:
+    disk = LocalDisk()
+    if data != (old := disk.read(str(path))):
+        disk.make_directories(str(path.parent), 0o700)
+        disk.write(str(path), data, old, mode, None)
 
 
 class Lock:
@@ -169,10 +179,8 @@ class Lock:
             return
         LocalDisk().make_directories(str(path.parent), 0o700)
         self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-        try:
-            fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise Refusal("another labstrap run is at work here", next_step="Wait for it, then try again.") from None
+        if not file_lock.take(self._descriptor):
+            raise Refusal("another labstrap run is at work here", next_step="Wait for it, then try again.")
         if stored(self._setup) != self._as_loaded:
             raise Refusal(f"another run changed the setup '{self._setup}' meanwhile", next_step="Try again.")
 

@@ -56,7 +56,7 @@ class Survey:
             return Finding(self.session.login_finding.status, "it needs a login", blocked_by=LOGIN)
         if finding.status in _IN_ORDER and not finding.action:
             return finding
-        if held := self._held_back(resource, finding):
+        if (held := self._held_back(resource, finding)) and not (held.action and resource.id in attempts):
             return held
         if finding.action:
             if resource.id in attempts:
@@ -90,4 +90,8 @@ class Survey:
             if not (is_due or is_assumed) or (resource.derived and not own.action):
                 root = theirs.blocked_by or need
                 return Finding(theirs.status, f"it needs {root}", cause=theirs.cause, blocked_by=root)
-        return None
+        needed = {need: self.findings[need] for need in resource.needs if resource.nested and need in self.findings}
+        roots = [
+            theirs.blocked_by or need for need, theirs in needed.items() if theirs.cause == "missing" and theirs.action
+        ]
+        return structs.replace(own, cause="missing", blocked_by=roots[0]) if roots and own.action else None

@@ -26,9 +26,18 @@ def further_groups(context: Context) -> list[str]:
 
 def resources(context: Context) -> Iterator[Resource]:
     assert context.lab
+    # A group that is made while the directory is down would hide the directory's.
+    needs = (GROUP,) * (context.answers.text("accounts") == "ldap")
     for group in further_groups(context):
         gid = context.lab.gids.get(group)
-        yield Group(id=f"members.group:{group}", place="remote", reason="A group of the roster's", name=group, gid=gid)
+        yield Group(
+            id=f"members.group:{group}",
+            place="remote",
+            reason="A group of the roster's",
+            needs=needs,
+            name=group,
+            gid=gid,
+        )
     for member in context.lab.members:
         is_admin = member.user == context.answers.text("user")
         harmless = _harmless(member) if is_admin else member
@@ -76,6 +85,7 @@ def _of_member(context: Context, member: Member, is_admin: bool) -> Iterator[Res
         reason=user,
         # Nothing may hold back a lock-out.
         needs=() if left else tuple(needs),
+        lab=context.profile.name,
         user=user,
         local=is_local,
         uid=uid,
@@ -105,8 +115,9 @@ def _of_member(context: Context, member: Member, is_admin: bool) -> Iterator[Res
         id=keys,
         place="remote",
         reason=user,
-        needs=() if left else (account, *[home] * (homes == "/home")),
+        needs=(account,) if left else (account, *[home] * (homes == "/home")),
         holdings=holdings,
+        label=f"{context.profile.name} roster",
         keys=member.key,
         left=left,
         local=is_local,

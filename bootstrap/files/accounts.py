@@ -16,6 +16,7 @@ from .edits import Item
 # The expiry of somebody who has left: the day after the epoch, as 0 is ambiguous.
 LEFT = "1"
 FIRST_UID = 1000
+GRANTS = "/etc/labstrap/members"
 
 
 def expiry_days(date: str) -> str:
@@ -23,9 +24,14 @@ def expiry_days(date: str) -> str:
     return str((datetime.date.fromisoformat(date) - datetime.date(1970, 1, 1)).days) if date else ""
 
 
-def sudoers_path(user: str) -> str:
+def grant_path(lab: str, user: str) -> str:
+    """The record of what a lab's roster gave a member, for whichever admin comes next."""
+    return f"{GRANTS}/{lab}.{user}"
+
+
+def sudoers_path(lab: str, user: str) -> str:
     # sudo skips a file whose name has a dot.
-    return f"/etc/sudoers.d/labstrap-{user.replace('.', '%')}"
+    return f"/etc/sudoers.d/labstrap-{lab}+{user.replace('.', '%')}"
 
 
 def denial_path(user: str) -> str:
@@ -39,7 +45,12 @@ class Accounts:
     def ensure_group(self, item: Item) -> bool:
         with contextlib.suppress(KeyError):
             return not grp.getgrnam(item["name"])
-        self.run("groupadd", "--gid", str(item["gid"]), "--", item["name"])
+        if "gid" not in item:
+            raise LeftAlone(f"the directory does not know the group {item['name']} yet")
+        options = ["--gid", str(item["gid"])]
+        if item.get("any_gid") and any(group.gr_gid == item["gid"] for group in grp.getgrall()):
+            options = ["--system"] if item["gid"] < FIRST_UID else []
+        self.run("groupadd", *options, "--", item["name"])
         return True
 
     def ensure_account(self, item: Item) -> bool:

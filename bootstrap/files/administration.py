@@ -11,12 +11,12 @@ from typing import Any, Callable
 
 # The writer imports it only when needed, and a child that has given up root could no longer read it.
 from . import relocation  # noqa: F401
-from .accounts import Accounts, denial_path, sudoers_path
+from .accounts import Accounts, denial_path, grant_path, sudoers_path
 from .disk import LeftAlone, PretendDisk
 from .edits import Item
 from .items import Outcome, Writer
 from .privileges import account_of, as_user
-from .shares import Folder, read_table
+from .shares import Folder, another_mount, mount_table, read_table
 
 LOCKED_OUT_SUFFIX = ".left"
 _OTHERS_WRITE = 0o022
@@ -47,7 +47,9 @@ class AdminWriter(Writer):
             raise
 
     def _account(self, item: Item) -> bool:
-        return Accounts(self.pretends).ensure_account(item) | self._sudo(item) | self._deny(item)
+        changed = Accounts(self.pretends).ensure_account(item) | self._sudo(item) | self._deny(item)
+        path = grant_path(item["lab"], item["user"])
+        return _changed(self, "file", path, content=item["grant"], mode="0644", parent_mode="0755") or changed
 
     def _deny(self, item: Item) -> bool:
         """A directory's account cannot be locked from here, so sshd is told to refuse it."""
@@ -67,7 +69,7 @@ class AdminWriter(Writer):
         return Folder({"path": home, "user": user, "mode": "0700"}, self.pretends).ensure()
 
     def _sudo(self, item: Item) -> bool:
-        path = sudoers_path(item["user"])
+        path = sudoers_path(item["lab"], item["user"])
         if item.get("sudo"):
             visudo = shutil.which("visudo", path="/usr/sbin:/sbin:/usr/bin")
             if visudo is None:
@@ -123,12 +125,15 @@ class AdminWriter(Writer):
         path, label = item["path"], f"mount {item['path']}"
         with contextlib.suppress(FileNotFoundError), open("/etc/fstab", errors="replace") as fstab:
             is_ours = f"labstrap {label} >>>" in fstab.read()
-        is_theirs = path in read_table("/etc/fstab") and not is_ours
-        changed = not is_theirs and _changed(self, "block", "/etc/fstab", label=label, content=item["line"])
-        if path in read_table("/proc/mounts"):
-            return changed
-        if os.path.isdir(path) and os.listdir(path):
+        is_theirs, is_mounted = path in read_table("/etc/fstab") and not is_ours, path in read_table("/proc/mounts")
+        # Before fstab is touched, or the next start would hide them.
+        if not is_mounted and os.path.isdir(path) and os.listdir(path):
             raise LeftAlone(f"{path} holds files, which the mount would hide")
+        if other := another_mount(read_table("/proc/mounts").get(path), *mount_table(item["line"])[path][:2]):
+            raise LeftAlone(f"{other} is mounted there")
+        changed = not is_theirs and _changed(self, "block", "/etc/fstab", label=label, content=item["line"])
+        if is_mounted:
+            return changed
         self.disk.make_directories(path, 0o755)
         Accounts(self.pretends).run("timeout", "60", "mount", "--target", path)
         return True

@@ -33,6 +33,17 @@ def read_table(path: str) -> dict[str, list[str]]:
     return {}
 
 
+def another_mount(entry: list[str] | None, source: str, kind: str) -> str:
+    """Describes a table's entry if it is not the wanted one. Only an export keeps the name it was mounted by."""
+    if not entry or entry[1] == "autofs":
+        return ""
+    if ":/" in source or ":/" in entry[0]:
+        is_same = entry[0].rstrip("/") == source.rstrip("/")
+    else:
+        is_same = kind in ("none", "auto", entry[1])
+    return "" if is_same else f"{entry[0]} ({entry[1]})"
+
+
 def mount_point(path: str, table: dict[str, list[str]]) -> str:
     return max((point for point in table if f"{path}/".startswith(f"{point}/")), key=len, default="/")
 

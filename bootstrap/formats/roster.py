@@ -33,7 +33,7 @@ _SWITCHES = {
     **dict.fromkeys(("yes", "y", "true", "x", "1", "1.0", "on", "oui", "ja", "vrai", "wahr"), True),
     **dict.fromkeys(("no", "n", "false", "0", "0.0", "off", "non", "nein", "faux", "falsch"), False),
 }
-_NO_MEMBER = re.compile(r"#.*|(?i:(grand )?totals?|sum|count):?")
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|count):?")
 _EMPTY = ("", "-", "n/a")
 
 
@@ -118,7 +118,9 @@ def _from_table(data: bytes, ignored: dict[str, None]) -> Iterator[_Row]:
             where = f"row {number}, column {tables.column_name(len(headers))}"
             raise Mistakes(f"{where}: the row has more cells than the header; a cell with a delimiter needs quotes")
         texts = {column: "".join(row[index : index + 1]) for column, index in columns.items()}
-        if any(texts.values()) and row != headers and not _NO_MEMBER.fullmatch(row[0]):
+        is_comment = row[0].startswith("#") and (row[0].startswith("# ") or texts["user"] in ("", row[0]))
+        is_total = number == table[-1][0] and _TOTAL.fullmatch(texts["user"] or row[0]) and not texts.get("key")
+        if any(texts.values()) and row != headers and not (is_comment or is_total):
             places = {
                 column: f"row {number}, column {tables.column_name(columns[column])} ({column})" for column in texts
             }

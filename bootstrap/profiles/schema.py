@@ -254,6 +254,14 @@ class Pods(Section, frozen=True, kw_only=True):
     home: str = ""
 
 
+class Unattended(Section, frozen=True, kw_only=True):
+    """Each is the site's reason against it."""
+
+    no_logins: str = ""
+    # On the site's own machines.
+    no_timers: str = ""
+
+
 class Mount(Section, frozen=True, kw_only=True):
     source: str = ""
     type: str = "nfs"
@@ -283,6 +291,7 @@ class Cluster(Section, frozen=True, kw_only=True):
     storage: Storage = Storage()
     editor: EditorRules = EditorRules()
     jobs: Jobs = Jobs()
+    unattended: Unattended = Unattended()
 
 
 class Profile(Section, frozen=True, kw_only=True):
@@ -308,6 +317,7 @@ class Profile(Section, frozen=True, kw_only=True):
     storage: Storage = Storage()
     editor: EditorRules = EditorRules()
     jobs: Jobs = Jobs()
+    unattended: Unattended = Unattended()
     software: dict[str, Tool] = {}
     images: dict[str, Image] = {}
     # By program, then by processor.

@@ -60,8 +60,20 @@ def check(report: Report, verbose: bool) -> Iterator[str]:
         if shown:
             yield _place(host)
             yield from findings(shown)
+    yield from mended(report)
     if any(result.status == "drift" and result.action for result in report.results):
         yield f"To repair it: {paint(f'labstrap setup {report.setup}', 'bold')}"
+
+
+def mended(report: Report) -> Iterator[str]:
+    names = list(dict.fromkeys(event.id for event in report.mended))
+    more = f" and {len(names) - _NAMED} more" if names[_NAMED:] else ""
+    yield from wrapped(f"Mended since the last look: {', '.join(names[:_NAMED])}{more}.", 0) if names else ()
+
+
+def diagnosis(result: Result) -> Iterator[str]:
+    yield from wrapped(result.detail, 2)
+    yield from wrapped(f"Run: {result.next}" if result.next.startswith("labstrap") else result.next, 2)
 
 
 def card(report: Report, verbose: bool) -> Iterator[str]:
@@ -83,6 +95,8 @@ def card(report: Report, verbose: bool) -> Iterator[str]:
             yield f"  {diffs.printable(result.id):<{min(width, 24)}}  {paint(where + result.detail, 'dim')}"
     if open_points:
         yield from ("", paint("Worth knowing" if is_ready else "Still open", "bold"), *findings(open_points))
+    if report.diagnosis:
+        yield from ("", paint("The likely cause", "bold"), *diagnosis(report.diagnosis))
     if is_ready or len(report.next_commands) > 1:
         yield from ("", paint("Next", "bold"))
         width = min(max(len(command.line) for command in report.next_commands), 48)
@@ -124,7 +138,14 @@ def findings(results: list[Result]) -> Iterator[str]:
         where = result.short_path if ":" not in result.id else ""
         yield f"  {status(result.status)} {diffs.printable(result.id)}  {paint(where, 'dim') if where else ''}".rstrip()
         cause = f" ({_CAUSES[result.cause]})" if result.cause in _CAUSES and result.status == "drift" else ""
-        yield from wrapped(result.detail + cause, _DETAIL)
+        age = (
+            " [new]"
+            if result.new
+            else f" [since {result.since[:10]}]"
+            if result.since and result.id != "ssh.login"
+            else ""
+        )
+        yield from wrapped(result.detail + cause + age, _DETAIL)
         if held := holding[result.id]:
             more = f" and {len(held) - _NAMED} more" if len(held) > _NAMED else ""
             yield from wrapped(f"It holds back {', '.join(held[:_NAMED])}{more}.", _DETAIL)

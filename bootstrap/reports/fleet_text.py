@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from bootstrap.engine.results import Preview, Report, Result
 from bootstrap.formats import diffs
-from bootstrap.reports.as_text import FINE, diff_lines, findings, tally
+from bootstrap.reports.as_text import FINE, diff_lines, findings, mended, tally
 from bootstrap.reports.style import counted, paint, table, wrapped
 
 _NAMED = 6
@@ -17,7 +17,7 @@ def preview(shown: Preview) -> Iterator[str]:
     for note in shown.notes:
         yield from wrapped(note, 0)
     changes = [result for result in shown.results if result.action]
-    for heading, results in _by_hosts(changes, lambda result: (result.action, *result.diff)):
+    for heading, results in by_hosts(changes, lambda result: (result.action, *result.diff)):
         yield paint(heading, "bold")
         for reason, group in itertools.groupby(results, lambda result: result.reason):
             yield from _change(reason, list(group))
@@ -56,6 +56,7 @@ def card(report: Report, verbose: bool) -> Iterator[str]:
 def check(report: Report, verbose: bool) -> Iterator[str]:
     yield f"{paint(report.setup, 'bold')}: {tally(report.results)}"
     yield from _open_points(report.results, verbose)
+    yield from mended(report)
     if report.hosts[1:]:
         yield from ("", *_hosts(report))
     if any(result.status == "drift" and result.action for result in report.results):
@@ -74,13 +75,13 @@ def _change(reason: str, results: list[Result]) -> Iterator[str]:
 
 def _open_points(results: list[Result], verbose: bool) -> Iterator[str]:
     shown = [result for result in results if verbose or result.status not in FINE]
-    for heading, group in _by_hosts(
+    for heading, group in by_hosts(
         shown, lambda result: (result.status, result.detail, result.blocked_by), keep_causes=True
     ):
         yield from (heading, *findings(group))
 
 
-def _by_hosts(
+def by_hosts(
     results: list[Result], likeness: Callable[[Result], tuple[object, ...]], keep_causes: bool = False
 ) -> Iterator[tuple[str, list[Result]]]:
     """With `keep_causes`, what is held back stays with what holds it back."""

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Self
 
-from bootstrap.files.accounts import FIRST_UID, LEFT, expiry_days, sudoers_path
+from bootstrap.files.accounts import FIRST_UID, LEFT, expiry_days, grant_path, sudoers_path
 from bootstrap.files.edits import Item
 from bootstrap.formats import quoting
 from bootstrap.resources import register
 from bootstrap.resources.base import Finding, Resource, Reversal, Trace, View, edited, missing
-from bootstrap.resources.register import LOCAL, Register
+from bootstrap.resources.register import LOCAL, Grant, Register
 from bootstrap.transport.queries import Ask, Query
 
 _LATE_DIRECTORY = "After a reinstall LDAP can take 40 minutes to come up. Wait for it, or correct the name"
@@ -46,8 +46,10 @@ class Group(Kept, frozen=True, kw_only=True, tag="group"):
             return view.by_hand(f"the directory does not know the group {self.name}", _LATE_DIRECTORY)
         if found is None:
             rivals = [name for name, gid in register.read(view[self._ask()].text).gids.items() if gid == self.gid]
-            if rivals:
-                instruction = f"Use that group with --set group={rivals[0]}, or give it another gid"
+            if rivals and self.is_shared:
+                instruction = (
+                    f"Give {rivals[0]} another gid with groupmod; or, if it is the lab's group, name it in the profile"
+                )
                 return view.by_hand(f"gid {self.gid} belongs to the group {rivals[0]} here", instruction)
             gid = "the gid that it has on the share, if any" if self.gid is None else f"gid {self.gid}"
             return missing(f"create the group {self.name} with {gid}")
@@ -59,10 +61,10 @@ class Group(Kept, frozen=True, kw_only=True, tag="group"):
         return Finding("ok", f"{self.name} has gid {found}")
 
     def is_ready_to_apply(self, view: View) -> bool:
-        return self.gid is not None
+        return self.gid is not None or self.from_directory
 
     def item(self, view: View) -> Item:
-        return self.as_item("group", name=self.name, gid=self.gid)
+        return self.as_item("group", name=self.name, gid=self.gid, any_gid=not self.is_shared or None)
 
     def _ask(self) -> Ask:
         keys = f"{quoting.sh(self.name)} {self.gid or ''}"
@@ -70,6 +72,8 @@ class Group(Kept, frozen=True, kw_only=True, tag="group"):
 
 
 class Account(Kept, frozen=True, kw_only=True, tag="account"):
+    # The profile's name.
+    lab: str
     user: str
     local: bool = True
     uid: int | None = None
@@ -99,6 +103,12 @@ class Account(Kept, frozen=True, kw_only=True, tag="account"):
                 f"Ids are never changed for you. Write {account.uid} in the roster{', or run this' * self.local}"
             )
             return view.by_hand(f"its uid is {account.uid}, wanted {self.uid}", instruction, mend)
+        for lab, grant in self._grants(view).items():
+            if lab != self.lab and grant.until != self._grant().until:
+                detail = f"the roster of {lab} gives {self.user} another status or expiry ({grant.until or 'none'})"
+                return view.by_hand(
+                    detail, f"Make the rosters agree; or, if that lab is gone, delete {grant_path(lab, self.user)}"
+                )
         if differences := dict(self._differences(view, known)):
             return edited("; ".join(differences), ", ".join(differences.values()))
         if self.left and not self.local and not register.read(view[LOCAL].text).reads_drop_ins:
@@ -108,11 +118,13 @@ class Account(Kept, frozen=True, kw_only=True, tag="account"):
         return Finding("ok", "has left, and is locked out" if self.left or not account else f"uid {account.uid}")
 
     def is_ready_to_apply(self, view: View) -> bool:
-        return self.uid is not None or self.left or self.user in self._register(view).accounts
+        return self.uid is not None or self.left or not self.local or self.user in self._register(view).accounts
 
     def item(self, view: View) -> Item:
         return self.as_item(
             "account",
+            lab=self.lab,
+            grant=f"{self.lab}:{self.user}:{','.join(self._grant().groups)}:{self._grant().until}\n",
             user=self.user,
             uid=None if self.left else self.uid,
             local=self.local,
@@ -146,7 +158,7 @@ class Account(Kept, frozen=True, kw_only=True, tag="account"):
     def _differences(self, view: View, known: Register) -> Iterator[tuple[str, str]]:
         """Each with what is done about it."""
         local = register.read(view[LOCAL].text)
-        rule = local.sudo.get(sudoers_path(self.user), "")
+        rule = local.sudo.get(sudoers_path(self.lab, self.user), "")
         if rule != self._rule() and (self._rule() or not self.keeps_access):
             yield (
                 ("their sudo rule is missing or edited", "give sudo")
@@ -156,6 +168,8 @@ class Account(Kept, frozen=True, kw_only=True, tag="account"):
         is_locked = local.expiry.get(self.user) == LEFT if self.local else self.user in local.denied
         if is_locked != self.left:
             yield ("they can still log in", "lock the account") if self.left else ("it is locked", "unlock the account")
+        if self._grants(view).get(self.lab) != self._grant():
+            yield "the machine's record of what the roster grants differs", "record what the roster grants"
         if self.left:
             return
         account = known.accounts[self.user]
@@ -170,8 +184,16 @@ class Account(Kept, frozen=True, kw_only=True, tag="account"):
                 yield f"its {what} is '{actual}', wanted '{wanted}'", f"set its {what} to {wanted}"
 
     def _former_groups(self, view: View) -> list[str]:
-        earlier = view.settled.groups if isinstance(view.settled, Account) and not self.keeps_access else ()
-        return [group for group in earlier if group not in self.groups]
+        others = dict(self._grants(view))
+        earlier = others.pop(self.lab, self._grant()).groups
+        kept = {*self.groups, *(group for grant in others.values() for group in grant.groups)}
+        return [] if self.keeps_access else [group for group in earlier if group not in kept]
+
+    def _grant(self) -> Grant:
+        return Grant(self.groups, "left" if self.left else self.expires)
+
+    def _grants(self, view: View) -> dict[str, Grant]:
+        return register.read(view[LOCAL].text).grants.get(self.user, {})
 
     def _rule(self) -> str:
         # A local account has no password to give.

@@ -27,6 +27,15 @@ class Offer(Struct, frozen=True):
     value: str
 
 
+class Gauge(Struct, frozen=True):
+    area: str
+    unit: str
+    used: float
+    limit: float
+    share: float
+    text: str
+
+
 class Finding(Struct, frozen=True):
     """How a resource compares with what is wanted."""
 
@@ -41,6 +50,9 @@ class Finding(Struct, frozen=True):
     intrusive: bool = False
     blocked_by: str | None = None
     offer: Offer | None = None
+    # A name for what is wrong, where programs tell causes apart.
+    fault: str | None = None
+    usage: list[Gauge] = []
 
 
 def missing(action: str, diff: list[str] | None = None, detail: str = "it is missing") -> Finding:
@@ -141,6 +153,8 @@ class Resource(Struct, frozen=True, kw_only=True, tag_field="kind", omit_default
     owns_whole_file: ClassVar[bool] = False
     # It follows from the resources that it needs, so their drift explains its own.
     derived: ClassVar[bool] = False
+    # It cannot exist while one that it needs is missing, so only that one is named. Both are made in one go.
+    nested: ClassVar[bool] = False
     # Every host of a fleet sees the same one.
     on_share: ClassVar[bool] = False
 

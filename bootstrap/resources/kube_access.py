@@ -72,6 +72,7 @@ class OnCluster(Command, frozen=True, kw_only=True):
                 "unknown",
                 "the token has run out, and a check never renews it",
                 f"Any kubectl command does; so does: {view.again}",
+                fault="kube_token",
             )
         next_step = f"{self.cluster.network} Then try again.".strip()
         return Finding("unknown", f"the cluster could not be asked: {failure[:200]}", next_step) if failure else None
@@ -89,7 +90,9 @@ class KubeLogin(OnCluster, frozen=True, kw_only=True, tag="kube_login"):
         detail = "the cluster no longer accepts your login" if has_login else "you are not logged in to Run:AI"
         if view.interactive:
             return missing("run `runai login`, which gives you a link for your browser", detail=detail)
-        return Finding("waiting", detail, f"The login needs a browser. Run in a terminal: {view.again}")
+        return Finding(
+            "waiting", detail, f"The login needs a browser. Run in a terminal: {view.again}", fault="kube_token"
+        )
 
     def act(self, view: View, hands: Hands, secret: SecretSource) -> Outcome:
         way = " remote-browser" if self.place == "remote" else ""

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import ClassVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from bootstrap.files import blocks
 from bootstrap.files.disk import LeftAlone
@@ -61,6 +61,8 @@ END
 class _OfMember(Kept, frozen=True, kw_only=True):
     holdings: Holdings
 
+    nested: ClassVar[bool] = True
+
     def queries(self) -> list[Query]:
         return [self.holdings.ask()]
 
@@ -82,8 +84,7 @@ class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
     left: bool = False
     local: bool = True
     keeps_access: bool = False
-
-    label: ClassVar[str] = "roster"
+    label: str
 
     def queries(self) -> list[Query]:
         return [self.holdings.ask(), register.LOCAL]
@@ -181,9 +182,11 @@ class MemberFolder(_OfMember, frozen=True, kw_only=True, tag="member_folder"):
                 f"it is a {found.kind}, which is not followed", f"See who made {self.path}, and move it away"
             )
         if found.uid != uid and (found.uid != 0 or not parent.root_writes):
-            return share.on_the_server(
+            finding = share.on_the_server(
                 view, f"it belongs to uid {found.uid}, not to {uid}", self.path, uid, gid, self.mode, True
             )
+            keep = f"If its files are {self.holdings.user}'s, write the uid {found.uid} in the roster. Otherwise:\n"
+            return structs.replace(finding, next_step=keep * bool(found.uid) + finding.next_step)
         mode = self.mode & (found.mode | 0o7700) if self.may_be_tighter else self.mode
         differences = share.differences(found, uid, gid, mode | (found.mode & _SETGID))
         return differences or Finding("ok", f"uid {uid}, gid {gid}, mode {octal(found.mode)}")

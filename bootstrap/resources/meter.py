@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from bootstrap.formats import quotas, quoting
 from bootstrap.formats.quotas import Usage
-from bootstrap.resources.base import Finding, Resource, View
+from bootstrap.resources.base import Finding, Gauge, Resource, View
 from bootstrap.transport.login_shell import in_login_shell
 from bootstrap.transport.queries import Ask, Output, Query
 
@@ -61,11 +61,15 @@ class Quota(Resource, frozen=True, kw_only=True, tag="quota"):
             )
             return Finding("unknown", f"cannot read what {tool} says: {str(error)[:200]}", next_step)
         full = [each for each in usages if each.share >= NEARLY_FULL]
+        gauges = [
+            Gauge(f"{each.area} {each.group}".strip(), each.unit, each.used, each.limit, each.share, str(each))
+            for each in usages
+        ]
         if full:
             is_time = full[0].unit == "hours"
             next_step = f"Ask {view.admin} for more." if is_time else "Make room, as writing fails at the limit."
-            return Finding("warning", "; ".join(map(str, full)), next_step)
-        return Finding("ok", str(usages[0]) if usages else f"{tool} reports no limit")
+            return Finding("warning", "; ".join(map(str, full)), next_step, usage=gauges)
+        return Finding("ok", str(usages[0]) if usages else f"{tool} reports no limit", usage=gauges)
 
     def claims(self) -> dict[str, object]:
         return {}

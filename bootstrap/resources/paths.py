@@ -3,6 +3,7 @@
 import os
 import stat
 
+from bootstrap import locations
 from bootstrap.files.disk import LeftAlone
 from bootstrap.files.edits import Item
 from bootstrap.formats import quoting
@@ -69,9 +70,31 @@ def outside_group(resource: Resource, view: View, entry: Entry, group: str | Non
     return None
 
 
+def another_owner(resource: Resource, view: View, entry: Entry) -> Finding | None:
+    """In the user's own home, as after a stray sudo. Elsewhere a colleague may have made the same thing first."""
+    uid, home = view.host.uid if resource.place == "remote" else view.laptop.uid, resource.home(view)
+    if (
+        uid < 0
+        or entry.uid == uid
+        or entry.target
+        or resource.path == home
+        or not locations.lies_in(resource.path, home)
+    ):
+        return None
+    # A link in the home may lead to a share, where others make things too. Only what was the user's counts.
+    if view.settled is None or (entry.uid != 0 and os.path.dirname(resource.path) != home):
+        return None
+    detail, command = f"it belongs to uid {entry.uid}, not to you", f"chown {uid} {quoting.sh(resource.path)}"
+    if resource.place == "laptop":
+        return view.by_hand(detail, "Take it back", [f"sudo {command}"])
+    return view.ask_admin(detail, f"{resource.path} is in my home, but not mine. Could you run:", command)
+
+
 def attribute_drift(
     resource: Resource, view: View, entry: Entry, mode: int | None, group: str | None
 ) -> Finding | None:
+    if finding := another_owner(resource, view, entry):
+        return finding
     differences, commands = [], []
     inherited = entry.mode & stat.S_ISGID if entry.kind == "directory" else 0
     if group is not None and group not in (entry.group, str(entry.gid)):

@@ -4,10 +4,12 @@ import functools
 from collections import defaultdict
 from typing import NamedTuple
 
+from bootstrap.files.accounts import GRANTS
 from bootstrap.formats import quoting
 from bootstrap.transport.queries import Ask
 
-_OURS = """grep -H . /etc/sudoers.d/labstrap-* 2>/dev/null | sed 's/^/sudo:/'
+_OURS = f"""grep -rhs . {GRANTS} | sed 's/^/grant:/'
+grep -H . /etc/sudoers.d/labstrap-* 2>/dev/null | sed 's/^/sudo:/'
 for file in /etc/ssh/sshd_config.d/labstrap-left-*.conf; do [ -f "$file" ] && echo "deny:$(cat "$file")"; done
 grep -qiE '^ *Include +(/etc/ssh/)?sshd_config.d/' /etc/ssh/sshd_config && echo includes:
 exit 0"""
@@ -39,6 +41,12 @@ class Passwd(NamedTuple):
     shell: str
 
 
+class Grant(NamedTuple):
+    groups: tuple[str, ...]
+    # "left", a date, or nothing.
+    until: str
+
+
 class Register:
     def __init__(self, text: str) -> None:
         self.accounts: dict[str, Passwd] = {}
@@ -47,6 +55,8 @@ class Register:
         self.expiry: dict[str, str] = {}
         self.has_password: set[str] = set()
         self.sudo: dict[str, str] = defaultdict(str)
+        # By user, then by lab.
+        self.grants: dict[str, dict[str, Grant]] = defaultdict(dict)
         self.denied: set[str] = set()
         self.reads_drop_ins = False
         # Of the one account that a directory was asked for.
@@ -70,6 +80,8 @@ class Register:
                 self.has_password.update([user] if has_password == "1" else [])
             case "sudo", (path, *rule):
                 self.sudo[path] += ":".join(rule) + "\n"
+            case "grant", (lab, user, groups, until):
+                self.grants[user][lab] = Grant(tuple(filter(None, groups.split(","))), until)
             case "deny", (line,):
                 self.denied.add(line.removeprefix("DenyUsers "))
             case "includes", _:

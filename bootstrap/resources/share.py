@@ -28,12 +28,14 @@ echo "status=$(about 2>&1)"
 [ -w {path} ] && echo root_writes=
 as_group "$gid" test -w {path} && echo group_writes=
 [ -L {path} ] && echo "link=$(stat -c %u -- {path})"
+echo "first=$(find {path} -mindepth 1 -print -quit 2>/dev/null)"
 echo "real=$(readlink -m -- {path})"
 echo "owner=$(stat -c %U -- {path} 2>/dev/null)"
 {{ getfacl -cdnp -- {path} || as_group "$gid" getfacl -cdnp -- {path}; }} 2>/dev/null |
   grep -q "^group:$gid:rwx" && echo acl=
 exit 0"""
 _WITHOUT_ACLS = ("nfs4", "cifs", "smb3", "ramfs", "vfat")
+_MOUNT_FOLDERS = ("/mnt", "/media", "/net", "/nfs")
 _DATA_MODE, _HOMES_MODE = 0o2775, 0o1775
 
 
@@ -120,11 +122,8 @@ class Mount(Kept, frozen=True, kw_only=True, tag="mount"):
     def compare(self, view: View) -> Finding:
         mounted, listed = tables(view)
         entry, is_ours = listed.get(self.path), f"labstrap mount {self.path} >>>" in view[MOUNTS].text
-        sources = [table[self.path][0] for table in (mounted, {} if is_ours else listed) if self.path in table]
-        # Only a server's export is listed under the name that it was mounted by.
-        if other := next(
-            (each for each in sources if ":/" in each and each.rstrip("/") != self.source.rstrip("/")), None
-        ):
+        entries = (mounted.get(self.path), None if is_ours else entry)
+        if other := max(shares.another_mount(each, self.source, self.type) for each in entries):
             return view.by_hand(
                 f"it is {other} here, not {self.source}", "Unmount it and mend fstab, or correct the profile"
             )
@@ -169,9 +168,13 @@ class Homes(Kept, frozen=True, kw_only=True, tag="homes"):
         if finding := unmounted(view, self.path) or sight.unreadable():
             return finding
         is_local = shares.mount_point(sight.said.get("real", self.path), mounted) == "/"
-        if sight.status is None and is_local:
+        is_mount_point = os.path.dirname(self.path) in _MOUNT_FOLDERS and not sight.said.get("first")
+        if is_local and (sight.status is None or is_mount_point):
             instruction = "Mount it, or list it under machine.mounts in the profile"
-            return view.by_hand(f"{self.path} does not exist; the share may not be mounted", instruction)
+            return view.by_hand(
+                f"{self.path} {'is empty' if sight.status else 'does not exist'}; the share may not be mounted",
+                instruction,
+            )
         if sight.status and is_local:
             next_step = "If a share belongs there, list it under machine.mounts in the profile."
             return Finding("warning", "it lies on the machine's own disk, which a reinstall erases", next_step)

@@ -76,6 +76,14 @@ class Door:
     def prove_key(self) -> None:
         self._verified(["ControlPath=none", "PreferredAuthentications=publickey"], [], None)
 
+    def verify_host_key(self) -> None:
+        """No login is attempted."""
+        try:
+            self._verified(["ControlPath=none", "PreferredAuthentications=none"], [], None)
+        except LoginFailed as failure:
+            if failure.cause != "denied":
+                raise
+
     def offered_key(self, expected: Sequence[str]) -> str:
         """The host's key, of a type with an expected fingerprint if it has one. No login is attempted."""
         first = self._knock([])[0]

@@ -7,6 +7,7 @@ import contextlib
 import fcntl
 import json
 import os
+import select
 import signal
 
 from ansible.module_utils.basic import AnsibleModule
@@ -61,9 +62,15 @@ def main() -> None:
     wanted = json.loads(wanted) if isinstance(wanted, str) else wanted
     items = [dict(item, path=os.path.expanduser(item["path"])) for item in wanted]
 
+    listener = select.poll()
+    listener.register(1, select.POLLERR | select.POLLHUP)
+
     def still_working() -> None:
         # An unhandled alarm is fatal, and only a fatal signal ends a wait on a hung NFS server.
         signal.alarm(STALL_SECONDS)
+        # Nobody reads the result once the run was interrupted, so no further item is begun.
+        if listener.poll(0):
+            raise SystemExit(1)
 
     # A task outlives a killed run, so the next run's task waits for it. Locking the home creates no file.
     still_working()

@@ -99,7 +99,7 @@ class Laptop:
 
     def run(self, *arguments, expect=0, **settings):
         run = self.execute(self.argv(*arguments), **settings)
-        if expect not in (None, run.code) or "Traceback" in run.err:
+        if expect not in (None, run.code) or run.code == 70 or "Traceback" in run.err:
             pytest.fail(f"labstrap {arguments[0]} should exit {expect}: {run}")
         return run
 

@@ -21,7 +21,12 @@ def report(crew: Crew, results: list[Result]) -> Report:
     for result in results:
         by_host[result.host].append(result)
     hosts = [
-        HostSummary(each.host_label, worst(by_host[each.host_label]), _fingerprint(each)) for each in crew.sessions
+        HostSummary(
+            each.host_label,
+            worst(by_host[each.host_label]) if "remote" in each.places else "skipped",
+            _fingerprint(each),
+        )
+        for each in crew.sessions
     ]
     invitations = list(_invitations(crew, results))
     pinned = crew.setup.inputs.pinned
@@ -40,7 +45,10 @@ def _invitations(crew: Crew, results: list[Result]) -> Iterator[Invitation]:
     usual = Answers(inputs.pinned, {}, {})
     # The profile's own host first.
     sessions = sorted(crew.reached(), key=lambda each: each.answers.text("host") != usual.text("host"))
-    welcomed = {(each.host, each.id) for each in results if each.changed and each.status == "ok"}
+    invited = {f"members.{user}.keys" for user in crew.fleet.invited}
+    welcomed = {
+        (each.host, each.id) for each in results if (each.changed or each.id not in invited) and each.status == "ok"
+    }
     target = inputs.pinned.source if sources.is_url(inputs.pinned.source) else os.path.basename(inputs.pinned.source)
     logins = {session: _login(session, usual) for session in sessions if not session.answers.is_local}
     for member in (member for member in crew.fleet.members if member.status == "active"):
@@ -57,5 +65,8 @@ def _invitations(crew: Crew, results: list[Result]) -> Iterator[Invitation]:
 def _login(session: MachineSession, usual: Answers) -> dict[str, str]:
     hop = session.laptop.route[-1]
     answers = {"host": hop.hostname, "port": str(hop.port), "host_key": _fingerprint(session)}
+    answers["jump"] = ",".join(
+        each.hostname + f":{each.port}" * (each.port != 22) for each in session.laptop.route[:-1]
+    )
     answers |= {key: session.answers.text(key) for key in _SHARED_ANSWERS}
     return {key: value for key, value in answers.items() if value and value != usual.text(key)}

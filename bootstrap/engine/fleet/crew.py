@@ -192,7 +192,10 @@ class Crew:
             )
             session.host = None
             session.login_finding = Finding(
-                "waiting", f"sudo did not make {session.answers.text('user')} root: {refusals[session]}", how
+                "waiting",
+                f"sudo did not make {session.answers.text('user')} root: {refusals[session]}",
+                how,
+                fault="sudo",
             )
 
 

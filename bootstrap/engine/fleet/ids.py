@@ -2,11 +2,12 @@
 
 import hashlib
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection
 
 from bootstrap.engine.fleet.crew import Crew, MachineSession, in_parallel
 from bootstrap.features import members
+from bootstrap.features.machine import GROUP
 from bootstrap.formats import quoting
 from bootstrap.formats.roster import FIRST_UID, NOBODY
 from bootstrap.resources import register, share
@@ -65,18 +66,18 @@ def take_given(crew: Crew) -> None:
         fleet.gids = fleet.gids | {answers.text("group"): int(answers.text("gid"))}
 
 
-def decide(crew: Crew, with_share: Collection[MachineSession]) -> bool:
-    """Returns whether an id was decided. One that the share may hold stays open until the share was seen."""
+def decide(crew: Crew, with_share: Collection[MachineSession], missing: Collection[str]) -> bool:
+    """Returns whether an id changed. One that the share may hold stays open until the share was seen.
+
+    `missing` has the resources that no machine has. Their ids are not in use, so the share may still overrule them.
+    """
     fleet, context = crew.fleet, crew.sessions[0].context()
     is_local, lab_group = context.answers.text("accounts") == "local", context.answers.text("group")
-    users = [
-        each.user for each in fleet.members if each.user not in fleet.uids and each.status == "active" and is_local
-    ]
-    groups = [
-        each
-        for each in [*[lab_group] * bool(lab_group and is_local), *members.further_groups(context)]
-        if each not in fleet.gids
-    ]
+    unnumbered = (each.user for each in fleet.members if each.uid is None and each.status == "active" and is_local)
+    users = [user for user in unnumbered if user not in fleet.uids or f"members.{user}.account" in missing]
+    groups = [group for group in members.further_groups(context) if group not in fleet.gids]
+    if lab_group and is_local and not context.answers.text("gid") and (lab_group not in fleet.gids or GROUP in missing):
+        groups.insert(0, lab_group)
     if not (users or groups):
         return False
     census = _Census(crew, groups)
@@ -84,17 +85,17 @@ def decide(crew: Crew, with_share: Collection[MachineSession]) -> bool:
     if not census.registers:
         return False
     is_informed = census.saw_share or not census.homes.startswith("/")
-    before = len(fleet.uids) + len(fleet.gids)
-    taken = {*fleet.gids.values(), *(gid for each in census.registers for gid in each.gids.values())}
+    before = dict(fleet.uids), dict(fleet.gids)
+    in_use = {gid for each in census.registers for gid in each.gids.values()}
     for group in groups:
         known = [each.gids[group] for each in census.registers if group in each.gids]
-        on_share = _usual_gid(census, taken) if group == lab_group else []
+        on_share = _usual_gid(census, in_use) if group == lab_group else []
         if known or is_informed or group != lab_group:
-            fleet.gids[group] = next(iter([*known, *on_share]), None) or _free(group, taken)
-            taken.add(fleet.gids[group])
+            found = next(iter([*known, *on_share]), None) or fleet.gids.get(group)
+            fleet.gids[group] = found or _free(group, {*in_use, *fleet.gids.values()})
     if is_informed:
-        _decide_uids(fleet.uids, users, census)
-    return len(fleet.uids) + len(fleet.gids) > before
+        _decide_uids(fleet.uids, set(users), census)
+    return (fleet.uids, fleet.gids) != before
 
 
 def _usual_gid(census: _Census, taken: Collection[int]) -> list[int]:
@@ -107,29 +108,24 @@ def _usual_gid(census: _Census, taken: Collection[int]) -> list[int]:
     ]
 
 
-def _decide_uids(uids: dict[str, int], users: list[str], census: _Census) -> None:
-    holders = {uid: user for each in census.registers for uid, user in each.owners.items()} | {
-        uid: user for user, uid in uids.items()
-    }
-    folders = Counter(uid for uid, _ in census.folders.values())
+def _decide_uids(uids: dict[str, int], users: Collection[str], census: _Census) -> None:
+    accounts = {user: account.uid for each in reversed(census.registers) for user, account in each.accounts.items()}
+    # Any member may have made a folder under a newcomer's name, so the uid of another member is never taken.
+    claimants = defaultdict(set)
+    for user, uid in uids.items():
+        claimants[uid].add(user)
+    for name, (uid, _) in census.folders.items():
+        claimants[uid].update([name] if name in users or accounts.get(name) == uid else [])
     for user in users:
-        accounts = [each.accounts[user].uid for each in census.registers if user in each.accounts]
         owner = census.folders.get(user, (0, 0))[0]
-        # Any member may have made a folder under a newcomer's name, so an owner that is somebody else's is not taken.
-        is_theirs = _is_ordinary(owner) and holders.get(owner, user) == user
-        if found := [
-            *[owner] * (is_theirs and (folders[owner] == 1 or _is_only_member(owner, user, users, census))),
-            *accounts,
-        ]:
-            uids[user], holders[found[0]] = found[0], user
-    taken = {*holders, *folders}
+        if _is_ordinary(owner) and claimants[owner] == {user}:
+            uids[user] = owner
+        elif user in accounts:
+            uids[user] = accounts[user]
+    taken = {*claimants, *uids.values(), *(uid for each in census.registers for uid in each.owners)}
     for user in sorted(set(users) - set(uids)):
         uids[user] = _free(user, taken)
         taken.add(uids[user])
-
-
-def _is_only_member(owner: int, user: str, users: Iterable[str], census: _Census) -> bool:
-    return [each for each in users if census.folders.get(each, (0, 0))[0] == owner] == [user]
 
 
 def _is_ordinary(number: int) -> bool:

@@ -80,6 +80,9 @@ def _take_roster(fleet: Fleet, named: str | None, notes: list[str]) -> None:
     try:
         if source:
             read, fleet.roster_hash = read_roster(source)
+            # A uid that only the earlier roster gave is decided anew.
+            stated = {member.user for member in fleet.members if member.uid is not None}
+            fleet.uids = {user: uid for user, uid in fleet.uids.items() if user not in stated}
             fleet.roster, fleet.members = source, read.members
             notes += [f"These columns of the roster are ignored: {', '.join(read.ignored_columns)}."] * bool(
                 read.ignored_columns

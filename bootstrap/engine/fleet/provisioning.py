@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from bootstrap.engine import applying, dropping, stages, store, takeback
+from bootstrap.engine import applying, dropping, history, stages, store, takeback
 from bootstrap.engine.changing import NotConfirmed, stopping
 from bootstrap.engine.fleet import closing, ids
 from bootstrap.engine.fleet.crew import Crew, MachineSession, in_parallel, joined
@@ -13,7 +13,7 @@ from bootstrap.engine.stages import Stages
 from bootstrap.engine.survey import Survey
 from bootstrap.engine.takeback import Takeback
 from bootstrap.errors import Refusal
-from bootstrap.features.machine import PACKAGES, SHARE
+from bootstrap.features.machine import GROUP, PACKAGES, SHARE
 from bootstrap.files.items import Outcome
 from bootstrap.resources.base import Resource
 from bootstrap.transport import probe
@@ -77,8 +77,11 @@ class _Hand:
     def look_again(self) -> None:
         self.survey = Survey(self.session, self.stages.attempts)
 
-    def status(self, name: str) -> str:
-        return self.survey.findings[name].status if name in self.survey.findings else ""
+    def sees_share(self) -> bool:
+        findings = self.survey.findings
+        needs = next((each.needs for each in self.survey.resources if each.id == SHARE), ())
+        is_mounted = all(findings[need].status == "ok" for need in needs if need != GROUP and need in findings)
+        return is_mounted and (SHARE not in findings or findings[SHARE].status not in ("waiting", "unknown"))
 
     def due(self, leaves_share: bool) -> list[Resource]:
         survey, later, due = self.survey, set[str](), []
@@ -129,8 +132,11 @@ class _Provisioner:
                 break
         for hand in self.hands:
             hand.stages.finish(hand.survey)
+        report = closing.report(self.crew, joined(map(self._results, self.hands)))
+        self.crew.fleet.invited = sorted({*self.crew.fleet.invited, *(each.user for each in report.invitations)})
         self.crew.save()
-        return closing.report(self.crew, joined(map(self._results, self.hands)))
+        history.record(report, is_whole=len(self.hands[0].session.places) > 1)
+        return report
 
     def _results(self, hand: _Hand) -> list[Result]:
         return hand.survey.results(hand.stages.changed, hand.stages.notes) + takeback.results(
@@ -138,17 +144,10 @@ class _Provisioner:
         )
 
     def _decide_ids(self) -> None:
-        def sees_share(hand: _Hand) -> bool:
-            return bool(hand.session.host) and all(
-                hand.status(each.id) in ("ok", "warning")
-                for each in hand.survey.resources
-                if each.id.startswith("machine.mount:")
-            )
-
-        looking = [
-            hand.session for hand in self.hands if sees_share(hand) and hand.status(SHARE) not in ("waiting", "unknown")
-        ]
-        if ids.decide(self.crew, looking):
+        reached = [hand for hand in self.hands if hand.session.host]
+        lacking = [{name for name, each in hand.survey.findings.items() if each.cause == "missing"} for hand in reached]
+        looking = [hand.session for hand in reached if hand.sees_share()]
+        if reached and ids.decide(self.crew, looking, set.intersection(*lacking)):
             in_parallel(_Hand.look_again, self.hands)
 
     def _round(self) -> bool:

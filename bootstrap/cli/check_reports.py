@@ -1,0 +1,41 @@
+"""A check's reports in each format, and writing them to a file."""
+
+import os
+
+import click
+import msgspec
+
+from bootstrap.engine.results import Report
+from bootstrap.errors import Refusal
+from bootstrap.files.disk import LocalDisk
+from bootstrap.reports import as_json, as_text, fleet_text
+
+FORMATS = ("text", "json", "junit", "prometheus", "html")
+
+
+def render(reports: list[Report], output_format: str, verbose: bool = False) -> str:
+    if output_format == "json":
+        mended = [
+            {"setup": report.setup, **msgspec.to_builtins(event)} for report in reports for event in report.mended
+        ]
+        return as_json.document(results=[result for report in reports for result in report.results], mended=mended)
+    if output_format == "text":
+        return "\n".join(
+            line for report in reports for line in (fleet_text if report.hosts else as_text).check(report, verbose)
+        )
+    from bootstrap.reports import junit, page, prometheus
+
+    return {"junit": junit.render, "prometheus": prometheus.render, "html": page.render}[output_format](reports)
+
+
+def write(path: str, text: str) -> None:
+    """In one step, so that a reader never sees half of it."""
+    disk, text = LocalDisk(), click.unstyle(text) + "\n"
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):
+            with open(path, "w") as device:
+                device.write(text)
+        else:
+            disk.write(path, text.encode(), disk.read(path), None, None)
+    except OSError as error:
+        raise Refusal(f"{path}: {error.strerror}", next_step="Name a file in a folder that you can write to.") from None

@@ -1,0 +1,36 @@
+"""What the commands share that work on a setup's open connection."""
+
+import contextlib
+from collections.abc import Iterator
+
+from bootstrap.cli import options
+from bootstrap.engine import checking
+from bootstrap.engine.scheduling import settings
+from bootstrap.engine.session import Session
+from bootstrap.engine.submitting import Unreachable
+from bootstrap.errors import Refusal
+from bootstrap.reports import as_text
+
+
+@contextlib.contextmanager
+def connected(session: Session) -> Iterator[None]:
+    """Leaves the connection open, after using it for a check if one is overdue."""
+    try:
+        yield
+        check_if_overdue(session)
+    except Unreachable as error:
+        refusal = Refusal(error.finding.detail, next_step=error.finding.next_step)
+        refusal.exit_code = 4 if error.finding.status == "waiting" else 3
+        raise refusal from None
+    finally:
+        session.access.close(keep_open=True, keep_folders=True)
+
+
+def check_if_overdue(session: Session) -> None:
+    minutes = settings.DAY
+    with contextlib.suppress(Refusal):
+        minutes = schedule.minutes if (schedule := settings.load()) else minutes
+    report = checking.overdue_check(session, minutes)
+    if report and any(result.status not in as_text.FINE for result in report.results):
+        with session.dialogue.paused():
+            options.show(as_text.check(report, verbose=False), err=True)

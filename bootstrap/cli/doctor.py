@@ -1,0 +1,83 @@
+"""labstrap doctor"""
+
+import subprocess
+from collections.abc import Iterator
+
+import click
+
+from bootstrap.cli import options
+from bootstrap.cli.terminal import Terminal
+from bootstrap.engine import store
+from bootstrap.engine.doctor import chain
+from bootstrap.engine.fleet.crew import Crew
+from bootstrap.engine.results import Result, exit_code
+from bootstrap.engine.session import Session
+from bootstrap.errors import Refusal
+from bootstrap.reports import as_json, as_text, ticket
+from bootstrap.reports.style import paint, status, wrapped
+
+
+@click.command("doctor")
+@click.argument("name", required=False, shell_complete=options.saved_names)
+@click.option(
+    "--report", "as_ticket", is_flag=True, help="Print a redacted summary, addressed to the site's help desk."
+)
+@options.output_format
+@options.verbose
+def command(name: str | None, as_ticket: bool, output_format: str) -> int:
+    """Walk from your laptop to the cluster, and stop at the first broken link. It changes nothing.
+
+    In a terminal it may log in once. With no NAME it walks every setup.
+    """
+    if not (names := [name] if name else store.names()):
+        raise Refusal("there is no setup to look at", next_step="Make one with: labstrap setup")
+    with Terminal() as terminal:
+        walks = [_walk(store.load(each), terminal) for each in names]
+    results = [result for _, found in walks for result in found]
+    tickets = [ticket.render(session, found, _ssh_version()) for session, found in walks] if as_ticket else []
+    if output_format == "json":
+        options.show([as_json.document(results=results, **({"tickets": tickets} if as_ticket else {}))])
+    else:
+        options.show(tickets or [line for session, found in walks for line in _lines(session, found)])
+    return exit_code(results)
+
+
+def _walk(setup: store.Setup, terminal: Terminal) -> tuple[Session, list[Result]]:
+    if setup.fleet:
+        crew = Crew(setup, terminal)
+        try:
+            crew.log_in()
+            # The first machine that is out of reach, else the first.
+            machine = min(crew.sessions, key=lambda each: each.host is not None)
+            return machine, chain.walk(machine)
+        finally:
+            crew.close(keep_open=True, keep_folders=True)
+    session = Session(setup, terminal)
+    try:
+        return session, chain.walk(session)
+    finally:
+        session.access.close(keep_open=True, keep_folders=True)
+
+
+def _lines(session: Session, results: list[Result]) -> Iterator[str]:
+    name = session.setup.name
+    yield f"{paint(name, 'bold')} ({session.host_label})"
+    *passed, last = results
+    for result in passed if last.status != "ok" else results:
+        first, *rest = wrapped(result.detail + f"\n{result.next}" * bool(result.next), 11)
+        yield from (f"  {status(result.status)} {first.lstrip()}", *rest)
+    if last.status == "ok":
+        yield "No link is broken."
+    else:
+        yield from (
+            paint(f"The first broken link: {last.id.removeprefix('doctor.').replace('_', ' ')}", "red"),
+            *as_text.diagnosis(last),
+        )
+        yield f"For a message to the help desk: labstrap doctor {name} --report"
+
+
+def _ssh_version() -> str:
+    try:
+        return subprocess.run(["ssh", "-V"], capture_output=True, text=True).stderr.split(",")[0].strip()
+    except OSError:
+        return "no ssh"

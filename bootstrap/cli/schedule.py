@@ -1,0 +1,181 @@
+"""labstrap schedule"""
+
+import os
+
+import click
+
+from bootstrap.cli import check_reports, options
+from bootstrap.cli.terminal import Terminal
+from bootstrap.engine import checking, history
+from bootstrap.engine.scheduling import installing, notifying, settings, timers
+from bootstrap.engine.scheduling.settings import DAY, Schedule
+from bootstrap.errors import Refusal
+from bootstrap.formats import sizes
+from bootstrap.reports import as_json, as_text
+from bootstrap.reports.style import wrapped
+
+WEBHOOK_VARIABLE = "LABSTRAP_WEBHOOK_URL"
+_WORDS = {"hourly": "1h", "daily": "1d", "weekly": "7d"}
+_MAIL = {
+    "cron": "cron mails it, if this machine can send mail",
+    "systemd": "it goes to the journal",
+    "launchd": "it goes to a log",
+}
+
+
+def _interval(text: str) -> int:
+    minutes = sizes.minutes(_WORDS.get(text.lower(), text))
+    if not timers.is_regular(minutes):
+        raise ValueError(f"'{text}' must divide an hour or a day, or be 7d")
+    return minutes
+
+
+@click.group("schedule", invoke_without_command=True)
+@options.verbose
+@click.pass_context
+def command(context: click.Context) -> int:
+    """Install, show or remove a periodic check. It never prompts and never repairs."""
+    return 0 if context.invoked_subcommand else int(context.invoke(show))
+
+
+@command.command()
+@options.setup_names
+@click.option(
+    "--every",
+    "minutes",
+    default="6h",
+    callback=options.read_by(_interval),
+    metavar="TIME",
+    help="Such as 30m, 6h, daily or weekly. Default: 6h.",
+)
+@click.option(
+    "--notify",
+    "channels",
+    type=click.Choice(notifying.CHANNELS),
+    multiple=True,
+    help="Where changes go. Default: the desktop, else mail.",
+)
+@click.option("--report", "reports", metavar="FORMAT=FILE", multiple=True, help="Also write a report at every run.")
+@click.option("--with", "timer", type=click.Choice(list(timers.TIMERS)), help="Default: whichever this machine has.")
+@options.verbose
+def install(
+    names: tuple[str, ...], minutes: int, channels: tuple[str, ...], reports: tuple[str, ...], timer: str | None
+) -> int:
+    """Check the named setups, or all, from now on. It replaces the earlier schedule, and is tried once."""
+    files = {
+        os.path.abspath(os.path.expanduser(file)): kind for kind, _, file in (each.partition("=") for each in reports)
+    }
+    if not all("=" in each for each in reports) or not set(files.values()) <= set(check_reports.FORMATS):
+        raise click.UsageError(f"--report takes FORMAT=FILE, with one of {', '.join(check_reports.FORMATS)}")
+    channels = channels or ("desktop" if notifying.has_desktop() else "mail",)
+    schedule = Schedule(
+        timer=timers.choose(timer).name,
+        minutes=minutes,
+        names=list(names),
+        channels=list(dict.fromkeys(channels)),
+        reports=files,
+    )
+    installing.require_allowed(schedule)
+    with Terminal() as terminal:
+        if "webhook" in channels:
+            _take_webhook(terminal)
+        installing.install(schedule)
+        terminal.progress("Running it once, as the timer will")
+        notes = installing.try_out(schedule)["notes"]
+    options.show(["Installed.", *_described(schedule)])
+    options.show(
+        line for note in notes for line in wrapped(f"{note['setup']}: {note['detail']}\n{note['next']}".strip(), 0)
+    )
+    return 3 if any(note["status"] == "unknown" for note in notes) else 0
+
+
+@command.command()
+@options.output_format
+@options.verbose
+def show(output_format: str = "text") -> int:
+    """Show the schedule, and how its last run went."""
+    schedule = settings.load()
+    is_installed = bool(schedule and timers.TIMERS[schedule.timer].is_installed())
+    if output_format == "json":
+        options.show([as_json.document(schedule=schedule, installed=is_installed)])
+    elif schedule is None:
+        options.show(["No check is scheduled. To have one: labstrap schedule install"])
+    else:
+        last = schedule.last_run[:16].replace("T", " ") or "never"
+        gone = ["The timer is gone or switched off. To restore it: labstrap schedule install"] * (not is_installed)
+        options.show(
+            [*_described(schedule), f"Last run: {last}", *(f"It failed at {each}" for each in schedule.problems), *gone]
+        )
+    return 1 if schedule and not is_installed else 0
+
+
+@command.command()
+@options.verbose
+def remove() -> None:
+    """Remove the timer and the webhook's address. Your other timers, and the history, stay."""
+    installing.remove()
+    options.show(["No check is scheduled now."])
+
+
+@command.command()
+@click.option("--trial", is_flag=True, hidden=True)
+@options.verbose
+def run(trial: bool) -> int:
+    """What the timer runs. It prints only changes for mail, and what it could not deliver."""
+    schedule = settings.load()
+    if schedule is None:
+        raise Refusal("no check is scheduled", next_step="Run: labstrap schedule install")
+    with settings.alone() as is_alone:
+        if not is_alone and not trial:
+            return 0
+        names, earlier = installing.covered(schedule), schedule.problems
+        reports = checking.check_all(names, None, unattended=True)
+        problems: list[str] = []
+        for path, kind in schedule.reports.items():
+            try:
+                check_reports.write(path, check_reports.render(reports, kind))
+            except Refusal as refusal:
+                problems += refusal.problems
+        if trial:
+            notes = [
+                {"setup": each.setup, "status": "ok", "detail": as_text.tally(each.results), "next": ""}
+                for each in reports
+            ]
+            notes += [note for name in names for note in installing.login_obstacles(name)]
+            notes += [{"setup": "--report", "status": "unknown", "detail": each, "next": ""} for each in problems]
+            for name in names:
+                notifying.mark_told(name, schedule.channels)
+            click.echo(as_json.document(notes=notes))
+        else:
+            problems += [
+                problem for name in names for problem in notifying.deliver(name, schedule.channels, click.echo)
+            ]
+        if schedule := settings.load():
+            schedule.last_run, schedule.problems = history.now().isoformat(), list(dict.fromkeys(problems))
+            settings.save(schedule)
+    for problem in (each for each in dict.fromkeys(problems) if each not in earlier):
+        click.echo(f"labstrap: {problem}. It is tried again at the next run.", err=True)
+    return 1 if problems else 0
+
+
+def _take_webhook(terminal: Terminal) -> None:
+    url = os.environ.get(WEBHOOK_VARIABLE)
+    if not url and settings.path_of("webhook").exists():
+        return
+    if not (url := url or terminal.secret("The webhook's address")):
+        raise Refusal(
+            "the webhook's address is missing", next_step=f"Run this in a terminal, or set {WEBHOOK_VARIABLE}."
+        )
+    notifying.keep_webhook(url)
+
+
+def _described(schedule: Schedule) -> list[str]:
+    timer, minutes = timers.TIMERS[schedule.timer], schedule.minutes
+    every = f"{minutes // DAY}d" if minutes >= DAY else f"{minutes // 60}h" if minutes >= 60 else f"{minutes}m"
+    channels = [f"output ({_MAIL[timer.name]})" if each == "mail" else each for each in schedule.channels]
+    return [
+        f"Every {every}, {timer.name} checks {', '.join(schedule.names) or 'all your setups'} ({timer.where()}).",
+        f"Changes go to: {', '.join(channels)}",
+        *(f"It writes {kind} to {path}" for path, kind in schedule.reports.items()),
+        *filter(None, [timer.caveat()]),
+    ]

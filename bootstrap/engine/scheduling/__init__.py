@@ -1,0 +1,1 @@
+"""Periodic checks: their settings, the machine's timers, and telling someone."""

@@ -1,0 +1,97 @@
+"""Installing a schedule within the sites' rules, and trying it as the timer will run it."""
+
+import contextlib
+import json
+import socket
+from collections.abc import Iterator
+from fnmatch import fnmatch
+
+from bootstrap.engine import store
+from bootstrap.engine.dialogue import Dialogue
+from bootstrap.engine.fleet.crew import Crew
+from bootstrap.engine.scheduling import settings, timers
+from bootstrap.engine.scheduling.settings import Schedule
+from bootstrap.engine.session import Session
+from bootstrap.errors import Refusal, Stopped
+from bootstrap.profiles.values import CONTROL_CHARACTER
+
+
+def covered(schedule: Schedule) -> list[str]:
+    return [name for name in store.names() if name in schedule.names or not schedule.names]
+
+
+def require_allowed(schedule: Schedule) -> None:
+    if not store.names():
+        raise Refusal("there is no setup to check", next_step="Make one with: labstrap setup")
+    if CONTROL_CHARACTER.search(str(settings.launcher())):
+        raise Refusal(
+            "a timer cannot carry the path of labstrap's state folder", next_step="Set XDG_STATE_HOME to a plain one."
+        )
+    for answers in (store.load(name).answers() for name in schedule.names or store.names()):
+        profile = answers.profile
+        is_here = answers.is_local or any(fnmatch(socket.gethostname().lower(), marker) for marker in profile.markers)
+        if is_here and profile.unattended.no_timers:
+            raise Refusal(profile.unattended.no_timers, next_step="Schedule the check on your laptop instead.")
+
+
+def install(schedule: Schedule) -> None:
+    earlier = None
+    with contextlib.suppress(Refusal):
+        earlier = settings.load()
+    settings.write_launcher()
+    try:
+        timers.TIMERS[schedule.timer].install(schedule.minutes)
+    except Refusal:
+        if earlier is None:
+            remove()
+        raise
+    if earlier and earlier.timer != schedule.timer:
+        timers.TIMERS[earlier.timer].remove()
+    settings.save(schedule)
+
+
+def remove() -> None:
+    names = list(timers.TIMERS)
+    with contextlib.suppress(Refusal):
+        names = [schedule.timer] if (schedule := settings.load()) else names
+    for name in names:
+        with contextlib.suppress(*([Refusal] if names[1:] else [])):
+            timers.TIMERS[name].remove()
+    settings.forget()
+
+
+def try_out(schedule: Schedule) -> dict[str, list[dict[str, str]]]:
+    """What `schedule run --trial` says in the timer's environment."""
+    done = timers.TIMERS[schedule.timer].trial()
+    try:
+        said: dict[str, list[dict[str, str]]] = json.loads(done.stdout)
+    except ValueError:
+        lines = done.stderr.strip().splitlines()[-3:]
+        raise Stopped(
+            "the schedule is installed, but its trial failed:", *lines, next_step="See to that, then install it again."
+        ) from None
+    return said
+
+
+def login_obstacles(name: str) -> Iterator[dict[str, str]]:
+    """Why a timer will not get in by itself, even if a connection happens to be open now."""
+    setup = store.load(name)
+    sessions: list[Session] = (
+        list(Crew(setup, Dialogue(), "laptop").sessions) if setup.fleet else [Session(setup, Dialogue(), "laptop")]
+    )
+    for session in (each for each in sessions if not each.answers.is_local):
+        answers = session.answers
+        reason = (
+            answers.profile.unattended.no_logins
+            or "A login there may ask for a second factor." * answers.has_second_factor
+        )
+        if reason:
+            detail = f"{reason} So the timer looks at {session.host_label} only while a connection is open."
+            yield {"setup": name, "status": "warning", "detail": detail, "next": f"To open one: labstrap login {name}"}
+        elif complaint := session.access.key_alone_fails():
+            detail = f"The timer cannot log in to {session.host_label}: {complaint}"
+            next_step = (
+                f"A key with a passphrase needs an agent that outlasts this terminal. "
+                f"For other causes: labstrap doctor {name}"
+            )
+            yield {"setup": name, "status": "unknown", "detail": detail, "next": next_step}

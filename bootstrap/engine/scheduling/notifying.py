@@ -1,0 +1,110 @@
+"""Telling someone what has changed. An event counts as told only once its delivery has succeeded."""
+
+import contextlib
+import html
+import json
+import re
+import shutil
+import sys
+from collections.abc import Callable
+
+from bootstrap.engine import history, store
+from bootstrap.engine.results import Event
+from bootstrap.engine.scheduling import settings
+from bootstrap.errors import Refusal
+from bootstrap.formats.diffs import printable
+from bootstrap.transport import laptop
+
+CHANNELS = ("desktop", "webhook", "mail")
+_SECONDS = 15
+_MAX_LINES = {"desktop": 4, "webhook": 30, "mail": 500}
+_APPLE_SCRIPT = ("on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run")
+
+
+class NotDelivered(Exception):
+    pass
+
+
+def has_desktop() -> bool:
+    return bool(shutil.which("osascript" if sys.platform == "darwin" else "notify-send"))
+
+
+def keep_webhook(url: str) -> None:
+    """In a private file, since a timer cannot open the keyring."""
+    if not re.fullmatch(
+        r"(https://[\w.-]+|http://(127\.0\.0\.1|localhost))(:\d{1,5})?(/[!-~]*)?", url.strip(), re.ASCII
+    ):
+        raise Refusal(
+            "the webhook's address must start with https://", next_step="Copy it again from where you made it."
+        )
+    store.write_private(settings.path_of("webhook"), url.strip().encode())
+
+
+def deliver(name: str, channels: list[str], mail: Callable[[str], None]) -> list[str]:
+    """Returns what failed. That is tried again at the next call."""
+    problems = []
+    with contextlib.suppress(Refusal):
+        past = history.load(name)
+        for channel in channels:
+            try:
+                if events := past.untold(channel):
+                    title, body = _message(name, events, _MAX_LINES[channel])
+                    {"desktop": _to_desktop, "webhook": _to_webhook, "mail": lambda *parts: mail("\n".join(parts))}[
+                        channel
+                    ](title, body)
+                mark_told(name, [channel], past.latest)
+            except NotDelivered as error:
+                problems.append(f"{channel}: {error}")
+    return problems
+
+
+def mark_told(name: str, channels: list[str], number: int | None = None) -> None:
+    past = history.load(name)
+    past.told |= dict.fromkeys(channels, past.latest if number is None else number)
+    history.save(name, past)
+
+
+def _message(name: str, events: list[Event], most: int) -> tuple[str, str]:
+    new, mended = [each for each in events if each.status != "ok"], [each for each in events if each.status == "ok"]
+    counts = [f"{len(group)} {word}" for word, group in (("new", new), ("mended", mended)) if group]
+    lines = [
+        f"{'mended' if each.status == 'ok' else each.status}: {each.id} on {each.host or 'the laptop'}: {each.detail}"
+        for each in [*new, *mended]
+    ]
+    lines = [*lines[:most], *[f"and {len(lines) - most} more"] * (len(lines) > most)]
+    steps = {each.next for each in new}
+    is_one_step = len(steps) == 1 and "\n" not in (step := steps.pop()) and step
+    lines += [f"Next: {step if is_one_step else f'labstrap check {name}'}"] if new else []
+    return f"labstrap {name}: {', '.join(counts)}", printable("\n".join(lines))
+
+
+def _to_desktop(title: str, body: str) -> None:
+    argv = ["notify-send", "--app-name=labstrap", "--", title, html.escape(body, quote=False).replace("\\", "\\\\")]
+    if sys.platform == "darwin":
+        argv = ["osascript", *(word for line in _APPLE_SCRIPT for word in ("-e", line)), title, body]
+    if (done := laptop.run(argv, _SECONDS)).status:
+        raise NotDelivered(done.text.strip() or f"{argv[0]} failed")
+
+
+def _to_webhook(title: str, body: str) -> None:
+    import http.client
+    import urllib.request
+
+    # Slack reads <...> as a link or a mention.
+    data = json.dumps({"text": html.escape(f"{title}\n{body}", quote=False)}).encode()
+    # With no handler for redirects, the message goes nowhere else.
+    opener = urllib.request.OpenerDirector()
+    for handler in (urllib.request.ProxyHandler(), urllib.request.HTTPHandler(), urllib.request.HTTPSHandler()):
+        opener.add_handler(handler)
+    try:
+        request = urllib.request.Request(
+            settings.path_of("webhook").read_text(), data, {"Content-Type": "application/json"}
+        )
+        with opener.open(request, timeout=_SECONDS) as response:
+            status = response.status
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        # An error's own text may hold the address.
+        cause = getattr(error, "reason", error)
+        raise NotDelivered(getattr(cause, "strerror", None) or type(cause).__name__) from None
+    if status // 100 != 2:
+        raise NotDelivered(f"the server answered {status}")

@@ -1,0 +1,116 @@
+"""Results as one self-contained HTML page."""
+
+import datetime
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+
+from bootstrap.engine.results import Report, Result, worst
+from bootstrap.features.wanted import FEATURES
+from bootstrap.formats.diffs import printable
+from bootstrap.reports.as_text import FINE, tally
+from bootstrap.reports.fleet_text import by_hosts
+
+# Each status has a sign of its own, so that colour only repeats it.
+SIGNS = {"ok": "✓", "warning": "!", "drift": "✗", "unknown": "?", "waiting": "…", "skipped": "-"}
+_ORDER = ("drift", "unknown", "waiting", "warning", "ok")
+_OPEN_ROWS, _EVENTS = 12, 20
+_MEMBER = re.compile(r"members\.(.+)\.(account|keys|home|caches|admin)")
+
+
+class Cell(NamedTuple):
+    status: str
+    # The finding that explains it.
+    anchor: str
+
+
+class Grid(NamedTuple):
+    title: str
+    columns: list[str]
+    rows: list[tuple[str, dict[str, Cell]]]
+    # Rows with nothing to see, where there are many.
+    folded: list[tuple[str, dict[str, Cell]]]
+
+
+class Card(NamedTuple):
+    anchor: str
+    where: str
+    result: Result
+    held: int
+
+
+def render(reports: list[Report]) -> str:
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=_shown)
+    template = environment.from_string(Path(__file__).with_name("page.html.j2").read_text("utf-8"))
+    time = datetime.datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z")
+    return template.render(sections=[_section(report) for report in reports], signs=SIGNS, time=time)
+
+
+def _shown(value: object) -> object:
+    return printable(value) if type(value) is str else value
+
+
+def _section(report: Report) -> dict[str, object]:
+    results = report.results
+    causes = [each for each in results if each.status not in FINE and not each.blocked_by]
+    holds: dict[tuple[str | None, str | None], int] = defaultdict(int)
+    for result in results:
+        holds[result.host, result.blocked_by] += 1
+    groups = by_hosts(causes, lambda result: (result.status, result.detail))
+    found = sorted(
+        ((where, each) for where, group in groups for each in group), key=lambda pair: _ORDER.index(pair[1].status)
+    )
+    cards = [
+        Card(f"{report.setup}-{number}", where, each, holds[each.host, each.id])
+        for number, (where, each) in enumerate(found)
+    ]
+    anchors = {(card.result.id, card.result.detail): card.anchor for card in cards}
+    links = {(each.host, each.id): anchors.get((each.id, each.detail), "") for each in causes}
+
+    def cell(group: list[Result]) -> Cell:
+        status = "skipped" if all(each.status == "skipped" for each in group) else worst(group)
+        culprit = next(each for each in group if each.status == status)
+        return Cell(status, links.get((culprit.host, culprit.blocked_by or culprit.id), ""))
+
+    members = [each for each in results if _MEMBER.fullmatch(each.id)]
+    grids = [
+        _grid("host", results, lambda each: (each.host or "laptop", _feature(each, bool(report.hosts))), cell),
+        _grid("member", members, lambda each: (each.id[8:].rpartition(".")[0], each.id.rpartition(".")[2]), cell),
+    ]
+    return {
+        "report": report,
+        "status": worst(results),
+        "tally": tally(results),
+        "grids": [grid for grid in grids if grid.columns],
+        "cards": cards,
+        "gauges": list({gauge.text: gauge for result in results for gauge in result.usage}.values()),
+        "events": report.events[: -_EVENTS - 1 : -1],
+    }
+
+
+def _feature(result: Result, is_fleet: bool) -> str:
+    first, _, rest = result.id.partition(".")
+    if first == "machine":
+        return re.split("[:_]", rest)[0]
+    return first if is_fleet or first in (*FEATURES, "profile", "history", "setup") else "resources"
+
+
+def _grid(
+    title: str, results: list[Result], place: Callable[[Result], tuple[str, str]], cell: Callable[[list[Result]], Cell]
+) -> Grid:
+    grouped: dict[str, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    for result in results:
+        row, column = place(result)
+        grouped[row][column].append(result)
+    rows = [(row, {column: cell(group) for column, group in cells.items()}) for row, cells in grouped.items()]
+    columns = list(dict.fromkeys(column for _, cells in rows for column in cells))
+    if len(rows) <= _OPEN_ROWS:
+        return Grid(title, columns, rows, [])
+    is_fine = {row: all(each.status in FINE for each in cells.values()) for row, cells in rows}
+    return Grid(
+        title, columns, [each for each in rows if not is_fine[each[0]]], [each for each in rows if is_fine[each[0]]]
+    )
