@@ -34,6 +34,22 @@ class Editor(Struct, frozen=True, kw_only=True):
     extensions: str
     remote_extension: str
     server_folder: str
+    # For an editor on the Windows side of WSL: what starts its command there.
+    through: tuple[str, ...] = ()
+
+    def argv(self, *words: str) -> list[str]:
+        return [*self.through, self.command, *words] if self.through else [self.program or self.command, *words]
+
+
+class Windows(Struct, frozen=True, kw_only=True):
+    """Its folders, as this Python reaches them."""
+
+    profile: str
+    app_data: str
+    # The profile folder as Windows writes it.
+    native_profile: str
+    cmd: str = ""
+    ssh: str = ""
 
 
 class TrustedKey(Struct, frozen=True):
@@ -79,6 +95,13 @@ class LaptopFacts(Struct, frozen=True, kw_only=True):
     # The site's kubeconfig entries as JSON: the pinned ones, and with credentials if this run has fetched them.
     kube_entries: str = ""
     kube_source: str = ""
+    # Under WSL, and on Windows itself.
+    windows: Windows | None = None
+    windows_problem: str = ""
+    # The host keys on record for each hop, for Windows's own ssh.
+    recorded_keys: dict[str, str] = {}
+    # The workspace of a job or pod that may still be running; empty where there are no workspaces.
+    held: str | None = None
 
 
 class Interpreter(Struct, frozen=True):

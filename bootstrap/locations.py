@@ -1,17 +1,25 @@
 """Where things are on this machine."""
 
 import os
+import posixpath
+import sys
 from pathlib import Path
 
-import platformdirs
+GET_WSL = "In PowerShell as an administrator, run `wsl --install` and restart. Then install labstrap in its Ubuntu."
+
+
+def is_native_windows() -> bool:
+    return sys.platform == "win32"
 
 
 def home() -> str:
-    return os.path.normpath(os.path.expanduser("~"))
+    return os.path.normpath(os.path.expanduser("~")).replace(os.sep, "/")
 
 
 def home_is_redirected() -> bool:
     """Whether $HOME differs from the account's home, which is the only one that ssh looks in."""
+    if is_native_windows():
+        return False
     import pwd
 
     try:
@@ -21,6 +29,8 @@ def home_is_redirected() -> bool:
 
 
 def state_directory() -> Path:
+    import platformdirs
+
     return platformdirs.user_state_path("labstrap")
 
 
@@ -31,7 +41,7 @@ def bundled(name: str) -> Path:
 
 
 def expand(path: str, home: str) -> str:
-    return os.path.normpath(home + path[1:] if path == "~" or path.startswith("~/") else path)
+    return posixpath.normpath(home + path[1:] if path == "~" or path.startswith("~/") else path)
 
 
 def abbreviate(path: str, home: str) -> str:

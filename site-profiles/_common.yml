@@ -228,6 +228,12 @@ questions:
     type: yes_no
     default: "yes"
     when: host!=local
+  windows_key:
+    prompt: Copy your private key and cluster login to Windows, for VS Code there?
+    personal: true
+    type: yes_no
+    asked: review
+    when: windows_key
   vscode_server:
     prompt: Folder on the host for VS Code's server
     help: It takes about 15,000 files. Leave it empty for your home.

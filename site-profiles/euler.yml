@@ -35,7 +35,8 @@ storage:
   no_conda_on: [/cluster/work, /cluster/scratch, lustre]
 
 editor:
-  not_on_login: Do not attach VS Code to Euler's login nodes; the site's euler-tunnel runs it in a job.
+  not_on_login: Do not attach VS Code to Euler's login nodes; `labstrap code` runs it in a job, through euler-tunnel.
+  tunnel: euler-tunnel
 
 jobs:
   memory: per_cpu

@@ -10,6 +10,7 @@ from bootstrap.engine.session import Session
 from bootstrap.engine.submitting import Unreachable
 from bootstrap.errors import Refusal
 from bootstrap.reports import as_text
+from bootstrap.transport.host import HostLost
 
 
 @contextlib.contextmanager
@@ -22,6 +23,12 @@ def connected(session: Session) -> Iterator[None]:
         refusal = Refusal(error.finding.detail, next_step=error.finding.next_step)
         refusal.exit_code = 4 if error.finding.status == "waiting" else 3
         raise refusal from None
+    except HostLost as error:
+        refusal = Refusal(
+            f"lost the host: {error}", next_step=f"Run it again. If it lasts: labstrap doctor {session.setup.name}"
+        )
+        refusal.exit_code = 3
+        raise refusal from None
     finally:
         session.access.close(keep_open=True, keep_folders=True)
 
@@ -32,5 +39,5 @@ def check_if_overdue(session: Session) -> None:
         minutes = schedule.minutes if (schedule := settings.load()) else minutes
     report = checking.overdue_check(session, minutes)
     if report and any(result.status not in as_text.FINE for result in report.results):
-        with session.dialogue.paused():
-            options.show(as_text.check(report, verbose=False), err=True)
+        session.dialogue.rest()
+        options.show(as_text.check(report, verbose=False), err=True)

@@ -2,14 +2,13 @@
 
 import click
 
-from bootstrap.cli import options
+from bootstrap.cli import options, sizes
 from bootstrap.cli.connected import connected
 from bootstrap.cli.terminal import Terminal
 from bootstrap.engine import pod_jobs, store, submitting
 from bootstrap.engine.session import Session
 from bootstrap.engine.submitting import Job
 from bootstrap.features.job_limits import Request
-from bootstrap.formats import sizes
 from bootstrap.formats.diffs import printable
 from bootstrap.profiles import values
 from bootstrap.reports import as_json
@@ -22,22 +21,7 @@ _TEST_MINUTES = 5
 @click.argument("words", metavar="[-- COMMAND]", nargs=-1)
 @click.option("--test", is_flag=True, help="Submit a tiny job, wait, and show that it ran in your environment.")
 @click.option("--print", "only_print", is_flag=True, help="Print the script, and submit nothing.")
-@click.option("--gpus", type=click.IntRange(0, 4096), default=0, help="Default: 0.")
-@click.option("--cpus", type=click.IntRange(1, 4096), default=1, help="For each node. Default: 1.")
-@click.option(
-    "--mem",
-    "megabytes",
-    callback=options.read_by(sizes.megabytes),
-    metavar="SIZE",
-    help="Such as 16G. Default: 4G a CPU.",
-)
-@click.option(
-    "--time",
-    "minutes",
-    callback=options.read_by(sizes.minutes),
-    metavar="TIME",
-    help="Such as 3h or 08:30:00. Default: 1h.",
-)
+@sizes.options("1h")
 @click.option(
     "--in",
     "folder",

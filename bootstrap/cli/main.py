@@ -9,13 +9,15 @@ from collections.abc import Sequence
 
 import click
 
-from bootstrap import __version__
+from bootstrap import __version__, locations
 from bootstrap.errors import Refusal
 
 COMMANDS = {
     "setup": "Set up your access to a site, or repair it.",
     "check": "Report what has drifted. Changes nothing.",
     "job": "Print, test or submit a job that is right for the site.",
+    "code": "Open VS Code where the site allows it.",
+    "tunnel": "Start Jupyter or TensorBoard there, on a local port.",
     "login": "Open a setup's shared connection.",
     "doctor": "Find out why something fails.",
     "schedule": "Install, show or remove a periodic check.",
@@ -30,6 +32,8 @@ COMMANDS = {
     "demo": "Take a tour in a throwaway folder.",
 }
 REFUSED, INTERNAL_ERROR, INTERRUPTED = 2, 70, 130
+_BROKEN_PIPE = 141
+_ON_NATIVE_WINDOWS = ("setup", "check", "undo", "remove", "list", "sites", "profile", "roster")
 
 
 class _LazyGroup(click.Group):
@@ -54,10 +58,15 @@ class _LazyGroup(click.Group):
 def labstrap(context: click.Context, verbose: bool) -> None:
     """Your lab's onboarding page, as a program. New here? Run `labstrap setup`."""
     context.meta["verbose"] = verbose
+    if locations.is_native_windows() and context.invoked_subcommand not in _ON_NATIVE_WINDOWS:
+        raise Refusal(f"on Windows, `labstrap {context.invoked_subcommand}` needs WSL", next_step=locations.GET_WSL)
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
+        # nohup's choice stands.
+        if signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
     sys.exit(run(sys.argv[1:]))
 
 
@@ -76,7 +85,7 @@ def run(arguments: Sequence[str]) -> int:
         return _fail(arguments, INTERRUPTED, ["interrupted"], "Run the same command again to go on.")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
+        return _BROKEN_PIPE
     except Exception as error:
         if {"-v", "--verbose"} & set(arguments):
             import traceback

@@ -4,6 +4,7 @@ import shlex
 
 import click
 
+from bootstrap import locations
 from bootstrap.cli import options
 from bootstrap.cli.terminal import Terminal, is_interactive
 from bootstrap.engine import converging, preparing, store
@@ -45,6 +46,11 @@ def command(
     TARGET is a saved setup (to resume or repair it), a site, a lab's profile file, or its https address. With none, it
     asks.
     """
+    if locations.is_native_windows():
+        options.show(
+            ["On Windows, labstrap sets up your key, ssh and VS Code. The host's part needs WSL.", locations.GET_WSL],
+            err=True,
+        )
     target = target or _chosen_target()
 
     def cluster_of(pinned: Pinned) -> str:

@@ -54,6 +54,9 @@ class Terminal(Dialogue):
         self._spinner.update(Text(printable(text)))
         self._spinner.start()
 
+    def rest(self) -> None:
+        self._stop_spinner()
+
     def say(self, text: str) -> None:
         show([printable(text)], err=True)
 

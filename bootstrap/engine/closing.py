@@ -2,7 +2,7 @@
 
 from bootstrap.engine.results import Command, Report, Result
 from bootstrap.engine.session import Session
-from bootstrap.features import git, modules, pods, starter, workloads
+from bootstrap.features import modules, pods, starter, workloads
 from bootstrap.formats import quoting
 
 _SHOWN = 3
@@ -13,7 +13,6 @@ def report(session: Session, results: list[Result]) -> Report:
     in_order = {result.id for result in results if result.status == "ok"}
     is_remote = not session.answers.is_local and session.host is not None
     folder = context.work_folder if "home.directory" in in_order else context.host.home
-    project = git.clone_path(context) if git.CLONE in in_order else folder
     editor = next((each for each in context.laptop.editors if each.program), None)
     commands = []
     if is_remote:
@@ -32,16 +31,16 @@ def report(session: Session, results: list[Result]) -> Report:
         commands = [Command(f"{starter.folder(context)}/{step}.sh", f"{step} your image") for step in ("build", "push")]
     if in_order & {"jobs.cpu", "starter.train.sh", "pods.idle"}:
         commands.append(Command(f"labstrap job {name} --test", "run a tiny job"))
-    if is_remote and editor and not context.profile.editor.not_on_login:
-        commands.append(
-            Command(f"{editor.command} --remote ssh-remote+{name} {quoting.sh(project)}", "open the editor there")
-        )
+    if is_remote and editor:
+        commands.append(Command(f"labstrap code {name}", "open the editor where the site allows it"))
     commands.append(Command(f"labstrap check {name}", "see later whether anything has drifted"))
     copy = f"rsync -rltP FOLDER {quoting.sh(f'{name}:{folder}/')}" if is_remote else ""
     notes = [f"Job scripts to start from are in ~/jobs/{name}."] if "jobs.cpu" in in_order else []
     notes += (
         [context.profile.editor.not_on_login] if context.laptop.editors and context.profile.editor.not_on_login else []
     )
+    if context.laptop.windows and context.answers.has_second_factor and not context.answers.is_local:
+        notes.append("Windows's ssh cannot share a connection, so each of VS Code's will ask for the second factor.")
     if "starter.train.sh" in in_order:
         notes += [f"Scripts to submit jobs are in {starter.folder(context)}.", workloads.which_environment(context)]
     return Report(setup=name, results=results, notes=notes, next_commands=commands[:_SHOWN], copy_command=copy)

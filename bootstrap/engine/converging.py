@@ -4,6 +4,7 @@ import os
 
 from msgspec import structs
 
+from bootstrap import locations
 from bootstrap.engine import closing, dropping, history, kube_source, learning, person_steps, store, takeback
 from bootstrap.engine.changing import Change, changing
 from bootstrap.engine.doctor import chain
@@ -41,7 +42,7 @@ class _Converger:
         self.dry_run = dry_run
         self.stages = Stages(session, earlier)
         session.only_looks = dry_run
-        fetched = kube_source.fetch(session.setup, notes)
+        fetched = "" if locations.is_native_windows() else kube_source.fetch(session.setup, notes)
         session.laptop = structs.replace(session.laptop, kube_entries=session.setup.kube_entries, kube_source=fetched)
         self._offered: set[str] = set()
         # The key is made first, so that it can be installed in the one login.

@@ -16,6 +16,9 @@ class Dialogue:
     def progress(self, text: str) -> None:
         """Say what is going on now."""
 
+    def rest(self) -> None:
+        """Nothing is going on now."""
+
     def say(self, text: str) -> None:
         """Show a line that stays."""
 

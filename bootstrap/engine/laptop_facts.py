@@ -1,6 +1,7 @@
 """Finding out about the laptop."""
 
 import os
+import platform
 import re
 import shutil
 import sys
@@ -8,12 +9,13 @@ import sys
 from msgspec import structs
 
 from bootstrap import locations
+from bootstrap.engine import store, windows_facts
 from bootstrap.engine.route import Router, socket_folder
 from bootstrap.engine.store import Setup
 from bootstrap.errors import Refusal
-from bootstrap.facts import Clients, Editor, LaptopFacts, processor_name
+from bootstrap.facts import Clients, Editor, LaptopFacts, Windows, processor_name
 from bootstrap.features.python import ENVIRONMENT
-from bootstrap.formats import diffs
+from bootstrap.formats import diffs, ssh_keys
 from bootstrap.formats.text import decode
 from bootstrap.profiles.answers import Answers
 from bootstrap.resources.credential_store import CredentialStore
@@ -44,11 +46,12 @@ _EDITORS = {
 
 
 def laptop_facts(setup: Setup, answers: Answers) -> LaptopFacts:
-    home = locations.home()
+    home, held = locations.home(), store.held_file(setup.name)
     facts = LaptopFacts(
         home=home,
         system=sys.platform,
-        uid=os.getuid(),
+        uid=-1 if locations.is_native_windows() else os.getuid(),
+        held=held.read_text() if held.exists() else None,
         env_text=_env_text(setup, answers),
         shell=os.environ.get("SHELL") or "bash",
         python=sys.executable,
@@ -66,6 +69,12 @@ def laptop_facts(setup: Setup, answers: Answers) -> LaptopFacts:
     except BrokenConfig as error:
         config.text, problem = "", config.problem() or str(error)
         route = router.route(setup.name, answers)
+    is_skipped = "windows" in answers.items("skip") and not locations.is_native_windows()
+    windows, windows_problem = (None, "") if is_skipped else windows_facts.find(setup.windows)
+    setup.windows = windows or setup.windows
+    recorded = {
+        hop.known_as: ssh_keys.known_keys(laptop.read(hop.known_hosts), hop.known_as) for hop in route if windows
+    }
     # An editor that a setup has dealt with stays its concern, even where PATH does not show it.
     known = {each.editor.id for each in setup.settled.values() if isinstance(each, Extension)}
     return structs.replace(
@@ -76,20 +85,23 @@ def laptop_facts(setup: Setup, answers: Answers) -> LaptopFacts:
         aliases=sorted(config.aliases()) if answers.profile.login.compute_nodes else [],
         ssh_config_problem=problem,
         public_key=answers.text("agent_key") or public_key_of(locations.expand(answers.text("key"), home)),
-        editors=editors(home, sys.platform, known) if answers.text("vscode") == "yes" else [],
+        windows=windows,
+        windows_problem=windows_problem,
+        recorded_keys={name: keys[0] for name, keys in recorded.items() if keys},
+        editors=editors(home, sys.platform, known, windows) if answers.text("vscode") == "yes" else [],
         trusted_keys=dict(setup.trusted_keys),
     )
 
 
 def _clients(setup: Setup) -> Clients:
     """A timer has none of the user's variables, so without them the files are those that were last in order."""
-    kube, store = setup.settled.get("kube.config"), setup.settled.get("registry.store")
+    kube, keeper = setup.settled.get("kube.config"), setup.settled.get("registry.store")
     listed = [os.path.abspath(path) for path in os.environ.get("KUBECONFIG", "").split(os.pathsep) if path]
-    client = store.client if isinstance(store, CredentialStore) else None
+    client = keeper.client if isinstance(keeper, CredentialStore) else None
     path = f"{os.environ.get('PATH', '')}:/usr/local/bin:/opt/homebrew/bin"
     return Clients(
         system=sys.platform,
-        processor=processor_name(os.uname().machine),
+        processor=processor_name(platform.machine().lower()),
         tools=[client.tool] if client else [tool for tool in ("docker", "podman") if shutil.which(tool, path=path)],
         kubeconfigs=list(dict.fromkeys(listed or (kube.files if isinstance(kube, KubeConfig) else ()))),
         docker_config=os.environ.get("DOCKER_CONFIG")
@@ -121,13 +133,29 @@ def _with_includes(path: str, depth: int) -> str | None:
     return re.sub(r"(?m)^(?:-r|--requirement)[ =]*(\S+) *$", included, decode(entry.content))
 
 
-def editors(home: str, system: str, known: set[str]) -> list[Editor]:
+def editors(home: str, system: str, known: set[str], windows: Windows | None = None) -> list[Editor]:
     """Those that are installed; with none, VS Code, so that it is ready once it is."""
     every = [_editor(command, home, system) for command in _EDITORS]
+    if windows:
+        # Under WSL, an editor's command is usually Windows's own.
+        own = [each for each in every if system != "win32" and os.path.isdir(os.path.dirname(each.settings))]
+        every = [*(_on_windows(each, windows) for each in every), *own]
     found = [
         each for each in every if each.program or each.id in known or os.path.isdir(os.path.dirname(each.settings))
     ]
     return found or every[:1]
+
+
+def _on_windows(editor: Editor, windows: Windows) -> Editor:
+    _, settings, _, dot_folder, _, _ = _EDITORS[editor.command]
+    return structs.replace(
+        editor,
+        id=f"windows.{editor.command}" if windows.cmd else editor.command,
+        settings=f"{windows.app_data}/{settings}/User/settings.json",
+        extensions=f"{windows.profile}/{dot_folder}/extensions",
+        # Its wrapper in WSL would open a window on WSL, and install extensions there.
+        through=(windows.cmd, "/d", "/c") if windows.cmd else (),
+    )
 
 
 def _editor(command: str, home: str, system: str) -> Editor:

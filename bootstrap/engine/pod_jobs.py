@@ -55,11 +55,7 @@ class PodJob:
                 next_step="See the command by adding --print.",
             )
         pod = f"{self.name}-0-0" if self.is_runai else self.name
-        delete = (
-            "runai delete job"
-            if context.answers.text("runai_cli") == "v1"
-            else f"runai {'workspace' if self.request.interactive else 'training'} delete"
-        )
+        delete = workloads.delete_verb(context, self.request.interactive)
         job = Job(
             id=self.name,
             output=f"`{self._kubectl()} logs {pod}`",

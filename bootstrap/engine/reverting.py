@@ -32,6 +32,10 @@ def undo(session: Session, lock: store.Lock, dry_run: bool) -> Report | Preview:
 
 def remove(session: Session, lock: store.Lock, dry_run: bool, forget: bool) -> Report | Preview:
     setup, name = session.setup, session.setup.name
+    if session.laptop.held is not None and not forget:
+        raise Refusal(
+            f"a job or pod of '{name}' may still be running", next_step=f"First run: labstrap code {name} --stop"
+        )
     with changing(session, lock, dry_run) as change:
         takebacks = _planned(session, journal.net(setup.steps()))
         notes = [f"This takes back all that '{name}' did{', leaving the host as it is' if forget else ''}."]

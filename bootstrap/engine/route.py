@@ -34,7 +34,7 @@ def socket_folder(home: str, user: str) -> str:
     usual = os.path.join(home, ".ssh", "labstrap")
     if len(os.fsencode(f"{usual}/12345678-{user}")) <= MAX_SOCKET and "${" not in usual:
         return usual
-    return f"/tmp/labstrap-{os.getuid()}-{_short_hash(home)[:6]}"
+    return usual if locations.is_native_windows() else f"/tmp/labstrap-{os.getuid()}-{_short_hash(home)[:6]}"
 
 
 class Router:

@@ -1,5 +1,6 @@
 """One command's dealings with one setup: its facts, its way to the host, and the one comparison."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from bootstrap.engine.observing import Seen
 from bootstrap.engine.results import Result
 from bootstrap.engine.sharing import Neighbours
 from bootstrap.engine.store import Setup
+from bootstrap.errors import Refusal
 from bootstrap.features.context import Context
 from bootstrap.formats import diffs
 from bootstrap.resources.base import Finding, Place, Resource, View
@@ -81,6 +83,10 @@ class Session:
         self.dialogue = dialogue
         # Until a command says otherwise, no client may renew a token and no secret is read.
         self.only_looks = True
+        if locations.is_native_windows():
+            if only == "remote" or setup.answers().is_local:
+                raise Refusal("on Windows, the host's part needs WSL", next_step=locations.GET_WSL)
+            only = "laptop"
         self.places: tuple[Place, ...] = (only,) if only else ("laptop", "remote")
         self.answers = setup.answers()
         self.laptop = laptop_facts(setup, self.answers)
@@ -159,7 +165,7 @@ class Session:
             host=self.host_label if resource.place == "remote" else None,
             id=resource.id,
             place=resource.place,
-            path=resource.path if resource.path.startswith("/") else None,
+            path=resource.path if os.path.isabs(resource.path) else None,
             status=finding.status,
             cause=finding.cause,
             blocked_by=finding.blocked_by,

@@ -11,7 +11,7 @@ from msgspec import Struct
 from bootstrap import locations
 from bootstrap.engine.journal import Inputs, Run, Step, bounded
 from bootstrap.errors import Refusal, did_you_mean
-from bootstrap.facts import HostFacts, TrustedKey
+from bootstrap.facts import HostFacts, TrustedKey, Windows
 from bootstrap.files.disk import LocalDisk
 from bootstrap.formats.roster import Member
 from bootstrap.profiles.answers import Answers, Layer
@@ -76,6 +76,8 @@ class Setup(Struct, kw_only=True):
     # The entries of the site's kubeconfig, as JSON and without credentials, and their source.
     kube_entries: str = ""
     kube_entries_from: str = ""
+    # As Windows last told it, since a timer cannot ask.
+    windows: Windows | None = None
     # Set for what `provision` has made.
     fleet: Fleet | None = None
 
@@ -150,7 +152,19 @@ def save(setup: Setup) -> None:
 
 def forget(name: str) -> None:
     (folder() / f"{name}.json").unlink(missing_ok=True)
-    history_file(name).unlink(missing_ok=True)
+    for path in (history_file(name), held_file(name), *job_entry_files(name)):
+        path.unlink(missing_ok=True)
+
+
+def job_entry_files(name: str) -> tuple[Path, Path]:
+    """The Host entry of that job or pod, and its host keys."""
+    ours = Path(locations.home(), ".ssh", "labstrap")
+    return ours / f"{name}.job.conf", ours / f"{name}.job.known_hosts"
+
+
+def held_file(name: str) -> Path:
+    """It is there while `code` or `tunnel` may have left a job or pod running, and holds the pod's workspace."""
+    return locations.state_directory() / "held" / name
 
 
 def history_file(name: str) -> Path:

@@ -14,7 +14,7 @@ from bootstrap.errors import Refusal, Stopped
 from bootstrap.features import git, job_scripts, python
 from bootstrap.features.job_limits import Request
 from bootstrap.resources.base import Finding
-from bootstrap.transport.host import HostLost
+from bootstrap.transport.host import Host, HostLost
 from bootstrap.transport.queries import Output
 
 _FILE_SECONDS = 1.0
@@ -139,21 +139,26 @@ def _cancelled_unless_ended(session: Session, job: Job) -> Iterator[None]:
         raise
 
 
+def logged_in(session: Session) -> Host:
+    if session.host is None and session.access.authentication is None:
+        session.log_in(may_trust=False)
+    if session.host is None:
+        raise Unreachable(session.login_finding)
+    return session.host
+
+
 def _run(session: Session, command: str) -> str:
     return run_on_host(session, command).text
 
 
-def run_on_host(session: Session, command: str) -> Output:
+def run_on_host(session: Session, command: str, seconds: float = 120) -> Output:
     """In a login shell, logging in first if need be."""
     from bootstrap.transport import fabric_tasks
     from bootstrap.transport.fabric_connection import MasterConnection
 
-    if session.host is None and session.access.authentication is None:
-        session.log_in(may_trust=False)
     try:
-        if session.host is not None:
-            done = fabric_tasks.site_command(MasterConnection(session.host), command)
-            return Output(done.exited, done.stdout)
+        done = fabric_tasks.site_command(MasterConnection(logged_in(session)), command, seconds)
     except HostLost as error:
         session.lose_host(error)
-    raise Unreachable(session.login_finding)
+        raise Unreachable(session.login_finding) from None
+    return Output(done.exited, done.stdout)

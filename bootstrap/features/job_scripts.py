@@ -14,7 +14,7 @@ def render(context: Context, request: Request, body: list[str], form: str = "") 
     if found := objections(context, request):
         raise Refusal(*found, next_step="Ask for another size.")
     rules, is_lsf = context.profile.jobs, context.answers.text("scheduler") == "lsf"
-    prefix, options = ("#BSUB", _for_lsf(context, request)) if is_lsf else ("#SBATCH", _for_slurm(context, request))
+    prefix, options = ("#BSUB", _for_lsf(context, request)) if is_lsf else ("#SBATCH", slurm_options(context, request))
     activation = [
         *(f"module load {quoting.sh(module)}" for module in rules.modules),
         *modules.activation_in_bash(context),
@@ -32,7 +32,7 @@ def render(context: Context, request: Request, body: list[str], form: str = "") 
     return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
 
 
-def _for_slurm(context: Context, request: Request) -> list[str]:
+def slurm_options(context: Context, request: Request) -> list[str]:
     answers, rules = context.answers, context.profile.jobs
     days, minutes = divmod(request.minutes, 24 * 60)
     per_node = min(request.gpus, rules.whole_gpu_nodes.get(answers.text("gpu_type"), request.gpus))

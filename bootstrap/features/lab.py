@@ -46,6 +46,8 @@ class _Builder:
         path, reason = context.path(as_written, place), written.reason or f"From the profile {context.profile.name}"
         mode = int(values.mode(self._filled(written.mode)), 8) if written.mode.strip() else None
         group = values.group(self._filled(written.group).strip()) if written.group.strip() else None
+        if context.laptop.system == "win32" and place == "laptop":
+            mode = group = None
         content = self._filled(written.content or "", may_be_empty=True)
         if written.directory:
             return Directory(id=name, place=place, reason=reason, path=path, mode=mode, group=group)

@@ -41,18 +41,7 @@ _MAKERS = 3
 
 def resources(context: Context) -> Iterator[Resource]:
     yield _packages(context)
-    for point, mount in context.profile.machine.mounts.items():
-        point = os.path.normpath(point)
-        yield Mount(
-            id=f"machine.mount:{point}",
-            place="remote",
-            reason="The lab's share, mounted at every start",
-            path=point,
-            needs=(PACKAGES,),
-            source=mount.source,
-            type=mount.type,
-            options=mount.options,
-        )
+    yield from _mounts(context)
     yield from _group_and_homes(context)
     if _has_conda(context):
         reason = "conda for everyone, from conda-forge only"
@@ -125,13 +114,32 @@ def _group_and_homes(context: Context) -> Iterator[Resource]:
             needs=(*mounts, *[GROUP] * (not awaits_share)),
             is_ready=not awaits_share,
             group=group,
-            mount=max(mounts, default="").partition(":")[2],
+            mount=next(reversed(mounts.values()), None),
         )
 
 
-def _mounts_under(context: Context, path: str) -> list[str]:
-    points = map(os.path.normpath, context.profile.machine.mounts)
-    return [f"machine.mount:{point}" for point in points if locations.lies_in(path, point)]
+def _mounts(context: Context) -> Iterator[Mount]:
+    for point, mount in context.profile.machine.mounts.items():
+        point = os.path.normpath(point)
+        yield Mount(
+            id=f"machine.mount:{point}",
+            place="remote",
+            reason="The lab's share, mounted at every start",
+            path=point,
+            needs=(PACKAGES,),
+            source=mount.source,
+            type=mount.type,
+            options=mount.options,
+        )
+
+
+def _mounts_under(context: Context, path: str) -> dict[str, Mount]:
+    """The innermost last."""
+    return {
+        each.id: each
+        for each in sorted(_mounts(context), key=lambda each: each.path)
+        if locations.lies_in(path, each.path)
+    }
 
 
 def _data_paths(context: Context) -> dict[str, str]:

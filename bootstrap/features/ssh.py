@@ -21,13 +21,13 @@ from bootstrap.resources.ssh_key import SshKey
 def resources(context: Context) -> Iterator[Resource]:
     if context.answers.is_local:
         return
-    yield from _key(context)
+    yield from key(context)
     yield from _config(context)
     yield from known_hosts(context)
     yield from _on_the_host(context)
 
 
-def _key(context: Context) -> Iterator[Resource]:
+def key(context: Context) -> Iterator[Resource]:
     path = context.path(context.answers.text("key"), "laptop")
     if context.answers.text("agent_key"):
         reason = "Which of the agent's keys to log in with"
@@ -37,6 +37,8 @@ def _key(context: Context) -> Iterator[Resource]:
         )
     elif not path.endswith(".pub"):
         yield SshKey(id="ssh.key", place="laptop", reason="Your ssh key", path=path, access=True)
+        if context.laptop.system == "win32":
+            return
         yield AgentKey(
             id="ssh.agent",
             place="laptop",

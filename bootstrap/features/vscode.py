@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from bootstrap.features import pods, storage
+from bootstrap.features import pods, storage, workplace
 from bootstrap.features.context import Context
 from bootstrap.resources.base import Resource
 from bootstrap.resources.extension import Extension
@@ -23,14 +23,19 @@ def resources(context: Context) -> Iterator[Resource]:
 def _on_the_laptop(context: Context) -> Iterator[Resource]:
     answers = context.answers
     hosts = [pods.alias(context, workspace) for workspace in pods.workspaces(context)] or [context.name]
+    hosts += [workplace.alias(context)] * (workplace.usual_route(context) not in ("login", "runai"))
     settings = [
         *(Setting(("remote.SSH.remotePlatform", host), "linux", required=True) for host in hosts),
         Setting(("remote.SSH.connectTimeout",), _CONNECT_SECONDS),
     ]
-    if answers.has_second_factor:
+    if answers.has_second_factor or context.laptop.windows:
         settings.append(Setting(("remote.SSH.showLoginTerminal",), True))
     if answers.text("vscode_server"):
-        settings.append(Setting(("remote.SSH.serverInstallPath", context.name), _server_parent(context), required=True))
+        settings += [
+            Setting(("remote.SSH.serverInstallPath", host), _server_parent(context), required=True) for host in hosts
+        ]
+    if context.profile.editor.locks_in_tmp:
+        settings.append(Setting(("remote.SSH.lockfilesInTmp",), True))
     if answers.holds("vscode_everywhere"):
         settings += _from_profile(context.profile.editor.laptop_settings)
     for editor in context.laptop.editors:
@@ -50,7 +55,7 @@ def _on_the_laptop(context: Context) -> Iterator[Resource]:
             extension=editor.remote_extension,
         )
         # The other editors may not use Microsoft's extension for attaching.
-        for extension in context.profile.editor.pod_extensions if editor.id.startswith("code") else ():
+        for extension in context.profile.editor.pod_extensions if editor.command.startswith("code") else ():
             name, reason = extension.partition(".")[2], f"For attaching {editor.title} to a pod"
             yield Extension(
                 id=f"vscode.{name}{suffix}", place="laptop", reason=reason, editor=editor, extension=extension
@@ -58,9 +63,13 @@ def _on_the_laptop(context: Context) -> Iterator[Resource]:
 
 
 def _on_the_host(context: Context) -> Iterator[Resource]:
-    for editor in [] if pods.workspaces(context) else context.laptop.editors:
+    for editor in (
+        []
+        if pods.workspaces(context)
+        else {each.server_folder: each for each in reversed(context.laptop.editors)}.values()
+    ):
         suffix, folder = (
-            "" if editor.id == "code" else f".{editor.id}",
+            "" if editor.command == "code" else f".{editor.command}",
             f"{_server_parent(context)}/{editor.server_folder}",
         )
         if settings := _from_profile(context.profile.editor.host_settings):

@@ -1,6 +1,7 @@
 """All features together, in an order in which they can be applied."""
 
 import os
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from msgspec import structs
@@ -27,6 +28,8 @@ from bootstrap.features import (
     storage,
     tools,
     vscode,
+    windows,
+    workplace,
 )
 from bootstrap.features.context import Context
 from bootstrap.resources.base import Resource
@@ -37,6 +40,7 @@ from bootstrap.resources.repository import Repository
 
 FEATURES = {
     "ssh": ssh.resources,
+    "windows": windows.resources,
     "steps": steps.resources,
     "vscode": vscode.resources,
     "home": home.resources,
@@ -54,6 +58,7 @@ FEATURES = {
     "starter": starter.resources,
     "pods": pods.resources,
     "storage": storage.resources,
+    "code": workplace.resources,
 }
 MACHINE_FEATURES = {
     "ssh": ssh.known_hosts,
@@ -74,7 +79,7 @@ def wanted(context: Context) -> Wanted:
     skip = set(context.answers.items("skip"))
     found: dict[str, Resource] = {}
     skipped = set()
-    for feature, resources_of in (MACHINE_FEATURES if context.lab else FEATURES).items():
+    for feature, resources_of in _features(context).items():
         for resource in resources_of(context):
             if feature == "resources" and resource.id.split(".")[0] in FEATURES and "." in resource.id:
                 raise Refusal(f"the id '{resource.id}' belongs to labstrap's own features", next_step="Choose another.")
@@ -86,6 +91,12 @@ def wanted(context: Context) -> Wanted:
         raise Refusal(*(f"skip: '{each}' is no feature or resource. {did_you_mean(each, choices)}" for each in unknown))
     _refuse_rivals([resource for resource in found.values() if resource.id not in skipped])
     return Wanted(_in_order(_with_containers(found)), skipped)
+
+
+def _features(context: Context) -> dict[str, Callable[[Context], Iterable[Resource]]]:
+    if context.laptop.system == "win32":
+        return {"ssh": ssh.key, **{name: FEATURES[name] for name in ("windows", "vscode", "resources")}}
+    return {**MACHINE_FEATURES} if context.lab else {**FEATURES}
 
 
 def _is_mistyped(name: str, ids: list[str], context: Context) -> bool:

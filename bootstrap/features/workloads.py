@@ -84,6 +84,11 @@ def submit_verb(context: Context, interactive: bool) -> list[str]:
     return ["runai", "workspace" if interactive else "training", "submit"]
 
 
+def delete_verb(context: Context, interactive: bool) -> str:
+    is_v1 = context.answers.text("runai_cli") == "v1"
+    return "runai delete job" if is_v1 else f"runai {'workspace' if interactive else 'training'} delete"
+
+
 def before_command(context: Context) -> list[str]:
     """--command replaces the entrypoint, which the member's own image needs."""
     return ["--command", "--"] if context.answers.text("image") else ["--"]

@@ -3,39 +3,15 @@
 from __future__ import annotations
 
 import contextlib
-import datetime
 import grp
 import os
 import pwd
 import signal
 import subprocess
 
+from .account_files import FIRST_UID, LEFT, expiry_days
 from .disk import LeftAlone
 from .edits import Item
-
-# The expiry of somebody who has left: the day after the epoch, as 0 is ambiguous.
-LEFT = "1"
-FIRST_UID = 1000
-GRANTS = "/etc/labstrap/members"
-
-
-def expiry_days(date: str) -> str:
-    """As /etc/shadow has it."""
-    return str((datetime.date.fromisoformat(date) - datetime.date(1970, 1, 1)).days) if date else ""
-
-
-def grant_path(lab: str, user: str) -> str:
-    """The record of what a lab's roster gave a member, for whichever admin comes next."""
-    return f"{GRANTS}/{lab}.{user}"
-
-
-def sudoers_path(lab: str, user: str) -> str:
-    # sudo skips a file whose name has a dot.
-    return f"/etc/sudoers.d/labstrap-{lab}+{user.replace('.', '%')}"
-
-
-def denial_path(user: str) -> str:
-    return f"/etc/ssh/sshd_config.d/labstrap-left-{user}.conf"
 
 
 class Accounts:

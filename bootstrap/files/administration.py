@@ -11,12 +11,14 @@ from typing import Any, Callable
 
 # The writer imports it only when needed, and a child that has given up root could no longer read it.
 from . import relocation  # noqa: F401
-from .accounts import Accounts, denial_path, grant_path, sudoers_path
+from .account_files import denial_path, grant_path, sudoers_path
+from .accounts import Accounts
 from .disk import LeftAlone, PretendDisk
 from .edits import Item
 from .items import Outcome, Writer
+from .mounts import another_mount, mount_table, read_table
 from .privileges import account_of, as_user
-from .shares import Folder, another_mount, mount_table, read_table
+from .shares import Folder
 
 LOCKED_OUT_SUFFIX = ".left"
 _OTHERS_WRITE = 0o022

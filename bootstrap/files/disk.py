@@ -12,6 +12,7 @@ from typing import NamedTuple, Protocol, Sequence
 
 ABSENT = "absent"
 NEW_SUFFIX = ".labstrap-new"
+_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
 class LeftAlone(Exception):
@@ -98,7 +99,7 @@ class LocalDisk:
         self.remove(draft)
         try:
             private = old is not None or mode is not None
-            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666), "wb") as file:
+            with open(os.open(draft, _NEW_FILE, 0o600 if private else 0o666), "wb") as file:
                 if old is not None:
                     _inherit_attributes(path, draft)
                 self.set_attributes(draft, mode, group)

@@ -6,10 +6,10 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
+from bootstrap.files.account_files import FIRST_UID
 from bootstrap.formats import dates, ssh_keys, tables, text, yaml_text
 
 MAX_MEMBERS = 20_000
-FIRST_UID = 1000
 NOBODY = 65534
 
 _HEADERS = {

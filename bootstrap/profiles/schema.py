@@ -184,6 +184,10 @@ class EditorRules(Section, frozen=True, kw_only=True):
     host_settings: dict[str, str] = {}
     laptop_settings: dict[str, str] = {}
     pod_extensions: list[str] = []
+    # For homes that cannot lock files. It is no default, since two users of one host can then collide.
+    locks_in_tmp: bool = False
+    # The site's own command for an ssh server in a job, with the verbs config, start, connect and stop.
+    tunnel: str = ""
 
 
 class Limits(Section, frozen=True, kw_only=True):

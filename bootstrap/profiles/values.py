@@ -1,6 +1,7 @@
 """What each type of answer may be, and its one normal form."""
 
 import os
+import posixpath
 import re
 from collections.abc import Callable
 
@@ -65,7 +66,7 @@ def group(value: str) -> str:
 def remote_path(value: str) -> str:
     if not (value.startswith(("/", "~/")) or value == "~"):
         raise ValueError(f"'{value}' must start with / or ~/")
-    return os.path.normpath(re.sub("^/+", "/", value)) if ".." not in value.split("/") else _no_parent_steps(value)
+    return posixpath.normpath(re.sub("^/+", "/", value)) if ".." not in value.split("/") else _no_parent_steps(value)
 
 
 def _no_parent_steps(value: str) -> str:
@@ -136,10 +137,10 @@ def _laptop_path(value: str, folder: str) -> str:
     if "${" in value:
         raise ValueError("ssh would read ${ as a variable; use a path without it")
     if value.startswith(("/", "~/")):
-        return os.path.normpath(value)
+        return posixpath.normpath(value)
     if not folder:
         raise ValueError(f"'{value}' must start with / or ~/")
-    return os.path.normpath(os.path.join(folder, value))
+    return os.path.normpath(os.path.join(folder, value)).replace(os.sep, "/")
 
 
 def _env_file(value: str, folder: str) -> str:

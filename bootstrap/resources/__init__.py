@@ -13,6 +13,7 @@ from bootstrap.resources.file import File
 from bootstrap.resources.git_setting import GitSetting
 from bootstrap.resources.ground import Room
 from bootstrap.resources.group_audit import GroupAudit
+from bootstrap.resources.held import Held
 from bootstrap.resources.host_entry import HostEntry, SshInclude
 from bootstrap.resources.image import Image
 from bootstrap.resources.image_building import Engine, HarborProject
@@ -39,6 +40,7 @@ from bootstrap.resources.ssh_key import SshKey
 from bootstrap.resources.starter import Starter
 from bootstrap.resources.system import DiskRoom, GpuDriver, Packages, Unlisted
 from bootstrap.resources.tool import Tool
+from bootstrap.resources.windows import KeyCopy, WindowsSsh
 
 AnyResource = (
     Account
@@ -61,10 +63,12 @@ AnyResource = (
     | GroupAudit
     | HarborProject
     | Homes
+    | Held
     | HostEntry
     | IdlePods
     | Image
     | Kernel
+    | KeyCopy
     | KnownHost
     | KubeAccess
     | KubeConfig
@@ -97,4 +101,5 @@ AnyResource = (
     | Starter
     | Tool
     | Unlisted
+    | WindowsSsh
 )

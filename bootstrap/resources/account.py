@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Self
 
-from bootstrap.files.accounts import FIRST_UID, LEFT, expiry_days, grant_path, sudoers_path
+from bootstrap.files.account_files import FIRST_UID, LEFT, expiry_days, grant_path, sudoers_path
 from bootstrap.files.edits import Item
 from bootstrap.formats import quoting
 from bootstrap.resources import register

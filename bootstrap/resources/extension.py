@@ -18,7 +18,7 @@ def is_installed(editor: Editor, extension: str) -> bool:
         return True
     if editor.program is None:
         return False
-    return extension in laptop.run([editor.program, "--list-extensions"], 30).text.lower().split()
+    return extension in laptop.run(editor.argv("--list-extensions"), 30).text.lower().split()
 
 
 class Extension(Resource, frozen=True, kw_only=True, tag="extension"):
@@ -42,7 +42,7 @@ class Extension(Resource, frozen=True, kw_only=True, tag="extension"):
         return missing(f"install {self.extension} in {editor.title}", detail=f"{self.extension} is not installed")
 
     def perform(self, view: View, writer: Writer) -> Outcome:
-        done = laptop.run([str(self.editor.program), "--install-extension", self.extension], 180)
+        done = laptop.run(self.editor.argv("--install-extension", self.extension), 180)
         return Outcome(self.id, "failed", done.text) if done.status else Outcome(self.id, "changed")
 
     def trace(self, view: View) -> Trace:

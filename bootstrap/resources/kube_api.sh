@@ -1,5 +1,5 @@
 # Asks the API server who you are and what you may do, and prints KEY=VALUE lines.
-# It is given $context, $namespace, $pvc, $secret and $may_refresh.
+# It is given $context, $namespace, $pvc, $secret and $may_refresh, and perhaps a $pod to tell the phase of.
 # shellcheck disable=SC2154,SC2016
 
 # A kubeconfig with the present token and no way to get another, so that no client refreshes one or opens a browser.
@@ -47,4 +47,5 @@ case $rights in *'"allowed":true'*) echo allowed=yes ;; *) echo allowed=no ;; es
 echo "user=$(review authentication.k8s.io SelfSubjectReview selfsubjectreviews '' | sed -n 's/.*"username":"\([^"]*\)".*/\1/p')"
 [ -z "$pvc" ] || echo "pvc=$(exists "persistentvolumeclaims/$pvc")"
 [ -z "$secret" ] || echo "secret=$(exists "secrets/$secret")"
+[ -z "${pod-}" ] || api get --raw "/api/v1/namespaces/$namespace/pods/$pod" | sed -n "s/.*\"phase\":\"\([A-Za-z]*\)\".*/job|$pod|\1/p"
 exit 0

@@ -38,6 +38,8 @@ class KubeConfig(Command, frozen=True, kw_only=True, tag="kubeconfig"):
     # By section, as JSON, and with no secrets.
     entries: str
     may_replace: bool = False
+    # Modes mean nothing there, and credentials go there only with consent.
+    on_windows: bool = False
 
     def look(self) -> Look:
         return Look(self.path, read=True)
@@ -55,7 +57,7 @@ class KubeConfig(Command, frozen=True, kw_only=True, tag="kubeconfig"):
         except LeftAlone as error:
             return view.by_hand(f"left alone: {error}", "Mend the file")
         if not absent and not differing:
-            drift = None if entry.absent else paths.attribute_drift(self, view, entry, _MODE, None)
+            drift = None if entry.absent or self.on_windows else paths.attribute_drift(self, view, entry, _MODE, None)
             return drift or Finding("ok", f"it has the context {self._wanted()['contexts']['name']}")
         lines = [
             line for section in (*absent, *differing) for line in kubeconfig.shown({section: [self._wanted()[section]]})
@@ -80,7 +82,9 @@ class KubeConfig(Command, frozen=True, kw_only=True, tag="kubeconfig"):
         if not absent and not differing:
             return self.as_item("attributes", mode=octal(_MODE))
         # Only the copy that was just read has the credentials that a lab's own file may bring.
-        source: dict[str, Any] = json.loads(view.laptop.kube_source or self.entries)
+        source: dict[str, Any] = json.loads(
+            self.entries if self.on_windows else view.laptop.kube_source or self.entries
+        )
         changes: dict[tuple[str, str], Entry | None] = {}
         for section in (*absent, *differing):
             name = source[section]["name"]

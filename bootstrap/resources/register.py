@@ -4,7 +4,7 @@ import functools
 from collections import defaultdict
 from typing import NamedTuple
 
-from bootstrap.files.accounts import GRANTS
+from bootstrap.files.account_files import GRANTS
 from bootstrap.formats import quoting
 from bootstrap.transport.queries import Ask
 

@@ -6,8 +6,8 @@ from typing import ClassVar, NamedTuple
 
 from msgspec import Struct
 
-from bootstrap.files import shares
-from bootstrap.files.accounts import FIRST_UID
+from bootstrap.files import mounts
+from bootstrap.files.account_files import FIRST_UID
 from bootstrap.files.edits import Item
 from bootstrap.formats import diffs, quoting
 from bootstrap.resources.account import Kept
@@ -42,7 +42,7 @@ _DATA_MODE, _HOMES_MODE = 0o2775, 0o1775
 def tables(view: View) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
     """What is mounted, and what fstab lists."""
     mounted, _, listed = view[MOUNTS].text.partition("@fstab\n")
-    return shares.mount_table(mounted), shares.mount_table(listed)
+    return mounts.mount_table(mounted), mounts.mount_table(listed)
 
 
 class Status(NamedTuple):
@@ -87,8 +87,8 @@ class Spot(Struct, frozen=True):
 
 def on_the_server(view: View, detail: str, path: str, uid: int | None, gid: int, mode: int, exists: bool) -> Finding:
     mounted = tables(view)[0]
-    server = mounted.get(shares.mount_point(path, mounted), [""])[0].partition(":/")
-    commands = shares.commands_for(shares.on_server(path, mounted), uid, gid, mode, exists)
+    server = mounted.get(mounts.mount_point(path, mounted), [""])[0].partition(":/")
+    commands = mounts.commands_for(mounts.on_server(path, mounted), uid, gid, mode, exists)
     where = (
         f"Root is squashed there. Have the admin of the file server, {server[0]}," if server[1] else "If that is right,"
     )
@@ -105,7 +105,7 @@ def differences(found: Status, uid: int, gid: int, mode: int) -> Finding | None:
 
 def unmounted(view: View, path: str) -> Finding | None:
     mounted, listed = tables(view)
-    point = shares.mount_point(path, listed)
+    point = mounts.mount_point(path, listed)
     if point == "/" or point in mounted:
         return None
     return view.by_hand(f"{point} is in fstab, but not mounted", "Mount it", [f"mount {quoting.sh(point)}"])
@@ -123,7 +123,7 @@ class Mount(Kept, frozen=True, kw_only=True, tag="mount"):
         mounted, listed = tables(view)
         entry, is_ours = listed.get(self.path), f"labstrap mount {self.path} >>>" in view[MOUNTS].text
         entries = (mounted.get(self.path), None if is_ours else entry)
-        if other := max(shares.another_mount(each, self.source, self.type) for each in entries):
+        if other := max(mounts.another_mount(each, self.source, self.type) for each in entries):
             return view.by_hand(
                 f"it is {other} here, not {self.source}", "Unmount it and mend fstab, or correct the profile"
             )
@@ -139,6 +139,9 @@ class Mount(Kept, frozen=True, kw_only=True, tag="mount"):
             else missing("mount it", detail="it is not mounted")
         )
 
+    def is_mounted(self, mounted: dict[str, list[str]]) -> bool:
+        return self.path in mounted and not mounts.another_mount(mounted[self.path], self.source, self.type)
+
     def item(self, view: View) -> Item:
         return self.as_item("mount", line=self._line())
 
@@ -152,7 +155,7 @@ class Homes(Kept, frozen=True, kw_only=True, tag="homes"):
 
     group: str
     # The profile's own mount that it lies on.
-    mount: str = ""
+    mount: Mount | None = None
     is_ready: bool = True
 
     on_share: ClassVar[bool] = True
@@ -163,11 +166,11 @@ class Homes(Kept, frozen=True, kw_only=True, tag="homes"):
     def compare(self, view: View) -> Finding:
         sight, mounted = Spot(self.path, self.group).seen(view), tables(view)[0]
         create = missing("create the folder, if the share lacks it")
-        if self.mount and self.mount not in mounted:
+        if self.mount and not self.mount.is_mounted(mounted):
             return create
         if finding := unmounted(view, self.path) or sight.unreadable():
             return finding
-        is_local = shares.mount_point(sight.said.get("real", self.path), mounted) == "/"
+        is_local = mounts.mount_point(sight.said.get("real", self.path), mounted) == "/"
         is_mount_point = os.path.dirname(self.path) in _MOUNT_FOLDERS and not sight.said.get("first")
         if is_local and (sight.status is None or is_mount_point):
             instruction = "Mount it, or list it under machine.mounts in the profile"
@@ -232,7 +235,7 @@ class DataFolder(Kept, frozen=True, kw_only=True, tag="data_folder"):
 
     def _acl(self, view: View, sight: Sight, may_change: bool) -> Finding:
         mounted = tables(view)[0]
-        _, kind, options = mounted.get(shares.mount_point(self.path, mounted), ["", "", ""])
+        _, kind, options = mounted.get(mounts.mount_point(self.path, mounted), ["", "", ""])
         if "acl" in sight.said:
             return Finding("ok", f"group {self.group}, setgid, and a default ACL")
         if kind in _WITHOUT_ACLS or "noacl" in options.split(",") or not may_change:

@@ -45,7 +45,7 @@ class SshKey(Resource, frozen=True, kw_only=True, tag="ssh_key"):
             return missing(f"make a new ed25519 key; {how}")
         if not ssh_keys.is_private_key(entry.content):
             return Finding("waiting", "it is not a private ssh key", f"Name another: {view.again} --set key=PATH")
-        if entry.mode & _OTHERS:
+        if entry.mode & _OTHERS and view.laptop.system != "win32":
             wanted = octal(entry.mode & ~_OTHERS)
             return edited(f"mode is {octal(entry.mode)}, so ssh ignores the key; wanted {wanted}", f"chmod {wanted}")
         if not self._public_is_right(view):

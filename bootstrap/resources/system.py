@@ -3,7 +3,7 @@
 import re
 from typing import ClassVar
 
-from bootstrap.files.accounts import FIRST_UID
+from bootstrap.files.account_files import FIRST_UID
 from bootstrap.files.edits import Item
 from bootstrap.formats import quoting
 from bootstrap.formats.roster import NOBODY

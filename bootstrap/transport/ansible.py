@@ -3,11 +3,13 @@
 import contextlib
 import json
 import locale
+import os
 import re
 import signal
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -88,7 +90,8 @@ def run_playbook(playbook: str, targets: Sequence[Target], progress: Callable[[s
             Path(config.artifact_dir, "command").unlink(missing_ok=True)
 
         handlers = {"event_handler": tally.note, "status_handler": on_status, "cancel_callback": interrupted.is_set}
-        ansible_runner.Runner(config, **handlers).run()
+        runner = type("Runner", (ansible_runner.Runner,), {"handle_termination": staticmethod(_terminate)})
+        runner(config, **handlers).run()
     return [tally.ending(name) for name in names]
 
 
@@ -128,6 +131,14 @@ class _Tally:
             return self._outcomes[name]
         complaint = self._complaints.get(name) or self._complaints.get(None)
         return PlaybookFailed(complaint or "Ansible stopped before the end of the playbook")
+
+
+def _terminate(pid: int, *_: object, **__: object) -> None:
+    """The runner's own kill would leave Ansible's workers, which have sessions of their own and end on its word."""
+    with contextlib.suppress(OSError):
+        os.kill(pid, signal.SIGTERM)
+        time.sleep(0.5)
+        os.killpg(pid, signal.SIGKILL)
 
 
 def _variables(target: Target) -> Any:

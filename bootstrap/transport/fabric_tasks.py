@@ -75,6 +75,6 @@ def search_pythons(
 
 
 @fabric.task  # type: ignore[untyped-decorator]
-def site_command(connection: MasterConnection, script: str) -> Any:
+def site_command(connection: MasterConnection, script: str, seconds: float = _COMMAND_SECONDS) -> Any:
     """In a login shell. What it says on stderr is in the result's stdout too."""
-    return connection.run(in_login_shell(script), timeout=_COMMAND_SECONDS)
+    return connection.run(in_login_shell(script), timeout=seconds)

@@ -3,10 +3,12 @@
 import contextlib
 import os
 import re
+import select
 import shlex
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -85,6 +87,22 @@ class LocalHost(Host):
         return {"ansible_connection": "local", "ansible_python_interpreter": sys.executable}
 
 
+class CommandHost(Host):
+    """Wherever a command leads that passes its stdin on to `sh -s`: another Host entry, a job or a pod."""
+
+    def __init__(self, argv: Sequence[str]) -> None:
+        self.argv = list(argv)
+
+    def shell_argv(self, prefix: Sequence[str] = ()) -> list[str]:
+        return self.argv
+
+    def environment(self) -> dict[str, str]:
+        # Not even a proxy's ssh may ask for a second login.
+        return {name: value for name, value in os.environ.items() if name != "SSH_ASKPASS"} | {
+            "SSH_ASKPASS_REQUIRE": "never"
+        }
+
+
 class SshHost(Host):
     """A host behind an open master. Nothing here can ever start a login."""
 
@@ -114,8 +132,8 @@ class SshHost(Host):
                 break
             time.sleep(0.01)
 
-    def control(self, request: str) -> bool:
-        argv = ["ssh", *self.riding_options(), "-O", request, "labstrap"]
+    def control(self, request: str, *options: str) -> bool:
+        argv = ["ssh", *self.riding_options(), "-O", request, *options, "labstrap"]
         try:
             return subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=5).returncode == 0
         except subprocess.TimeoutExpired:
@@ -128,6 +146,42 @@ def explain_loss(complaint: str) -> str:
     if "UNKNOWN port 65535" in complaint or not complaint:
         return "the shared connection has closed"
     return complaint.splitlines()[-1]
+
+
+def send(process: "subprocess.Popen[bytes]", text: str) -> None:
+    assert process.stdin is not None
+    with contextlib.suppress(OSError):
+        process.stdin.write(text.encode(errors="surrogateescape"))
+        process.stdin.flush()
+
+
+def read_until(process: "subprocess.Popen[bytes]", pattern: bytes, seconds: float) -> re.Match[bytes]:
+    """From a process that stays. Raises HostLost with its last words if it ends or keeps silent."""
+    assert process.stdout is not None and process.stderr is not None
+    heard, end = {process.stdout: b"", process.stderr: b""}, time.monotonic() + seconds
+    pipes = list(heard)
+    while not (found := re.search(pattern, heard[process.stdout])):
+        ready = select.select(pipes, [], [], max(0.0, end - time.monotonic()) if process.stdout in pipes else 0.2)[0]
+        if not ready:
+            said = b"".join(heard.values()).decode(errors="replace").strip()
+            raise HostLost("\n".join(said.splitlines()[-6:]) or "the host stopped answering")
+        for pipe in ready:
+            more = os.read(pipe.fileno(), 65536)
+            heard[pipe] += more
+            pipes = pipes if more else [each for each in pipes if each is not pipe]
+    return found
+
+
+def drain(process: "subprocess.Popen[bytes]") -> None:
+    """Discard what it prints from now on, so that a full pipe does not stop it."""
+
+    def discard(descriptor: int) -> None:
+        with open(descriptor, "rb", buffering=0) as pipe:
+            while pipe.read(65536):
+                pass
+
+    for pipe in filter(None, (process.stdout, process.stderr)):
+        threading.Thread(target=discard, args=[os.dup(pipe.fileno())], daemon=True).start()
 
 
 @contextlib.contextmanager

@@ -1,13 +1,10 @@
 """Keeping two runs, even from two laptops, from changing one account at once."""
 
 import contextlib
-import os
-import select
 import subprocess
-import time
 from collections.abc import Iterator
 
-from bootstrap.transport.host import Host, HostLost, ended
+from bootstrap.transport.host import Host, HostLost, ended, read_until, send
 
 STATE_FOLDER = ".local/state/labstrap"
 
@@ -21,7 +18,7 @@ _HOLD = f"""hold() {{
   return 0
 }}
 if hold >/dev/null 2>&1; then echo @@labstrap-held; read -r _; else echo @@labstrap-busy; fi; exit
-""".encode()
+"""
 
 
 class HostBusy(Exception):
@@ -31,11 +28,8 @@ class HostBusy(Exception):
 @contextlib.contextmanager
 def host_lock(host: Host, deadline: float) -> Iterator[None]:
     with ended(host.start()) as session:
-        assert session.stdin is not None
-        with contextlib.suppress(BrokenPipeError):
-            session.stdin.write(_HOLD)
-            session.stdin.flush()
-        if b"@@labstrap-busy" in _verdict(session, deadline):
+        send(session, _HOLD)
+        if read_until(session, rb"@@labstrap-(held|busy)", deadline)[1] == b"busy":
             raise HostBusy
         try:
             host.run(":", deadline)
@@ -46,18 +40,6 @@ def host_lock(host: Host, deadline: float) -> Iterator[None]:
             yield
         finally:
             _release(session)
-
-
-def _verdict(session: "subprocess.Popen[bytes]", deadline: float) -> bytes:
-    assert session.stdout is not None
-    heard, end = b"", time.monotonic() + deadline
-    while b"@@labstrap-held" not in heard and b"@@labstrap-busy" not in heard:
-        ready = select.select([session.stdout], [], [], max(0.0, end - time.monotonic()))[0]
-        more = os.read(session.stdout.fileno(), 4096) if ready else b""
-        if not more:
-            raise HostLost("the host stopped answering")
-        heard += more
-    return heard
 
 
 def _release(session: "subprocess.Popen[bytes]") -> None:

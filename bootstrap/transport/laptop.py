@@ -3,6 +3,7 @@
 import os
 import stat
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from typing import Any
 
@@ -47,6 +48,21 @@ def look(query: Look) -> Entry:
 def read(path: str) -> bytes:
     """A file's content; empty if there is none to read."""
     return look(Look(path, read=True)).content
+
+
+def launch(argv: Sequence[str], seconds: float = 10) -> Output:
+    """Start a program that may stay. Only an early failure is noticed."""
+    with tempfile.TemporaryFile() as said:
+        try:
+            status = subprocess.Popen(
+                argv, stdin=subprocess.DEVNULL, stdout=said, stderr=said, start_new_session=True
+            ).wait(seconds)
+        except subprocess.TimeoutExpired:
+            status = 0
+        except OSError as error:
+            return Output(127, f"{argv[0]}: {error.strerror}")
+        said.seek(0)
+        return Output(status, said.read(65536).decode(errors="replace"))
 
 
 def run(argv: Sequence[str], deadline: float = 15) -> Output:

@@ -7,6 +7,9 @@ import re
 import tempfile
 from collections.abc import Iterator
 
+from bootstrap import locations
+from bootstrap.files import blocks
+from bootstrap.files.disk import LeftAlone
 from bootstrap.formats import quoting, ssh_config
 from bootstrap.formats.ssh_config import Directive
 from bootstrap.transport import laptop
@@ -41,7 +44,11 @@ class UserConfig:
         self.path = os.path.join(self.folder, "config")
         self.our_folder = os.path.join(self.folder, "labstrap")
         self.fragment = os.path.join(self.our_folder, f"{setup}.conf")
-        self.text = laptop.read(self.path).decode(errors="surrogateescape")
+        content = laptop.read(self.path)
+        # On Windows itself, the entries are a block of this file.
+        with contextlib.suppress(LeftAlone):
+            content = blocks.remove(content, f"{setup} hosts", "#") if locations.is_native_windows() else content
+        self.text = content.decode(errors="surrogateescape")
 
     def our_includes(self) -> list[Directive]:
         return [
@@ -115,7 +122,11 @@ class UserConfig:
 
 @contextlib.contextmanager
 def temporary_file(text: str) -> Iterator[str]:
-    with tempfile.NamedTemporaryFile("wb", prefix="labstrap-") as file:
-        file.write(text.encode(errors="surrogateescape"))
-        file.flush()
-        yield file.name
+    descriptor, path = tempfile.mkstemp(prefix="labstrap-")
+    try:
+        # Closed first, since on Windows nobody else could open it.
+        with open(descriptor, "wb") as file:
+            file.write(text.encode(errors="surrogateescape"))
+        yield path
+    finally:
+        os.unlink(path)

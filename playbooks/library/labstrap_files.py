@@ -7,8 +7,8 @@ import contextlib
 import fcntl
 import json
 import os
-import select
 import signal
+import time
 
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.labstrap.administration import AdminWriter
@@ -48,6 +48,30 @@ EXAMPLES = """
 STALL_SECONDS = 120
 
 
+class RunWatch:
+    """labstrap holds a lock on the host while it lives. Once that is gone, no further item is begun."""
+
+    def __init__(self) -> None:
+        self._lock, self._asked = None, time.monotonic()
+        with contextlib.suppress(OSError):
+            self._lock = os.open(os.path.expanduser("~/.local/state/labstrap/host.lock"), os.O_RDONLY)
+        # As with plain ansible-playbook.
+        self._is_unwatched = self._lock is None or self._is_free()
+
+    def has_ended(self) -> bool:
+        if self._is_unwatched or time.monotonic() - self._asked < 0.2:
+            return False
+        self._asked = time.monotonic()
+        return self._is_free()
+
+    def _is_free(self) -> bool:
+        with contextlib.suppress(OSError):
+            fcntl.flock(self._lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            fcntl.flock(self._lock, fcntl.LOCK_UN)
+            return True
+        return False
+
+
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
@@ -62,15 +86,13 @@ def main() -> None:
     wanted = json.loads(wanted) if isinstance(wanted, str) else wanted
     items = [dict(item, path=os.path.expanduser(item["path"])) for item in wanted]
 
-    listener = select.poll()
-    listener.register(1, select.POLLERR | select.POLLHUP)
+    watch = RunWatch()
 
     def still_working() -> None:
         # An unhandled alarm is fatal, and only a fatal signal ends a wait on a hung NFS server.
         signal.alarm(STALL_SECONDS)
-        # Nobody reads the result once the run was interrupted, so no further item is begun.
-        if listener.poll(0):
-            raise SystemExit(1)
+        if watch.has_ended():
+            raise SystemExit("the run was interrupted")
 
     # A task outlives a killed run, so the next run's task waits for it. Locking the home creates no file.
     still_working()

@@ -28,6 +28,7 @@ _EDITOR = """#!/bin/sh
 case $1 in
   --install-extension) mkdir -p "$HOME/{folder}/extensions/$2-1.0.0" ;;
   --list-extensions) ls "$HOME/{folder}/extensions" 2>/dev/null | sed 's/-1.0.0$//' ;;
+  --folder-uri) echo "$2" >>"$HOME/../opened" ;;
   *) echo "unknown option $1" >&2; exit 1 ;;
 esac
 """
@@ -103,14 +104,19 @@ class Laptop:
             pytest.fail(f"labstrap {arguments[0]} should exit {expect}: {run}")
         return run
 
-    def start(self, *arguments):
+    def opened(self):
+        """The address that the editor was last started with."""
+        return (self.folder / "opened").read_text().splitlines()[-1]
+
+    def start(self, *arguments, stdout=subprocess.DEVNULL):
         process = subprocess.Popen(
             self.argv(*arguments),
             env=self.env,
             cwd=self.folder,
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
+            stdout=stdout,
+            stderr=stdout,
+            text=True,
             start_new_session=True,
         )
         self._processes.append(process)

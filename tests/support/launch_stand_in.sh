@@ -10,6 +10,8 @@ while getopts c:m:g:l:v:i:P:W:G:TN:Hn:bBf:sSjJd flag; do
     N) name=$OPTARG ;;
     f) script=$OPTARG ;;
     B) batch=yes ;;
+    b) background=yes ;;
+    H) sshd=yes ;;
     \?) exit 2 ;;
   esac
 done
@@ -18,6 +20,10 @@ if [ -n "${batch-}" ]; then
   exec kubectl run "$name" --image stand-in --restart Never --command -- "$@"
 fi
 [ $# = 0 ] || exit 2
+if [ -n "${sshd-}" ] && [ -e "$HOME/.pod-sshd" ]; then
+  [ -z "${background-}" ] || exec kubectl run "$name" --image stand-in --restart Never
+  exec /usr/sbin/sshd -i -f /dev/null -h "$HOME/.pod-sshd"
+fi
 [ -n "${script-}" ] || exit 0
 # shellcheck disable=SC2016
 PATH=/opt/image/bin:$PATH exec unshare --user --map-current-user --keep-caps --mount bash -ec '

@@ -23,7 +23,7 @@ class NfsMachine:
         need_root()
         need("linux.uml", "rpc.nfsd", "setquota", "nc", "ip", "mkfs.ext4")
         self.folder = folder = Path(tempfile.mkdtemp(prefix="lsn-", dir="/tmp"))
-        env = {"PATH": SYSTEM_PATH, "TMPDIR": str(folder)}
+        env = {"PATH": SYSTEM_PATH}
         shutil.copy(Path(__file__).with_name("nfs.sh"), folder / "init")
         prepare = "chmod +x init; truncate -s 256M disk; mkfs.ext4 -q -O quota disk\n"
         prepare += "for name in key hostkey; do ssh-keygen -q -t ed25519 -N '' -f $name; done"

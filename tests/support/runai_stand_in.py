@@ -73,7 +73,7 @@ match "v1" if IS_V1 else "v2", sys.argv[1:]:
         submit(words)
     case "v1", ["delete", "job", name]:
         kubectl("delete", "pod", f"{name}-0-0")
-    case "v2", ["training", "delete", name]:
+    case "v2", ["training" | "workspace", "delete", name]:
         kubectl("delete", "pod", f"{name}-0-0", "-n", f"runai-{json.loads(STATE.read_text())['project']}")
     case _:
         sys.exit(f"runai: unknown command: {' '.join(sys.argv[1:])}")

@@ -1,0 +1,55 @@
+"""labstrap tunnel"""
+
+from typing import Any
+
+import click
+
+from bootstrap.cli import options, workplace
+from bootstrap.cli.connected import check_if_overdue
+from bootstrap.engine.workplaces import serving
+from bootstrap.engine.workplaces.base import Allocation
+from bootstrap.engine.workplaces.serving import Service
+from bootstrap.errors import Stopped
+from bootstrap.formats.diffs import printable
+
+
+@click.command("tunnel")
+@options.setup_name
+@click.argument("what", metavar="jupyter|tensorboard|PORT")
+@click.argument("words", metavar="[-- WORDS]", nargs=-1)
+@click.option("--in", "path", metavar="FOLDER", help="Default: your clone, or your folder.")
+@click.option("--local-port", type=click.IntRange(1, 65535), help="Default: the service's usual one if it is free.")
+@workplace.options
+@options.verbose
+def command(
+    name: str, what: str, words: tuple[str, ...], path: str | None, local_port: int | None, **settings: Any
+) -> None:
+    """Start a service in your environment, where `code` would open, and print its address on this machine.
+
+    WORDS are further options for the service or, with a PORT, the command that listens on it. Ctrl-C ends the service,
+    and the job or pod if this command started it.
+    """
+    service = Service.read(what, words)
+    serving.free_port(service, local_port)
+    with workplace.opened(name, settings) as place:
+        folder, commands, dialogue = place.folder(path), place.commands(), place.session.dialogue
+        if settings["only_print"]:
+            options.show(map(printable, [*commands, service.script(place, folder)]))
+            return
+        with place.held(settings["wait"], keep=False), serving.serving(place, service, folder, local_port) as tunnel:
+            ending = "ends it" + " and gives its resources back" * (
+                isinstance(place, Allocation) and not place.is_reused
+            )
+            dialogue.rest()
+            dialogue.say(
+                "\n".join([f"{what} is on {place.title}. Ctrl-C {ending}.", *workplace.notes(place, settings)])
+            )
+            click.echo(tunnel.url)
+            check_if_overdue(place.session)
+            dialogue.rest()
+            said = tunnel.wait()
+        raise Stopped(
+            f"{what} on {place.title.partition(' (')[0]} has ended:",
+            *said.splitlines(),
+            next_step="Run the same command to start it again.",
+        )

@@ -1,0 +1,72 @@
+"""What `code` and `tunnel` share."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from bootstrap.cli import sizes
+from bootstrap.cli.connected import connected
+from bootstrap.cli.sizes import F
+from bootstrap.cli.terminal import Terminal
+from bootstrap.engine import store
+from bootstrap.engine.session import Session
+from bootstrap.engine.workplaces import choosing
+from bootstrap.engine.workplaces.base import Allocation, Workplace
+from bootstrap.features import workplace
+from bootstrap.features.job_limits import Request
+
+_USUAL_HOURS = 3
+
+
+def options(command: F) -> F:
+    for option in (
+        click.option("--print", "only_print", is_flag=True, help="Show what would be run, and contact nothing."),
+        click.option("--workspace", help="On DSMLP. Default: the setup's first."),
+        click.option("--on-login", is_flag=True, help="Use the login host, where the site allows that."),
+        click.option(
+            "--wait",
+            type=click.IntRange(0),
+            default=120,
+            metavar="MINUTES",
+            help="The longest wait in the queue. Default: 120.",
+        ),
+        sizes.options(f"{_USUAL_HOURS}h"),
+    ):
+        command = option(command)
+    return command
+
+
+@contextlib.contextmanager
+def opened(name: str, settings: dict[str, Any]) -> Iterator[Workplace]:
+    with Terminal() as terminal:
+        session = Session(store.load(name), terminal, "laptop" if settings["only_print"] else "remote")
+        session.only_looks = settings["only_print"]
+        minutes, job = settings["minutes"] or _USUAL_HOURS * 60, workplace.job_name(session.context())
+        request = Request(
+            job,
+            minutes,
+            settings["cpus"],
+            settings["gpus"],
+            settings["megabytes"],
+            mail=False,
+            interactive=True,
+            has_time_limit=False,
+        )
+        with connected(session):
+            yield choosing.choose(session, request, settings["on_login"], settings["workspace"])
+
+
+def notes(place: Workplace, settings: dict[str, Any]) -> list[str]:
+    is_sized = settings["minutes"] or settings["gpus"] or settings["megabytes"] or settings["cpus"] > 1
+    if is_sized and place.is_reused:
+        return [
+            (
+                f"It was running already, and keeps its size. For another, "
+                f"first run: labstrap code {place.context.name} --stop"
+            )
+        ]
+    return ["The sizes were not used, since there is no job here."] * bool(
+        is_sized and not isinstance(place, Allocation)
+    )

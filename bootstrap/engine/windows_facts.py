@@ -1,0 +1,70 @@
+"""Asking Windows where its user's folders are. They cannot be guessed from a user name."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from bootstrap import locations
+from bootstrap.facts import Windows
+from bootstrap.transport import laptop
+
+# For a WSL that leaves Windows's folders off PATH.
+_SYSTEM = "/mnt/c/Windows/System32"
+_POWERSHELL = "[Console]::OutputEncoding = [Text.Encoding]::UTF8; $env:USERPROFILE; $env:APPDATA"
+
+
+def is_wsl() -> bool:
+    if os.environ.get("WSL_DISTRO_NAME") or os.environ.get("WSL_INTEROP"):
+        return True
+    # A container on Docker Desktop has the same kernel, and no Windows to talk to.
+    return bool(shutil.which("wslpath")) and b"microsoft" in laptop.read("/proc/version").lower()
+
+
+def find(known: Windows | None) -> tuple[Windows | None, str]:
+    """With why it could not be asked, if so."""
+    if locations.is_native_windows():
+        home = locations.home()
+        app_data = os.environ.get("APPDATA", f"{home}/AppData/Roaming").replace("\\", "/")
+        return Windows(
+            profile=home, app_data=app_data, native_profile=str(Path(home)), ssh=shutil.which("ssh") or ""
+        ), ""
+    if known and os.path.isdir(known.profile):
+        return known, ""
+    if not is_wsl():
+        return None, ""
+    # /u, since cmd otherwise answers in a code page that loses accents.
+    questions = (
+        [_program("cmd.exe"), "/d", "/u", "/c", "set"],
+        [_program("powershell.exe"), "-NoProfile", "-Command", _POWERSHELL],
+    )
+    for argv in questions:
+        lines = _ask(argv)
+        named = dict(line.partition("=")[::2] for line in lines)
+        folders = [named.get("USERPROFILE", ""), named.get("APPDATA", "")] if "USERPROFILE" in named else lines[:2]
+        here = [laptop.run(["wslpath", "-u", folder]).text.rstrip("\n") for folder in folders if folder]
+        if here and os.path.isdir(here[0]):
+            app_data = here[1] if here[1:] and os.path.isdir(here[1]) else f"{here[0]}/AppData/Roaming"
+            return Windows(
+                profile=here[0],
+                app_data=app_data,
+                native_profile=folders[0],
+                cmd=_program("cmd.exe"),
+                ssh=_program("ssh.exe"),
+            ), ""
+    return None, "Windows did not say where your profile folder is"
+
+
+def _program(name: str) -> str:
+    path = os.pathsep.join(
+        [os.environ.get("PATH", ""), _SYSTEM, f"{_SYSTEM}/OpenSSH", f"{_SYSTEM}/WindowsPowerShell/v1.0"]
+    )
+    return shutil.which(name, path=path) or ""
+
+
+def _ask(argv: list[str]) -> list[str]:
+    try:
+        said = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=15).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return []
+    return said.decode("utf-16-le" if b"\0" in said else "utf-8-sig", errors="replace").splitlines()

@@ -1,0 +1,212 @@
+"""What every place to work in offers. As it stands it is the login host itself."""
+
+import contextlib
+import os
+import signal
+import time
+from collections.abc import Iterator
+
+from bootstrap.engine import store, windows_side
+from bootstrap.engine.session import Session
+from bootstrap.engine.submitting import Unreachable, logged_in
+from bootstrap.errors import Stopped
+from bootstrap.features import git, modules, python, workplace
+from bootstrap.features.job_limits import Request
+from bootstrap.resources.base import Finding
+from bootstrap.transport import probe
+from bootstrap.transport.guard import guarded
+from bootstrap.transport.host import CommandHost, Host, HostLost, SshHost, ended
+
+
+class Workplace:
+    def __init__(self, session: Session, request: Request, workspace: str = "") -> None:
+        self.session, self.request, self.workspace = session, request, workspace
+        self.context = session.context()
+        # What the person is told: where it is, and whether it was there already.
+        self.title = session.host_label
+        self.is_reused = False
+
+    def commands(self) -> list[str]:
+        """What getting it would run."""
+        return []
+
+    @contextlib.contextmanager
+    def held(self, wait_minutes: int, keep: bool) -> Iterator[None]:
+        logged_in(self.session)
+        yield
+
+    def release(self) -> bool:
+        """Returns whether there was anything to give back."""
+        return False
+
+    def authority(self) -> str:
+        """As VS Code names the remote; empty for this machine."""
+        return "" if self.context.answers.is_local else f"ssh-remote+{self.context.name}"
+
+    def folder(self, path: str | None) -> str:
+        usual = git.clone_path(self.context) or self.context.work_folder
+        return os.path.normpath(os.path.join(self.context.work_folder, self.context.path(path or usual)))
+
+    def interpreter(self) -> str:
+        environment = python.env_path(self.context)
+        return f"{environment}/bin/python" if environment else ""
+
+    def activation(self) -> list[str]:
+        return modules.activation_in_bash(self.context)
+
+    def files(self) -> Host:
+        """A shell that sees its files."""
+        return logged_in(self.session)
+
+    def inside(self) -> Host:
+        """A shell within its allocation."""
+        return self.files()
+
+    @contextlib.contextmanager
+    def forwarding(self, local: int, remote: int) -> Iterator[int]:
+        """Yields the port on this machine."""
+        host, route = logged_in(self.session), f"-L127.0.0.1:{local}:127.0.0.1:{remote}"
+        if not isinstance(host, SshHost):
+            yield remote
+            return
+        if not host.control("forward", route):
+            raise Stopped(f"ssh could not forward the port {local}", next_step="Choose another with --local-port.")
+        try:
+            yield local
+        finally:
+            host.control("cancel", route)
+
+
+class Allocation(Workplace):
+    """A job or a pod. One that this run starts is given back unless the run hands it over."""
+
+    def find(self) -> str:
+        """Its state: "running", any words for waiting, or nothing if there is none."""
+        raise NotImplementedError
+
+    def start(self) -> None:
+        raise NotImplementedError
+
+    def guard(self) -> tuple[Host, str]:
+        """Where to run which script to give it back."""
+        raise NotImplementedError
+
+    def connect(self) -> None:
+        """Make the way to it, once it runs."""
+
+    def pause(self, waited: float) -> None:
+        time.sleep(min(1 + waited / 10, 10))
+
+    @contextlib.contextmanager
+    def held(self, wait_minutes: int, keep: bool) -> Iterator[None]:
+        state = self.find()
+        self.is_reused, is_handed_over = state == "running", False
+        store.write_private(store.held_file(self.context.name), self.workspace.encode())
+        with contextlib.nullcontext() if self.is_reused else guarded(*self.guard()):
+            try:
+                if not state:
+                    self.start()
+                self._wait(wait_minutes)
+                self.connect()
+                yield
+                is_handed_over = keep
+            finally:
+                if not (self.is_reused or is_handed_over):
+                    with contextlib.suppress(Unreachable, HostLost), _uninterrupted():
+                        self.release()
+
+    def release(self) -> bool:
+        was_there = bool(self.find())
+        host, script = self.guard()
+        said = host.run(script, 120)
+        if self.find():
+            complaint = (said.out.decode(errors="replace") + said.err).strip().splitlines()[-3:]
+            raise Stopped(
+                f"{self.title} could not be ended:",
+                *complaint,
+                next_step=f"Try again: labstrap code {self.context.name} --stop",
+            )
+        for path in (store.held_file(self.context.name), *store.job_entry_files(self.context.name)):
+            path.unlink(missing_ok=True)
+        windows_side.write_job_entry(self.context, "", [])
+        return was_there
+
+    def _wait(self, minutes: int) -> None:
+        began, state = time.monotonic(), "running" if self.is_reused else self.find()
+        while state != "running":
+            waited = time.monotonic() - began
+            if not state and waited > 15:
+                raise Stopped(
+                    f"{self.title} ended before it could be used",
+                    next_step=f"Try: labstrap job {self.context.name} --test",
+                )
+            if waited > minutes * 60:
+                detail = f"{self.title} was cancelled after {minutes} minute(s) of waiting: {state}"
+                raise Unreachable(Finding("unknown", detail, "Ask for less, or for a longer --wait."))
+            self.session.dialogue.progress(
+                f"Waiting for {self.title}, {waited // 60:.0f} min so far ({state or 'submitted'}); Ctrl-C cancels it"
+            )
+            self.pause(waited)
+            state = self.find()
+
+
+class BehindEntry(Allocation):
+    """One that is reached through a Host entry of its own."""
+
+    def authority(self) -> str:
+        return f"ssh-remote+{workplace.alias(self.context)}"
+
+    def ssh(self, *words: str) -> CommandHost:
+        config = ["-F", f"{self.context.laptop.home}/.ssh/config"] * self.context.laptop.redirected
+        config = ["-F", str(store.job_entry_files(self.context.name)[0])] if self.context.answers.is_local else config
+        return CommandHost(["ssh", *config, "-T", "-oBatchMode=yes", "-oRemoteCommand=none", *words])
+
+    def inside(self) -> Host:
+        return self.ssh(workplace.alias(self.context), "sh -s")
+
+    @contextlib.contextmanager
+    def forwarding(self, local: int, remote: int) -> Iterator[int]:
+        route = f"-L127.0.0.1:{local}:127.0.0.1:{remote}"
+        # cat, so that it ends with labstrap however that ends.
+        with ended(
+            self.ssh(
+                "-oExitOnForwardFailure=yes", "-oLogLevel=QUIET", route, workplace.alias(self.context), "cat"
+            ).start()
+        ):
+            yield local
+
+    def write_entry(self, options: dict[str, str], keys: list[str]) -> None:
+        """With no keys, the one that is offered is recorded: for an entry whose way is itself the verified login."""
+        entry_file, known_hosts = store.job_entry_files(self.context.name)
+        alias, text = workplace.alias(self.context), workplace.entry(self.context, options, str(known_hosts))
+        store.write_private(known_hosts, "".join(f"{alias} {key}\n" for key in keys).encode())
+        store.write_private(entry_file, os.fsencode(text))
+        self.session.dialogue.progress(f"Connecting to {self.title}")
+        try:
+            self.ssh(
+                f"-oStrictHostKeyChecking={'yes' if keys else 'accept-new'}", "-oHashKnownHosts=no", alias, "sh -s"
+            ).run(":", probe.deadline() * 3)
+        except HostLost as error:
+            desk = self.context.profile.help.desk or self.context.profile.help.admin
+            next_step = (
+                f"Run: labstrap doctor {self.context.name}. If it finds nothing, "
+                f"ask {desk} whether ssh into a job is allowed."
+            )
+            raise Stopped(f"ssh cannot get into {self.title}: {error}", next_step=next_step) from None
+        windows_side.write_job_entry(self.context, text, known_hosts.read_text().splitlines())
+
+
+def refused(what: str, said: str) -> Stopped:
+    return Stopped(
+        f"{what} was not accepted:", *said.strip().splitlines()[-4:], next_step="See the command by adding --print."
+    )
+
+
+@contextlib.contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """A second Ctrl-C must not leave the job behind."""
+    earlier = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, earlier)

@@ -1,0 +1,78 @@
+"""`code`: the editor's extensions, the project's interpreter, and its start."""
+
+import shlex
+import sys
+import urllib.parse
+
+from bootstrap.engine import laptop_facts
+from bootstrap.engine.workplaces.base import Workplace
+from bootstrap.engine.workplaces.pods import RunaiPod
+from bootstrap.errors import Refusal, Stopped
+from bootstrap.facts import Editor
+from bootstrap.files.items import DONE
+from bootstrap.resources.extension import is_installed
+from bootstrap.transport import laptop, probe
+from bootstrap.transport.hands import Hands
+from bootstrap.transport.host_lock import STATE_FOLDER
+
+
+def choose_editor(place: Workplace, command: str | None, must_exist: bool) -> Editor:
+    facts = place.session.laptop
+    editors = laptop_facts.editors(facts.home, sys.platform, {command} if command else set(), facts.windows)
+    # The others may not use Microsoft's extension for attaching.
+    fit = [
+        each
+        for each in editors
+        if command in (None, each.command) and (each.command.startswith("code") or not isinstance(place, RunaiPod))
+    ]
+    found = next((each for each in fit if each.program), None) or next(iter(fit if not must_exist else ()), None)
+    if found is None:
+        wanted = command or "code"
+        raise Refusal(
+            f"the {wanted} command was not found, or cannot attach there",
+            next_step="Install VS Code, and its shell command from the command palette.",
+        )
+    return found
+
+
+def opening(place: Workplace, editor: Editor, folder: str) -> list[str]:
+    authority = place.authority()
+    uri = f"vscode-remote://{authority}" if authority else "file://"
+    return editor.argv("--folder-uri", uri + urllib.parse.quote(folder, errors="surrogateescape"))
+
+
+def install_extensions(place: Workplace, editor: Editor) -> None:
+    for_pods = place.context.profile.editor.pod_extensions
+    wanted = for_pods if isinstance(place, RunaiPod) else [editor.remote_extension] * bool(place.authority())
+    for extension in (each for each in wanted if not is_installed(editor, each)):
+        place.session.dialogue.progress(f"Installing {extension}")
+        if (done := laptop.run(editor.argv("--install-extension", extension), 180)).status:
+            raise Stopped(
+                f"{extension} could not be installed: {done.text.strip()[-300:]}",
+                next_step=f"Install it in {editor.title}, and try again.",
+            )
+
+
+def prepare_project(place: Workplace, folder: str) -> str:
+    """Returns a note, if the interpreter could not be set. One that the user chose stays."""
+    host = place.files()
+    said = host.run(f'cd {shlex.quote(folder)} && echo "$HOME"', probe.deadline())
+    if said.status:
+        raise Refusal(f"{folder} is not a folder on {place.title}", next_step="Name another PATH.")
+    if not place.interpreter():
+        return ""
+    setting = {"keys": ["python.defaultInterpreterPath"], "value": place.interpreter()}
+    item = {"id": "interpreter", "kind": "settings", "path": f"{folder}/.vscode/settings.json", "settings": [setting]}
+    outcome = Hands(host, f"{said.out.decode(errors='surrogateescape').strip()}/{STATE_FOLDER}/backups").apply(item)
+    return (
+        ""
+        if outcome.status in DONE
+        else f"{item['path']} was left alone ({outcome.message}). Choose {place.interpreter()} as the interpreter."
+    )
+
+
+def start(place: Workplace, editor: Editor, folder: str) -> None:
+    if (done := laptop.launch(opening(place, editor, folder))).status:
+        raise Stopped(
+            f"{editor.title} did not start: {done.text.strip()[-300:]}", next_step="See the command by adding --print."
+        )

@@ -1,0 +1,138 @@
+"""The Windows side of a laptop, where VS Code and its ssh run."""
+
+import ntpath
+import re
+import shlex
+from collections.abc import Iterator
+
+from bootstrap import locations
+from bootstrap.features import host_entries
+from bootstrap.features.context import Context
+from bootstrap.formats import quoting
+from bootstrap.resources.base import Resource
+from bootstrap.resources.block import Block
+from bootstrap.resources.known_host import KnownHost
+from bootstrap.resources.kube_config import KubeConfig
+from bootstrap.resources.notice import Notice
+from bootstrap.resources.windows import KeyCopy, WindowsSsh
+
+# Connection sharing breaks Windows's ssh, and the rest of what is left out names files in WSL.
+_KEPT = ("Host", "HostName", "User", "Port", "ProxyJump", "HostKeyAlias", "ServerAliveInterval", "ServerAliveCountMax")
+
+
+def is_wanted(context: Context) -> bool:
+    return (
+        bool(context.laptop.windows) and not context.answers.is_local and "windows" not in context.answers.items("skip")
+    )
+
+
+def translated(context: Context, entries: str, known_hosts: str = "") -> str:
+    """Host entries as Windows's ssh can read them."""
+    lines = []
+    for line in entries.splitlines():
+        keyword, _, value = line.strip().partition(" ")
+        if keyword in _KEPT:
+            lines.append(line)
+        elif keyword == "IdentityFile" and _key(context):
+            lines.append(f"  IdentityFile {quoting.ssh_path(_key(context))}")
+        elif keyword == "UserKnownHostsFile" and known_hosts:
+            lines.append(f"  UserKnownHostsFile {known_hosts}")
+        elif keyword == "ProxyCommand" and value.startswith("ssh "):
+            # No shell reads it there, so it has no quotes.
+            words = shlex.split(value)
+            lines.append(f"  ProxyCommand ssh.exe {' '.join(words[3:] if words[1] == '-F' else words[1:])}")
+    # The last line gives the user's own options below their scope back.
+    return "\n".join([*lines, "Host *"])
+
+
+def resources(context: Context) -> Iterator[Resource]:
+    laptop = context.laptop
+    if laptop.windows_problem:
+        next_step = (
+            f"Turn on interop in /etc/wsl.conf; or, "
+            f"if VS Code does not run on Windows: {context.again} --set skip=windows"
+        )
+        yield Notice(
+            id="windows.profile",
+            place="laptop",
+            reason="Your Windows profile",
+            status="warning",
+            detail=laptop.windows_problem,
+            next_step=next_step,
+        )
+    if laptop.windows is None or context.answers.is_local:
+        return
+    is_native, folder = laptop.system == "win32", f"{laptop.windows.profile}/.ssh"
+    theirs = [
+        f"Host {hop.alias}\n  HostName {hop.hostname}\n  User {hop.user}\n  Port {hop.port}\n  IdentityFile -\n"
+        for hop in laptop.route
+        if not (hop.ours or is_native)
+    ]
+    yield Block(
+        id="windows.ssh_config",
+        place="laptop",
+        reason=f"The Host entry for Windows's own ssh{'' if is_native else ', which VS Code uses'}",
+        path=f"{folder}/config",
+        label=f"{context.name} hosts",
+        content=translated(context, "".join([*theirs, host_entries.render(context)])),
+        at="top",
+    )
+    for hop in laptop.route:
+        trusted = laptop.trusted_keys.get(hop.known_as)
+        if key := trusted.key if trusted else laptop.recorded_keys.get(hop.known_as):
+            yield KnownHost(
+                id="windows.known_host" + f".{hop.hostname}" * (hop.alias != context.name),
+                place="laptop",
+                reason=f"The key by which Windows's ssh recognises {hop.hostname}",
+                path=f"{folder}/known_hosts",
+                name=hop.known_as,
+                key=key,
+                superseded=trusted.superseded if trusted else (),
+            )
+    source, key = context.path(context.answers.text("key"), "laptop"), _key(context)
+    if not (is_native or source.endswith(".pub")) and context.answers.text("windows_key") != "no":
+        path, reason = f"{folder}/labstrap-{context.name}", "Your private key, for Windows's ssh"
+        yield KeyCopy(
+            id="windows.key",
+            place="laptop",
+            reason=reason,
+            path=path,
+            needs=("ssh.key",),
+            source=source,
+            has_consent=bool(key),
+        )
+    native = laptop.windows.native_profile
+    yield WindowsSsh(
+        id="windows.ssh",
+        place="laptop",
+        reason="Windows's ssh accepts its files",
+        program=laptop.windows.ssh,
+        alias=context.name,
+        config=ntpath.join(native, ".ssh", "config"),
+        key=ntpath.normpath(re.sub("^~", lambda _: native, key)) if key else "",
+    )
+    if is_native:
+        detail = "the host's part needs WSL, since Ansible and shared connections do not run on Windows"
+        yield Notice(
+            id="windows.wsl", place="laptop", reason="WSL", status="waiting", detail=detail, next_step=locations.GET_WSL
+        )
+    elif laptop.kube_entries and context.answers.text("kubeconfig"):
+        path = f"{laptop.windows.profile}/.kube/config"
+        yield KubeConfig(
+            id="windows.kubeconfig",
+            place="laptop",
+            reason="The cluster in Windows's kubeconfig, which VS Code reads",
+            path=path,
+            files=(path,),
+            entries=laptop.kube_entries,
+            may_replace=context.answers.holds("kube_replace"),
+            on_windows=True,
+        )
+
+
+def _key(context: Context) -> str:
+    """As Windows's ssh finds it; empty if it has none."""
+    if context.laptop.system == "win32":
+        return context.answers.text("key")
+    is_copied = context.answers.holds("windows_key") and not context.answers.text("key").endswith(".pub")
+    return f"~/.ssh/labstrap-{context.name}" if is_copied else ""

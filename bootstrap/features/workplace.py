@@ -1,0 +1,100 @@
+"""Where a site lets an editor or a notebook run, and the texts that lead there."""
+
+import shlex
+from collections.abc import Iterator
+from typing import Literal
+
+from bootstrap.errors import Refusal
+from bootstrap.features import desks, kube, pods
+from bootstrap.features.context import Context
+from bootstrap.formats import quoting
+from bootstrap.resources.base import Resource
+from bootstrap.resources.held import Held
+from bootstrap.transport.login_shell import in_login_shell
+
+Route = Literal["login", "slurm", "site_tunnel", "runai", "launcher"]
+POD_STATE = "{.status.phase} {.spec.containers[0].name} {.metadata.deletionTimestamp}"
+
+
+def usual_route(context: Context) -> Route:
+    routes: dict[str, Route] = {
+        "slurm": "site_tunnel" if context.profile.editor.tunnel else "slurm",
+        "runai": "runai",
+        "launcher": "launcher",
+    }
+    return routes.get(context.answers.text("scheduler"), "login")
+
+
+def route(context: Context, on_login: bool) -> Route:
+    chosen = "login" if on_login else usual_route(context)
+    if chosen == "login" and (why := context.profile.editor.not_on_login):
+        raise Refusal(
+            why, next_step="Leave out --on-login." if on_login else "labstrap has no other route with this scheduler."
+        )
+    return chosen
+
+
+def alias(context: Context) -> str:
+    """The Host entry of the job or pod. No setup's name has a dot."""
+    return f"{context.name}.job"
+
+
+def job_name(context: Context) -> str:
+    return f"labstrap-code-{context.name}"
+
+
+def workload_name(context: Context) -> str:
+    # A project's workloads share one namespace.
+    return pods.label(f"{context.user[:20]}-{context.name[:20]}-code")
+
+
+def queue(context: Context) -> str:
+    columns = "job|%i|%T|%B|%L|%r|%S|%Z"
+    return f"""squeue -h -u "$(id -un)" -n {job_name(context)} -t PENDING,CONFIGURING,RUNNING -o '{columns}'"""
+
+
+def runai_prelude(context: Context) -> tuple[str, str]:
+    """What must come first in a script, and the kubectl command for the project."""
+    environment = kube.cluster(context, desks.desks(context)[0]).environment()
+    return environment, f"kubectl -n {shlex.quote(context.answers.text('namespace'))}"
+
+
+def kube_context(context: Context) -> str:
+    return kube.cluster(context, desks.desks(context)[0]).context
+
+
+def entry(context: Context, options: dict[str, str], known_hosts: str) -> str:
+    key = context.path(context.answers.text("key"), "laptop")
+    login = {"User": context.user, "IdentityFile": quoting.ssh_path(key) if context.answers.text("key") else ""}
+    rest = {
+        "HostKeyAlias": alias(context),
+        "UserKnownHostsFile": quoting.ssh_path(known_hosts),
+        "ServerAliveInterval": "30",
+    }
+    # A shared connection would outlive the job, and lead to the last one's node.
+    lines = [f"  {name} {value}" for name, value in (options | login | rest | {"ControlPath": "none"}).items() if value]
+    return "".join(
+        f"{line}\n" for line in [f"# Written by `labstrap code {context.name}`.", f"Host {alias(context)}", *lines]
+    )
+
+
+def through_login(context: Context, command: list[str]) -> str:
+    config = ["-F", f"{context.laptop.home}/.ssh/config"] if context.laptop.redirected else []
+    return shlex.join(
+        command if context.answers.is_local else ["ssh", *config, context.name, shlex.join(command)]
+    ).replace("%", "%%")
+
+
+def resources(context: Context) -> Iterator[Resource]:
+    """Only after `code` or `tunnel`, since sites dislike needless questions to their scheduler."""
+    if context.laptop.held is None or (way := usual_route(context)) == "login":
+        return
+    running = "--request-timeout 8s --ignore-not-found -o 'jsonpath=job|{.metadata.name}|{.status.phase}'"
+    if way == "runai":
+        script = f"pod={workload_name(context)}-0-0\n{kube.cluster(context, desks.desks(context)[0]).api().script}"
+    elif way == "launcher":
+        script = in_login_shell(f"kubectl get pod {pods.pod_name(context, context.laptop.held)} {running}")
+    else:
+        script = in_login_shell(queue(context))
+    place = desks.desks(context)[0].place if way == "runai" else "remote"
+    yield Held(id="code.held", place=place, reason="What `labstrap code` or `tunnel` started", script=script)

@@ -1,0 +1,27 @@
+"""Where a member's rights are written on a machine, and how."""
+
+import datetime
+
+# The expiry of somebody who has left: the day after the epoch, as 0 is ambiguous.
+LEFT = "1"
+FIRST_UID = 1000
+GRANTS = "/etc/labstrap/members"
+
+
+def expiry_days(date: str) -> str:
+    """As /etc/shadow has it."""
+    return str((datetime.date.fromisoformat(date) - datetime.date(1970, 1, 1)).days) if date else ""
+
+
+def grant_path(lab: str, user: str) -> str:
+    """The record of what a lab's roster gave a member, for whichever admin comes next."""
+    return f"{GRANTS}/{lab}.{user}"
+
+
+def sudoers_path(lab: str, user: str) -> str:
+    # sudo skips a file whose name has a dot.
+    return f"/etc/sudoers.d/labstrap-{lab}+{user.replace('.', '%')}"
+
+
+def denial_path(user: str) -> str:
+    return f"/etc/ssh/sshd_config.d/labstrap-left-{user}.conf"

@@ -1,0 +1,138 @@
+"""Windows cannot run here. Under WSL its programs are stand-ins; natively, Python is stripped of what Windows lacks."""
+
+import json
+import sys
+
+import pytest
+from support import runai
+
+PROFILE = "C:\\Users\\stud é"
+_CMD = """#!/bin/sh
+case "$*" in
+  "/d /u /c set") printf 'APPDATA=%s\\\\AppData\\\\Roaming\\r\\nUSERNAME=student\\r\\nUSERPROFILE=%s\\r\\n' \\
+    '{0}' '{0}' | iconv -f utf-8 -t utf-16le ;;
+  "/d /c code "*) shift 3; HOME='{1}' exec "$(dirname "$0")/code" "$@" ;;
+  *) exit 1 ;;
+esac
+"""
+_WSLPATH = """#!/bin/sh\nprintf '%s\\n' "$2" | tr '\\\\' / | sed 's#^C:#{}#'\n"""
+# Windows's ssh cannot share connections, and judges files by their ACLs.
+_SSH = """#!/bin/sh
+[ ! -e '{0}/open-acl' ] || {{ echo 'Bad owner or permissions on config' >&2; exit 255; }}
+! grep -qi '^ *Control' '{0}/.ssh/config' || {{ echo 'getsockname failed: Not a socket' >&2; exit 255; }}
+sed 's/\\r//; s#IdentityFile ~\\(.*\\)#IdentityFile "{0}\\1"#
+  s#UserKnownHostsFile ~\\(.*\\)#UserKnownHostsFile "{0}\\1"#' '{0}/.ssh/config' >'{0}/read'
+echo 'Host *
+UserKnownHostsFile "{0}/.ssh/known_hosts"' >>'{0}/read'
+ln -sf '{0}/read' "$HOME/../read"; exec ssh -F "$HOME/../read" "$@"
+"""
+_NATIVE = """import asyncio, click, ctypes, os, platformdirs, shutil, signal, socket, subprocess, sys, tempfile, uuid
+for name in ("pwd", "grp", "fcntl", "termios", "ansible", "ansible_runner", "fabric"):
+    sys.modules[name] = None
+sys.modules["msvcrt"] = type("msvcrt", (), {"LK_NBLCK": 2, "locking": lambda *_: None})
+for name in ("getuid", "uname", "chown", "killpg", "statvfs"):
+    delattr(os, name)
+del signal.SIGHUP, signal.SIGPIPE
+shutil.which = lambda name, path=None: next(filter(os.path.exists, (f"{d}/{name}" for d in os.get_exec_path())), None)
+platformdirs.user_state_path = lambda name: __import__("pathlib").Path(os.environ["HOME"], "AppData/Local", name)
+from bootstrap.cli.main import main
+import bootstrap.engine.laptop_facts
+sys.platform = "win32"
+main()
+"""
+
+
+@pytest.fixture
+def profile(laptop):
+    """The Windows profile's folder, whose name is not the account's."""
+    folder = laptop.folder / "c/Users/stud é"
+    (folder / "AppData/Roaming").mkdir(parents=True)
+    laptop.env["WSL_DISTRO_NAME"] = "Ubuntu"
+    laptop.install_editor()
+    laptop.program("cmd.exe", _CMD.format(PROFILE, folder))
+    laptop.program("wslpath", _WSLPATH.format(laptop.folder / "c"))
+    laptop.program("ssh.exe", _SSH.format(folder))
+    laptop.program("ssh-keygen.exe", "#!/bin/sh\n")
+    return folder
+
+
+def test_under_wsl_the_windows_side_is_written_checked_and_taken_back(laptop, cluster, profile):
+    member, config, theirs = (
+        cluster.add_user(),
+        profile / ".ssh/config",
+        b"Compression yes\r\nHost mine\r\n  User me\r\n",
+    )
+    config.parent.mkdir()
+    config.write_bytes(theirs)
+    run = laptop.setup(member, "generic", vscode="yes", scheduler="slurm")
+    key = (laptop.home / ".ssh/id_ed25519").read_bytes()
+    assert run.having("warning") == {"windows.key"} and not list(profile.glob(".ssh/labstrap*"))
+    assert config.read_bytes().endswith(theirs) and b"Control" not in config.read_bytes()
+    assert "compression yes" in laptop.execute(["ssh.exe", "-G", "mine"]).out
+    settings = json.loads((profile / "AppData/Roaming/Code/User/settings.json").read_text())
+    assert settings["remote.SSH.remotePlatform"]["generic"] == "linux" and not (laptop.home / ".config/Code").exists()
+    assert list(profile.glob(".vscode/extensions/ms-vscode-remote.remote-ssh-*"))
+
+    run = laptop.repair("--set", "windows_key=yes", name="generic")
+    assert (profile / ".ssh/labstrap-generic").read_bytes() == key
+    assert key.splitlines()[3].decode() not in run.text + str(
+        [each for name, each in laptop.snapshot(True).items() if ".local" in name]
+    )
+    assert (said := laptop.execute(["ssh.exe", "-oBatchMode=yes", "generic", "id -un"])).out == f"{member.name}\n", said
+    laptop.run("code", "generic")
+    assert laptop.execute(["ssh.exe", "-oBatchMode=yes", "generic.job", "uname -n"]).out == "test-login\n"
+    laptop.run("code", "generic", "--stop")
+
+    config.write_bytes(config.read_bytes().replace(member.name.encode(), b"other"))
+    (profile / ".ssh/known_hosts").unlink()
+    del laptop.env["WSL_DISTRO_NAME"]
+    assert laptop.check(expect=1).having("drift") == {"windows.ssh_config", "windows.known_host"}
+    (profile / "open-acl").touch()
+    refused = laptop.repair(name="generic", expect=4).results["windows.ssh"]
+    assert (
+        f'icacls "{PROFILE}\\.ssh\\config"' in refused["next"]
+        and "chmod" not in refused["next"]
+        and not refused["changed"]
+    )
+    (profile / "open-acl").unlink()
+    laptop.check()
+    laptop.run("remove", "generic", "--yes")
+    assert config.read_bytes() == theirs
+
+
+def test_the_kubeconfig_goes_to_windows_without_its_login(laptop, kube, project, profile):
+    runai.on_laptop(laptop, runai.answers(laptop, kube, project, windows_key="no"))
+    config = profile / ".kube/config"
+    assert "caas" in config.read_text() and project.token not in config.read_text()
+    config.chmod(0o777)
+    laptop.check("--only", "laptop")
+    config.unlink()
+    assert laptop.check("--only", "laptop", expect=1).having("drift") == {"windows.kubeconfig"}
+
+
+def test_a_windows_that_does_not_answer_is_not_guessed_at(laptop, member):
+    laptop.env["WSL_DISTRO_NAME"] = "Ubuntu"
+    assert laptop.setup(member).having("warning") == {"windows.profile"}
+
+
+def test_natively_the_laptop_steps_work_and_the_rest_asks_for_wsl(laptop, member):
+    laptop.argv = lambda *arguments: [sys.executable, "-c", _NATIVE, *map(str, arguments)]
+    laptop.program(
+        "ssh", '#!/bin/sh\n[ "$1 $2" != "-G haas" ] || set -- -F "$HOME/.ssh/config" "$@"\nexec /usr/bin/ssh "$@"\n'
+    )
+    run = laptop.setup(member, vscode="yes", expect=4)
+    assert run.err.startswith("On Windows") and "wsl --install" in run.err and run.having("waiting") == {"windows.wsl"}
+    assert {"ssh.key", "windows.ssh_config", "vscode.settings"} <= run.changed and member.connections() == 0
+    assert laptop.resolved("haas")["user"] == member.name and laptop.resolved("haas")["controlmaster"] == "false"
+    laptop.check(expect=4)
+    assert "wsl --install" in laptop.run("provision", "haas", "root@127.0.0.1:1", expect=2).err
+    laptop.run("remove", "haas", "--yes")
+
+
+def test_the_lock_setting_is_a_sites_own_choice(laptop, member):
+    settings = laptop.home / ".config/Code/User/settings.json"
+    laptop.setup(member, vscode="yes")
+    assert "lock" not in settings.read_text().lower()
+    laptop.profile("name: lab\nextends: haas\neditor: {locks_in_tmp: true}\n")
+    laptop.setup(member, "lab.yml", vscode="yes")
+    assert json.loads(settings.read_text())["remote.SSH.lockfilesInTmp"] is True
