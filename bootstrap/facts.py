@@ -97,6 +97,8 @@ class LaptopFacts(Struct, frozen=True, kw_only=True):
     kube_source: str = ""
     # Under WSL, and on Windows itself.
     windows: Windows | None = None
+    # The Host names of the user's own in Windows's ssh config.
+    windows_aliases: list[str] = []
     windows_problem: str = ""
     # The host keys on record for each hop, for Windows's own ssh.
     recorded_keys: dict[str, str] = {}

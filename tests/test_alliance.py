@@ -183,7 +183,7 @@ def test_storage_is_watched_and_never_touched(laptop, cluster):
     moved = laptop.repair("--set", f"vscode_server={folder}", name="lab-fir")
     assert moved.having("warning") == {"storage.purge", "storage.quota"}
     settings = json.loads((laptop.home / ".config/Code/User/settings.json").read_text())
-    assert settings["remote.SSH.serverInstallPath"] == {"lab-fir": folder}
+    assert settings["remote.SSH.serverInstallPath"] == {"lab-fir": folder, "lab-fir.job": folder}
 
     full = laptop.repair("--set", "python=venv", "--set", "envs=~/envs", name="lab-fir", expect=4)
     assert "/home has room for 1,000 files" in full.results["python.env"]["detail"]

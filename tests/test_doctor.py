@@ -140,3 +140,14 @@ def test_beyond_the_host(laptop, member, kube, project, broken):
             ["kubectl", "config", "set-credentials", "runai-user", f"--token={token_of('ada', expiry=1000)}"]
         )
     assert cause(laptop)[0] == broken
+
+
+def test_a_key_that_no_agent_holds_and_a_login_shell_that_ends(laptop, member):
+    laptop.make_key(passphrase="open-sesame")
+    laptop.setup(member, scheduler="slurm")
+    assert "doctor.locked_key" in laptop.json("doctor").having("warning")
+    laptop.install_editor()
+    assert "ssh-add" in laptop.run("code", "haas", expect=2).err
+    member.write(".bash_profile", "exec zsh -l\n")
+    name, said = cause(laptop)
+    assert name == "login_shell" and ".bash_profile, line 1" in said

@@ -60,7 +60,7 @@ def test_no_python_runs_on_the_login_node_and_no_check_starts_a_pod(laptop, own_
     )
     assert member.file("project/README").exists and len(launches()) == 1 and " -g " not in launches()[0]
     settings = json.loads((laptop.home / ".config/Code/User/settings.json").read_text())
-    assert settings["remote.SSH.remotePlatform"] == {"dsmlp-cse-1": "linux"}
+    assert settings["remote.SSH.remotePlatform"] == {"dsmlp-cse-1": "linux", "dsmlp.job": "linux"}
 
     kube.kubectl("run", "forgotten", "--image=x", "-n", project.namespace)
     since = (datetime.datetime.now(datetime.UTC) - datetime.timedelta(hours=5)).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -40,7 +40,7 @@ def test_from_an_empty_home_and_a_password(laptop, member):
     assert member.file(f"{member.folder}/.cache/model.bin").content_string == "weights"
     assert member.file(f"{member.folder}/project/README").content_string == "hello\n"
     assert member.sh("git config user.name; git config user.email") == "Ada Lovelace\nada@example.org\n"
-    for promised in ("'haas' is ready", "ssh haas", "module load work", "code --remote ssh-remote+haas", "rsync"):
+    for promised in ("'haas' is ready", "ssh haas", "module load work", "labstrap code haas", "rsync"):
         assert promised in run.text
 
     laptop.close_connections()

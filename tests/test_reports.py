@@ -10,8 +10,10 @@ import pytest
 from support import browser
 from support.needs import need
 
+from bootstrap.engine import history
 from bootstrap.engine.results import HostSummary, Report, Result
 from bootstrap.reports import page
+from bootstrap.resources.base import Gauge
 
 MARKUP = """<img src=x onerror="document.title='run'">&\\"""
 
@@ -107,3 +109,35 @@ def test_a_report_says_what_is_new_and_what_was_mended(drifted):
     assert len(json.loads(file.read_text())["events"]) == 500
     file.write_text(newer := re.sub('"format":1', '"format":2', file.read_text()))
     assert drifted.check().having("warning") == {"history"} and file.read_text() == newer
+
+
+def test_a_quota_that_fills_further_and_a_new_cause_are_news(laptop, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(laptop.home))
+
+    def is_new(name, status, fault=None, share=0):
+        usage = [Gauge("/home", "bytes", share, 1, share, "")]
+        result = Result(
+            setup="lab",
+            host="node",
+            id=name,
+            place="remote",
+            path=None,
+            status=status,
+            detail="",
+            fault=fault,
+            usage=usage,
+        )
+        return history.record(Report(setup="lab", results=[result]), is_whole=False).results[0].new
+
+    assert [is_new("storage.home", "warning", share=share) for share in (0.91, 0.95, 1, 0.95)] == [
+        True,
+        False,
+        True,
+        False,
+    ]
+    assert [is_new("ssh.login", "unknown", fault) for fault in ("network", "host_key", "host_key", "jump_host")] == [
+        False,
+        True,
+        False,
+        False,
+    ]

@@ -102,9 +102,11 @@ def test_real_cron_runs_the_line_and_the_webhook_hears_of_changes_only(desk, mem
         assert tick(desk).text == "" and len(posts) == 1
 
         member.sh(f"chmod 755 {member.folder}")
-        answers.append(500)
+        answers += [500, 500]
+        said.append(desk.run("schedule", "test", expect=1).text)
         said += [tick(desk, expect=1).text, desk.run("schedule").text]
         assert "answered 500" in said[-1]
+        desk.run("schedule", "install", *flags)
         tick(desk)
         assert len(posts) == 2 and "mended: home.directory" in posts[1] and desk.prompts() == prompts
     holders = {

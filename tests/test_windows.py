@@ -101,7 +101,12 @@ def test_under_wsl_the_windows_side_is_written_checked_and_taken_back(laptop, cl
 
 
 def test_the_kubeconfig_goes_to_windows_without_its_login(laptop, kube, project, profile):
-    runai.on_laptop(laptop, runai.answers(laptop, kube, project, windows_key="no"))
+    (profile / ".ssh").mkdir()
+    (profile / ".ssh/config").write_text("Host runai\n")
+    given = runai.answers(laptop, kube, project, windows_key="no")
+    assert runai.on_laptop(laptop, given, expect=4).having("waiting") == {"windows.alias"}
+    (profile / ".ssh/config").unlink()
+    runai.on_laptop(laptop, {})
     config = profile / ".kube/config"
     assert "caas" in config.read_text() and project.token not in config.read_text()
     config.chmod(0o777)

@@ -43,9 +43,8 @@ def in_editors_place(laptop, command):
 
 def test_jupyter_in_a_slurm_job_runs_a_cell_in_the_members_environment(laptop, cluster):
     member = cluster.add_user()
-    laptop.setup(member, "generic", scheduler="slurm", python="venv")
-    assert "--set packages=jupyterlab" in laptop.run("tunnel", "generic", "jupyter", expect=1).err and not queue(member)
-    laptop.repair("--set", "packages=jupyter-server,ipykernel", name="generic")
+    laptop.setup(member, "generic", scheduler="slurm", python="venv", packages="jupyter-server,ipykernel")
+    member.write(".jupyter/jupyter_server_config.py", "c.ServerApp.token = c.IdentityProvider.token = ''\n")
     prompts = laptop.prompts()
     process, url = tunnel(laptop, "generic", "jupyter", "--gpus", "1", "--time", "10m")
     base, _, token = url.partition("?token=")
@@ -88,6 +87,8 @@ def test_code_gets_a_job_reuses_it_and_gives_it_back(laptop, cluster):
     laptop.run("code", "generic", "missing", expect=2)
     assert not queue(member)
 
+    process, url = tunnel(laptop, "generic", str(free_port()), *SERVER)
+    assert ".bashrc" in fetch(url)
     laptop.run("code", "generic")
     assert laptop.opened() == f"vscode-remote://ssh-remote+generic.job{member.home}"
     assert in_editors_place(laptop, "uname -n").out == "test-login\n"
@@ -96,8 +97,6 @@ def test_code_gets_a_job_reuses_it_and_gives_it_back(laptop, cluster):
     assert laptop.check().having("warning") == {"code.held"}
     assert "--stop" in laptop.run("remove", "generic", "--yes", expect=2).err
 
-    process, url = tunnel(laptop, "generic", str(free_port()), *SERVER)
-    assert ".bashrc" in fetch(url)
     process.send_signal(signal.SIGINT)
     assert process.wait() == 130 and queue(member) == ["RUNNING"]
     wait_for(lambda: not member.sh(f"pgrep -u {member.name} -f 'http[.]server' || :"), "the service to end")
@@ -115,11 +114,13 @@ def test_an_interrupted_wait_leaves_the_queue_empty(laptop, cluster, how):
     else:
         waiting = laptop.start("code", "generic")
         wait_for(lambda: queue(member), "the job")
+        assert "still queued" in laptop.run("tunnel", "generic", "8000", "--wait", "0", expect=3).err and queue(member)
         laptop.close_connections() if how == "dropped" else waiting.send_signal(
             signal.SIGINT if how == "ctrl-c" else signal.SIGKILL
         )
         assert waiting.wait() == {"ctrl-c": 130, "kill": -9, "dropped": 3}[how]
     wait_for(lambda: not queue(member), "the queue to empty", 10)
+    assert member.logins() == ["password"]
 
 
 def test_on_euler_through_its_own_tunnel_and_never_on_the_login_node(laptop, cluster):
@@ -145,6 +146,7 @@ def test_on_a_plain_host_and_code_server_reads_the_projects_settings(laptop, mem
     member.write(f"{project}/.vscode/settings.json", '{\n  // mine\n  "window.title": "kept by labstrap",\n}\n')
     laptop.run("code", "haas", "my project")
     assert laptop.opened() == f"vscode-remote://ssh-remote+haas{member.folder}/my%20project"
+    assert "--set packages=jupyterlab" in laptop.run("tunnel", "haas", "jupyter", expect=1).err
     process, url = tunnel(laptop, "haas", str(free_port()), "--in", project, *SERVER)
     assert ".vscode" in fetch(url)
     process.kill()
@@ -167,7 +169,7 @@ def test_on_a_plain_host_and_code_server_reads_the_projects_settings(laptop, mem
     (extension / "main.js").write_text(
         f"exports.activate = () => require('fs').writeFileSync('{laptop.folder}/read.json', {read})"
     )
-    programs = tools.prefix("code-server", "code-server") / "bin"
+    programs = tools.code_server()
     flags = (
         f"--bind-addr 127.0.0.1:{port} --auth none --disable-telemetry --disable-update-check --disable-workspace-trust"
     )

@@ -43,6 +43,7 @@ def command(name: str, path: str | None, stop: bool, editor: str | None, **setti
             if settings["only_print"]:
                 lines.append(shlex.join(editing.opening(place, program, folder)))
             else:
+                place.require_ready(folder)
                 editing.install_extensions(place, program)
                 with place.held(settings["wait"], keep=True):
                     note = editing.prepare_project(place, folder)

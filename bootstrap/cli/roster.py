@@ -4,7 +4,7 @@ import click
 
 from bootstrap.cli import options
 from bootstrap.engine.fleet.preparing import read_roster
-from bootstrap.formats.roster import Member
+from bootstrap.formats.member import Member
 from bootstrap.reports import as_json
 from bootstrap.reports.style import counted, table, wrapped
 

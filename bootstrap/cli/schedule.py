@@ -6,10 +6,10 @@ import click
 
 from bootstrap.cli import check_reports, options
 from bootstrap.cli.terminal import Terminal
-from bootstrap.engine import checking, history
+from bootstrap.engine import checking, history, store
 from bootstrap.engine.scheduling import installing, notifying, settings, timers
 from bootstrap.engine.scheduling.settings import DAY, Schedule
-from bootstrap.errors import Refusal
+from bootstrap.errors import Refusal, Stopped
 from bootstrap.formats import sizes
 from bootstrap.reports import as_json, as_text
 from bootstrap.reports.style import wrapped
@@ -111,6 +111,21 @@ def show(output_format: str = "text") -> int:
 
 @command.command()
 @options.verbose
+def test() -> None:
+    """Send a message on each of the schedule's channels."""
+    title, body = "labstrap: a test", "Changes will be told here."
+    if problems := [
+        each for channel in _required().channels if (each := notifying.send(channel, title, body, click.echo))
+    ]:
+        raise Stopped(
+            *problems,
+            next_step=f"See to that. A new webhook address goes in {WEBHOOK_VARIABLE}, for `schedule install`.",
+        )
+    options.show(["Sent."])
+
+
+@command.command()
+@options.verbose
 def remove() -> None:
     """Remove the timer and the webhook's address. Your other timers, and the history, stay."""
     installing.remove()
@@ -122,9 +137,7 @@ def remove() -> None:
 @options.verbose
 def run(trial: bool) -> int:
     """What the timer runs. It prints only changes for mail, and what it could not deliver."""
-    schedule = settings.load()
-    if schedule is None:
-        raise Refusal("no check is scheduled", next_step="Run: labstrap schedule install")
+    schedule = _required()
     with settings.alone() as is_alone:
         if not is_alone and not trial:
             return 0
@@ -144,18 +157,24 @@ def run(trial: bool) -> int:
             notes += [note for name in names for note in installing.login_obstacles(name)]
             notes += [{"setup": "--report", "status": "unknown", "detail": each, "next": ""} for each in problems]
             for name in names:
-                notifying.mark_told(name, schedule.channels)
+                notifying.begin_with_now(name, schedule.channels)
             click.echo(as_json.document(notes=notes))
         else:
             problems += [
                 problem for name in names for problem in notifying.deliver(name, schedule.channels, click.echo)
             ]
-        if schedule := settings.load():
-            schedule.last_run, schedule.problems = history.now().isoformat(), list(dict.fromkeys(problems))
-            settings.save(schedule)
+        if latest := settings.load():
+            latest.last_run, latest.problems = history.now().isoformat(), list(dict.fromkeys(problems))
+            settings.save(latest)
     for problem in (each for each in dict.fromkeys(problems) if each not in earlier):
         click.echo(f"labstrap: {problem}. It is tried again at the next run.", err=True)
     return 1 if problems else 0
+
+
+def _required() -> Schedule:
+    if schedule := settings.load():
+        return schedule
+    raise Refusal("no check is scheduled", next_step="Run: labstrap schedule install")
 
 
 def _take_webhook(terminal: Terminal) -> None:
@@ -175,7 +194,8 @@ def _described(schedule: Schedule) -> list[str]:
     channels = [f"output ({_MAIL[timer.name]})" if each == "mail" else each for each in schedule.channels]
     return [
         f"Every {every}, {timer.name} checks {', '.join(schedule.names) or 'all your setups'} ({timer.where()}).",
-        f"Changes go to: {', '.join(channels)}",
+        f"Changes go to: {', '.join(channels)}. To try that: labstrap schedule test",
+        *(f"The setup {name} no longer exists." for name in schedule.names if name not in store.names()),
         *(f"It writes {kind} to {path}" for path, kind in schedule.reports.items()),
         *filter(None, [timer.caveat()]),
     ]

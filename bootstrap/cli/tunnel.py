@@ -36,6 +36,7 @@ def command(
         if settings["only_print"]:
             options.show(map(printable, [*commands, service.script(place, folder)]))
             return
+        place.require_ready(folder)
         with place.held(settings["wait"], keep=False), serving.serving(place, service, folder, local_port) as tunnel:
             ending = "ends it" + " and gives its resources back" * (
                 isinstance(place, Allocation) and not place.is_reused

@@ -68,6 +68,15 @@ class Access:
             return str(failure) or failure.cause
         return ""
 
+    def jump_host_needs_person(self) -> bool:
+        route = self.context().laptop.route
+        try:
+            if route[1:]:
+                self._door(route[0], None).prove_key()
+        except LoginFailed as failure:
+            return failure.cause == "denied"
+        return False
+
     def obstacle(self, with_key: bool) -> Finding | None:
         """What a new login would meet. It prompts for nothing, and without `with_key` offers no credentials."""
         through, route = None, self.context().laptop.route
@@ -84,7 +93,9 @@ class Access:
                 elif hop is not route[-1]:
                     through = master or self._enter(hop, through, leave_no_trace=False, may_trust=False)
         except LoginFailed as failure:
-            return login_failures.explain(failure, self.context(), could_prompt=True)
+            return login_failures.explain(
+                failure, self.context(), could_prompt=not login_failures.key_is_locked(self.context())
+            )
         return None
 
     def offers_password(self) -> bool:

@@ -5,7 +5,17 @@ import os
 from msgspec import structs
 
 from bootstrap import locations
-from bootstrap.engine import closing, dropping, history, kube_source, learning, person_steps, store, takeback
+from bootstrap.engine import (
+    closing,
+    dropping,
+    history,
+    kube_source,
+    learning,
+    login_failures,
+    person_steps,
+    store,
+    takeback,
+)
 from bootstrap.engine.changing import Change, changing
 from bootstrap.engine.doctor import chain
 from bootstrap.engine.journal import Inputs
@@ -13,10 +23,7 @@ from bootstrap.engine.results import Preview, Report
 from bootstrap.engine.session import Session
 from bootstrap.engine.stages import Stages, ready
 from bootstrap.engine.survey import Survey
-from bootstrap.formats import ssh_keys
-from bootstrap.resources.agent_key import agent_keys
 from bootstrap.resources.base import Finding
-from bootstrap.transport import laptop
 from bootstrap.transport.host import HostLost, SshHost
 
 # One step can open the way for others, as a folder's mode does for its content.
@@ -189,9 +196,7 @@ class _Converger:
         is_new = "ssh.authorized_key" in self.stages.changed
         if not is_new or session.answers.has_second_factor or not session.host:
             return
-        key = laptop.read(session.context().path(session.answers.text("key"), "laptop"))
-        in_agent = ssh_keys.bare_key(session.laptop.public_key) in map(ssh_keys.bare_key, agent_keys() or [])
-        if ssh_keys.has_passphrase(key) and not in_agent:
+        if login_failures.key_is_locked(session.context()):
             return
         session.dialogue.progress("Trying the key")
         if complaint := session.access.key_alone_fails():

@@ -12,10 +12,12 @@ from bootstrap.engine.results import Event, Report, Result, Sample, worst
 from bootstrap.engine.session import LOGIN
 from bootstrap.errors import Refusal
 from bootstrap.resources.base import Status
+from bootstrap.resources.meter import NEARLY_FULL
 
 FORMAT = 1
 MAX_EVENTS, MAX_DAYS = 500, 90
 UNSEEN_DAYS = 3
+_LOOK_SECONDS = 600
 _FINE = ("ok", "skipped")
 # A login that fails for one of these is news. Any other failure may be the VPN.
 _NOT_THE_NETWORK = ("host_key", "key_rejected", "too_many_keys")
@@ -30,6 +32,8 @@ class Open(Struct, frozen=True):
     since: str
     # It could not be looked at, and nobody was told yet.
     is_quiet: bool = False
+    # What else would be news if it were added: its cause, and each quota that is nearly or wholly full.
+    marks: tuple[str, ...] = ()
 
 
 class History(Struct, kw_only=True):
@@ -52,7 +56,7 @@ class History(Struct, kw_only=True):
         for event in (each for each in self.events if each.number > self.told.get(channel, 0)):
             first = spans.get((event.host, event.id), event)
             spans[event.host, event.id] = structs.replace(event, before=first.before)
-        return [event for event in spans.values() if event.before != event.status]
+        return [event for event in spans.values() if event.before != "ok" or event.status != "ok"]
 
 
 def now() -> datetime.datetime:
@@ -105,7 +109,10 @@ def record(report: Report, is_whole: bool) -> Report:
     changes += _vanished(history, report.results, unreached) if is_whole else []
     fresh = [structs.replace(each, number=earlier + count, time=time) for count, each in enumerate(changes, 1)]
     history.events = [*history.events, *fresh][-max(MAX_EVENTS, len(fresh)) :]
-    history.looks |= {each.host: time for each in report.results if each.host and each.host not in unreached}
+    for host in {each.host for each in report.results if each.host} - unreached:
+        # Coarse, so that a check which finds nothing new seldom writes.
+        if host and (host not in history.looks or not 0 <= age(history.looks[host]).total_seconds() < _LOOK_SECONDS):
+            history.looks[host] = time
     today = [each for each in history.days[-1:] if each.day == time[:10] and each.status != "unknown"]
     sample = Sample(time[:10], worst([*today, *report.results]))
     history.days = [*(each for each in history.days if each.day != sample.day), sample][-MAX_DAYS:]
@@ -132,9 +139,19 @@ def _note(history: History, result: Result, time: str) -> Iterator[Event]:
     if result.id == LOGIN and is_quiet:
         since = history.looks.get(result.host or "", since)
         result.detail += f"; last seen on {since[:10]}" * (result.host in history.looks)
+    marks = (
+        *[result.fault or ""] * (not is_quiet),
+        *(
+            f"{each.area} {each.unit} {level}"
+            for each in result.usage
+            for level in (NEARLY_FULL, 1)
+            if each.share >= level
+        ),
+    )
     is_quiet = is_quiet and before == "ok" and age(since).days < UNSEEN_DAYS
-    history.open[result.key] = Open(result.host, result.id, result.status, since, is_quiet)
-    result.since, result.new = since, before != result.status and not is_quiet
+    history.open[result.key] = Open(result.host, result.id, result.status, since, is_quiet, marks)
+    is_news = before != result.status or not set(marks) <= set(known.marks if known else ())
+    result.since, result.new = since, is_news and not is_quiet
     yield from [_event(result, before, result.status)] * result.new
 
 

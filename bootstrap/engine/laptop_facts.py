@@ -86,6 +86,7 @@ def laptop_facts(setup: Setup, answers: Answers) -> LaptopFacts:
         ssh_config_problem=problem,
         public_key=answers.text("agent_key") or public_key_of(locations.expand(answers.text("key"), home)),
         windows=windows,
+        windows_aliases=list(UserConfig(windows.profile, setup.name).aliases()) if windows else [],
         windows_problem=windows_problem,
         recorded_keys={name: keys[0] for name, keys in recorded.items() if keys},
         editors=editors(home, sys.platform, known, windows) if answers.text("vscode") == "yes" else [],

@@ -1,10 +1,16 @@
 """Why a login failed, and the one next step."""
 
+import shlex
 from fnmatch import fnmatch
+
+from msgspec import structs
 
 from bootstrap.facts import Hop
 from bootstrap.features.context import Context
+from bootstrap.formats import ssh_keys
+from bootstrap.resources.agent_key import agent_keys
 from bootstrap.resources.base import Finding, message_for
+from bootstrap.transport import laptop
 from bootstrap.transport.login import LoginFailed
 
 _FAULTS = {
@@ -25,6 +31,13 @@ def explain(failure: LoginFailed, context: Context, could_prompt: bool) -> Findi
     network = f"{help.network} " if help.network else ""
     where = hop.hostname if hop.port == 22 else f"{hop.hostname}, port {hop.port},"
     desk = f" If it lasts, ask {help.desk or help.admin}."
+    if failure.cause == "denied" and not could_prompt and key_is_locked(context):
+        key = shlex.quote(context.path(context.answers.text("key"), "laptop"))
+        return Finding(
+            "waiting", "your key has a passphrase, and no ssh agent holds it", f"Run: ssh-add {key}", fault="locked_key"
+        )
+    if failure.cause == "denied" and hop.alias != context.name:
+        return structs.replace(_with_guidance(_denied(hop, context, could_prompt), failure, context), fault="jump_host")
     if failure.cause == "denied":
         return _with_guidance(_denied(hop, context, could_prompt), failure, context)
     detail, next_step = {
@@ -60,6 +73,14 @@ def explain(failure: LoginFailed, context: Context, could_prompt: bool) -> Findi
     )
     detail = detail if hop.alias == context.name else f"at the jump host: {detail}"
     return _with_guidance(Finding("unknown", detail, next_step), failure, context)
+
+
+def key_is_locked(context: Context) -> bool:
+    """Whether only a person could use it."""
+    key = laptop.read(context.path(context.answers.text("key"), "laptop"))
+    return ssh_keys.has_passphrase(key) and ssh_keys.bare_key(context.laptop.public_key) not in map(
+        ssh_keys.bare_key, agent_keys() or []
+    )
 
 
 def unconfirmed_key(hop: Hop, context: Context, offered: str, recorded: list[str]) -> Finding:

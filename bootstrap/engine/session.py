@@ -93,6 +93,7 @@ class Session:
         self.access = Access(setup, dialogue, self.context)
         self.neighbours = Neighbours(setup, store.others(setup.name) if others is None else others)
         self.host: Host | None = None
+        self.was_reached = False
         self.login_finding = Finding("unknown", "no connection is open", f"labstrap login {setup.name}")
         for each in self.laptop.route:
             if each.known_as not in setup.trusted_keys and (key := self.neighbours.trusted_key(each)):
@@ -132,9 +133,9 @@ class Session:
             self.host, self.login_finding = None, obstacle.finding
         self.laptop = structs.replace(self.laptop, trusted_keys=dict(self.setup.trusted_keys))
 
-    def lose_host(self, error: HostLost) -> None:
+    def lose_host(self, error: HostLost, next_step: str = "") -> None:
         self.host = None
-        self.login_finding = Finding("unknown", f"lost the host: {error}", self.again)
+        self.login_finding = Finding("unknown", f"lost the host: {error}", next_step or self.again)
 
     def observe(self, resources_of: Callable[[], list[Resource]], assume: bool = False) -> Observation:
         """`resources_of` is asked again when the host's facts turn out to differ from the saved ones."""
@@ -182,6 +183,7 @@ class Session:
 
     def _reached(self, host: Host | None) -> None:
         if host:
+            self.was_reached = True
             self.host, self.login_finding = host, Finding("ok", f"logged in as {self.answers.text('user')}")
 
     def _observe_host(self, host: Host, resources_of: Callable[[], list[Resource]]) -> Seen:

@@ -13,7 +13,7 @@ from bootstrap.engine.journal import Inputs, Run, Step, bounded
 from bootstrap.errors import Refusal, did_you_mean
 from bootstrap.facts import HostFacts, TrustedKey, Windows
 from bootstrap.files.disk import LocalDisk
-from bootstrap.formats.roster import Member
+from bootstrap.formats.member import Member
 from bootstrap.profiles.answers import Answers, Layer
 from bootstrap.profiles.values import NAME
 from bootstrap.resources import AnyResource

@@ -140,7 +140,7 @@ def _cancelled_unless_ended(session: Session, job: Job) -> Iterator[None]:
 
 
 def logged_in(session: Session) -> Host:
-    if session.host is None and session.access.authentication is None:
+    if session.host is None and not session.was_reached:
         session.log_in(may_trust=False)
     if session.host is None:
         raise Unreachable(session.login_finding)
@@ -159,6 +159,6 @@ def run_on_host(session: Session, command: str, seconds: float = 120) -> Output:
     try:
         done = fabric_tasks.site_command(MasterConnection(logged_in(session)), command, seconds)
     except HostLost as error:
-        session.lose_host(error)
+        session.lose_host(error, f"labstrap login {session.setup.name}")
         raise Unreachable(session.login_finding) from None
     return Output(done.exited, done.stdout)

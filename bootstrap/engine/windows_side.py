@@ -4,21 +4,22 @@ from bootstrap.engine import applying
 from bootstrap.features import desks, kube, windows, workplace
 from bootstrap.features.context import Context
 from bootstrap.files.disk import LocalDisk, digest
+from bootstrap.files.items import DONE
 from bootstrap.formats import kubeconfig
 from bootstrap.resources.kube_config import effective
 from bootstrap.transport import laptop
 
 
-def write_job_entry(context: Context, entry: str, known_hosts: list[str]) -> None:
-    """With no entry, the earlier one is taken out."""
+def write_job_entry(context: Context, entry: str, known_hosts: list[str]) -> str:
+    """With no entry, the earlier one is taken out. Returns what went wrong."""
     if not windows.is_wanted(context):
-        return
+        return ""
     assert context.laptop.windows
     folder, alias = f"{context.laptop.windows.profile}/.ssh", workplace.alias(context)
     state = "present" if entry else "absent"
     content = windows.translated(context, entry, f"~/.ssh/{alias}.known_hosts")
     writer = applying.laptop_writer()
-    writer.apply(
+    outcome = writer.apply(
         {
             "id": alias,
             "kind": "block",
@@ -34,6 +35,7 @@ def write_job_entry(context: Context, entry: str, known_hosts: list[str]) -> Non
         writer.apply(
             {"id": alias, "kind": "file", "path": keys, "content": "".join(f"{line}\n" for line in known_hosts)}
         )
+    return "" if outcome.status in DONE else outcome.message
 
 
 def copy_kube_login(context: Context) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bootstrap import locations
 from bootstrap.facts import HostFacts, LaptopFacts
-from bootstrap.formats.roster import Member
+from bootstrap.formats.member import Member
 from bootstrap.profiles.answers import Answers
 from bootstrap.profiles.schema import Profile
 from bootstrap.resources.base import Place

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from bootstrap.features.context import Context
 from bootstrap.features.machine import GROUP, PACKAGES, SHARE
-from bootstrap.formats.roster import Member
+from bootstrap.formats.member import Member
 from bootstrap.resources.account import Account, Group
 from bootstrap.resources.base import Resource
 from bootstrap.resources.member_files import Holdings, MemberCaches, MemberFolder, MemberKeys

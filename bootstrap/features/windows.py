@@ -62,6 +62,18 @@ def resources(context: Context) -> Iterator[Resource]:
         )
     if laptop.windows is None or context.answers.is_local:
         return
+    if context.name in laptop.windows_aliases:
+        detail = f"'{context.name}' is already a Host in {laptop.windows.profile}/.ssh/config"
+        next_step = f"Rename that Host, then run: {context.again}"
+        yield Notice(
+            id="windows.alias",
+            place="laptop",
+            reason="The setup's name on Windows",
+            status="waiting",
+            detail=detail,
+            next_step=next_step,
+        )
+        return
     is_native, folder = laptop.system == "win32", f"{laptop.windows.profile}/.ssh"
     theirs = [
         f"Host {hop.alias}\n  HostName {hop.hostname}\n  User {hop.user}\n  Port {hop.port}\n  IdentityFile -\n"

@@ -5,6 +5,7 @@ import datetime
 # The expiry of somebody who has left: the day after the epoch, as 0 is ambiguous.
 LEFT = "1"
 FIRST_UID = 1000
+NOBODY = 65534
 GRANTS = "/etc/labstrap/members"
 
 

@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from msgspec import Struct
-
-from bootstrap.files.account_files import FIRST_UID
+from bootstrap.files.account_files import FIRST_UID, NOBODY
 from bootstrap.formats import dates, ssh_keys, tables, text, yaml_text
+from bootstrap.formats.member import Member
 
 MAX_MEMBERS = 20_000
-NOBODY = 65534
 
 _HEADERS = {
     "user": "user username login loginname loginid userid userlogin account accountname gaspar netid unixname",
@@ -35,20 +33,6 @@ _SWITCHES = {
 }
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|count):?")
 _EMPTY = ("", "-", "n/a")
-
-
-class Member(Struct, frozen=True, kw_only=True):
-    user: str
-    name: str = ""
-    email: str = ""
-    uid: int | None = None
-    groups: tuple[str, ...] = ()
-    # Public keys, one on each line.
-    key: str = ""
-    shell: str = ""
-    sudo: bool = False
-    expires: str | None = None
-    status: Literal["active", "left"] = "active"
 
 
 class Roster(NamedTuple):

@@ -13,7 +13,10 @@ from bootstrap.transport.queries import Ask, Look, Query
 
 _EDITOR_SERVERS = """[ ! -L {path} ] && [ -d {path} ] || exit 0
 ps -ww -u "$(id -u)" -o pid= -o args= | while read -r pid command; do
-  case $command in *"$HOME"/.vscode-server*|*"$HOME"/.vscodium-server*|*"$HOME"/.cursor-server*) echo "$pid" ;; esac
+  case $command in
+    stat\\ *|readlink\\ *|ls\\ *) ;; # The probe's own.
+    *"$HOME"/.vscode-server*|*"$HOME"/.vscodium-server*|*"$HOME"/.cursor-server*) echo "$pid" ;;
+  esac
 done"""
 
 

@@ -3,10 +3,9 @@
 import re
 from typing import ClassVar
 
-from bootstrap.files.account_files import FIRST_UID
+from bootstrap.files.account_files import FIRST_UID, NOBODY
 from bootstrap.files.edits import Item
 from bootstrap.formats import quoting
-from bootstrap.formats.roster import NOBODY
 from bootstrap.resources import register
 from bootstrap.resources.account import Kept
 from bootstrap.resources.base import Finding, View, missing

@@ -83,15 +83,25 @@ def run_playbook(playbook: str, targets: Sequence[Target], progress: Callable[[s
         }
         # ansible-playbook is not on PATH after `uv tool install` or pipx.
         config.command[:1] = [sys.executable, "-m", "ansible", "playbook"]
-        config.pexpect_timeout, config.suppress_output_file, config.job_timeout = 0.1, True, _RUN_SECONDS
+        config.pexpect_timeout, config.suppress_output_file, config.job_timeout = 0.02, True, _RUN_SECONDS
 
         def on_status(*_: object, **__: object) -> None:
             # The runner records the environment in this file just before Ansible starts, with no setting against it.
             Path(config.artifact_dir, "command").unlink(missing_ok=True)
 
-        handlers = {"event_handler": tally.note, "status_handler": on_status, "cancel_callback": interrupted.is_set}
-        runner = type("Runner", (ansible_runner.Runner,), {"handle_termination": staticmethod(_terminate)})
-        runner(config, **handlers).run()
+        def terminate(pid: int, *_: object, **__: object) -> None:
+            with contextlib.suppress(OSError):
+                if not tally.is_over:
+                    # The runner's own kill would leave Ansible's workers, which have sessions of their own.
+                    os.kill(pid, signal.SIGTERM)
+                    time.sleep(0.5)
+                os.killpg(pid, signal.SIGKILL)
+
+        # Once it has reported, Ansible takes over half a second to tidy up a folder that is about to go.
+        runner = type("Runner", (ansible_runner.Runner,), {"handle_termination": staticmethod(terminate)})
+        runner(
+            config, lambda: interrupted.is_set() or tally.is_over, event_handler=tally.note, status_handler=on_status
+        ).run()
     return [tally.ending(name) for name in names]
 
 
@@ -102,6 +112,7 @@ class _Tally:
         self._lost: dict[str, str] = {}
         self._complaints: dict[str | None, str] = {}
         self._finished: set[str] = set()
+        self.is_over = False
 
     def note(self, event: dict[str, Any]) -> bool:
         """Returns False, so that the runner writes no file for the event."""
@@ -120,6 +131,7 @@ class _Tally:
         elif kind == "playbook_on_stats":
             # A play that matched no host also ends "successfully".
             self._finished = set(details["processed"]) - set(details["failures"])
+            self.is_over = True
         elif "ERROR" in event.get("stdout", "") or kind == "runner_on_failed":
             self._complaints[host] = result.get("msg") or re.sub(r"\x1b\[[0-9;]*m", "", event["stdout"]).strip()
         return False
@@ -131,14 +143,6 @@ class _Tally:
             return self._outcomes[name]
         complaint = self._complaints.get(name) or self._complaints.get(None)
         return PlaybookFailed(complaint or "Ansible stopped before the end of the playbook")
-
-
-def _terminate(pid: int, *_: object, **__: object) -> None:
-    """The runner's own kill would leave Ansible's workers, which have sessions of their own and end on its word."""
-    with contextlib.suppress(OSError):
-        os.kill(pid, signal.SIGTERM)
-        time.sleep(0.5)
-        os.killpg(pid, signal.SIGKILL)
 
 
 def _variables(target: Target) -> Any:

@@ -2,15 +2,17 @@
 
 import contextlib
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from bootstrap.transport import probe
 from bootstrap.transport.host import Host, HostLost, ended, read_until, send
 
 
 @contextlib.contextmanager
-def guarded(host: Host, script: str) -> Iterator[None]:
+def guarded(host: Host, script: str, first: str = ":") -> Iterator[Callable[[], None]]:
+    """Yields the function that dismisses it. Leaving without that call runs the script."""
     program = f"""trap '' HUP PIPE
+{first}
 guard() {{ echo @@guarding; read -r word; [ "$word" = dismissed ] || {{\n{script}\n}} </dev/null >/dev/null 2>&1; }}
 guard; exit
 """
@@ -22,10 +24,7 @@ guard; exit
         except HostLost:
             # With MaxSessions 1 the guard would shut out the work.
             _dismiss(session)
-        try:
-            yield
-        finally:
-            _dismiss(session)
+        yield lambda: _dismiss(session)
 
 
 def _dismiss(session: "subprocess.Popen[bytes]") -> None:

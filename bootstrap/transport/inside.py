@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from bootstrap.transport import probe
 from bootstrap.transport.host import Host, read_until, send
+from bootstrap.transport.login_shell import keeping_stdin
 
 
 class Inside(Host):
@@ -22,8 +23,8 @@ class Inside(Host):
 
     def start(self) -> "subprocess.Popen[bytes]":
         process = self.outer.start()
-        shell = "bash -lc" if self.login_shell else "sh -c"
-        send(process, f"exec {shell} {shlex.quote(f'echo @@entering; {self.command}')}\n")
+        script = f"echo @@entering; {self.command}"
+        send(process, f"exec {keeping_stdin(script) if self.login_shell else shlex.join(['sh', '-c', script])}\n")
         # Only now, or the outer shell would read ahead into what is meant for the inner one.
         read_until(process, rb"@@entering\n", probe.deadline())
         return process

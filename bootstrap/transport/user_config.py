@@ -7,7 +7,6 @@ import re
 import tempfile
 from collections.abc import Iterator
 
-from bootstrap import locations
 from bootstrap.files import blocks
 from bootstrap.files.disk import LeftAlone
 from bootstrap.formats import quoting, ssh_config
@@ -45,9 +44,9 @@ class UserConfig:
         self.our_folder = os.path.join(self.folder, "labstrap")
         self.fragment = os.path.join(self.our_folder, f"{setup}.conf")
         content = laptop.read(self.path)
-        # On Windows itself, the entries are a block of this file.
+        # On Windows, the entries are a block of this file.
         with contextlib.suppress(LeftAlone):
-            content = blocks.remove(content, f"{setup} hosts", "#") if locations.is_native_windows() else content
+            content = blocks.remove(content, f"{setup} hosts", "#")
         self.text = content.decode(errors="surrogateescape")
 
     def our_includes(self) -> list[Directive]:

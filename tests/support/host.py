@@ -21,6 +21,8 @@ HOMES = "/mnt/lab/home"
 
 
 class Host:
+    hostname, own_shells = "127.0.0.1", 0
+
     def __init__(self, name="test-node", bare=False, share=None):
         """A bare host has no lab group and nothing on its share. `share` is another host's, to mount as well."""
         need_root()
@@ -54,6 +56,9 @@ class Host:
         self.infra = testinfra.host.Host(ChrootBackend(str(self.root)))
         self.infra.backend.set_host(self.infra)
         self.sh("install -d -m 755 /mnt/lab" + ("" if self.bare else f"; install -d -m 770 -g lab {HOMES}"))
+
+    def on_server(self, path):
+        return path
 
     def let_root_in(self, public_key):
         self.sh(f"umask 077; mkdir -p /root/.ssh; echo {shlex.quote(public_key)} >>/root/.ssh/authorized_keys")

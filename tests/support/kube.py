@@ -36,7 +36,7 @@ class Project:
 class Kube:
     def __init__(self):
         need("openssl")
-        self.bin = tools.prefix("kubernetes-1.34", "kubernetes-server=1.34", "kubernetes-client=1.34", "etcd") / "bin"
+        self.bin = tools.kubernetes()
         self.folder = folder = Path(tempfile.mkdtemp(prefix="lsk-", dir="/tmp"))
         self._numbers = itertools.count()
         port, client, peer = free_port(), f"http://127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}"

@@ -17,7 +17,7 @@ exec linux.uml mem=1G uml_dir="$0" root=/dev/root rootfstype=hostfs ro init="$0/
 
 
 class NfsMachine:
-    port = 22
+    hostname, port, own_shells = ADDRESS, 22, 1
 
     def __init__(self):
         need_root()
@@ -60,6 +60,9 @@ class NfsMachine:
         done = self._ssh(f"set -e; export PATH={SYSTEM_PATH}\n{script}")
         assert done.returncode == 0, f"{script}\n{done.stdout}{done.stderr}"
         return done.stdout
+
+    def on_server(self, path):
+        return path.replace("/mnt", "/srv/export/lab", 1)
 
     def let_root_in(self, public_key):
         self.sh(f"echo '{public_key}' >>/root/.ssh/authorized_keys")

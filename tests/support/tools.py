@@ -41,6 +41,36 @@ def prefix(name, *specs):
     return FOLDER / name
 
 
+def kubernetes():
+    return prefix("kubernetes-1.34", "kubernetes-server=1.34", "kubernetes-client=1.34", "etcd") / "bin"
+
+
+def code_server():
+    return prefix("code-server", "code-server") / "bin"
+
+
+def node_package(spec):
+    """The node of code-server, and the package's folder."""
+    programs = code_server()
+    with _making(spec) as is_due:
+        if is_due:
+            argv = [
+                "npm",
+                "install",
+                "--ignore-scripts",
+                "--no-audit",
+                "--cache",
+                FOLDER / "npm-cache",
+                "--prefix",
+                FOLDER / "npm",
+                spec,
+            ]
+            subprocess.run(
+                argv, check=True, capture_output=True, env=os.environ | {"PATH": f"{programs}:{os.environ['PATH']}"}
+            )
+    return programs / "node", FOLDER / "npm/node_modules" / spec.partition("@")[0]
+
+
 def micromamba_archive():
     """The real one, under the name that its makers' release gives it."""
     platform = {"x86_64": "linux-64"}.get(os.uname().machine, "linux-aarch64")

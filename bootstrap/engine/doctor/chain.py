@@ -107,7 +107,7 @@ def _log_in(session: Session) -> Finding | None:
         return None
     # An open connection hides what the next login will meet.
     obstacle = session.access.obstacle(with_key=not session.answers.has_second_factor)
-    if obstacle and obstacle.fault not in ("key_rejected", "too_many_keys"):
+    if obstacle and obstacle.fault not in ("key_rejected", "too_many_keys", "locked_key"):
         session.host, session.login_finding = None, obstacle
     elif session.host is None and (session.dialogue.can_log_in or not (obstacle or session.answers.has_second_factor)):
         session.log_in(may_trust=False)
@@ -152,9 +152,12 @@ def _on_host(session: Session, links: HostLinks, rejection: Finding | None) -> I
                 session.again,
                 fault="key_rejected",
             )
+        if rejection and rejection.fault == "locked_key":
+            rejection = structs.replace(rejection, status="warning")
         if not session.answers.has_second_factor:
             yield "key", "remote", "the host accepts your key", rejection
         yield "startup_prints", "remote", "your start-up files print nothing", links.noise()
+    yield "login_shell", "remote", "a login shell runs commands", links.login_shell()
     yield "conda_init", "remote", "there is no `conda init` block", links.conda_init()
     yield "group", "remote", "you are in the lab's group, if it has one", links.group()
     yield "mounts", "remote", "your folders' mounts answer", links.mounts()

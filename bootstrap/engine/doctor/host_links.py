@@ -8,6 +8,7 @@ from bootstrap.engine.survey import Survey
 from bootstrap.formats import ssh_keys
 from bootstrap.resources.base import Finding, message_for
 from bootstrap.transport import probe
+from bootstrap.transport.login_shell import in_login_shell
 from bootstrap.transport.queries import Ask, NoAnswer, Output
 
 _STARTUP = (
@@ -22,6 +23,7 @@ done 2>/dev/null; cat .ssh/authorized_keys 2>/dev/null; exit 0""",
     touches="the home",
 )
 _LINES = Ask(f"cd; grep -nsH . {_STARTUP}; exit 0", touches="the start-up files")
+_LOGIN_SHELL = Ask(f"command -v bash >/dev/null || echo works; {in_login_shell('echo works')}", touches="a login shell")
 # A share that is full has less than this left, though `df` may not say 100%.
 _FULL = 0.995
 
@@ -47,7 +49,9 @@ class HostLinks:
             if folder.startswith("/")
         }
         self._said, self._noise = probe.probe(
-            session.host, [_KEYS, _LINES, *self._mounts.values()], lambda query: getattr(query, "touches", "")
+            session.host,
+            [_KEYS, _LINES, _LOGIN_SHELL, *self._mounts.values()],
+            lambda query: getattr(query, "touches", ""),
         )
         self._admin = session.answers.profile.help.admin
 
@@ -93,12 +97,25 @@ class HostLinks:
             line for line in lines if re.match(r"(echo|printf|cat|fortune)\b", line[2])
         ]
         where = f"~/{suspects[0][0]}, line {suspects[0][1]}," if suspects else "a start-up file"
-        next_step = "Move that line below the test for an interactive shell, or into ~/.bash_profile."
+        next_step = "Move that line below the test for an interactive shell, so that it prints only in a terminal."
         return Finding(
             "drift",
             f"{where} prints '{words}' on the host, which breaks scp, rsync and editors",
             next_step,
             fault="startup_prints",
+        )
+
+    def login_shell(self) -> Finding | None:
+        if "works" in self._text(_LOGIN_SHELL):
+            return None
+        suspects = [line for line in self._startup_lines() if re.match(r"[^#]*\b(exec|exit)\b", line[2])]
+        where = f"~/{suspects[0][0]}, line {suspects[0][1]}," if suspects else "a start-up file"
+        next_step = "Let it run only in a terminal: case $- in *i*) ... ;; esac"
+        return Finding(
+            "drift",
+            f"{where} ends bash's login shells before their command, which breaks jobs",
+            next_step,
+            fault="login_shell",
         )
 
     def conda_init(self) -> Finding | None:

@@ -8,9 +8,8 @@ from collections.abc import Collection
 from bootstrap.engine.fleet.crew import Crew, MachineSession, in_parallel
 from bootstrap.features import members
 from bootstrap.features.machine import GROUP
-from bootstrap.files.account_files import FIRST_UID
+from bootstrap.files.account_files import FIRST_UID, NOBODY
 from bootstrap.formats import quoting
-from bootstrap.formats.roster import NOBODY
 from bootstrap.resources import register, share
 from bootstrap.transport import probe
 from bootstrap.transport.host import HostLost

@@ -85,6 +85,7 @@ def login_obstacles(name: str) -> Iterator[dict[str, str]]:
             answers.profile.unattended.no_logins
             or "A login there may ask for a second factor." * answers.has_second_factor
         )
+        reason = reason or "The jump host wants more than your key." * session.access.jump_host_needs_person()
         if reason:
             detail = f"{reason} So the timer looks at {session.host_label} only while a connection is open."
             yield {"setup": name, "status": "warning", "detail": detail, "next": f"To open one: labstrap login {name}"}

@@ -46,22 +46,33 @@ def deliver(name: str, channels: list[str], mail: Callable[[str], None]) -> list
     with contextlib.suppress(Refusal):
         past = history.load(name)
         for channel in channels:
-            try:
-                if events := past.untold(channel):
-                    title, body = _message(name, events, _MAX_LINES[channel])
-                    {"desktop": _to_desktop, "webhook": _to_webhook, "mail": lambda *parts: mail("\n".join(parts))}[
-                        channel
-                    ](title, body)
-                mark_told(name, [channel], past.latest)
-            except NotDelivered as error:
-                problems.append(f"{channel}: {error}")
+            events = past.untold(channel)
+            if events and (problem := send(channel, *_message(name, events, _MAX_LINES[channel]), mail)):
+                problems.append(problem)
+            else:
+                # Read again, since a check may have added events meanwhile.
+                latest = history.load(name)
+                latest.told[channel] = past.latest
+                history.save(name, latest)
     return problems
 
 
-def mark_told(name: str, channels: list[str], number: int | None = None) -> None:
-    past = history.load(name)
-    past.told |= dict.fromkeys(channels, past.latest if number is None else number)
-    history.save(name, past)
+def send(channel: str, title: str, body: str, mail: Callable[[str], None]) -> str:
+    """Returns why it failed."""
+    senders = {"desktop": _to_desktop, "webhook": _to_webhook, "mail": lambda *parts: mail("\n".join(parts))}
+    try:
+        senders[channel](title, body)
+    except NotDelivered as error:
+        return f"{channel}: {error}"
+    return ""
+
+
+def begin_with_now(name: str, channels: list[str]) -> None:
+    """A channel that is new hears nothing of the past. One that was in use keeps what it has yet to hear."""
+    with contextlib.suppress(Refusal):
+        past = history.load(name)
+        past.told = {channel: past.told.get(channel, past.latest) for channel in channels}
+        history.save(name, past)
 
 
 def _message(name: str, events: list[Event], most: int) -> tuple[str, str]:

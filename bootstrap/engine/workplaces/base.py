@@ -2,20 +2,22 @@
 
 import contextlib
 import os
+import shlex
 import signal
 import time
 from collections.abc import Iterator
 
-from bootstrap.engine import store, windows_side
+from bootstrap.engine import login_failures, store, windows_side
 from bootstrap.engine.session import Session
 from bootstrap.engine.submitting import Unreachable, logged_in
-from bootstrap.errors import Stopped
+from bootstrap.errors import Refusal, Stopped
 from bootstrap.features import git, modules, python, workplace
 from bootstrap.features.job_limits import Request
 from bootstrap.resources.base import Finding
 from bootstrap.transport import probe
 from bootstrap.transport.guard import guarded
 from bootstrap.transport.host import CommandHost, Host, HostLost, SshHost, ended
+from bootstrap.transport.host_lock import STATE_FOLDER
 
 
 class Workplace:
@@ -34,6 +36,9 @@ class Workplace:
     def held(self, wait_minutes: int, keep: bool) -> Iterator[None]:
         logged_in(self.session)
         yield
+
+    def require_ready(self, folder: str) -> None:
+        """Refuse now what would otherwise fail after the wait."""
 
     def release(self) -> bool:
         """Returns whether there was anything to give back."""
@@ -99,26 +104,43 @@ class Allocation(Workplace):
 
     @contextlib.contextmanager
     def held(self, wait_minutes: int, keep: bool) -> Iterator[None]:
-        state = self.find()
-        self.is_reused, is_handed_over = state == "running", False
+        is_new = not self.find()
+        self.is_reused, is_handed_over = not is_new, False
         store.write_private(store.held_file(self.context.name), self.workspace.encode())
-        with contextlib.nullcontext() if self.is_reused else guarded(*self.guard()):
+        # Once an editor has it, the command that started it no longer ends it.
+        (host, ending), mark = self.guard(), self._mark()
+        with (
+            guarded(host, f"[ -e {mark} ] || {{\n{ending}\n}}", first=f"rm -f {mark}")
+            if is_new
+            else contextlib.nullcontext() as dismiss
+        ):
             try:
-                if not state:
+                if is_new:
                     self.start()
                 self._wait(wait_minutes)
                 self.connect()
                 yield
                 is_handed_over = keep
+                if keep:
+                    host.run(f'umask 077; mkdir -p "$HOME/{STATE_FOLDER}"; : >{mark}', probe.deadline())
             finally:
-                if not (self.is_reused or is_handed_over):
-                    with contextlib.suppress(Unreachable, HostLost), _uninterrupted():
+                with contextlib.suppress(Unreachable, HostLost), _uninterrupted():
+                    if dismiss and not is_handed_over and host.run(f"[ -e {mark} ]", probe.deadline()).status:
                         self.release()
+                    if dismiss:
+                        dismiss()
+
+    def last_words(self) -> list[str]:
+        """Of one that has ended."""
+        return []
+
+    def _mark(self) -> str:
+        return f'"$HOME/{STATE_FOLDER}/editing-{self.context.name}"'
 
     def release(self) -> bool:
         was_there = bool(self.find())
         host, script = self.guard()
-        said = host.run(script, 120)
+        said = host.run(f"rm -f {self._mark()}\n{script}", 120)
         if self.find():
             complaint = (said.out.decode(errors="replace") + said.err).strip().splitlines()[-3:]
             raise Stopped(
@@ -132,19 +154,24 @@ class Allocation(Workplace):
         return was_there
 
     def _wait(self, minutes: int) -> None:
-        began, state = time.monotonic(), "running" if self.is_reused else self.find()
+        began, state = time.monotonic(), self.find()
         while state != "running":
             waited = time.monotonic() - began
             if not state and waited > 15:
                 raise Stopped(
                     f"{self.title} ended before it could be used",
+                    *self.last_words(),
                     next_step=f"Try: labstrap job {self.context.name} --test",
                 )
             if waited > minutes * 60:
-                detail = f"{self.title} was cancelled after {minutes} minute(s) of waiting: {state}"
+                detail = (
+                    f"{self.title} {'is still queued' if self.is_reused else 'was cancelled'} "
+                    f"after {minutes} minute(s): {state}"
+                )
                 raise Unreachable(Finding("unknown", detail, "Ask for less, or for a longer --wait."))
             self.session.dialogue.progress(
-                f"Waiting for {self.title}, {waited // 60:.0f} min so far ({state or 'submitted'}); Ctrl-C cancels it"
+                f"Waiting for {self.title}, {waited // 60:.0f} min so far ({state or 'submitted'})"
+                + "; Ctrl-C cancels it" * (not self.is_reused)
             )
             self.pause(waited)
             state = self.find()
@@ -155,6 +182,13 @@ class BehindEntry(Allocation):
 
     def authority(self) -> str:
         return f"ssh-remote+{workplace.alias(self.context)}"
+
+    def require_ready(self, folder: str) -> None:
+        if login_failures.key_is_locked(self.context):
+            key = shlex.quote(self.context.path(self.context.answers.text("key"), "laptop"))
+            raise Refusal(
+                "the way into the job needs your key, which no ssh agent holds", next_step=f"Run: ssh-add {key}"
+            )
 
     def ssh(self, *words: str) -> CommandHost:
         config = ["-F", f"{self.context.laptop.home}/.ssh/config"] * self.context.laptop.redirected
@@ -193,7 +227,8 @@ class BehindEntry(Allocation):
                 f"ask {desk} whether ssh into a job is allowed."
             )
             raise Stopped(f"ssh cannot get into {self.title}: {error}", next_step=next_step) from None
-        windows_side.write_job_entry(self.context, text, known_hosts.read_text().splitlines())
+        if problem := windows_side.write_job_entry(self.context, text, known_hosts.read_text().splitlines()):
+            raise Stopped(f"Windows's ssh config was left alone: {problem}", next_step="Mend it, and try again.")
 
 
 def refused(what: str, said: str) -> Stopped:

@@ -13,16 +13,21 @@ from typing import NamedTuple
 from bootstrap.engine.workplaces.base import Workplace
 from bootstrap.errors import Refusal, Stopped
 from bootstrap.transport.host import HostLost, ended, read_until, send
+from bootstrap.transport.login_shell import keeping_stdin
 
 _START_SECONDS = 300
 _NEEDS = '"$python" -c "import importlib.util as u, sys; sys.exit(not u.find_spec(\'{module}\'))"'
 # The token goes by the environment, which other users cannot read, as they can a command line.
+# Python then makes it an option, since the user's own config would outrank the variable.
+_WITH_TOKEN = """import os, runpy, sys
+sys.argv += [f"--{owner}.token=" + os.environ["JUPYTER_TOKEN"] for owner in ("IdentityProvider", "NotebookApp")]
+runpy.run_module(sys.argv.pop(1), run_name="__main__", alter_sys=True)"""
 _JUPYTER = f"""for module in jupyterlab notebook jupyter_server ""; do
     {_NEEDS.format(module="$module")} 2>/dev/null && break
   done
   [ -n "$module" ] || {{ echo "labstrap-lacks jupyterlab"; return; }}
-  JUPYTER_TOKEN=$token exec "$python" -m $module --no-browser --ip 127.0.0.1 --port "$PORT" \\
-    --ServerApp.port_retries=0 --allow-root"""
+  JUPYTER_TOKEN=$token exec "$python" -c '{_WITH_TOKEN}' $module \\
+    --no-browser --ip 127.0.0.1 --port "$PORT" --ServerApp.port_retries=0 --allow-root"""
 _TENSORBOARD = f"""{_NEEDS.format(module="tensorboard")} || {{ echo "labstrap-lacks tensorboard"; return; }}
   exec "$python" -m tensorboard.main --logdir . --host 127.0.0.1 --port "$PORT\""""
 _SERVICES = {"jupyter": (_JUPYTER, 8888), "tensorboard": (_TENSORBOARD, 6006)}
@@ -69,6 +74,7 @@ def free_port(service: Service, wanted: int | None) -> int:
     usual = _SERVICES[service.name][1] if service.name in _SERVICES else int(service.name)
     for port in [wanted] if wanted else [usual, 0]:
         with contextlib.suppress(OSError), socket.socket() as trial:
+            trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             trial.bind(("127.0.0.1", port))
             return int(trial.getsockname()[1])
     raise Refusal(f"the port {wanted} is in use on this machine", next_step="Leave out --local-port, or name another.")
@@ -80,7 +86,7 @@ def serving(place: Workplace, service: Service, folder: str, wanted_port: int | 
     place.session.dialogue.progress(f"Starting {service.name} on {place.title}")
     with ended(place.inside().start()) as process:
         try:
-            send(process, f"exec bash -lc {shlex.quote(service.script(place, folder))} 2>&1\n")
+            send(process, f"exec {keeping_stdin(service.script(place, folder))} 2>&1\n")
             read_until(process, rb"@@token", _START_SECONDS)
             send(process, f"{token}\n")
             remote = int(read_until(process, rb"@@port (\d+)\s", _START_SECONDS)[1])
@@ -118,5 +124,5 @@ def _not_started(place: Workplace, service: Service, said: str) -> Stopped:
     return Stopped(
         f"{service.name} did not start on {place.title}:",
         *said.splitlines(),
-        next_step=f"Run: labstrap check {place.context.name}",
+        next_step=f"Run: labstrap doctor {place.context.name}",
     )

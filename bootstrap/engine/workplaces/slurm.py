@@ -47,6 +47,11 @@ class _InQueue(BehindEntry):
         # Sites ask scripts not to poll the scheduler, so the pauses double up to a minute.
         time.sleep(min(2 + waited, 60))
 
+    def require_ready(self, folder: str) -> None:
+        super().require_ready(folder)
+        if logged_in(self.session).run(f"cd {shlex.quote(folder)}", 60).status:
+            raise Refusal(f"{folder} is not a folder on {self.session.host_label}", next_step="Name another.")
+
     def guard(self) -> tuple[Host, str]:
         return logged_in(self.session), in_login_shell(self._ending())
 
@@ -70,7 +75,8 @@ class NodeJob(_InQueue):
         return ["sbatch <<'END'", self._script().rstrip(), "END"]
 
     def start(self) -> None:
-        self.job = submitting.submit(self.session, self.request, self._script(), None).id
+        job = submitting.submit(self.session, self.request, self._script(), None)
+        self.job, self.directory = job.id, job.output.rpartition("/")[0]
         self.title = f"job {self.job}"
 
     def pause(self, waited: float) -> None:
@@ -103,6 +109,9 @@ class NodeJob(_InQueue):
             f"$(squeue -h -j {self.job} -o %c) --unbuffered sh -s"
         )
         return Inside(logged_in(self.session), step)
+
+    def last_words(self) -> list[str]:
+        return self._output().strip().splitlines()[-6:]
 
     def _output(self) -> str:
         path = shlex.quote(f"{self.directory}/{workplace.job_name(self.context)}-{self.job}.out")

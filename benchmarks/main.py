@@ -1,0 +1,23 @@
+"""Runs the named benchmarks, or all, and prints each as a Markdown table."""
+
+import sys
+
+import fleets
+import member
+
+BENCHMARKS = {
+    "member": member.beside_the_peers,
+    "members": fleets.members,
+    "hosts": fleets.hosts,
+    "scaling": fleets.scaling,
+    "startup": member.startup,
+}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or BENCHMARKS:
+        sys.stdout.write(f"\n{name}\n")
+        for row in BENCHMARKS[name]():
+            sys.stdout.write(
+                f"| {' | '.join(f'{cell:.3g} s' if isinstance(cell, float) else cell for cell in row)} |\n"
+            )
+            sys.stdout.flush()

@@ -1,0 +1,19 @@
+"""One row of a roster."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Member(Struct, frozen=True, kw_only=True):
+    user: str
+    name: str = ""
+    email: str = ""
+    uid: int | None = None
+    groups: tuple[str, ...] = ()
+    # Public keys, one on each line.
+    key: str = ""
+    shell: str = ""
+    sudo: bool = False
+    expires: str | None = None
+    status: Literal["active", "left"] = "active"

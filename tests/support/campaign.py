@@ -1,0 +1,211 @@
+"""Operations to interrupt, and what must hold after any interruption."""
+
+import contextlib
+import json
+import os
+import shlex
+from pathlib import Path
+
+from support.admin import NAME, PROFILE, Admin
+from support.needs import wait_for
+
+FILES, CACHED, MEMBERS = 40, 200, 8
+
+
+class Operation:
+    """`mark(share)` is a shell test that holds once that share of the work is done."""
+
+    check = ("check",)
+
+    def __init__(self, laptop, machine, homes, user, uid):
+        self.laptop, self.machine, self.homes, self.user, self.uid = laptop, machine, homes, user, uid
+        self.folder = f"{homes}/{user}"
+
+    def as_member(self, script):
+        return self.machine.sh(f"runuser -u {self.user} -- sh -ec {shlex.quote(f'cd; {script}')}")
+
+    def set_up_member(self, resources=(), **answers):
+        key = self.laptop.make_key()
+        self.machine.sh(
+            f"useradd -l -m -u {self.uid} -s /bin/bash -p '*' {self.user}; "
+            f"install -d -o {self.user} {self.server_path(self.folder)}"
+        )
+        self.as_member(f"mkdir .ssh; echo '{key}' >.ssh/authorized_keys")
+        login = {
+            "host": self.machine.hostname,
+            "port": self.machine.port,
+            "user": self.user,
+            "host_key": self.machine.fingerprint,
+        }
+        answers = (
+            login
+            | {"homes": self.homes, "python": "none", "vscode": "no", "second_factor": "no", "caches": []}
+            | answers
+        )
+        self.laptop.profile(
+            json.dumps({"name": "lab", "extends": "generic", "answers": answers, "resources": list(resources)})
+        )
+
+    def server_path(self, path):
+        return self.machine.on_server(path)
+
+    def contents(self):
+        """Of the files in the member's folder on the share."""
+        listing = self.machine.sh(
+            f"cd {self.server_path(self.folder)} && grep -rs '' . -Z --include='f*' --include='b*' || :"
+        )
+        found = {}
+        for line in listing.splitlines():
+            path, _, text = line.partition("\0")
+            found[path] = found.get(path, "") + text + "\n"
+        return found
+
+    def assert_whole(self):
+        raise NotImplementedError
+
+    def assert_done(self):
+        raise NotImplementedError
+
+
+class Setup(Operation):
+    argv = ("setup", "lab.yml", "--yes")
+
+    def prepare(self):
+        resources = [{"file": f"{self.folder}/f{n}", "content": f"new {n}\n" * 300} for n in range(FILES)]
+        resources += [{"block": f"{self.folder}/b{n}", "content": f"ours {n}"} for n in range(FILES // 2)]
+        self.set_up_member(resources)
+        self.as_member(
+            f"cd {self.folder}; for n in $(seq 0 {FILES // 2 - 1}); do echo old $n >f$n; echo theirs $n >b$n; done"
+        )
+        self.old = self.contents()
+        self.new = {f"./f{n}": f"new {n}\n" * 300 for n in range(FILES)}
+        self.new |= {
+            f"./b{n}": f"theirs {n}\n# >>> labstrap lab block >>>\nours {n}\n# <<< labstrap lab block <<<\n"
+            for n in range(FILES // 2)
+        }
+
+    def mark(self, share):
+        number = int(share * FILES)
+        return f"grep -qs new {self.server_path(self.folder)}/f{number}"
+
+    def assert_whole(self):
+        found = self.contents()
+        assert not [
+            path
+            for path in {*self.old, *self.new, *found}
+            if found.get(path) not in (self.old.get(path), self.new.get(path))
+        ]
+        backups = self.machine.sh(f"grep -rhs '^old' /home/{self.user}/.local/state || :").splitlines()
+        assert not [
+            text
+            for text in self.old.values()
+            if text.startswith("old") and text not in found.values() and text.strip() not in backups
+        ]
+
+    def assert_done(self):
+        assert self.contents() == self.new
+
+
+class Undo(Setup):
+    argv = ("undo", "lab", "--yes")
+    check = None
+
+    def prepare(self):
+        super().prepare()
+        self.laptop.run(*Setup.argv)
+
+    def mark(self, share):
+        return f"! {super().mark(1 - share)}"
+
+    def assert_done(self):
+        assert self.contents() == self.old
+
+
+class CacheMove(Operation):
+    argv = ("setup", "lab.yml", "--yes")
+
+    def prepare(self):
+        self.set_up_member(caches=[".cache"])
+        self.as_member(f"mkdir -p .cache/d; for n in $(seq {CACHED}); do echo cached $n >.cache/d/f$n; done")
+        self.wanted = {f"cached {n}" for n in range(1, CACHED + 1)}
+
+    def mark(self, share):
+        return f"[ $(find {self.server_path(self.folder)} -type f | wc -l) -gt {int(share * (CACHED - 1))} ]"
+
+    def assert_whole(self):
+        found = self.machine.sh(
+            f"grep -rhs cached /home/{self.user} {self.server_path(self.folder)} --include='f*' || :"
+        )
+        assert set(found.splitlines()) == self.wanted
+
+    def assert_done(self):
+        assert sorted(self.as_member("test -L .cache; cat .cache/d/*").splitlines()) == sorted(self.wanted)
+
+
+class Provision(Operation):
+    check = ("check", NAME)
+
+    def prepare(self):
+        admin = Admin(self.laptop)
+        admin.profile(
+            "  datasets: none\n  models: none\n  caches: [.cache]\n  skip: [machine.packages]\n",
+            PROFILE.replace("/mnt/lab/home", self.homes),
+        )
+        self.users = [f"{self.user}x{n}" for n in range(MEMBERS)]
+        admin.roster(
+            *({"user": user, "uid": self.uid + n, "key": admin.key, "sudo": "yes"} for n, user in enumerate(self.users))
+        )
+        self.machine.sh(f"""for n in $(seq 0 {MEMBERS - 1}); do id=$(({self.uid} + n)) home=/home/{self.user}x$n
+            install -d -o $id $home $home/.ssh $home/.cache; echo '# theirs' >$home/.ssh/authorized_keys
+            echo cached >$home/.cache/file; chown -R $id $home; done""")
+        self.argv, self.key = admin.arguments(self.machine), admin.key
+
+    def mark(self, share):
+        return f"grep -q ^{self.users[int(share * MEMBERS)]}: /etc/passwd"
+
+    def assert_whole(self):
+        whole = (
+            "# theirs\n",
+            f"# theirs\n# >>> labstrap vision roster >>>\n{self.key}\n# <<< labstrap vision roster <<<\n",
+        )
+        for user in self.users:
+            assert self.machine.sh(f"cat /home/{user}/.ssh/authorized_keys") in whole
+            assert self.machine.sh(f"grep -rhs cached /home/{user} {self.server_path(self.homes)}/{user} || :")
+        self.machine.sh("visudo -cq")
+
+    def assert_done(self):
+        self.machine.sh(
+            "".join(
+                f"id {user}; grep -q cached {self.server_path(self.homes)}/{user}/.cache/file\n" for user in self.users
+            )
+        )
+
+
+def assert_nothing_lingers(operation):
+    """But for the ssh master, which is meant to stay."""
+
+    def on_laptop():
+        for process in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                is_ours = os.fsencode(f"HOME={operation.laptop.home}") in (process / "environ").read_bytes().split(
+                    b"\0"
+                )
+                command = (process / "cmdline").read_bytes()
+                if (
+                    is_ours
+                    and b"[mux]" not in command
+                    and b"-W" not in command
+                    and b"%h" not in command
+                    and not command.startswith(b"nc\0")
+                ):
+                    yield command
+
+    def on_host():
+        lines = operation.machine.sh("ps -eo args").splitlines()
+        return [line for line in lines if line.startswith(("sh -s", "sleep 2", "/usr/bin/python"))][
+            operation.machine.own_shells :
+        ]
+
+    with contextlib.suppress(AssertionError):
+        wait_for(lambda: not (list(on_laptop()) or on_host()), "the processes to end", 40)
+    assert not list(on_laptop()) and not on_host()

@@ -1,0 +1,125 @@
+"""A seeded campaign of interruptions. LABSTRAP_CAMPAIGN=N runs each pair of operation and fault at N points."""
+
+import contextlib
+import itertools
+import os
+import random
+import re
+import signal
+import time
+
+import pytest
+from support import campaign
+from support.nfs import NfsMachine
+from support.terminal import Terminal
+
+OPERATIONS = {
+    "setup": campaign.Setup,
+    "provision": campaign.Provision,
+    "move": campaign.CacheMove,
+    "undo": campaign.Undo,
+}
+LOCAL, ON_NFS = ("kill", "ctrl_c", "dead_master", "full_disk", "second_run", "edit"), ("quota", "hung_server")
+POINTS = int(os.environ.get("LABSTRAP_CAMPAIGN", "0"))
+SHORT = [
+    ("setup", "kill"),
+    ("move", "dead_master"),
+    ("provision", "full_disk"),
+    ("undo", "ctrl_c"),
+    ("move", "second_run"),
+    ("setup", "edit"),
+]
+LONG = [
+    (*pair, seed)
+    for pair in itertools.product(OPERATIONS, LOCAL)
+    for seed in range(POINTS if pair[1] != "edit" else min(POINTS, 1))
+]
+LONG += [(*pair, seed) for pair in itertools.product(OPERATIONS, ON_NFS) for seed in range(-(-POINTS // 5))]
+
+
+@pytest.fixture
+def machine(request, laptop):
+    if request.node.callspec.params["fault"] not in ON_NFS:
+        host = request.getfixturevalue("own_host")
+        host.sh("mount -t tmpfs -o size=8m,mode=755 tmpfs /mnt; mount -t tmpfs -o size=8m,mode=755 tmpfs /home")
+        yield host
+        return
+    nfs = NfsMachine()
+    nfs.sh("mkdir /srv/export/lab; mount -t nfs -o vers=3,noac,nolock 127.0.0.1:/srv/export/lab /mnt")
+    laptop.write(".ssh/config", nfs.route)
+    laptop.env["LABSTRAP_DEADLINE"] = "90"
+    yield nfs
+    laptop.close_connections()
+    nfs.destroy()
+
+
+@contextlib.contextmanager
+def striking(fault, operation, running):
+    laptop, machine = operation.laptop, operation.machine
+    if fault in ("kill", "ctrl_c"):
+        running.send_signal(signal.SIGKILL if fault == "kill" else signal.SIGINT)
+    elif fault == "dead_master":
+        for socket in laptop.sockets():
+            said = laptop.execute(["ssh", "-F", os.devnull, "-S", socket, "-O", "check", "any"]).err
+            for pid in re.findall(r"pid=(\d+)", said):
+                os.kill(int(pid), signal.SIGKILL)
+    elif fault == "full_disk":
+        machine.sh("for disk in /mnt /home; do cat /dev/zero >$disk/.filler || :; done 2>/dev/null")
+    elif fault == "second_run":
+        assert laptop.run(*operation.argv, expect=None).code in (0, 2)
+    elif fault == "quota":
+        machine.sh(f"for n in $(seq 0 {campaign.MEMBERS}); do setquota -u $(({operation.uid} + n)) 0 1 0 1 /srv; done")
+    elif fault == "hung_server":
+        machine.sh("rpc.nfsd 0")
+    yield
+    if fault == "full_disk":
+        machine.sh("rm /mnt/.filler /home/.filler")
+    elif fault == "quota":
+        machine.sh(f"for n in $(seq 0 {campaign.MEMBERS}); do setquota -u $(({operation.uid} + n)) 0 0 0 0 /srv; done")
+    elif fault == "hung_server":
+        machine.sh("rpc.nfsd 4")
+
+
+def edit_after_the_preview(operation):
+    terminal = Terminal(operation.laptop, *operation.argv[:-1])
+    terminal.sees("Go ahead?")
+    home = f"/home/{operation.user}"
+    paths = {
+        campaign.CacheMove: [f"{home}/.cache/d/late"],
+        campaign.Provision: [f"{home}x0/.ssh/authorized_keys"],
+    }.get(type(operation), [f"{operation.folder}/f1", f"{operation.folder}/b1"])
+    for path in paths:
+        operation.machine.sh(f"echo '# late edit' >>{path}; chown {operation.uid} {path}")
+    terminal.answer("Go ahead?")
+    assert terminal.exit_code() in (0, 1), terminal.text
+    for path in paths:
+        operation.machine.sh(f"grep -q 'late edit' {path}")
+
+
+@pytest.mark.timeout(1800)
+@pytest.mark.parametrize(("name", "fault", "seed"), LONG or [(*pair, 1) for pair in SHORT])
+def test_no_fault_does_harm(laptop, machine, name, fault, seed):
+    chance = random.Random(f"{name} {fault} {seed}")
+    machine.sh(f"install -d -m 1777 {machine.on_server('/mnt/home')}")
+    operation = OPERATIONS[name](laptop, machine, "/mnt/home", "ada", 2001)
+    operation.prepare()
+    if fault == "edit":
+        edit_after_the_preview(operation)
+        laptop.run(*operation.argv, expect=0 if operation.check else None)
+        return
+    running = laptop.start(*operation.argv)
+    # Most of a run's time is spent before the first write, so most points are set by its progress.
+    if seed % 3 == 2:
+        time.sleep(chance.uniform(0.2, 4))
+    else:
+        machine.sh(f"for try in $(seq 20000); do {operation.mark(chance.uniform(0.02, 0.98))} && exit; done; exit 1")
+    with striking(fault, operation, running):
+        assert running.wait(1500) != 70
+        operation.assert_whole()
+    campaign.assert_nothing_lingers(operation)
+    operation.assert_whole()
+    again = laptop.run(*operation.argv, expect=0 if operation.check else None)
+    assert again.code == 0 or "no run left" in again.text, again
+    operation.assert_done()
+    if operation.check:
+        laptop.run(*operation.check)
