@@ -78,7 +78,8 @@ PARSERS = {
         [path.read_text() for path in sorted(ROOT.glob("examples/*.yml"))]
         + [
             (
-                "extends: haas\nmachine:\n  mounts: {/mnt/x: {source: 'a:/b'}}\nquestions:\n  q: {default: '{{ user }}', "
+                "extends: haas\n"
+                "machine:\n  mounts: {/mnt/x: {source: 'a:/b'}}\nquestions:\n  q: {default: '{{ user }}', "
                 "when: lab=x}\n"
                 "answers: {reserved_until: 2027-01-31, gid: 5}\n"
             )

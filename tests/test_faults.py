@@ -82,6 +82,8 @@ def striking(fault, operation, running):
 
 def edit_after_the_preview(operation):
     terminal = Terminal(operation.laptop, *operation.argv[:-1])
+    if operation.argv[0] == "setup":
+        terminal.choose("All correct")
     terminal.sees("Go ahead?")
     home = f"/home/{operation.user}"
     paths = {

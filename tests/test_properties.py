@@ -11,7 +11,7 @@ from support import tools
 from support.needs import need
 
 from bootstrap.files import blocks, jsonc, lines
-from bootstrap.formats import kubeconfig, quoting
+from bootstrap.formats import kubeconfig, quoting, ssh_keys, yaml_text
 
 quick = settings(
     max_examples=40, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -194,3 +194,9 @@ def test_kubectl(tmp_path, names, ours, flow, indent, ending):
     assert users(new) == {name: name for name in names} | {"site": ours}
     assert kubeconfig.edited(new, entry) == new
     assert users(kubeconfig.edited(new, {("users", "site"): None})) == {name: name for name in names}
+
+
+def test_what_the_fuzzer_found():
+    assert ssh_keys.fingerprint("ssh-ed25519 AAAAC").startswith("SHA256:")
+    with pytest.raises(yaml_text.YamlError):
+        yaml_text.parse("a: \r\r\r[")

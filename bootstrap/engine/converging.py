@@ -185,6 +185,9 @@ class _Converger:
         if self.login_is_due:
             session.refresh_laptop()
             self._log_in()
+            # What was written for an assumed host may have to change for the real one.
+            for name in self.stages.changed:
+                self.stages.attempts.pop(name, None)
             self.survey = self._survey_host()
         else:
             self._look_again()

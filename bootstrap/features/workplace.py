@@ -78,6 +78,14 @@ def entry(context: Context, options: dict[str, str], known_hosts: str) -> str:
     )
 
 
+def jump(context: Context) -> dict[str, str]:
+    if context.answers.is_local or not context.laptop.redirected:
+        return {} if context.answers.is_local else {"ProxyJump": context.name}
+    # ProxyJump would pass the config's path on unquoted.
+    config = shlex.quote(f"{context.laptop.home}/.ssh/config").replace("%", "%%")
+    return {"ProxyCommand": f"ssh -F {config} -W '[%h]:%p' {context.name}"}
+
+
 def through_login(context: Context, command: list[str]) -> str:
     config = ["-F", f"{context.laptop.home}/.ssh/config"] if context.laptop.redirected else []
     return shlex.join(

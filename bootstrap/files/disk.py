@@ -194,7 +194,9 @@ def _inherit_attributes(original: str, draft: str) -> None:
         try:
             os.chown(draft, old.st_uid, old.st_gid)
         except PermissionError:
-            raise LeftAlone("a new version could not keep its owner and group") from None
+            # A group with no rights of its own does not matter, as after `chown USER FILE` by root.
+            if old.st_uid != new.st_uid or (old.st_mode >> 3 ^ old.st_mode) & 0o7:
+                raise LeftAlone("a new version could not keep its owner and group") from None
     os.chmod(draft, stat.S_IMODE(old.st_mode))
     # ACLs and SELinux labels, where the system and the file system have them.
     with contextlib.suppress(AttributeError, OSError):

@@ -90,6 +90,8 @@ def _column(header: str) -> str:
 
 def _from_table(data: bytes, ignored: dict[str, None]) -> Iterator[_Row]:
     table, start = _best_reading(data)
+    if len(table) >= tables.MAX_FILLED:
+        raise Mistakes(f"it has more than {MAX_MEMBERS:,} members")
     number, headers = table[start]
     columns: dict[str, int] = {}
     for index, header in enumerate(headers):

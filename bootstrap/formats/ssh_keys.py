@@ -37,7 +37,9 @@ def keys_in(data: bytes | None) -> list[str]:
 
 
 def fingerprint(key: str) -> str:
-    blob = base64.b64decode(bare_key(key).split()[1] + "==")
+    # A key that was cut short in known_hosts has a fingerprint too, which matches nothing.
+    encoded = bare_key(key).split()[1].rstrip("=")
+    blob = base64.b64decode(encoded[: len(encoded) - (len(encoded) % 4 == 1)] + "==")
     return "SHA256:" + base64.b64encode(hashlib.sha256(blob).digest()).decode().rstrip("=")
 
 

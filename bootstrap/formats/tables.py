@@ -2,10 +2,11 @@
 
 import csv
 import io
+import itertools
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from bootstrap.formats import text
@@ -13,6 +14,7 @@ from bootstrap.formats import text
 # Each row with the number that its spreadsheet shows.
 Table = list[tuple[int, list[str]]]
 
+MAX_FILLED = 25_000
 _MAX_UNPACKED = 100_000_000
 _MAX_COLUMNS, _MAX_ROWS = 200, 200_000
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -29,9 +31,15 @@ def readings(data: bytes) -> Iterator[Table]:
     for delimiter in ",;\t|":
         reader = csv.reader(io.StringIO(decoded), delimiter=delimiter, skipinitialspace=delimiter != "\t")
         try:
-            yield [(number, list(map(tidy, row))) for number, row in enumerate(reader, 1) if row]
+            yield _filled(enumerate(reader, 1))
         except csv.Error:
             raise ValueError(f"line {reader.line_num}: a quotation mark is never closed") from None
+
+
+def _filled(rows: Iterable[tuple[int, Sequence[Any]]]) -> Table:
+    """The rows that hold something, and no more of them than it takes to see that there are too many."""
+    tidied = ((number, list(map(tidy, row[:_MAX_COLUMNS]))) for number, row in rows)
+    return list(itertools.islice((each for each in tidied if any(each[1])), MAX_FILLED))
 
 
 def tidy(cell: Any) -> str:
@@ -68,4 +76,4 @@ def _rows(sheet: Any) -> Table:
     # Some programs record a wrong size.
     sheet.reset_dimensions()
     rows = zip(range(1, _MAX_ROWS), sheet.iter_rows(values_only=True), strict=False)
-    return [(number, list(map(tidy, row[:_MAX_COLUMNS]))) for number, row in rows if row]
+    return _filled(rows)

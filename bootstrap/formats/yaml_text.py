@@ -34,7 +34,7 @@ def parse(text: str) -> Node:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = mark.line if mark else 0
-        raise YamlError(line + 1, _with_hint(str(error.problem), [*text.split("\n"), ""][line])) from None
+        raise YamlError(line + 1, _with_hint(str(error.problem), "".join(text.splitlines()[line : line + 1]))) from None
     except yaml.YAMLError:
         control = re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f]", text)
         line = text.count("\n", 0, control.start() if control else 0) + 1
@@ -42,6 +42,8 @@ def parse(text: str) -> Node:
 
 
 def _with_hint(problem: str, line: str) -> str:
+    if "nesting depth" in problem:
+        return f"it is nested more than {MAX_DEPTH} levels deep"
     if "\t" in line:
         return "YAML is indented with spaces, and this line has a tab"
     if re.search(r":\s+\{\{", line):

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shlex
 from pathlib import Path
 
@@ -191,13 +192,7 @@ def assert_nothing_lingers(operation):
                     b"\0"
                 )
                 command = (process / "cmdline").read_bytes()
-                if (
-                    is_ours
-                    and b"[mux]" not in command
-                    and b"-W" not in command
-                    and b"%h" not in command
-                    and not command.startswith(b"nc\0")
-                ):
+                if is_ours and not re.search(rb"ControlPersist=|\[mux\]|^nc\0", command):
                     yield command
 
     def on_host():

@@ -1,5 +1,6 @@
 # Runs a service on a free loopback port until stdin ends. The caller defines `serve`, and sends a token on stdin.
-# shellcheck disable=SC2154
+# It is run by bash.
+# shellcheck disable=SC2154,SC3025
 python=$(command -v python || command -v python3)
 answers() { (: <>"/dev/tcp/127.0.0.1/$PORT") 2>/dev/null; }
 

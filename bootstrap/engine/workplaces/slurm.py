@@ -99,8 +99,7 @@ class NodeJob(_InQueue):
                 *lines,
                 next_step=f"Run: labstrap code {self.context.name} --stop",
             )
-        jump = "" if self.context.answers.is_local else self.context.name
-        self.write_entry({"HostName": self.node, "Port": port[1], "ProxyJump": jump}, keys)
+        self.write_entry({"HostName": self.node, "Port": port[1], **workplace.jump(self.context)}, keys)
 
     def inside(self) -> Host:
         # A login on the node would lie outside the job, and not see its GPUs as its own.
