@@ -6,7 +6,7 @@ import sys
 
 from bench import LABSTRAP, PEERS, measure, median, playbook, stage, times
 
-RUNS = 5
+RUNS = 9
 _PYINFRA = """from io import StringIO
 from pyinfra.operations import files
 for n in range(10):

@@ -6,6 +6,7 @@ from bootstrap.cli import options
 from bootstrap.cli.connected import connected
 from bootstrap.cli.terminal import Terminal
 from bootstrap.engine import checking, store
+from bootstrap.engine.fleet import checking as fleet_checking
 from bootstrap.engine.results import exit_code
 from bootstrap.engine.session import Session
 from bootstrap.reports import as_json, as_text
@@ -20,7 +21,7 @@ def command(name: str, output_format: str) -> int:
     setup = store.load(name)
     with Terminal() as terminal:
         if setup.fleet:
-            report = checking.log_in_to_fleet(setup, terminal)
+            report = fleet_checking.log_in(setup, terminal)
         else:
             session = Session(setup, terminal, "remote")
             with connected(session):

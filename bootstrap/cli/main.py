@@ -1,5 +1,6 @@
 """The `labstrap` command. A subcommand's module is imported only when it runs."""
 
+import gc
 import importlib
 import itertools
 import os
@@ -63,11 +64,16 @@ def labstrap(context: click.Context, verbose: bool) -> None:
 
 
 def main() -> None:
+    # Importing makes many objects and no garbage.
+    gc.set_threshold(50_000)
     for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
         # nohup's choice stands.
         if signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    # Spares the last collection, of objects that are about to go anyway.
+    gc.freeze()
+    sys.exit(code)
 
 
 def run(arguments: Sequence[str]) -> int:

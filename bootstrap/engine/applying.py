@@ -37,8 +37,9 @@ def laptop_writer() -> Writer:
 
 def on_host(session: Session, host: Host, work: list[Work], before_python: bool) -> list[Outcome]:
     """One run of Ansible; or Fabric and sh, where Python is missing or must not be counted on."""
-    if not before_python and python_for_ansible(session):
-        (ending,) = by_ansible("member.yml", [(session, work)], session.dialogue)
+    if work and not before_python and python_for_ansible(session):
+        playbook = "files.yml" if all(each.role == FILES for each in work) else "member.yml"
+        (ending,) = by_ansible(playbook, [(session, work)], session.dialogue)
         if isinstance(ending, HostLost):
             raise ending
         return ending

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterator
 
-from bootstrap.engine import store
+from bootstrap.engine import applying, store
 from bootstrap.engine.results import Preview
 from bootstrap.engine.session import Session
 from bootstrap.errors import Refusal, Stopped
@@ -37,6 +37,10 @@ class Change:
     def hold_host(self) -> bool:
         """Returns False if another run, perhaps from another laptop, is changing the account."""
         if self.session.host and not self._holds_host:
+            if applying.python_for_ansible(self.session):
+                from bootstrap.transport import ansible
+
+                ansible.warm_up()
             try:
                 self._stack.enter_context(host_lock(self.session.host, probe.deadline()))
             except HostLost as error:

@@ -9,8 +9,6 @@ from msgspec import structs
 from bootstrap import locations
 from bootstrap.engine import history, store
 from bootstrap.engine.dialogue import Dialogue
-from bootstrap.engine.fleet import closing
-from bootstrap.engine.fleet.crew import Crew, in_parallel, joined
 from bootstrap.engine.results import Report, Result
 from bootstrap.engine.session import Session
 from bootstrap.engine.store import Setup
@@ -50,19 +48,12 @@ def check_all(names: Sequence[str], only: Place | None, unattended: bool = False
     return reports
 
 
-def _check_fleet(setup: Setup, only: Place | None) -> Report:
-    crew = Crew(setup, Dialogue(), only)
-    try:
-        crew.log_in_to_check()
-        results = joined(in_parallel(lambda session: Survey(session).results(), crew.sessions))
-        return structs.replace(closing.report(crew, results), results=_source_changes(setup) + results)
-    finally:
-        crew.close(keep_open=False, keep_folders=False)
-
-
 def _check(setup: Setup, only: Place | None, unattended: bool) -> Report:
     if setup.fleet:
-        return _check_fleet(setup, only)
+        from bootstrap.engine.fleet import checking
+
+        report = checking.check(setup, only)
+        return structs.replace(report, results=_source_changes(setup) + report.results)
     session = Session(setup, Dialogue(), only)
     try:
         is_forbidden = unattended and session.answers.profile.unattended.no_logins
@@ -89,15 +80,6 @@ def overdue_check(session: Session, minutes: int) -> Report | None:
             results = _source_changes(session.setup) + Survey(session).results()
             return history.record(Report(setup=session.setup.name, results=results), is_whole=True)
     return None
-
-
-def log_in_to_fleet(setup: Setup, dialogue: Dialogue) -> Report:
-    crew = Crew(setup, dialogue, "remote")
-    try:
-        crew.log_in(as_root=False)
-        return Report(setup=setup.name, results=joined(each.login_result() for each in crew.sessions))
-    finally:
-        crew.close(keep_open=True, keep_folders=True)
 
 
 def log_in(session: Session) -> Report:

@@ -75,7 +75,10 @@ def export(setup: Setup, folder: Path) -> list[str]:
     }
     playbooks = locations.bundled("playbooks")
     shutil.copytree(
-        playbooks, folder, ignore=shutil.ignore_patterns("__pycache__", "machine.yml", "member.yml"), dirs_exist_ok=True
+        playbooks,
+        folder,
+        ignore=shutil.ignore_patterns("__pycache__", "files.yml", "machine.yml", "member.yml"),
+        dirs_exist_ok=True,
     )
     shutil.copy(playbooks / ("machine.yml" if setup.fleet else "member.yml"), folder / "site.yml")
     (folder / "ansible.cfg").write_text(_SETTINGS)

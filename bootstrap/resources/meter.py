@@ -32,7 +32,11 @@ class Meter(Struct, frozen=True, omit_defaults=True):
         if self.tool == "df":
             return Ask(NEAREST_FOLDER.format(path=path) + DF, touches=self.path)
         command = "export LC_ALL=C; " + _COMMANDS[self.tool].format(path=path)
-        return Ask(in_login_shell(command), touches=f"the tool {self.tool} {self.path}")
+        script = f"if command -v {self.tool} >/dev/null; then {command}; else {in_login_shell(command)}; fi"
+        # A site's own tool may need what a login shell sets up, but that costs a twentieth of a second.
+        return Ask(
+            script if self.tool == "quota" else in_login_shell(command), touches=f"the tool {self.tool} {self.path}"
+        )
 
     def read(self, view: View) -> list[Usage]:
         """Raises ValueError if the tool did not answer, or cannot be understood."""

@@ -1,6 +1,7 @@
 """Running a playbook through ansible-runner, with the defaults that leak or log in again switched off."""
 
 import contextlib
+import importlib
 import json
 import locale
 import os
@@ -33,6 +34,7 @@ enable_plugins = yaml
 [connection]
 pipelining = true
 """
+_START = "import gc; gc.set_threshold(50_000); from ansible.cli.playbook import main; main()"
 _BASICS = re.compile(r"HOME|PATH|USER|LOGNAME|TMPDIR|LD_LIBRARY_PATH|PYTHONPATH")
 # With `host: local` the tasks inherit this environment, and need the user's network settings.
 _NETWORK = re.compile(r"(?i)\w+_proxy|PIP_\w+|SSL_CERT_\w+|\w+_CA_BUNDLE|CONDA_SSL_VERIFY|GIT_SSL_\w+|SSH_AUTH_SOCK")
@@ -50,6 +52,11 @@ class Target(NamedTuple):
 
 # What a host's tasks reported under `labstrap_outcomes`, or why they did not.
 Ending = list[Outcome] | HostLost | PlaybookFailed
+
+
+def warm_up() -> None:
+    """Import the runner while the caller waits for the network."""
+    threading.Thread(target=importlib.import_module, args=["ansible_runner"]).start()
 
 
 def run_playbook(playbook: str, targets: Sequence[Target], progress: Callable[[str], None]) -> list[Ending]:
@@ -82,7 +89,7 @@ def run_playbook(playbook: str, targets: Sequence[Target], progress: Callable[[s
             "MAX_EVENT_RES": str(2**30),
         }
         # ansible-playbook is not on PATH after `uv tool install` or pipx.
-        config.command[:1] = [sys.executable, "-m", "ansible", "playbook"]
+        config.command[:1] = [sys.executable, "-P", "-c", _START]
         config.pexpect_timeout, config.suppress_output_file, config.job_timeout = 0.02, True, _RUN_SECONDS
 
         def on_status(*_: object, **__: object) -> None:
@@ -118,7 +125,7 @@ class _Tally:
         """Returns False, so that the runner writes no file for the event."""
         kind, details = event["event"], event.get("event_data", {})
         result, host = details.get("res", {}), details.get("host")
-        is_work = details.get("role") and not re.search(
+        is_work = (details.get("role") or details.get("task_action") == "labstrap_files") and not re.search(
             "include|set_fact|validate|setup", details.get("task_action", "")
         )
         if kind == "playbook_on_task_start" and is_work:
@@ -133,7 +140,11 @@ class _Tally:
             self._finished = set(details["processed"]) - set(details["failures"])
             self.is_over = True
         elif "ERROR" in event.get("stdout", "") or kind == "runner_on_failed":
-            self._complaints[host] = result.get("msg") or re.sub(r"\x1b\[[0-9;]*m", "", event["stdout"]).strip()
+            self._complaints[host] = (
+                result.get("module_stderr")
+                or result.get("msg")
+                or re.sub(r"\x1b\[[0-9;]*m", "", event["stdout"]).strip()
+            )
         return False
 
     def ending(self, name: str) -> Ending:

@@ -5,7 +5,7 @@ import os
 import shlex
 import stat
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from bootstrap.files.disk import kind_of
@@ -14,6 +14,7 @@ from bootstrap.transport.queries import MAX_CONTENT, Ask, Entry, Look, NoAnswer,
 
 _ABSENT = ("No such file or directory", "Not a directory")
 _CONNECTION_ALLOWANCE = 10
+_BATCH = 100
 _QUERIES_PER_EXTRA_SECOND = 25
 
 Records = dict[str, list[str]]
@@ -33,7 +34,7 @@ def probe(
     workers = defaultdict(list)
     for number, query in numbered:
         workers[storage_of(query)].append(_command(number, query))
-    body = "".join("{\n" + "\n".join(commands) + "\n} &\n" for commands in workers.values())
+    body = "".join("{\n" + "".join(_in_batches(commands)) + "} &\n" for commands in workers.values())
     functions = Path(__file__).with_name("probe.sh").read_text()
     functions += "\n".join({query.library for _, query in numbered if isinstance(query, Ask)})
     seconds = deadline() + len(numbered) // _QUERIES_PER_EXTRA_SECOND
@@ -46,6 +47,11 @@ def probe(
         if len(fields) == 4 and fields[0] == "@":
             records[fields[1]][fields[2]].append(fields[3])
     return {query: _answer(query, records[str(number)]) for number, query in numbered}, reply.noise
+
+
+def _in_batches(commands: list[str]) -> Iterator[str]:
+    for start in range(0, len(commands), _BATCH):
+        yield "\n".join([*commands[start : start + _BATCH], "settle\n"])
 
 
 def _command(number: int, query: Look | Ask) -> str:

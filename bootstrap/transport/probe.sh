@@ -1,15 +1,20 @@
 # The probe's functions; probe.py appends the workers. POSIX sh, and read-only.
 # A record is one short line, "@ ID TYPE VALUE", written at once so that parallel workers cannot mix.
 
+# Starting a program is what costs, so these replace the subshell that calls them.
 if stat -c %f / >/dev/null 2>&1; then
-  describe() { LC_ALL=C stat "$1" '%f %u %g %s %G' -- "$2"; }
-  encode() { base64; }
-  of_link=-c of_target=-Lc
+  format='%f %u %g %s %G' of_link=-c of_target=-Lc
+  encode() { exec base64; }
 else
-  describe() { LC_ALL=C stat "$1" '%Xp %u %g %z %Sg' -- "$2"; }
+  format='%Xp %u %g %z %Sg' of_link=-f of_target=-Lf
   encode() { base64 | fold -w 76; }
-  of_link=-f of_target=-Lf
 fi
+describe() {
+  how=$1
+  shift
+  export LC_ALL=C
+  exec stat "$how" "$format" -- "$@"
+}
 
 say() { printf '@ %s %s %s\n' "$1" "$2" "${3-}"; }
 
@@ -18,8 +23,32 @@ say_encoded() {
   for line in $3; do say "$1" "$2" "$line"; done
 }
 
-# look ID PATH FOLLOW MAX_BYTES_TO_READ
+# look ID PATH FOLLOW MAX_BYTES_TO_READ. What exists and is no link waits for `settle`, where one stat serves all.
 look() {
+  if [ -L "$2" ] || [ ! -e "$2" ]; then
+    look_alone "$@"
+  else
+    eval "path_$1=\$2 most_$1=\$4"
+    waiting="${waiting-} $1"
+  fi
+}
+
+# shellcheck disable=SC2154
+settle() {
+  set --
+  for id in ${waiting-}; do eval "set -- \"\$@\" \"\$path_$id\""; done
+  [ $# != 0 ] && all=$(describe "$of_link" "$@") || all=
+  for id in ${waiting-}; do
+    eval "most=\$most_$id"
+    if [ -n "$all" ] && read -r found; then tell "$id" "$1" "$most" "${1%/*}"; else look_alone "$id" "$1" 0 "$most"; fi
+    shift
+  done <<END
+$all
+END
+  waiting=
+}
+
+look_alone() {
   how=$of_link parent=${2%/*}
   if [ -L "$2" ]; then
     say_encoded "$1" target "$(readlink "$2" | encode)"
@@ -29,23 +58,29 @@ look() {
     fi
   fi
   if found=$(describe "$how" "$2" 2>&1); then
-    say "$1" stat "$found"
-    [ -w "${parent:-/}" ] && say "$1" writable
-    size=${found#* * * }
-    if [ "$4" != 0 ] && [ -f "$2" ]; then
-      if [ "${size%% *}" -gt "$4" ]; then
-        say "$1" error "it is too large to read"
-      elif [ -r "$2" ] && content=$(encode <"$2"); then
-        say_encoded "$1" data "$content"
-      else
-        say "$1" error "Permission denied"
-      fi
-    fi
+    tell "$1" "$2" "$4" "$parent"
   else
     say "$1" error "${found##*: }"
     while [ -n "$parent" ] && [ ! -e "$parent" ]; do parent=${parent%/*}; done
     say_encoded "$1" anchor "$(printf %s "${parent:-/}" | encode)"
     [ -d "${parent:-/}" ] && [ -w "${parent:-/}" ] && say "$1" writable
+    say "$1" end
+  fi
+}
+
+# tell ID PATH MAX_BYTES_TO_READ PARENT, with its description in $found.
+tell() {
+  say "$1" stat "$found"
+  [ -w "${4:-/}" ] && say "$1" writable
+  size=${found#* * * }
+  if [ "$3" != 0 ] && [ -f "$2" ]; then
+    if [ "${size%% *}" -gt "$3" ]; then
+      say "$1" error "it is too large to read"
+    elif [ -r "$2" ] && content=$(encode <"$2"); then
+      say_encoded "$1" data "$content"
+    else
+      say "$1" error "Permission denied"
+    fi
   fi
   say "$1" end
 }

@@ -11,9 +11,8 @@ import signal
 import time
 
 from ansible.module_utils.basic import AnsibleModule
-from ansible.module_utils.labstrap.administration import AdminWriter
 from ansible.module_utils.labstrap.disk import LocalDisk, PretendDisk
-from ansible.module_utils.labstrap.items import DONE
+from ansible.module_utils.labstrap.items import DONE, Writer
 
 DOCUMENTATION = """
 module: labstrap_files
@@ -99,7 +98,10 @@ def main() -> None:
     with contextlib.suppress(OSError):
         fcntl.flock(os.open(os.path.expanduser("~"), os.O_RDONLY), fcntl.LOCK_EX)
 
-    writer = AdminWriter(PretendDisk() if module.check_mode else LocalDisk(), module.params["backups"], still_working)
+    writer_class = Writer
+    if os.getuid() == 0:
+        from ansible.module_utils.labstrap.administration import AdminWriter as writer_class
+    writer = writer_class(PretendDisk() if module.check_mode else LocalDisk(), module.params["backups"], still_working)
     outcomes = writer.apply_all(items, module.params["undone"])
     module.exit_json(
         changed=any(outcome.status == "changed" for outcome in outcomes),

@@ -1,0 +1,10 @@
+---
+# member.yml for a single step of the files role. It is the usual case, and each include costs time.
+- name: Write a member's files
+  hosts: all
+  gather_facts: false
+  environment: "{{ labstrap_environment | default({}) }}"
+  tasks:
+    - name: Writing folders, files and links
+      labstrap_files:
+        wanted: "{{ labstrap_steps[0].wanted }}"
