@@ -9,7 +9,8 @@ import msgspec
 
 from bootstrap.cli.main import labstrap
 from bootstrap.profiles import loading, sources
-from bootstrap.profiles.schema import Profile, Section
+from bootstrap.profiles.question import Section
+from bootstrap.profiles.schema import Profile
 
 
 def table(columns, rows):

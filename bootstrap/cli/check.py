@@ -14,7 +14,9 @@ from bootstrap.resources.base import Place
 @click.command("check")
 @options.setup_names
 @options.only
-@click.option("--format", "output_format", type=click.Choice(check_reports.FORMATS), default="text")
+@click.option(
+    "--format", "output_format", type=click.Choice(check_reports.FORMATS), default="text", help="Default: text."
+)
 @click.option("--output", metavar="FILE", help="Write the report to a file, in one step.")
 @options.verbose
 def command(names: tuple[str, ...], only: Place | None, output_format: str, output: str | None) -> int:

@@ -2,8 +2,11 @@
 
 import os
 from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 import click
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _note_verbose(context: click.Context, _: click.Parameter, verbose: bool) -> None:
@@ -24,12 +27,20 @@ only = click.option(
 )
 yes = click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation. Accepts no unknown host key.")
 dry_run = click.option("--dry-run", is_flag=True, help="Show the preview, and write nothing.")
-output_format = click.option("--format", "output_format", type=click.Choice(["text", "json"]), default="text")
+output_format = click.option(
+    "--format", "output_format", type=click.Choice(["text", "json"]), default="text", help="Default: text."
+)
 answers_file = click.option("--answers", "answers_file", metavar="FILE", help="Answers as flat YAML or JSON.")
 settings = click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="Give an answer.")
 unset = click.option("--unset", metavar="KEY", multiple=True, help="Forget a saved answer.")
 setup_name = click.argument("name", shell_complete=saved_names)
 setup_names = click.argument("names", metavar="[NAME]...", nargs=-1, shell_complete=saved_names)
+
+
+def of_setup(command: F) -> F:
+    for option in (verbose, output_format, only, dry_run, yes, unset, settings, answers_file):
+        command = option(command)
+    return command
 
 
 def read_by(rule: Callable[[str], object]) -> Callable[[click.Context, click.Parameter, str | None], object]:

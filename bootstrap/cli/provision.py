@@ -21,14 +21,7 @@ from bootstrap.resources.base import Place
 @click.option("-i", "--inventory", metavar="INVENTORY", help="Take the hosts from an Ansible inventory.")
 @click.option("--drop", metavar="HOST", multiple=True, help="Forget a saved host, leaving it as it is.")
 @click.option("--name", help="The setup's name. Default: the profile's, plus -machines.")
-@options.answers_file
-@options.settings
-@options.unset
-@options.yes
-@options.dry_run
-@options.only
-@options.output_format
-@options.verbose
+@options.of_setup
 def command(
     profile: str,
     hosts: tuple[str, ...],

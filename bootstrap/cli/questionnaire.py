@@ -12,7 +12,8 @@ from bootstrap.errors import Refusal
 from bootstrap.formats.diffs import printable
 from bootstrap.profiles import loading, sources, values
 from bootstrap.profiles.answers import Answers, Layer
-from bootstrap.profiles.schema import Answer, Pinned, Question
+from bootstrap.profiles.question import Answer, Question
+from bootstrap.profiles.schema import Pinned
 from bootstrap.reports.style import paint
 
 _PROFILE, _DONE, _MORE = "/profile", "/done", "/more"

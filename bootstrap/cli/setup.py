@@ -22,14 +22,7 @@ from bootstrap.resources.base import Place
 @click.command("setup")
 @click.argument("target", required=False)
 @click.option("--name", help="The setup's name, which is also its ssh alias. Default: the profile's.")
-@options.answers_file
-@options.settings
-@options.unset
-@options.yes
-@options.dry_run
-@options.only
-@options.output_format
-@options.verbose
+@options.of_setup
 def command(
     target: str | None,
     name: str | None,

@@ -1,14 +1,11 @@
 """The options for a job's size, which `job`, `code` and `tunnel` share."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
 
 import click
 
-from bootstrap.cli.options import read_by
+from bootstrap.cli.options import F, read_by
 from bootstrap.formats import sizes
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 def options(usual_time: str) -> Callable[[F], F]:

@@ -8,7 +8,7 @@ import click
 
 from bootstrap.cli import sizes
 from bootstrap.cli.connected import connected
-from bootstrap.cli.sizes import F
+from bootstrap.cli.options import F
 from bootstrap.cli.terminal import Terminal
 from bootstrap.engine import store
 from bootstrap.engine.session import Session

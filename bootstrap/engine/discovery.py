@@ -7,7 +7,7 @@ from bootstrap import locations
 from bootstrap.formats import ssh_keys
 from bootstrap.profiles import values
 from bootstrap.profiles.answers import Layer
-from bootstrap.profiles.schema import Question
+from bootstrap.profiles.question import Question
 from bootstrap.resources.agent_key import agent_keys
 from bootstrap.transport import laptop
 from bootstrap.transport.user_config import BrokenConfig, UserConfig

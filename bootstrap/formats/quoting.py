@@ -6,11 +6,6 @@ import shlex
 sh = shlex.quote
 
 
-def sh_path(path: str) -> str:
-    """Quoted for a person to paste, with a leading ~/ still expanding."""
-    return "~/" + sh(path[2:]) if path.startswith("~/") else sh(path)
-
-
 def fish(text: str) -> str:
     return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
 

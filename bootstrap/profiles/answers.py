@@ -8,7 +8,8 @@ from bootstrap.errors import Refusal, did_you_mean
 from bootstrap.formats import templates
 from bootstrap.profiles import values
 from bootstrap.profiles.merging import on_cluster
-from bootstrap.profiles.schema import Answer, Pinned, Question
+from bootstrap.profiles.question import Answer, Question
+from bootstrap.profiles.schema import Pinned
 
 Layer = dict[str, Answer]
 CONDITION = re.compile(r"\s*([a-z][a-z0-9_]*)\s*(?:(!?=)\s*(.*?))?\s*")

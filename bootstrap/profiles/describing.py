@@ -8,7 +8,8 @@ import yaml
 
 from bootstrap.profiles import loading, sources
 from bootstrap.profiles.answers import Answers, Layer
-from bootstrap.profiles.schema import FORMAT, Pinned, Profile, Question
+from bootstrap.profiles.question import Question
+from bootstrap.profiles.schema import FORMAT, Pinned, Profile
 from bootstrap.profiles.values import LIST_TYPES
 
 # YAML gives an editor numbers and booleans where labstrap reads text.

@@ -11,7 +11,8 @@ from bootstrap.files.disk import digest
 from bootstrap.formats import text
 from bootstrap.profiles import merging, sources, validation, values
 from bootstrap.profiles.answers import checked
-from bootstrap.profiles.schema import FORMAT, RESOURCE_KINDS, Pinned, Profile, Question
+from bootstrap.profiles.question import Question
+from bootstrap.profiles.schema import FORMAT, RESOURCE_KINDS, Pinned, Profile
 from bootstrap.profiles.walker import Walker
 
 _BASE = "_common"

@@ -8,7 +8,8 @@ from bootstrap.errors import did_you_mean
 from bootstrap.formats import sizes, templates
 from bootstrap.profiles import values
 from bootstrap.profiles.answers import CONDITION
-from bootstrap.profiles.schema import RESOURCE_KINDS, Cluster, LabResource, Machine, Profile, Question
+from bootstrap.profiles.question import Question
+from bootstrap.profiles.schema import RESOURCE_KINDS, Cluster, LabResource, Machine, Profile
 
 _KEYS = {
     "directory": ("mode", "group"),

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from bootstrap.errors import did_you_mean
 from bootstrap.formats import dates, diffs, requirements, sizes, ssh_config
-from bootstrap.profiles.schema import Answer, Question
+from bootstrap.profiles.question import Answer, Question
 
 LIST_TYPES = ("list", "packages", "caches", "modules", "names", "system_packages")
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")

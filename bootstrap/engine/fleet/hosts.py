@@ -10,7 +10,7 @@ from typing import Any
 from bootstrap.errors import Refusal
 from bootstrap.formats import ssh_config
 from bootstrap.profiles.answers import Layer, checked
-from bootstrap.profiles.schema import Question
+from bootstrap.profiles.question import Question
 from bootstrap.transport.ansible import utf8_locale
 
 MAX_HOSTS = 5000
