@@ -97,14 +97,14 @@ def test_check_never_renews_a_token(laptop, kube, project):
         runai.on_laptop(laptop, given)
         tokens = [f"--auth-provider-arg={each}" for each in (f"id-token={token_of('old', 1)}", "refresh-token=r")]
         laptop.execute(["kubectl", "config", "set-credentials", "runai-user", *tokens])
-        before = laptop.snapshot(state=True)
+        before = laptop.snapshot()
 
         assert laptop.check("--only", "laptop", expect=3).having("unknown") == {"kube.access"}
 
         issuer.setblocking(False)
         with pytest.raises(BlockingIOError):
             issuer.accept()
-    assert laptop.snapshot(state=True) == before
+    assert laptop.snapshot() == before
 
 
 def test_a_kubeconfig_list_and_kubectls_lock_are_honoured(laptop, kube, project):

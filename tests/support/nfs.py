@@ -12,6 +12,8 @@ from support.needs import SYSTEM_PATH, need, need_root, wait_for
 
 ADDRESS = "10.231.0.2"
 _BOOT = """ip link set lo up; ip tuntap add tap0 mode tap; ip address add 10.231.0.1/24 dev tap0; ip link set tap0 up
+# The guest drops frames that the kernel has merged.
+ip link set tap0 gso_max_segs 1
 exec linux.uml mem=1G uml_dir="$0" root=/dev/root rootfstype=hostfs ro init="$0/init" DIR="$0" ubd0="$0/disk" \
   vec0:transport=tap,ifname=tap0 con=null con0=null,fd:1"""
 
