@@ -9,7 +9,7 @@ from bootstrap.engine.applying import FILES, Work
 from bootstrap.engine.journal import Inputs, Run, Step
 from bootstrap.engine.session import Session
 from bootstrap.engine.survey import Survey
-from bootstrap.files.disk import LeftAlone
+from bootstrap.files.disk import ABSENT, LeftAlone
 from bootstrap.files.items import DONE, Outcome
 from bootstrap.resources.base import Finding, Resource, Trace
 from bootstrap.resources.command import Command
@@ -168,7 +168,8 @@ class Stages:
         in_use: dict[str, list[str]] = {}
         for setup in (self.session.setup, *self.session.neighbours.others):
             for step in setup.steps():
-                in_use.setdefault(step.resource.path, []).extend([step.trace.digest, *step.trace.originals])
+                if hashes := [each for each in (step.trace.digest, *step.trace.originals) if each != ABSENT]:
+                    in_use.setdefault(step.resource.path, []).extend(hashes)
         return in_use
 
 

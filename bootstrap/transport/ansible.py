@@ -4,13 +4,11 @@ import contextlib
 import importlib
 import json
 import locale
-import os
 import re
 import signal
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,7 +32,18 @@ enable_plugins = yaml
 [connection]
 pipelining = true
 """
-_START = "import gc; gc.set_threshold(50_000); from ansible.cli.playbook import main; main()"
+# A worker has a session of its own, and with a large result would wait for ever for a controller that has died.
+_START = """import gc, os, signal, threading, time
+def end_with(parent):
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os.killpg(0, signal.SIGKILL)
+def watch():
+    threading.Thread(target=end_with, args=[os.getppid()], daemon=True).start()
+os.register_at_fork(after_in_child=watch)
+gc.set_threshold(50_000)
+from ansible.cli.playbook import main
+main()"""
 _BASICS = re.compile(r"HOME|PATH|USER|LOGNAME|TMPDIR|LD_LIBRARY_PATH|PYTHONPATH")
 # With `host: local` the tasks inherit this environment, and need the user's network settings.
 _NETWORK = re.compile(r"(?i)\w+_proxy|PIP_\w+|SSL_CERT_\w+|\w+_CA_BUNDLE|CONDA_SSL_VERIFY|GIT_SSL_\w+|SSH_AUTH_SOCK")
@@ -96,17 +105,8 @@ def run_playbook(playbook: str, targets: Sequence[Target], progress: Callable[[s
             # The runner records the environment in this file just before Ansible starts, with no setting against it.
             Path(config.artifact_dir, "command").unlink(missing_ok=True)
 
-        def terminate(pid: int, *_: object, **__: object) -> None:
-            with contextlib.suppress(OSError):
-                if not tally.is_over:
-                    # The runner's own kill would leave Ansible's workers, which have sessions of their own.
-                    os.kill(pid, signal.SIGTERM)
-                    time.sleep(0.5)
-                os.killpg(pid, signal.SIGKILL)
-
         # Once it has reported, Ansible takes over half a second to tidy up a folder that is about to go.
-        runner = type("Runner", (ansible_runner.Runner,), {"handle_termination": staticmethod(terminate)})
-        runner(
+        ansible_runner.Runner(
             config, lambda: interrupted.is_set() or tally.is_over, event_handler=tally.note, status_handler=on_status
         ).run()
     return [tally.ending(name) for name in names]
