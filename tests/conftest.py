@@ -4,12 +4,13 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import runai, tools  # noqa: E402
+from support import packages, runai, tools  # noqa: E402
 from support.admin import Admin  # noqa: E402
 from support.cluster import Cluster  # noqa: E402
 from support.host import Host  # noqa: E402
 from support.kube import Kube  # noqa: E402
 from support.laptop import Laptop  # noqa: E402
+from support.needs import need  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -113,3 +114,12 @@ def project(laptop, kube):
     """A Run:AI project of its own, and a laptop with kubectl and runai."""
     runai.equip(laptop, kube)
     return kube.add_project()
+
+
+@pytest.fixture
+def archive(laptop):
+    """A profile's entry for a program's source, served on loopback."""
+    need("make")
+    sha256 = packages.make_source_archive(laptop.folder)
+    with tools.serving(laptop.folder) as url:
+        yield {"version": "1.2", "url": f"{url}/hello.tar.gz", "sha256": sha256}

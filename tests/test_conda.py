@@ -3,6 +3,7 @@
 import pytest
 from support import tools
 from support.host import HOMES
+from support.matrix import Scene
 from support.packages import offer_packages
 
 RUN_A_CELL = """
@@ -37,8 +38,7 @@ def test_conda_is_bootstrapped_used_repaired_and_reused(laptop, make_laptop, clu
     assert laptop.ssh("haas", f"{environment}/bin/python -", stdin=None, input=RUN_A_CELL).out == f"{environment}\n"
     assert environment in laptop.run("job", "haas", "--test").out
 
-    member.sh(f"cd {environment}; rm conda-meta/six-* bin/python*; rm -r lib/python3.11/site-packages/six*")
-    assert laptop.check(expect=1).having("drift") == {"python.env"}
+    Scene("conda", laptop, cluster, member.name, ENV=environment, BASE=base).play()
     member.sh(f"touch {environment}/.labstrap-unfinished")
     assert "half built" in laptop.check(expect=1).results["python.env"]["detail"]
     laptop.repair()

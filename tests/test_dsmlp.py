@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support.matrix import Scene
 from support.packages import add_wheel, make_repository
 
 # It keeps a record of each start, so the test can tell whether any Python ran outside a pod.
@@ -71,6 +72,8 @@ def test_no_python_runs_on_the_login_node_and_no_check_starts_a_pod(laptop, own_
     assert len(launches()) == 1
     kube.kubectl("delete", "pod", "forgotten", "-n", project.namespace)
     assert laptop.repair("--set", "home_quota=5M", name="dsmlp").having("warning") == {"pods.home.cse-1"}
+
+    Scene("pods", laptop, own_host, member.name, ENV=f"{home}/.venvs/work").play()
 
     pod = f"-N {member.name}-cse-1"
     assert laptop.ssh("dsmlp", "./launch-dsmlp-cse-1.sh").code == 0

@@ -1,33 +1,10 @@
 """OAsis, against real sshd, Lmod, Slurm and Apptainer."""
 
-import hashlib
 import json
-import subprocess
 
-import pytest
 import yaml
 from support import tools
 from support.needs import need
-
-MAKEFILE = 'install:\n\tinstall -D -m 700 hello "$(shell cat prefix)/bin/hello"\n'
-
-
-@pytest.fixture
-def archive(laptop):
-    need("make")
-    source = laptop.folder / "hello-1.2"
-    source.mkdir()
-    (source / "configure").write_text('#!/bin/sh\necho "${1#--prefix=}" >prefix\n')
-    (source / "configure").chmod(0o755)
-    (source / "Makefile").write_text(f"all:\n\t:\n{MAKEFILE}")
-    (source / "hello").write_text("#!/bin/sh\necho built here\n")
-    subprocess.run(["tar", "-czf", "hello.tar.gz", source.name], cwd=laptop.folder, check=True)
-    with tools.serving(laptop.folder) as url:
-        yield {
-            "version": "1.2",
-            "url": f"{url}/hello.tar.gz",
-            "sha256": hashlib.sha256((laptop.folder / "hello.tar.gz").read_bytes()).hexdigest(),
-        }
 
 
 def setup(laptop, member, expect=0, **answers):
@@ -86,13 +63,9 @@ def test_an_archive_with_another_checksum_is_not_built(laptop, cluster, archive)
 
 
 def test_images_are_built_from_a_definition_and_pulled(laptop, cluster):
-    need("busybox", "newuidmap", "docker-registry")
-    apptainer = tools.prefix("apptainer", "apptainer")
-    cluster.sh(f"""echo 'prepend_path("PATH", "{apptainer}/bin")' >/opt/site/modules/apptainer.lua""")
-    member = cluster.add_user()
-    member.sh("mkdir -p root/bin root/etc; touch root/etc/passwd root/etc/group; cp /bin/busybox root/bin/")
-    member.sh("for name in sh cat; do ln -s busybox root/bin/$name; done")
-    laptop.profile(f"Bootstrap: localimage\nFrom: {member.home}/root\n%post\n  echo made >/stamp\n", "tiny.def")
+    need("docker-registry")
+    apptainer, member = tools.prefix("apptainer", "apptainer"), cluster.add_user()
+    laptop.profile(cluster.prepare_for_images(member, apptainer), "tiny.def")
     images = {"tiny": {"definition": "tiny.def", "modules": ["apptainer"]}}
     laptop.profile(json.dumps({"extends": "oasis", "images": images}))
     setup(laptop, member, software="")

@@ -205,7 +205,9 @@ def test_a_machine_without_python_gets_it_and_a_shared_conda_and_kubectl(admin, 
     )
     with tools.serving(tmp_path) as url:
         run = admin.provision(node, flags=["--set", "python=conda", "--set", f"download_mirror={url}"])
-    assert {"machine.conda", "machine.kubectl"} <= run.changed
+        assert {"machine.conda", "machine.kubectl"} <= run.changed
+        node.sh("chmod 700 /opt/conda")
+        assert admin.repair().changed == {"machine.conda"}
     said = log_in(admin.laptop, node, "ada", "module load vision && kubectl && conda config --show channels")
     assert said.out.split() == ["a", "client", "channels:", "-", "conda-forge", "-", "nodefaults"]
 

@@ -87,7 +87,8 @@ class Survey:
             is_due = theirs.action or (
                 theirs.blocked_by in self.findings and self.findings[str(theirs.blocked_by)].action
             )
-            if not (is_due or is_assumed) or (resource.derived and not own.action):
+            follows = resource.derived or (own.status == "unknown" and theirs.blocked_by and not is_assumed)
+            if not (is_due or is_assumed) or (follows and not own.action):
                 root = theirs.blocked_by or need
                 return Finding(theirs.status, f"it needs {root}", cause=theirs.cause, blocked_by=root)
         needed = {need: self.findings[need] for need in resource.needs if resource.nested and need in self.findings}

@@ -15,7 +15,7 @@ from .account_files import denial_path, grant_path, sudoers_path
 from .accounts import Accounts
 from .disk import LeftAlone, PretendDisk
 from .edits import Item
-from .items import Outcome, Writer
+from .items import DONE, Outcome, Writer
 from .mounts import another_mount, mount_table, read_table
 from .privileges import account_of, as_user
 from .shares import Folder
@@ -28,6 +28,19 @@ class AdminWriter(Writer):
     @property
     def pretends(self) -> bool:
         return isinstance(self.disk, PretendDisk)
+
+    def apply(self, item: Item) -> Outcome:
+        outcome, path = super().apply(item), item["path"]
+        if "owner" not in item or outcome.status not in DONE:
+            return outcome
+        try:
+            if not os.path.exists(path) or os.stat(path).st_uid == item["owner"]:
+                return outcome
+            if not self.pretends:
+                os.chown(path, item["owner"], -1)
+        except OSError as error:
+            return Outcome(item["id"], "failed", str(error.strerror))
+        return outcome._replace(status="changed")
 
     def _arrange(self, item: Item) -> Outcome:
         kinds: dict[str, Callable[[Item], bool]] = {
@@ -76,7 +89,8 @@ class AdminWriter(Writer):
             visudo = shutil.which("visudo", path="/usr/sbin:/sbin:/usr/bin")
             if visudo is None:
                 raise LeftAlone("sudo is not installed")
-            return _changed(self, "file", path, content=item["sudo"], mode="0440", validate=[visudo, "-cf", "-"])
+            judge = [visudo, "-cf", "-"]
+            return _changed(self, "file", path, content=item["sudo"], mode="0440", owner=0, validate=judge)
         is_due = os.path.lexists(path) and not item.get("keeps_access")
         if is_due:
             self.disk.remove(path)

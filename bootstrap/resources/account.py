@@ -109,6 +109,9 @@ class Account(Kept, frozen=True, kw_only=True, tag="account"):
                 return view.by_hand(
                     detail, f"Make the rosters agree; or, if that lab is gone, delete {grant_path(lab, self.user)}"
                 )
+        rule = sudoers_path(self.lab, self.user)
+        if self._rule() and register.read(view[LOCAL].text).ignored.get(rule) == "no_file":
+            return view.by_hand(f"{rule} is no file", "Rename it")
         if differences := dict(self._differences(view, known)):
             return edited("; ".join(differences), ", ".join(differences.values()))
         if self.left and not self.local and not register.read(view[LOCAL].text).reads_drop_ins:
@@ -165,6 +168,8 @@ class Account(Kept, frozen=True, kw_only=True, tag="account"):
                 if self._rule()
                 else ("they have sudo", "take sudo away")
             )
+        if self._rule() and sudoers_path(self.lab, self.user) in local.ignored:
+            yield "their sudo rule is not root's alone to change", "give the rule its owner and mode"
         is_locked = local.expiry.get(self.user) == LEFT if self.local else self.user in local.denied
         if is_locked != self.left:
             yield ("they can still log in", "lock the account") if self.left else ("it is locked", "unlock the account")

@@ -15,15 +15,20 @@ if [ -n "$folder" ]; then
   echo "folder=$(stat -c '%u %g %a %F' -- "$folder" 2>&1)"
 fi
 for name; do
-  if [ ! -L "$home/$name" ]; then
-    echo "unlinked=$name"
-  elif [ ! -e "$home/$name" ] && [ "$(readlink "$home/$name")" = "$folder/$name" ]; then
-    echo "unlinked=$name"
+  path=$home/$name
+  if [ ! -L "$path" ]; then
+    if [ -e "$path" ] && [ ! -d "$path" ]; then echo "no_folder=$path"; else echo "unlinked=$name"; fi
+  elif [ ! -e "$path" ]; then
+    if [ "$(readlink "$path")" = "$folder/$name" ]; then echo "unlinked=$name"; else echo "dangling=$path"; fi
+  elif [ ! -w "$path" ] && [ ! -O "$path" ] && [ "$(readlink "$path")" = "$folder/$name" ]; then
+    echo "foreign_cache=$folder/$name"
   fi
 done
 keys=$home/.ssh/authorized_keys
 [ -e "${keys}2" ] && echo second_file=
-stat -L -c mode=%a -- "$home" "$home/.ssh" "$keys" 2>/dev/null
+[ -e "$keys" ] && [ ! -f "$keys" ] && echo "no_file=$keys"
+[ -e "$keys" ] && [ ! -r "$keys" ] && [ ! -O "$keys" ] && echo "closed=$keys"
+stat -L --printf 'mode=%a\nowner=%u %n\n' -- "$home" "$home/.ssh" "$keys" 2>/dev/null
 echo keys=
 [ -f "$keys" ] && head -c 200000 "$keys"
 exit 0

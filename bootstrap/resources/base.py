@@ -220,6 +220,10 @@ class Resource(Struct, frozen=True, kw_only=True, tag_field="kind", omit_default
     def home(self, view: View) -> str:
         return view.laptop.home if self.place == "laptop" else view.host.home
 
+    def own_uid(self, view: View) -> int:
+        """Negative where it is not known."""
+        return view.laptop.uid if self.place == "laptop" else view.host.uid
+
     def shown(self, view: View, path: str | None = None) -> str:
         return locations.abbreviate(path or self.path, self.home(view))
 

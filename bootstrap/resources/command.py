@@ -20,6 +20,10 @@ BOUNDED = """bounded() {
   kill $watchdog 2>/dev/null
   return $status
 }"""
+# Renames what is at $path.
+DISPLACE = """aside=$path.displaced number=1
+while [ -e "$aside" ] || [ -L "$aside" ]; do aside=$path.displaced-$((number += 1)); done
+mv "$path" "$aside\""""
 
 # Takes a secret's name in the keyring, its environment variable and a prompt. None if nobody can give it.
 SecretSource = Callable[[str, str, str], str | None]

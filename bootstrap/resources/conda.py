@@ -25,7 +25,12 @@ class CondaBase(Environment, frozen=True, kw_only=True, tag="conda_base"):
     role: ClassVar[str] = "conda_base"
     noun: ClassVar[str] = "a conda-forge installation"
     mark: ClassVar[str] = "conda-meta"
-    parts: ClassVar[tuple[str, ...]] = ("bin/python",)
+
+    def parts(self) -> tuple[str, ...]:
+        return ("bin/python", "bin/conda") if "conda" in self.packages else ("bin/python",)
+
+    def rights_of_others(self) -> int:
+        return 0o055 if self.shared else 0
 
     def for_ansible(self) -> Interpreter | None:
         major, minor = map(int, (self.version or _USUAL_PYTHON).split(".")[:2])
@@ -40,8 +45,7 @@ class CondaBase(Environment, frozen=True, kw_only=True, tag="conda_base"):
     def item(self, view: View) -> Item:
         specs = [f"python={self.version or _USUAL_PYTHON}", *self.packages]
         return {
-            "id": self.id,
-            "path": self.path,
+            **self.common_keys(view),
             "channel": self.channel,
             "specs": specs,
             "urls": self.urls,
@@ -57,7 +61,6 @@ class CondaEnv(Environment, frozen=True, kw_only=True, tag="conda_env"):
     role: ClassVar[str] = "conda_env"
     noun: ClassVar[str] = "a conda environment"
     mark: ClassVar[str] = "conda-meta"
-    parts: ClassVar[tuple[str, ...]] = ("bin/python",)
 
     def item(self, view: View) -> Item:
         listed = self.listed(view)
@@ -66,4 +69,4 @@ class CondaEnv(Environment, frozen=True, kw_only=True, tag="conda_env"):
         specs = [f"python={self.version}" if self.version else "python", "pip", *(listed.conda if listed else [])]
         specs += [each.replace(" ", "") for each in self.packages if each not in for_pip]
         keys = {"conda": self.conda, "channel": self.channel, "specs": specs, "packages": for_pip}
-        return {"id": self.id, "path": self.path, **keys, **self.file_keys(view)}
+        return {**self.common_keys(view), **keys}

@@ -6,9 +6,11 @@ from typing import Self
 from bootstrap.files.disk import LeftAlone
 from bootstrap.files.edits import Item
 from bootstrap.resources import paths
-from bootstrap.resources.base import Finding, Offer, Resource, Reversal, Trace, View, edited, missing
+from bootstrap.resources.base import Finding, Offer, Resource, Reversal, Trace, View, edited, missing, octal
 from bootstrap.resources.container_client import FILE, OURS, Client
 from bootstrap.transport.queries import Look, Query
+
+_PRIVATE = 0o700
 
 
 class CredentialStore(Resource, frozen=True, kw_only=True, tag="credential_store"):
@@ -25,7 +27,9 @@ class CredentialStore(Resource, frozen=True, kw_only=True, tag="credential_store
     def compare(self, view: View) -> Finding:
         client, entry = self.client, view[self.look()]
         if entry.kind == "unreadable":
-            return paths.unreadable(entry)
+            return paths.unreadable(self, view, entry)
+        if paths.is_obstacle(entry, "file"):
+            return view.by_hand(f"it is a {paths.noun(entry.kind)}, wanted a file", f"Rename {self.shown(view)}")
         try:
             named, store = client.named_store(view), self._store(view)
         except LeftAlone as error:
@@ -35,10 +39,11 @@ class CredentialStore(Resource, frozen=True, kw_only=True, tag="credential_store
             return Finding("warning", "your earlier login is in this file in base64, which is no protection", next_step)
         if store is None or (store == OURS and client.choice == "auto" and named != OURS):
             return self._no_store(view, named, can_offer=store is not None)
-        if store == named or (not store and not named and client.tool == "podman"):
-            return Finding(
-                "ok", f"passwords go to docker-credential-{store}" if store else "in base64 in this file, as you chose"
-            )
+        if store and store == named:
+            return Finding("ok", f"passwords go to docker-credential-{store}")
+        if self._is_set_to_the_file(view):
+            drift = None if entry.absent else paths.attribute_drift(self, view, entry, entry.mode & _PRIVATE, None)
+            return drift or Finding("ok", "in base64 in this file, as you chose")
         line = f'"credHelpers": {json.dumps({client.registry: store})}'
         action = (
             f"keep this registry's password with docker-credential-{store}"
@@ -54,7 +59,14 @@ class CredentialStore(Resource, frozen=True, kw_only=True, tag="credential_store
         )
 
     def item(self, view: View) -> Item:
-        setting = {"keys": ["credHelpers", self.client.registry], "value": self._store(view), "overwrite": True}
+        if self._is_set_to_the_file(view):
+            return self.as_item("attributes", mode=octal(view[self.look()].mode & _PRIVATE))
+        keys = ["credHelpers", self.client.registry]
+        # To podman, an empty name is a helper's too.
+        if self.client.tool == "podman" and not self._store(view):
+            named = {"keys": keys, "value": self.client.named_store(view)}
+            return self.as_item("settings", settings=[named], state="absent")
+        setting = {"keys": keys, "value": self._store(view), "overwrite": True}
         return self.as_item("settings", settings=[setting], new_mode="0600", parent_mode="0700")
 
     def trace(self, view: View) -> Trace:
@@ -74,6 +86,10 @@ class CredentialStore(Resource, frozen=True, kw_only=True, tag="credential_store
 
     def claims(self) -> dict[str, object]:
         return {f"{self.path}#{self.client.registry}": True}
+
+    def _is_set_to_the_file(self, view: View) -> bool:
+        wanted = None if self.client.tool == "podman" else ""
+        return self._store(view) == "" and self.client.named_store(view) == wanted
 
     def _store(self, view: View) -> str | None:
         """The one to use: empty for the file, None if none works."""

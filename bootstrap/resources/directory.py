@@ -28,7 +28,7 @@ class Directory(Resource, frozen=True, kw_only=True, tag="directory"):
         if self.personal and (finding := self._needs_admin(view, entry)):
             return finding
         if entry.kind == "unreadable":
-            return paths.unreadable(entry)
+            return paths.unreadable(self, view, entry)
         if paths.is_obstacle(entry, "directory"):
             return paths.obstacle(self, view, entry, "directory")
         if entry.absent:

@@ -12,7 +12,9 @@ from bootstrap.transport.queries import Ask, Look, Query
 
 UNFINISHED = ".labstrap-unfinished"
 _STATE = """cd {path} 2>/dev/null || exit 0
-for sign in .labstrap-unfinished pyvenv.cfg conda-meta bin/activate bin/python; do [ -e $sign ] && echo $sign; done
+for sign in .labstrap-unfinished pyvenv.cfg conda-meta bin/activate bin/python bin/conda; do
+  [ -e $sign ] && echo $sign
+done
 [ -n "$(ls -A)" ] && echo filled
 [ -f .labstrap-env-file ] && echo "env-file=$(cat .labstrap-env-file)"
 python=$(readlink -f bin/python) && python=${{python##*/}} && [ -d "lib/$python" ] || case $python in
@@ -39,9 +41,8 @@ class Environment(Resource, frozen=True, kw_only=True):
     ground: Ground = Ground()
 
     noun: ClassVar[str]
-    # What marks a folder as one, and what else a whole one has.
+    # What marks a folder as one.
     mark: ClassVar[str]
-    parts: ClassVar[tuple[str, ...]]
 
     def queries(self) -> list[Query]:
         in_clone = [Look(self.in_clone, read=True)] if self.in_clone else []
@@ -49,13 +50,15 @@ class Environment(Resource, frozen=True, kw_only=True):
 
     def compare(self, view: View) -> Finding:
         entry = view[self.look()]
-        if entry.kind == "unreadable":
-            return paths.unreadable(entry)
+        if finding := paths.taken_by_root(self, view, entry, self.path):
+            return finding
         try:
             listed = self.listed(view)
         except ValueError as error:
             return view.by_hand(f"{self.env_file}: {error}", "Correct that")
-        finding = self._compare_contents(view, view[state_of(self.path)].text.split(), listed)
+        finding = paths.unusable(self, view, "directory", self.rights_of_others()) or self._compare_contents(
+            view, view[state_of(self.path)].text.split(), listed
+        )
         if not finding.action:
             return finding
         if entry.absent and not entry.writable:
@@ -65,6 +68,13 @@ class Environment(Resource, frozen=True, kw_only=True):
     def lack(self, view: View) -> Finding | None:
         """What the host lacks for building it."""
         return None
+
+    def parts(self) -> tuple[str, ...]:
+        """What a whole one has, beside its mark."""
+        return ("bin/python",)
+
+    def rights_of_others(self) -> int:
+        return 0
 
     def provided(self, view: View) -> dict[str, str]:
         """Packages that it sees without holding them."""
@@ -90,11 +100,12 @@ class Environment(Resource, frozen=True, kw_only=True):
     def is_ready_to_apply(self, view: View) -> bool:
         return not self.awaits_clone(view)
 
-    def file_keys(self, view: View) -> dict[str, str]:
-        """For the role: what pip reads, the folder that its relative paths start from, and what to stamp."""
-        listed = self.listed(view)
-        folder = self.in_clone.rpartition("/")[0]
-        return {"requirements": listed.pip, "folder": folder, "stamp": _stamp(listed)} if listed else {}
+    def common_keys(self, view: View) -> dict[str, str]:
+        """For the role. With an env_file: what pip reads, where its relative paths start, and what to stamp."""
+        keys = {"id": self.id, "path": self.path, **paths.displacing(self, view, "directory")}
+        if listed := self.listed(view):
+            keys |= {"requirements": listed.pip, "folder": self.in_clone.rpartition("/")[0], "stamp": _stamp(listed)}
+        return keys
 
     def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
         if view[self.look()].absent:
@@ -121,7 +132,7 @@ class Environment(Resource, frozen=True, kw_only=True):
             return view.by_hand(
                 f"it exists, and is not {self.noun}", f"Rename {self.shown(view)}, or choose another env_name"
             )
-        if not {self.mark, *self.parts} <= set(signs):
+        if not {self.mark, *self.parts()} <= set(signs):
             return edited("its interpreter or another part of it is gone", f"rebuild {self.noun}{contents}")
         version = next((sign.removeprefix("version=") for sign in signs if sign.startswith("version=")), "")
         if self.version and version and not f"{version}.".startswith(".".join(self.version.split(".")[:2]) + "."):

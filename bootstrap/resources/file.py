@@ -40,9 +40,11 @@ class File(Resource, frozen=True, kw_only=True, tag="file"):
         if finding := paths.outside_group(self, view, entry, self.group):
             return finding
         if entry.kind == "unreadable":
-            return paths.unreadable(entry)
+            return paths.unreadable(self, view, entry)
         if paths.is_obstacle(entry, "file"):
             return paths.obstacle(self, view, entry, "file")
+        if self._is_current(view) and self._owner(view) not in (None, entry.uid):
+            return edited(f"it belongs to uid {entry.uid}, not to root", "give it back to root")
         if self._is_current(view):
             return paths.attribute_drift(self, view, entry, self.mode, self.group) or Finding("ok", "as written")
         if not entry.writable:
@@ -60,7 +62,7 @@ class File(Resource, frozen=True, kw_only=True, tag="file"):
     def item(self, view: View) -> Item:
         entry = view[self.look()]
         if self._is_current(view):
-            return self.as_item("attributes", mode=octal(self.mode), group=self.group)
+            return self.as_item("attributes", mode=octal(self.mode), group=self.group, owner=self._owner(view))
         is_file = entry.kind == "file"
         return self.as_item(
             "file",
@@ -68,6 +70,7 @@ class File(Resource, frozen=True, kw_only=True, tag="file"):
             validate=paths.judge_of(self.path),
             mode=octal(entry.mode if self.mode is None and is_file else self.mode),
             group=self.group,
+            owner=self._owner(view),
             parent_mode=octal(self.parent_mode),
             expected=digest(entry.content) if is_file else ABSENT,
             displace=paths.is_obstacle(entry, "file") or None,
@@ -95,6 +98,10 @@ class File(Resource, frozen=True, kw_only=True, tag="file"):
 
     def signature(self) -> object:
         return "file", _unstamped(self.content), self.mode, self.group
+
+    def _owner(self, view: View) -> int | None:
+        """Whoever owned one of a machine's files could change what every login runs."""
+        return 0 if view.command == "provision" and self.place == "remote" else None
 
     def _is_current(self, view: View) -> bool:
         entry = view[self.look()]

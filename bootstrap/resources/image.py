@@ -8,7 +8,7 @@ from bootstrap.files.edits import Item
 from bootstrap.formats import diffs, quoting
 from bootstrap.resources import paths
 from bootstrap.resources.base import Finding, Resource, Reversal, Trace, View, edited, missing
-from bootstrap.transport.queries import Look, Query
+from bootstrap.transport.queries import Ask, Look, Query
 
 
 class Image(Resource, frozen=True, kw_only=True, tag="image"):
@@ -19,34 +19,55 @@ class Image(Resource, frozen=True, kw_only=True, tag="image"):
     role: ClassVar[str] = "image"
 
     def queries(self) -> list[Query]:
-        return [self.look(), self._record()]
+        return [self.look(), self._record(), self._size()]
 
     def compare(self, view: View) -> Finding:
         entry, record = view[self.look()], view[self._record()]
         action = f"pull {self.pull}" if self.pull else "build it from this definition"
         diff = diffs.diff([], self.definition.splitlines())
-        if entry.kind == "unreadable":
-            return paths.unreadable(entry)
-        if paths.is_obstacle(entry, "file"):
-            return view.by_hand(f"it is a {paths.noun(entry.kind)}, wanted an image", f"Rename {self.shown(view)}")
+        if finding := paths.unusable(self, view, "file"):
+            return finding
         if not entry.absent and record.absent:
             return Finding(
                 "warning", "kept an image that labstrap did not make", f"Delete it to get the profile's: {view.again}"
             )
-        if not entry.absent and record.content.decode(errors="replace").strip() == self._stamp():
+        if finding := paths.taken_by_root(self, view, entry, self.path):
+            return finding
+        if not entry.absent and self._recorded(view)[0] == self._stamp() and not self._is_changed(view):
             return Finding("ok", f"pulled from {self.pull}" if self.pull else "built from its definition")
         if not entry.writable:
             return paths.cannot_write(self, view, entry)
+        if self._is_changed(view):
+            return edited("it was cut short or replaced", f"rename it to *.displaced, and {action}", diff)
         return missing(action, diff) if entry.absent else edited("it was made from another source", action, diff)
 
     def item(self, view: View) -> Item:
         source = {"pull": self.pull, "definition": self.definition, "modules": self.modules}
-        return {"id": self.id, "path": self.path, **source, "record": self._record().path, "stamp": self._stamp()}
+        way = {"displace": "yes"} if self._is_changed(view) else paths.displacing(self, view, "file")
+        return {
+            "id": self.id,
+            "path": self.path,
+            **source,
+            "record": self._record().path,
+            "stamp": self._stamp(),
+            **way,
+        }
 
     def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
         return (
             None if view[self.look()].absent else Reversal(f"jobs may use it; to delete it: rm {quoting.sh(self.path)}")
         )
+
+    def _recorded(self, view: View) -> tuple[str, str]:
+        """Its stamp, and its size if that was noted."""
+        stamp, _, size = view[self._record()].content.decode(errors="replace").partition("\n")
+        return stamp, size.strip()
+
+    def _is_changed(self, view: View) -> bool:
+        return view[self.look()].kind == "file" and self._recorded(view)[1] not in ("", view[self._size()].text.strip())
+
+    def _size(self) -> Ask:
+        return Ask(f"stat -L -c %s {quoting.sh(self.path)}", touches=self.path)
 
     def _stamp(self) -> str:
         return digest((self.pull + self.definition).encode())[:16]

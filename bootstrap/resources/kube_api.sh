@@ -33,19 +33,35 @@ review() {
   printf '{"apiVersion": "%s/v1", "kind": "%s", "spec": {%s}}' "$1" "$2" "$4" | api create --raw "/apis/$1/v1/$3" -f -
 }
 
-exists() {
-  said=$(api get --raw "/api/v1/namespaces/$namespace/$1") && said=yes
-  case $said in yes) echo yes ;; *NotFound*) echo no ;; *) echo hidden ;; esac
+# fetch KEY OBJECT: prints whether it exists, and leaves it in $said.
+fetch() {
+  if said=$(api get --raw "/api/v1/namespaces/$namespace/$2"); then echo "$1=yes" && return; fi
+  case $said in *NotFound*) echo "$1=no" ;; *) echo "$1=hidden" ;; esac
+  return 1
 }
 
-rights=$(review authorization.k8s.io SelfSubjectAccessReview selfsubjectaccessreviews \
-  "\"resourceAttributes\": {\"namespace\": \"$namespace\", \"verb\": \"list\", \"resource\": \"pods\"}") || {
+may() {
+  review authorization.k8s.io SelfSubjectAccessReview selfsubjectaccessreviews \
+    "\"resourceAttributes\": {\"namespace\": \"$namespace\", \"verb\": \"$1\", \"resource\": \"$2\"}"
+}
+
+# Of its content, only the registries' names are printed.
+describe_secret() {
+  fetch secret "secrets/$secret" || return 0
+  echo "registries=$(printf '%s\n' "$said" | sed -n 's/.*"[.]dockerconfigjson":"\([^"]*\)".*/\1/p' | base64 -d |
+    tr -d ' \n' | grep -o '"[^"]*":{' | tr -d '"{' | sed 's/:$//' | xargs)"
+  fetch account serviceaccounts/default || return 0
+  printf '%s\n' "$said" | grep -q "\"imagePullSecrets\":\[[^]]*\"$secret\"" && return
+  case $(may patch serviceaccounts) in *'"allowed":true'*) echo detached=mendable ;; *) echo detached=yes ;; esac
+}
+
+rights=$(may list pods) || {
   echo "failure=$(printf '%s\n' "$rights" | tail -n 1)"
   exit 0
 }
 case $rights in *'"allowed":true'*) echo allowed=yes ;; *) echo allowed=no ;; esac
 echo "user=$(review authentication.k8s.io SelfSubjectReview selfsubjectreviews '' | sed -n 's/.*"username":"\([^"]*\)".*/\1/p')"
-[ -z "$pvc" ] || echo "pvc=$(exists "persistentvolumeclaims/$pvc")"
-[ -z "$secret" ] || echo "secret=$(exists "secrets/$secret")"
+[ -z "$pvc" ] || fetch pvc "persistentvolumeclaims/$pvc"
+[ -z "$secret" ] || describe_secret
 [ -z "${pod-}" ] || api get --raw "/api/v1/namespaces/$namespace/pods/$pod" | sed -n "s/.*\"phase\":\"\([A-Za-z]*\)\".*/job|$pod|\1/p"
 exit 0

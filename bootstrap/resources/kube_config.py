@@ -51,7 +51,7 @@ class KubeConfig(Command, frozen=True, kw_only=True, tag="kubeconfig"):
         entry = view[self.look()]
         for file in self.files:
             if view[Look(file, read=True)].kind == "unreadable":
-                return paths.unreadable(view[Look(file, read=True)])
+                return paths.unreadable(self, view, view[Look(file, read=True)])
         try:
             absent, differing = self._absent(view), self._differing(view)
         except LeftAlone as error:

@@ -18,7 +18,7 @@ class Link(Resource, frozen=True, kw_only=True, tag="link"):
     def compare(self, view: View) -> Finding:
         entry = view[self.look()]
         if entry.kind == "unreadable":
-            return paths.unreadable(entry)
+            return paths.unreadable(self, view, entry)
         if self.points_right(view):
             return Finding("ok", f"links to {self.to}")
         if not entry.writable:

@@ -2,6 +2,7 @@
 
 import functools
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
@@ -76,6 +77,11 @@ class _OfMember(Kept, frozen=True, kw_only=True):
     def _compare(self, view: View, seen: dict[str, list[str]]) -> Finding:
         raise NotImplementedError
 
+    def _give_back(self, view: View, detail: str, path: str) -> Finding:
+        """Root changes no owner by a path that a member controls."""
+        command = f"chown -h {self.holdings.user} {quoting.sh(path)}"
+        return view.by_hand(detail, "See how that came about, and if it is harmless run this", [command])
+
 
 class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
     """Their home, and the roster's keys as a block. Keys that they add themselves stay."""
@@ -105,6 +111,8 @@ class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
                 if is_open
                 else Finding("ok", "no key is left")
             )
+        if seen and (finding := self._obstacle(view, seen)):
+            return finding
         try:
             wanted, present = self._wanted(view), self._present(view)
         except LeftAlone as error:
@@ -124,6 +132,16 @@ class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
             next_step = f"Ask for their public key, put it in the roster, then run: {view.again}"
             return Finding("warning", f"{self.holdings.user} has no way to log in", next_step)
         return Finding("ok", f"{len(held)} on record")
+
+    def _obstacle(self, view: View, seen: dict[str, list[str]]) -> Finding | None:
+        if seen["no_file"]:
+            return view.by_hand(f"{seen['no_file'][0]} is no file", "Move it away")
+        owners = (line.partition(" ")[::2] for line in seen["owner"])
+        # The folder on the share has its own resource.
+        strangers = [path for uid, path in owners if uid not in ("0", *seen["uid"]) and path != self.holdings.folder]
+        if foreign := [*seen["closed"], *strangers]:
+            return self._give_back(view, f"{foreign[0]} is not theirs, so sshd ignores their keys", foreign[0])
+        return None
 
     def _wanted(self, view: View) -> list[str]:
         kept = self._present(view) if self.keeps_access else []
@@ -204,8 +222,21 @@ class MemberCaches(_OfMember, frozen=True, kw_only=True, tag="member_caches"):
         return self.as_item("member_caches", user=self.holdings.user, names=list(self.holdings.caches))
 
     def _compare(self, view: View, seen: dict[str, list[str]]) -> Finding:
-        if seen and seen["home"][0] == self.path:
+        if not seen:
+            return self._to_link(self.holdings.caches)
+        if seen["home"][0] == self.path:
             return Finding("ok", "their home is on the share")
-        if names := ", ".join(seen["unlinked"] if seen else self.holdings.caches):
-            return missing(f"move {names} to the share and link them", detail=f"not linked to the share: {names}")
+        if seen["no_folder"]:
+            return view.by_hand(f"{seen['no_folder'][0]} is no folder", f"Ask {self.holdings.user} to rename it")
+        if seen["foreign_cache"]:
+            return self._give_back(view, f"they may not write in {seen['foreign_cache'][0]}", seen["foreign_cache"][0])
+        if seen["unlinked"]:
+            return self._to_link(seen["unlinked"])
+        if seen["dangling"]:
+            next_step = f"Ask {self.holdings.user} to mend or delete it, then run: {view.again}"
+            return Finding("warning", f"their own link {seen['dangling'][0]} leads nowhere", next_step)
         return Finding("ok", "linked")
+
+    def _to_link(self, caches: Sequence[str]) -> Finding:
+        names = ", ".join(caches)
+        return missing(f"move {names} to the share and link them", detail=f"not linked to the share: {names}")

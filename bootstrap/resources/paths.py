@@ -29,7 +29,10 @@ def noun(kind: str) -> str:
     return _NOUNS.get(kind, kind)
 
 
-def unreadable(entry: Entry) -> Finding:
+def unreadable(resource: Resource, view: View, entry: Entry) -> Finding:
+    """If it is the resource's own path, and another owner is why, the next step gives it back."""
+    if entry is view.seen.get(resource.look()) and (finding := another_owner(resource, view, entry)):
+        return Finding("unknown", f"cannot look at it: {finding.detail}", finding.next_step)
     where = f" (in {entry.anchor})" if entry.anchor else ""
     return Finding("unknown", f"cannot look at it: {entry.problem}{where}", "Make it readable, then try again.")
 
@@ -72,22 +75,53 @@ def outside_group(resource: Resource, view: View, entry: Entry, group: str | Non
 
 def another_owner(resource: Resource, view: View, entry: Entry) -> Finding | None:
     """In the user's own home, as after a stray sudo. Elsewhere a colleague may have made the same thing first."""
-    uid, home = view.host.uid if resource.place == "remote" else view.laptop.uid, resource.home(view)
-    if (
-        uid < 0
-        or entry.uid == uid
-        or entry.target
-        or resource.path == home
-        or not locations.lies_in(resource.path, home)
-    ):
+    uid, home = resource.own_uid(view), resource.home(view)
+    is_in_home = resource.path != home and locations.lies_in(resource.path, home)
+    if uid < 0 or entry.uid in (uid, -1) or entry.target or not is_in_home or view.settled is None:
         return None
-    # A link in the home may lead to a share, where others make things too. Only what was the user's counts.
-    if view.settled is None or (entry.uid != 0 and os.path.dirname(resource.path) != home):
+    # A link in a host's home may lead to a share, where others make things too.
+    if resource.place == "remote" and entry.uid != 0 and os.path.dirname(resource.path) != home:
         return None
-    detail, command = f"it belongs to uid {entry.uid}, not to you", f"chown {uid} {quoting.sh(resource.path)}"
+    return _give_back(resource, view, entry, resource.path, "chown")
+
+
+def taken_by_root(resource: Resource, view: View, entry: Entry, path: str) -> Finding | None:
+    """Of what labstrap has made for the user, wherever it lies. Where only root can write, root may have made it."""
+    if entry.uid != 0 or resource.own_uid(view) <= 0 or not entry.writable or view.settled is None:
+        return None
+    return _give_back(resource, view, entry, path, "chown -hR" if entry.kind == "directory" else "chown")
+
+
+def _give_back(resource: Resource, view: View, entry: Entry, path: str, chown: str) -> Finding:
+    detail = f"it belongs to uid {entry.uid}, not to you"
+    command = f"{chown} {resource.own_uid(view)} {quoting.sh(path)}"
     if resource.place == "laptop":
         return view.by_hand(detail, "Take it back", [f"sudo {command}"])
-    return view.ask_admin(detail, f"{resource.path} is in my home, but not mine. Could you run:", command)
+    return view.ask_admin(detail, f"{path} should be mine, but is not. Could you run:", command)
+
+
+def unusable(resource: Resource, view: View, kind: str, needed: int = 0) -> Finding | None:
+    """What can be told from outside about something that a role has built. `needed` adds to its owner's rights."""
+    entry = view[resource.look()]
+    needed |= 0o500 if kind == "directory" else 0o400
+    if entry.kind == "unreadable":
+        return unreadable(resource, view, entry)
+    if is_in_the_way(entry, kind):
+        return obstacle(resource, view, entry, kind) if entry.writable else cannot_write(resource, view, entry)
+    if entry.uid == resource.own_uid(view) and not entry.absent and entry.mode & needed != needed:
+        detail = f"mode is {octal(entry.mode)}, so it cannot be used"
+        return edited(detail, "open it again") if view.settled else view.by_hand(detail, "Open or rename it")
+    return None
+
+
+def is_in_the_way(entry: Entry, kind: str) -> bool:
+    """A role makes nothing through a broken link."""
+    return entry.kind != kind and (not entry.absent or bool(entry.target))
+
+
+def displacing(resource: Resource, view: View, kind: str) -> dict[str, str]:
+    """The key that lets a role move an obstacle aside."""
+    return {"displace": "yes"} if is_in_the_way(view[resource.look()], kind) else {}
 
 
 def attribute_drift(
@@ -125,7 +159,7 @@ def earlier_attributes(resource: Resource, view: View, trace: Trace, applied: in
 def uneditable(resource: Resource, view: View, entry: Entry, lines: list[str], where: str = "to") -> Finding | None:
     """Why somebody else's file cannot take our lines."""
     if entry.kind == "unreadable":
-        return unreadable(entry)
+        return unreadable(resource, view, entry)
     if is_obstacle(entry, "file"):
         return view.by_hand(f"it is a {noun(entry.kind)}, wanted a file", f"Rename {resource.shown(view)}")
     if entry.writable and (entry.absent or entry.mode & stat.S_IWUSR):

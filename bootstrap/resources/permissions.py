@@ -15,7 +15,7 @@ class Permissions(Resource, frozen=True, kw_only=True, tag="permissions"):
     def compare(self, view: View) -> Finding:
         entry = view[self.look()]
         if entry.kind == "unreadable":
-            return paths.unreadable(entry)
+            return paths.unreadable(self, view, entry)
         drift = None if entry.absent else paths.attribute_drift(self, view, entry, entry.mode & ~_OTHERS_WRITE, None)
         return drift or Finding("ok", "only you can write to it")
 

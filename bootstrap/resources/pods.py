@@ -7,7 +7,7 @@ from typing import Self
 from bootstrap.files.edits import Item
 from bootstrap.formats import quoting, sizes
 from bootstrap.resources.base import Finding, Resource, Reversal, Trace, View, edited, missing
-from bootstrap.resources.command import Command
+from bootstrap.resources.command import DISPLACE, Command
 from bootstrap.resources.meter import NEARLY_FULL
 from bootstrap.transport.login_shell import in_login_shell
 from bootstrap.transport.queries import Ask, Query
@@ -16,7 +16,14 @@ _IDLE_HOURS = 3
 # $home is a pattern, since only the site knows on which file system a workspace lies.
 _ENTER = 'for home in {home}; do cd "$home" 2>/dev/null && break; done || {{ echo no-home; exit 0; }}\n'
 _STATE = """[ -f .local/share/jupyter/kernels/{kernel}/kernel.json ] && echo kernel
-cd .venvs/{name} 2>/dev/null && [ -f pyvenv.cfg ] || exit 0
+path=.venvs/{name}
+if [ -d "$path" ]; then
+  [ -r "$path" ] && [ -x "$path" ] || echo closed
+  [ -z "$(find "$path" -maxdepth 0 -user 0)" ] || echo "roots=$PWD/$path"
+elif [ -e "$path" ] || [ -L "$path" ]; then
+  echo obstacle
+fi
+cd "$path" 2>/dev/null && [ -f pyvenv.cfg ] || exit 0
 echo "stamp=$(cat .labstrap-stamp 2>/dev/null)"
 while read -r package; do
   ls -d "${{package%-*.dist-info}}"-*.dist-info >/dev/null 2>&1 || echo "gone=${{package##*/}}"
@@ -40,6 +47,15 @@ class PodEnv(Command, frozen=True, kw_only=True, tag="pod_env"):
         said = view[self._state()].text.split()
         action = "start a small pod with no GPU, which makes it and ends"
         gone = [word.removeprefix("gone=").split("-")[0] for word in said if word.startswith("gone=")]
+        if taken := re.search(r"(?m)^roots=(.*)", view[self._state()].text):
+            command = f"chown -hR {view.host.uid} {quoting.sh(taken[1])}"
+            return view.ask_admin("it belongs to root", f"{taken[1]} should be mine. Could you run:", command)
+        if "obstacle" in said and view.settled is None:
+            return view.by_hand("it is no folder", f"In a pod, rename ~/.venvs/{self.name}")
+        if "obstacle" in said:
+            return edited("it is no folder", f"rename it to *.displaced, and {action}")
+        if "closed" in said:
+            return edited("its mode shuts you out", "open it again")
         if not any(word.startswith("stamp=") for word in said):
             return missing(action)
         if f"stamp={self.stamp}" not in said:
@@ -54,7 +70,12 @@ class PodEnv(Command, frozen=True, kw_only=True, tag="pod_env"):
         return Finding("ok", f"~/.venvs/{self.name} in the pod, with a Jupyter kernel")
 
     def item(self, view: View) -> Item:
-        return self.as_item("script", script=in_login_shell(self.launch), seconds=3600)
+        said = view[self._state()].text.split()
+        beside_it = f"{_ENTER.format(home=self.home_pattern)}path=.venvs/{quoting.sh(self.name)}"
+        if "closed" in said:
+            return self.as_item("script", script=f'{beside_it}\nchmod u+rwx "$path"')
+        clearing = f"({beside_it}\n{DISPLACE}) || exit\n" if "obstacle" in said else ""
+        return self.as_item("script", script=clearing + in_login_shell(self.launch), seconds=3600)
 
     def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
         return Reversal(f"packages are never uninstalled; in a pod it is ~/.venvs/{self.name}")

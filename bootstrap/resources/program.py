@@ -4,9 +4,9 @@ from typing import Self
 
 from bootstrap.files.edits import Item
 from bootstrap.formats import quoting
-from bootstrap.resources.base import Finding, Reversal, Trace, View, missing
+from bootstrap.resources.base import Finding, Reversal, Trace, View, edited, missing
 from bootstrap.resources.block import Block
-from bootstrap.resources.command import BIN, PATH, Command
+from bootstrap.resources.command import BIN, DISPLACE, PATH, Command
 from bootstrap.transport.queries import Ask, Query
 
 _INSTALL = """set -e
@@ -29,7 +29,13 @@ found=$({{ sha256sum || shasum -a 256; }} <"$draft" 2>/dev/null | cut -c1-64)
 [ "${{sha256:-$found}}" = "$found" ] || {{ echo "error: the download's SHA-256 is $found, not $sha256"; exit 1; }}
 [ "$(head -c 1 "$draft")" != '<' ] || {{ echo "error: $url is a web page, not a program"; exit 1; }}
 chmod 755 "$draft"
+{clear_the_way}
 mv "$draft" "$path\""""
+
+_SEARCH = """for name in {names}; do
+  found=$(command -v "$name") && [ -f "$found" ] && [ -x "$found" ] && [ -s "$found" ] && echo "$found"
+done
+exit 0"""
 
 
 class Program(Command, frozen=True, kw_only=True, tag="program"):
@@ -47,14 +53,24 @@ class Program(Command, frozen=True, kw_only=True, tag="program"):
         if found := view[self._search()].text.strip():
             return Finding("ok", f"found at {found.splitlines()[0]}")
         detail = f"{' or '.join(self.names)} was not found"
+        if self._is_taken(view):
+            detail = f"{self.shown(view)} is not a program that can run"
         if not self.urls:
             return view.by_hand(detail, self.how or f"Install {self.names[0]}")
         check = "checking its SHA-256" if self.sha256 or self.checksum_urls else "which has no published checksum"
-        return missing(f"download {self.urls[0]}, {check}", detail=detail)
+        action = f"download {self.urls[0]}, {check}"
+        if self._is_taken(view):
+            return edited(detail, f"rename it to *.displaced, and {action}")
+        return missing(action, detail=detail)
 
     def item(self, view: View) -> Item:
         urls, checksums = (" ".join(map(quoting.sh, each)) for each in (self.urls, self.checksum_urls))
-        script = _INSTALL.format(urls=urls, checksum_urls=checksums, checksums="yes" if checksums else "''")
+        script = _INSTALL.format(
+            urls=urls,
+            checksum_urls=checksums,
+            checksums="yes" if checksums else "''",
+            clear_the_way=DISPLACE if self._is_taken(view) else "",
+        )
         return self.as_item(
             "script", script=f"path={quoting.sh(self.path)} sha256={quoting.sh(self.sha256)}\n{script}", seconds=900
         )
@@ -62,8 +78,12 @@ class Program(Command, frozen=True, kw_only=True, tag="program"):
     def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
         return None if view[self.look()].absent else Reversal("programs are never uninstalled")
 
+    def _is_taken(self, view: View) -> bool:
+        entry = view[self.look()]
+        return entry.kind != "unreadable" and (not entry.absent or bool(entry.target))
+
     def _search(self) -> Ask:
-        return Ask(f"{PATH}; for name in {' '.join(map(quoting.sh, self.names))}; do command -v $name; done; :")
+        return Ask(f"{PATH}\n{_SEARCH.format(names=' '.join(map(quoting.sh, self.names)))}")
 
 
 class PathBlock(Block, frozen=True, kw_only=True, tag="path_block"):

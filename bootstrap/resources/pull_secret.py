@@ -6,7 +6,7 @@ from typing import Self
 
 from bootstrap.files.items import Outcome
 from bootstrap.formats import quoting
-from bootstrap.resources.base import Finding, Reversal, Trace, View, missing
+from bootstrap.resources.base import Finding, Reversal, Trace, View, edited, missing
 from bootstrap.resources.command import SecretSource
 from bootstrap.resources.kube_access import OnCluster
 from bootstrap.transport.hands import Hands
@@ -22,7 +22,7 @@ class PullSecret(OnCluster, frozen=True, kw_only=True, tag="pull_secret"):
     def compare(self, view: View) -> Finding:
         found = self.cluster.said(view).get("secret")
         if found == "yes":
-            return Finding("ok", f"the secret {self.cluster.secret} exists")
+            return self._compare_existing(view)
         if found == "no":
             return missing(
                 f"store {self.robot}'s secret as {self.cluster.secret}, for pods of the default service account"
@@ -32,16 +32,14 @@ class PullSecret(OnCluster, frozen=True, kw_only=True, tag="pull_secret"):
         )
 
     def act(self, view: View, hands: Hands, secret: SecretSource) -> Outcome:
-        password, name = (
-            secret(f"{self.robot}@{self.registry}", ROBOT_SECRET, f"Secret of {self.robot}"),
-            self.cluster.secret,
-        )
-        if password is None:
-            return Outcome(self.id, "left_alone", f"it needs the robot's secret, from a terminal or {ROBOT_SECRET}")
-        base = f"/api/v1/namespaces/{self.cluster.namespace}"
-        created = self._kubectl(hands, f"create --raw {base}/secrets -f - >/dev/null", self._manifest(password))
-        if created.status:
-            return Outcome(self.id, "failed", created.text)
+        name, base = self.cluster.secret, f"/api/v1/namespaces/{self.cluster.namespace}"
+        if self.cluster.said(view).get("secret") != "yes":
+            password = secret(f"{self.robot}@{self.registry}", ROBOT_SECRET, f"Secret of {self.robot}")
+            if password is None:
+                return Outcome(self.id, "left_alone", f"it needs the robot's secret, from a terminal or {ROBOT_SECRET}")
+            created = self._kubectl(hands, f"create --raw {base}/secrets -f - >/dev/null", self._manifest(password))
+            if created.status:
+                return Outcome(self.id, "failed", created.text)
         account = self._kubectl(hands, f"get --raw {base}/serviceaccounts/default 2>/dev/null")
         if not account.status:
             names = [each["name"] for each in json.loads(account.text).get("imagePullSecrets", [])]
@@ -50,8 +48,22 @@ class PullSecret(OnCluster, frozen=True, kw_only=True, tag="pull_secret"):
         return Outcome(self.id, "changed", f"ask {view.admin} to attach it to your pods" if account.status else "")
 
     def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
-        command = f"kubectl -n {self.cluster.namespace} delete secret {self.cluster.secret}"
-        return Reversal(f"jobs may need it; to delete it: {command}")
+        return Reversal(f"jobs may need it; to delete it: {self._deletion()}")
+
+    def _compare_existing(self, view: View) -> Finding:
+        said, name = self.cluster.said(view), self.cluster.secret
+        if self.registry not in said.get("registries", "").split():
+            detail = f"the secret {name} holds no login for {self.registry}"
+            return view.by_hand(detail, "If no colleague's job needs it, delete it", [self._deletion()])
+        detail = f"the default service account does not use {name}"
+        if said.get("detached") == "mendable":
+            return edited(detail, "attach it")
+        if "detached" in said:
+            return Finding("warning", detail, f"Ask {view.admin} to attach it to your pods.")
+        return Finding("ok", f"the secret {name} exists")
+
+    def _deletion(self) -> str:
+        return f"kubectl -n {self.cluster.namespace} delete secret {self.cluster.secret}"
 
     def _kubectl(self, hands: Hands, arguments: str, stdin: str = "") -> Output:
         kubectl = f"kubectl --request-timeout 20s -n {self.cluster.namespace} {arguments}"

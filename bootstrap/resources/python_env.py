@@ -26,7 +26,9 @@ class PythonEnv(Environment, frozen=True, kw_only=True, tag="python_env"):
     role: ClassVar[str] = "python_env"
     noun: ClassVar[str] = "a virtual environment"
     mark: ClassVar[str] = "pyvenv.cfg"
-    parts: ClassVar[tuple[str, ...]] = ("bin/activate", "bin/python")
+
+    def parts(self) -> tuple[str, ...]:
+        return "bin/activate", "bin/python"
 
     def queries(self) -> list[Query]:
         return [*super().queries(), *self._from_modules()]
@@ -59,7 +61,7 @@ class PythonEnv(Environment, frozen=True, kw_only=True, tag="python_env"):
         ]
         keys = {"python": self.python, "modules": self.modules, "tool": self.tool, "packages": self.packages}
         lookup = {"wheel_lookup": self.wheel_lookup, "names": names} if self.wheel_lookup else {}
-        return {"id": self.id, "path": self.path, **keys, **lookup, **self.file_keys(view)}
+        return {**self.common_keys(view), **keys, **lookup}
 
     def _from_modules(self) -> list[Ask]:
         if not self.modules or not (self.packages or self.env_file):

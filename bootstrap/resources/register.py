@@ -10,6 +10,8 @@ from bootstrap.transport.queries import Ask
 
 _OURS = f"""grep -rhs . {GRANTS} | sed 's/^/grant:/'
 grep -H . /etc/sudoers.d/labstrap-* 2>/dev/null | sed 's/^/sudo:/'
+find /etc/sudoers.d -name 'labstrap-*' ! -type l \\( ! -type f -printf 'no_file:%p\\n' \\
+  -o \\( ! -user 0 -o -perm /022 \\) -printf 'distrusted:%p\\n' \\) 2>/dev/null
 for file in /etc/ssh/sshd_config.d/labstrap-left-*.conf; do [ -f "$file" ] && echo "deny:$(cat "$file")"; done
 grep -qiE '^ *Include +(/etc/ssh/)?sshd_config.d/' /etc/ssh/sshd_config && echo includes:
 exit 0"""
@@ -55,6 +57,8 @@ class Register:
         self.expiry: dict[str, str] = {}
         self.has_password: set[str] = set()
         self.sudo: dict[str, str] = defaultdict(str)
+        # By path: why sudo does not read one of our rules.
+        self.ignored: dict[str, str] = {}
         # By user, then by lab.
         self.grants: dict[str, dict[str, Grant]] = defaultdict(dict)
         self.denied: set[str] = set()
@@ -80,6 +84,8 @@ class Register:
                 self.has_password.update([user] if has_password == "1" else [])
             case "sudo", (path, *rule):
                 self.sudo[path] += ":".join(rule) + "\n"
+            case "no_file" | "distrusted", (path,):
+                self.ignored[path] = kind
             case "grant", (lab, user, groups, until):
                 self.grants[user][lab] = Grant(tuple(filter(None, groups.split(","))), until)
             case "deny", (line,):

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from typing import Self
+from typing import ClassVar, Self
 
 from bootstrap.files.disk import LeftAlone
 from bootstrap.files.items import Outcome
@@ -21,6 +21,8 @@ _ROUND_TRIP = """printf '{{"ServerURL":"https://labstrap.invalid","Username":"te
 class RegistryLogin(Command, frozen=True, kw_only=True, tag="registry_login"):
     client: Client
     user: str
+
+    nested: ClassVar[bool] = True
 
     def queries(self) -> list[Query]:
         return [self.client.look(), self.client.stores()]

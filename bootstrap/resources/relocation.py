@@ -28,9 +28,11 @@ class Relocation(Link, frozen=True, kw_only=True, tag="relocation"):
         entry, destination = view[self.look()], view[self._destination()]
         for each in (entry, destination):
             if each.kind == "unreadable":
-                return paths.unreadable(each)
+                return paths.unreadable(self, view, each)
         if paths.is_obstacle(destination, "directory"):
             return view.by_hand(f"{self.to} is a {paths.noun(destination.kind)}, wanted a folder", f"Rename {self.to}")
+        if finding := paths.taken_by_root(self, view, destination, self.to):
+            return finding
         if entry.kind == "directory":
             return self._move(view)
         if not view[self._aside()].absent:

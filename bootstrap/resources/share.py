@@ -170,6 +170,8 @@ class Homes(Kept, frozen=True, kw_only=True, tag="homes"):
             return create
         if finding := unmounted(view, self.path) or sight.unreadable():
             return finding
+        if sight.status.kind != "directory" if sight.status else "link" in sight.said:
+            return view.by_hand("it is a file or a broken link, not a folder", f"Put the folder back at {self.path}")
         is_local = mounts.mount_point(sight.said.get("real", self.path), mounted) == "/"
         is_mount_point = os.path.dirname(self.path) in _MOUNT_FOLDERS and not sight.said.get("first")
         if is_local and (sight.status is None or is_mount_point):
@@ -210,13 +212,13 @@ class DataFolder(Kept, frozen=True, kw_only=True, tag="data_folder"):
             return missing(f"see that it has the group {self.group} and mode {octal(_DATA_MODE)}") if found else create
         if finding := sight.unreadable():
             return finding
+        if (found and found.kind != "directory") or "link" in sight.said:
+            return view.by_hand("it is a link or a file, not a folder", "Name the real folder in the profile")
         if found is None:
             is_possible = parent.root_writes or ("group_writes" in parent.said and self.makers) or not parent.status
             return (
                 create if is_possible else on_the_server(view, "it is missing", self.path, None, gid, _DATA_MODE, False)
             )
-        if found.kind != "directory" or "link" in sight.said:
-            return view.by_hand("it is a link or a file, not a folder", "Name the real folder in the profile")
         mode = self._mode(found)
         may_change = found.uid >= FIRST_UID or parent.root_writes
         if (finding := differences(found, found.uid, gid, mode)) and not may_change:

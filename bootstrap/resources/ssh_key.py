@@ -39,12 +39,17 @@ class SshKey(Resource, frozen=True, kw_only=True, tag="ssh_key"):
     def compare(self, view: View) -> Finding:
         entry = view[self.look()]
         if entry.kind == "unreadable":
-            return paths.unreadable(entry)
+            return paths.unreadable(self, view, entry)
+        if paths.is_in_the_way(entry, "file"):
+            detail = f"it is a {paths.noun(entry.kind)}, wanted a key"
+            return view.by_hand(detail, f"Put the key back, or rename {self.shown(view)} to get a new one")
         if entry.absent:
             how = "ssh-keygen asks for a passphrase" if view.interactive else "with no terminal it gets no passphrase"
             return missing(f"make a new ed25519 key; {how}")
         if not ssh_keys.is_private_key(entry.content):
             return Finding("waiting", "it is not a private ssh key", f"Name another: {view.again} --set key=PATH")
+        if finding := paths.another_owner(self, view, entry):
+            return finding
         if entry.mode & _OTHERS and view.laptop.system != "win32":
             wanted = octal(entry.mode & ~_OTHERS)
             return edited(f"mode is {octal(entry.mode)}, so ssh ignores the key; wanted {wanted}", f"chmod {wanted}")

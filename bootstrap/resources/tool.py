@@ -1,12 +1,20 @@
 """A program built from a checksummed source archive into the group's tree, with its modulefile."""
 
+import os
 from typing import ClassVar, Self
 
 from bootstrap.files.edits import Item
-from bootstrap.formats import diffs
+from bootstrap.formats import diffs, quoting
 from bootstrap.resources import paths
 from bootstrap.resources.base import Finding, Resource, Reversal, Trace, View, edited, missing
-from bootstrap.transport.queries import Look, Query
+from bootstrap.transport.queries import Ask, Look, Query
+
+# Programs and libraries are known by their size, since reading them all would make a check slow.
+_STATE = """cd {path} 2>/dev/null || exit 0
+{{ find bin -maxdepth 1 -type f -perm -u+x -printf '%s %p\\n'; find lib -maxdepth 1 -type f -printf '%s %p\\n'; }} \\
+  2>/dev/null | grep -sFvxf - .labstrap-contents | sed 's/^[0-9]*/damaged/'
+find . -maxdepth 2 ! -type l \\( ! -perm -g+r -o -perm /022 {other_group} \\) -printf 'closed %p\\n' -quit 2>/dev/null
+exit 0"""
 
 
 class Tool(Resource, frozen=True, kw_only=True, tag="tool"):
@@ -21,13 +29,15 @@ class Tool(Resource, frozen=True, kw_only=True, tag="tool"):
     role: ClassVar[str] = "tool"
 
     def queries(self) -> list[Query]:
-        return [self.look(), self._mark("built"), self._mark("unfinished"), self._modulefile()]
+        return [self.look(), self._mark("built"), self._mark("unfinished"), self._modulefile(), self._state()]
 
     def compare(self, view: View) -> Finding:
         entry, built, modulefile = view[self.look()], view[self._mark("built")], view[self._modulefile()]
-        for each in (entry, built, modulefile):
+        if finding := paths.unusable(self, view, "directory"):
+            return finding
+        for each in (built, modulefile):
             if each.kind == "unreadable":
-                return paths.unreadable(each)
+                return paths.unreadable(self, view, each)
         if entry.absent or not view[self._mark("unfinished")].absent:
             finding = missing(f"build it from {self.urls[0]}", diffs.diff([], self.build.splitlines()))
             return finding if entry.writable else paths.cannot_write(self, view, entry)
@@ -35,6 +45,8 @@ class Tool(Resource, frozen=True, kw_only=True, tag="tool"):
             return view.by_hand(
                 "it was not built from the profile's archive", f"Rename {self.path}, or name another version"
             )
+        if finding := self._damage(view):
+            return finding
         if modulefile.content == self.module_text.encode():
             return Finding("ok", "built, with its modulefile")
         if not modulefile.writable:
@@ -45,10 +57,37 @@ class Tool(Resource, frozen=True, kw_only=True, tag="tool"):
 
     def item(self, view: View) -> Item:
         keys = ("id", "path", "urls", "sha256", "build", "modules", "group", "modulefile", "module_text")
-        return {key: getattr(self, key) for key in keys}
+        faults = self._faults(view)
+        mending = {"displace": "yes"} if "damaged" in faults else {"reopen": "yes"} if faults else {}
+        return {key: getattr(self, key) for key in keys} | mending | paths.displacing(self, view, "directory")
 
     def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
         return None if view[self.look()].absent else Reversal("the whole group may be using it")
+
+    def _damage(self, view: View) -> Finding | None:
+        faults, owner = self._faults(view), view[self.look()].uid
+        if "damaged" in faults:
+            finding = edited(f"{faults['damaged']} is gone or changed", "rename it to *.displaced, and build it again")
+        elif faults:
+            name = os.path.normpath(f"{self.path}/{faults['closed']}")
+            finding = edited(f"{name} has another group or mode", "let the group read it, and only its owner write")
+        else:
+            return None
+        if owner != view.host.uid:
+            return view.by_hand(finding.detail, f"Ask its owner (uid {owner}) to run their own `labstrap setup`")
+        return finding
+
+    def _faults(self, view: View) -> dict[str, str]:
+        """An example of each kind. A build that was interrupted is simply finished."""
+        if not view[self._mark("unfinished")].absent:
+            return {}
+        if view[self._mark("built")].kind == "unreadable":
+            return {"closed": "."}
+        return dict(line.partition(" ")[::2] for line in view[self._state()].text.splitlines())
+
+    def _state(self) -> Ask:
+        other_group = f"-o ! -group {quoting.sh(self.group)}" if self.group else ""
+        return Ask(_STATE.format(path=quoting.sh(self.path), other_group=other_group), touches=self.path)
 
     def _mark(self, name: str) -> Look:
         return Look(f"{self.path}/.labstrap-{name}", read=True)

@@ -42,7 +42,7 @@ class KeyCopy(Resource, frozen=True, kw_only=True, tag="key_copy"):
                 offer=Offer(_QUESTION, "windows_key", "yes"),
             )
         if copy.kind == "unreadable":
-            return paths.unreadable(copy)
+            return paths.unreadable(self, view, copy)
         if copy.absent:
             return missing(f"copy {self.shown(view, self.source)} there")
         if copy.content != source.content:

@@ -27,6 +27,7 @@ def look(query: Look) -> Entry:
     parent = os.path.dirname(os.path.realpath(path) if entry.target and query.follow else path)
     try:
         found = os.stat(path, follow_symlinks=query.follow)
+        entry.mode, entry.uid = stat.S_IMODE(found.st_mode), found.st_uid
         if query.read and stat.S_ISREG(found.st_mode):
             if found.st_size > MAX_CONTENT:
                 raise OSError(0, "it is too large to read")
@@ -39,8 +40,7 @@ def look(query: Look) -> Entry:
             parent = os.path.dirname(parent)
         entry.problem, entry.anchor = str(error.strerror), parent
     else:
-        entry.kind, entry.mode = kind_of(found.st_mode), stat.S_IMODE(found.st_mode)
-        entry.uid, entry.gid, entry.group = found.st_uid, found.st_gid, group_name(found.st_gid)
+        entry.kind, entry.gid, entry.group = kind_of(found.st_mode), found.st_gid, group_name(found.st_gid)
     entry.writable = os.path.isdir(parent) and os.access(parent, os.W_OK)
     return entry
 

@@ -72,13 +72,12 @@ def _answer(query: Look | Ask, records: Records) -> Entry | Output | NoAnswer:
         return Output(int(status), text) if status.isdigit() else NoAnswer("the host lacks the base64 command")
     entry = Entry(kind="unreadable", writable="writable" in records)
     entry.target = os.fsdecode(decoded("target")).removesuffix("\n")
+    if "stat" in records:
+        mode, uid, gid, _, group = records["stat"][0].split(" ", 4)
+        entry.kind, entry.mode = kind_of(int(mode, 16)), stat.S_IMODE(int(mode, 16))
+        entry.uid, entry.gid, entry.group = int(uid), int(gid), gid if group == "UNKNOWN" else group
+        entry.content = decoded("data")
     if "error" in records:
         entry.problem, entry.anchor = records["error"][0], os.fsdecode(decoded("anchor"))
         entry.kind = "absent" if entry.problem in _ABSENT else "unreadable"
-        return entry
-    mode, uid, gid, _, entry.group = records["stat"][0].split(" ", 4)
-    entry.kind, entry.mode = kind_of(int(mode, 16)), stat.S_IMODE(int(mode, 16))
-    entry.uid, entry.gid, entry.content = int(uid), int(gid), decoded("data")
-    if entry.group == "UNKNOWN":
-        entry.group = gid
     return entry

@@ -29,6 +29,19 @@ flock 8 2>/dev/null || :
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
+if [ -O "$path" ] && { [ ! -r "$path" ] || { [ -d "$path" ] && [ ! -x "$path" ]; }; }; then
+  chmod u+rwX "$path"
+  echo changed
+fi
+
+# With $displace, what is at $path is renamed. Nothing is deleted.
+clear_the_way() {
+  [ -n "${displace-}" ] && { [ -e "$path" ] || [ -L "$path" ]; } || return 0
+  aside=$path.displaced number=1
+  while [ -e "$aside" ] || [ -L "$aside" ]; do aside=$path.displaced-$((number += 1)); done
+  mv "$path" "$aside"
+}
+
 # download FILE: from the first of $urls that has it, provided that it matches $sha256.
 download() {
   for url in $urls; do
@@ -67,6 +80,7 @@ finish_environment() {
 
 # An empty prefix that conda accepts, marked until it is whole, and kept to $channel.
 begin_conda_prefix() {
+  clear_the_way
   mkdir -p "$path/conda-meta"
   : >"$path/.labstrap-unfinished"
   touch "$path/conda-meta/history"

@@ -54,3 +54,11 @@ class Cluster(Host):
         }.items():
             member.write(f".says-{command}", output)
         return member
+
+    def prepare_for_images(self, member, apptainer):
+        """Makes Apptainer a module. Returns the definition of a tiny image that needs no network."""
+        need("busybox", "newuidmap")
+        self.sh(f"""echo 'prepend_path("PATH", "{apptainer}/bin")' >/opt/site/modules/apptainer.lua""")
+        member.sh("mkdir -p root/bin root/etc; touch root/etc/passwd root/etc/group; cp /bin/busybox root/bin/")
+        member.sh("for name in sh cat; do ln -s busybox root/bin/$name; done")
+        return f"Bootstrap: localimage\nFrom: {member.home}/root\n%post\n  echo made >/stamp\n"

@@ -1,5 +1,7 @@
 """Small real packages and repositories, so that pip and git have something to fetch without a network."""
 
+import hashlib
+import subprocess
 import zipfile
 
 
@@ -31,3 +33,15 @@ def make_repository(member, **files):
         member.write(f"{path}/{name}", content)
     member.sh(f"cd {path}; git init -q; git add .; git -c user.name=Lab -c user.email=lab@example.org commit -qm Start")
     return f"file://{path}"
+
+
+def make_source_archive(folder):
+    """hello.tar.gz, which builds the usual way. Returns its checksum."""
+    source = folder / "hello-1.2"
+    source.mkdir()
+    (source / "configure").write_text('#!/bin/sh\necho "${1#--prefix=}" >prefix\n')
+    (source / "configure").chmod(0o755)
+    (source / "Makefile").write_text('all:\n\t:\ninstall:\n\tinstall -D -m 700 hello "$(shell cat prefix)/bin/hello"\n')
+    (source / "hello").write_text("#!/bin/sh\necho built here\n")
+    subprocess.run(["tar", "-czf", "hello.tar.gz", source.name], cwd=folder, check=True)
+    return hashlib.sha256((folder / "hello.tar.gz").read_bytes()).hexdigest()

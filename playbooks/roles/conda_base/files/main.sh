@@ -11,6 +11,8 @@ if [ -n "${shared-}" ]; then
   packages_folder=$scratch/pkgs
 fi
 begin_conda_prefix
+[ -z "${shared-}" ] || chmod a+rx "$path"
+[ -x "$path/bin/conda" ] || find "$path/conda-meta" -name 'conda-[0-9]*.json' -delete
 # /tmp may forbid running programs.
 cp "$scratch/bin/micromamba" "$path/.micromamba"
 if ! grep -q 'pkgs_dirs\|ssl_verify' "$path/.condarc"; then

@@ -16,3 +16,4 @@ argument_specs:
           urls: { type: list, elements: str, required: true, description: "Where to fetch it; the first that answers is used." }
           sha256: { type: str, required: true, description: "The archive's checksum." }
           shared: { type: str, description: "Any text makes it one for all accounts of the machine." }
+          displace: { type: str, description: "Any text renames what is at the path to *.displaced first." }

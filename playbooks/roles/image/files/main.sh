@@ -1,5 +1,5 @@
 # shellcheck disable=SC2154,SC2164
-if [ -f "$path" ] && [ "$(cat "$record" 2>/dev/null)" = "$stamp" ]; then exit 0; fi
+if [ -f "$path" ] && [ -z "${displace-}" ] && [ "$(head -n 1 "$record" 2>/dev/null)" = "$stamp" ]; then exit 0; fi
 engine=$(command -v apptainer || command -v singularity) || needs_admin "the host has neither apptainer nor singularity"
 
 # Layers would fill the home's quota, and a network file system breaks a build.
@@ -15,6 +15,7 @@ fi
 # Copied, not moved, so that it takes the folder's group.
 cp "$scratch/image.sif" "$record-new"
 echo unfinished >"$record"
+clear_the_way
 mv "$record-new" "$path"
-echo "$stamp" >"$record"
+printf '%s\n' "$stamp" "$(wc -c <"$path")" >"$record"
 echo changed

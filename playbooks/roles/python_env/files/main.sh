@@ -1,5 +1,6 @@
 # shellcheck disable=SC2154,SC2086
 unfinished=$path/.labstrap-unfinished own=$path/bin/python
+clear_the_way
 
 if [ -e "$unfinished" ] || [ ! -f "$path/pyvenv.cfg" ] || [ ! -f "$path/bin/activate" ] || [ ! -x "$own" ]; then
   mkdir -p "$path"

@@ -20,3 +20,4 @@ argument_specs:
           requirements: { type: str, description: "The text of a requirements file." }
           folder: { type: str, description: "Where its relative paths start." }
           stamp: { type: str, description: "Recorded in the environment once it is whole." }
+          displace: { type: str, description: "Any text renames what is at the path to *.displaced first." }

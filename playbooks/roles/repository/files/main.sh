@@ -5,6 +5,7 @@ export GIT_SSH_COMMAND="ssh -o BatchMode=yes -o ConnectTimeout=15"
 # It is made beside its place and renamed, so an interrupted one never passes for a repository.
 rm -rf "$path.labstrap-new"
 git clone --quiet -- "$url" "$path.labstrap-new"
+clear_the_way
 [ ! -d "$path" ] || rmdir "$path"
 mv "$path.labstrap-new" "$path"
 echo changed

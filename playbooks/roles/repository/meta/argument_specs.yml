@@ -12,3 +12,4 @@ argument_specs:
           needs: { type: list, elements: str, description: Ids of earlier steps that must have succeeded. }
           url: { type: str, required: true }
           path: { type: str, required: true, description: "Absolute, and absent or an empty folder." }
+          displace: { type: str, description: "Any text renames what is at the path to *.displaced first." }

@@ -18,3 +18,5 @@ argument_specs:
           group: { type: str, description: "The group that may read it." }
           modulefile: { type: str, required: true, description: "The modulefile's path." }
           module_text: { type: str, required: true, description: "Its content." }
+          displace: { type: str, description: "Any text renames what is at the path to *.displaced first." }
+          reopen: { type: str, description: "Any text gives a built one its group and modes again." }
