@@ -8,8 +8,9 @@ from bootstrap.engine.results import Preview
 from bootstrap.engine.session import Session
 from bootstrap.errors import Refusal, Stopped
 from bootstrap.transport import probe
+from bootstrap.transport.held_session import HostBusy
 from bootstrap.transport.host import HostLost
-from bootstrap.transport.host_lock import HostBusy, host_lock
+from bootstrap.transport.host_lock import host_lock
 
 
 class NotConfirmed(Refusal):

@@ -1,10 +1,10 @@
 """Keeping two runs, even from two laptops, from changing one account at once."""
 
 import contextlib
-import subprocess
 from collections.abc import Iterator
 
-from bootstrap.transport.host import Host, HostLost, ended, read_until, send
+from bootstrap.transport.held_session import BUSY, HELD, held_session
+from bootstrap.transport.host import Host
 
 STATE_FOLDER = ".local/state/labstrap"
 
@@ -17,33 +17,15 @@ _HOLD = f"""hold() {{
   fi
   return 0
 }}
-if hold >/dev/null 2>&1; then echo @@labstrap-held; read -r _; else echo @@labstrap-busy; fi; exit
+if hold >/dev/null 2>&1; then echo {HELD}; read -r _; else echo {BUSY}; fi; exit
 """
-
-
-class HostBusy(Exception):
-    pass
 
 
 @contextlib.contextmanager
 def host_lock(host: Host, deadline: float) -> Iterator[None]:
-    with ended(host.start()) as session:
-        send(session, _HOLD)
-        if read_until(session, rb"@@labstrap-(held|busy)", deadline)[1] == b"busy":
-            raise HostBusy
-        try:
-            host.run(":", deadline)
-        except HostLost:
-            # With MaxSessions 1 the lock would shut out the work. The writer's own lock still applies.
-            _release(session)
+    """Raises HostBusy. On a host that allows one session only, just the writer's own lock applies."""
+    with held_session(host, _HOLD, deadline, seconds_to_end=2) as release:
         try:
             yield
         finally:
-            _release(session)
-
-
-def _release(session: "subprocess.Popen[bytes]") -> None:
-    assert session.stdin is not None
-    with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-        session.stdin.close()
-        session.wait(2)
+            release()

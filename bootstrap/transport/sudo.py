@@ -1,12 +1,11 @@
 """Working as root through sudo. A password travels on stdin only."""
 
-import contextlib
 import shlex
 import subprocess
 from collections.abc import Sequence
 
 from bootstrap.transport import probe
-from bootstrap.transport.host import Host
+from bootstrap.transport.host import Host, send
 
 # -k, so that sudo reads the password every time, and the shell never gets it.
 _WITH_PASSWORD, _WITHOUT = ("sudo", "-S", "-k", "-H", "--prompt="), ("sudo", "-n", "-H")
@@ -28,10 +27,8 @@ class SudoHost(Host):
 
     def start(self) -> "subprocess.Popen[bytes]":
         process = super().start()
-        if self.sudo_password is not None and process.stdin:
-            with contextlib.suppress(BrokenPipeError):
-                process.stdin.write(f"{self.sudo_password}\n".encode())
-                process.stdin.flush()
+        if self.sudo_password is not None:
+            send(process, f"{self.sudo_password}\n")
         return process
 
 

@@ -17,8 +17,9 @@ from bootstrap.features.machine import GROUP, PACKAGES, SHARE
 from bootstrap.files.items import Outcome
 from bootstrap.resources.base import Resource
 from bootstrap.transport import probe
+from bootstrap.transport.held_session import HostBusy
 from bootstrap.transport.host import HostLost
-from bootstrap.transport.host_lock import HostBusy, host_lock
+from bootstrap.transport.host_lock import host_lock
 
 _MAX_ROUNDS = 10
 
