@@ -4,7 +4,6 @@ import click
 
 from bootstrap.cli import options
 from bootstrap.cli.terminal import Terminal
-from bootstrap.engine.changing import NotConfirmed
 from bootstrap.engine.fleet import preparing, provisioning
 from bootstrap.engine.fleet.crew import Crew
 from bootstrap.engine.results import Preview, Report, exit_code
@@ -52,14 +51,10 @@ def command(
     outcome: Report | Preview
     with Terminal(yes, output_format == "json") as terminal:
         crew, earlier = Crew(setup, terminal, only), draft.saved.inputs if draft.saved else None
-        try:
-            if dry_run:
-                outcome = provisioning.preview(crew, draft.lock, draft.notes)
-            else:
-                outcome = provisioning.provision(crew, draft.lock, earlier, draft.notes)
-        except NotConfirmed as refusal:
-            refusal.next_step = "" if terminal.interactive else "To go ahead, add --yes."
-            raise
+        if dry_run:
+            outcome = provisioning.preview(crew, draft.lock, draft.notes)
+        else:
+            outcome = provisioning.provision(crew, draft.lock, earlier, draft.notes)
     if output_format == "json":
         ending = {"hosts": outcome.hosts, "invitations": outcome.invitations} if isinstance(outcome, Report) else {}
         click.echo(as_json.document(results=outcome.results, notes=draft.notes, **ending))

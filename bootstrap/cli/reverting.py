@@ -5,7 +5,6 @@ from collections.abc import Callable
 from bootstrap.cli import options
 from bootstrap.cli.terminal import Terminal, preview_lines
 from bootstrap.engine import store
-from bootstrap.engine.changing import NotConfirmed
 from bootstrap.engine.fleet.crew import Crew
 from bootstrap.engine.results import Preview, Report, exit_code
 from bootstrap.engine.session import Session
@@ -23,16 +22,11 @@ def revert(
 ) -> int:
     lock = store.Lock(name)
     with Terminal(yes, output_format == "json") as terminal:
-        try:
-            setup = store.load(name)
-            outcome = (
-                of_fleet(Crew(setup, terminal, only), lock)
-                if setup.fleet
-                else of_member(Session(setup, terminal, only), lock)
-            )
-        except NotConfirmed as refusal:
-            refusal.next_step = "" if terminal.interactive else "To go ahead, add --yes."
-            raise
+        setup = store.load(name)
+        if setup.fleet:
+            outcome = of_fleet(Crew(setup, terminal, only), lock)
+        else:
+            outcome = of_member(Session(setup, terminal, only), lock)
     if output_format == "json":
         options.show([as_json.document(results=outcome.results, notes=outcome.notes)])
     else:

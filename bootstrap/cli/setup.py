@@ -8,7 +8,7 @@ from bootstrap import locations
 from bootstrap.cli import options
 from bootstrap.cli.terminal import Terminal, is_interactive
 from bootstrap.engine import converging, preparing, store
-from bootstrap.engine.changing import NotConfirmed
+from bootstrap.engine.dialogue import NotConfirmed
 from bootstrap.engine.results import Preview, Report, exit_code
 from bootstrap.engine.session import Session
 from bootstrap.errors import Refusal
@@ -78,7 +78,8 @@ def command(
             else:
                 outcome = converging.converge(session, lock, draft.saved.inputs if draft.saved else None, draft.notes)
         except NotConfirmed as refusal:
-            refusal.next_step = _how_to_repeat(target, draft) if terminal.interactive else "To go ahead, add --yes."
+            if terminal.interactive:
+                refusal.next_step = _how_to_repeat(target, draft)
             raise
     if output_format == "json":
         diagnosis = outcome.diagnosis if isinstance(outcome, Report) else None

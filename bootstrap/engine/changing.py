@@ -4,19 +4,12 @@ import contextlib
 from collections.abc import Callable, Iterator
 
 from bootstrap.engine import applying, store
-from bootstrap.engine.results import Preview
 from bootstrap.engine.session import Session
 from bootstrap.errors import Refusal, Stopped
 from bootstrap.transport import probe
 from bootstrap.transport.held_session import HostBusy
 from bootstrap.transport.host import HostLost
 from bootstrap.transport.host_lock import host_lock
-
-
-class NotConfirmed(Refusal):
-    def __init__(self, preview: Preview) -> None:
-        super().__init__("not confirmed, so nothing was changed")
-        self.preview = preview
 
 
 class Change:
@@ -26,10 +19,6 @@ class Change:
         self._lock = lock
         self._stack = stack
         self._holds_host = False
-
-    def confirm(self, preview: Preview) -> None:
-        if not self.session.dialogue.confirm(preview):
-            raise NotConfirmed(preview)
 
     def begin(self) -> None:
         self._lock.take(create=True)

@@ -67,7 +67,7 @@ class _Converger:
         previewed = {each.id for each in survey.actionable() if each.place == "laptop" or not self.login_is_due}
         assumed = {each.id for each in survey.actionable()} - previewed
         if survey.actionable() or any(each.item for each in self.dropped):
-            self.change.confirm(self.first_preview())
+            session.dialogue.require_confirmation(self.first_preview())
         if any(
             each.place == "remote"
             for each in [*survey.actionable(), *(each.step.resource for each in self.dropped if each.item)]

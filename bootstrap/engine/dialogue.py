@@ -4,7 +4,12 @@ import contextlib
 from collections.abc import Iterator
 
 from bootstrap.engine.results import Preview, Result
+from bootstrap.errors import Refusal
 from bootstrap.facts import Hop
+
+
+class NotConfirmed(Refusal):
+    pass
 
 
 class Dialogue:
@@ -47,3 +52,8 @@ class Dialogue:
 
     def confirm(self, preview: Preview) -> bool:
         return False
+
+    def require_confirmation(self, preview: Preview) -> None:
+        if not self.confirm(preview):
+            next_step = "" if self.interactive else "To go ahead, add --yes."
+            raise NotConfirmed("not confirmed, so nothing was changed", next_step=next_step)

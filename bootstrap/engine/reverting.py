@@ -94,7 +94,7 @@ def _preview(session: Session, takebacks: list[Takeback], notes: list[str]) -> P
 def _carry_out(change: Change, takebacks: list[Takeback], notes: list[str]) -> list[Step]:
     """Returns the steps that are finished with."""
     session = change.session
-    change.confirm(_preview(session, takebacks, notes))
+    session.dialogue.require_confirmation(_preview(session, takebacks, notes))
     if any(each.item and each.step.resource.place == "remote" for each in takebacks):
         change.require_host()
     change.begin()

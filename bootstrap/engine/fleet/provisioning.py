@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 from bootstrap.engine import applying, dropping, history, stages, store, takeback
-from bootstrap.engine.changing import NotConfirmed, stopping
+from bootstrap.engine.changing import stopping
 from bootstrap.engine.fleet import closing, ids
 from bootstrap.engine.fleet.crew import Crew, MachineSession, in_parallel, joined
 from bootstrap.engine.journal import Inputs
@@ -32,8 +32,8 @@ class Shift:
         self.has_begun = False
 
     def begin(self, preview: Preview | None, sessions: list[MachineSession]) -> None:
-        if preview and not self.crew.dialogue.confirm(preview):
-            raise NotConfirmed(preview)
+        if preview:
+            self.crew.dialogue.require_confirmation(preview)
         if busy := [label for label in in_parallel(self._hold, sessions) if label]:
             raise Refusal(
                 f"another labstrap run is changing {', '.join(busy)}", next_step="Wait for it, then try again."
