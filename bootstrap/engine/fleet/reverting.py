@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from bootstrap.engine import journal, store, takeback
 from bootstrap.engine.fleet.crew import Crew, MachineSession, in_parallel, joined
-from bootstrap.engine.fleet.provisioning import Shift, shift
+from bootstrap.engine.fleet.shift import Shift, shift
 from bootstrap.engine.journal import Step
 from bootstrap.engine.results import Preview, Report, Result
 from bootstrap.engine.reverting import forget_net, forget_run, no_run_left

@@ -4,7 +4,7 @@ import shlex
 import sys
 import urllib.parse
 
-from bootstrap.engine import laptop_facts
+from bootstrap.engine.editors import editors
 from bootstrap.engine.workplaces.base import Workplace
 from bootstrap.engine.workplaces.pods import RunaiPod
 from bootstrap.errors import Refusal, Stopped
@@ -18,11 +18,11 @@ from bootstrap.transport.host_lock import STATE_FOLDER
 
 def choose_editor(place: Workplace, command: str | None, must_exist: bool) -> Editor:
     facts = place.session.laptop
-    editors = laptop_facts.editors(facts.home, sys.platform, {command} if command else set(), facts.windows)
+    installed = editors(facts.home, sys.platform, {command} if command else set(), facts.windows)
     # The others may not use Microsoft's extension for attaching.
     fit = [
         each
-        for each in editors
+        for each in installed
         if command in (None, each.command) and (each.command.startswith("code") or not isinstance(place, RunaiPod))
     ]
     found = next((each for each in fit if each.program), None) or next(iter(fit if not must_exist else ()), None)
