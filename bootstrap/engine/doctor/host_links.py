@@ -2,11 +2,14 @@
 
 import re
 import shlex
+from typing import NamedTuple
+
+from msgspec import structs
 
 from bootstrap.engine.session import Session
 from bootstrap.engine.survey import Survey
 from bootstrap.formats import ssh_keys
-from bootstrap.resources.base import Finding, message_for
+from bootstrap.resources.base import Finding, View
 from bootstrap.transport import probe
 from bootstrap.transport.login_shell import in_login_shell
 from bootstrap.transport.queries import Ask, NoAnswer, Output
@@ -28,6 +31,14 @@ _LOGIN_SHELL = Ask(f"command -v bash >/dev/null || echo works; {in_login_shell('
 _FULL = 0.995
 
 
+class _Line(NamedTuple):
+    """Of a start-up file."""
+
+    file: str
+    number: str
+    text: str
+
+
 class HostLinks:
     """One round trip serves all of them. Raises HostLost."""
 
@@ -36,39 +47,24 @@ class HostLinks:
         self.session, context = session, session.context()
         folders = [context.host.home, context.answers.text("homes") and context.path(context.answers.text("homes"))]
         folders += [] if context.lab else [context.member_folder]
-        # Reading a folder, since what `stat` says may come from the cache.
-        self._mounts = {
-            folder: Ask(
-                (
-                    f"LC_ALL=C; export LC_ALL; stat -f {shlex.quote(folder)}/. "
-                    f"&& ls -f {shlex.quote(folder)}/. | head -n 1"
-                ),
-                folder,
-            )
-            for folder in folders
-            if folder.startswith("/")
-        }
+        self._mounts = {folder: _reading(folder) for folder in folders if folder.startswith("/")}
         self._said, self._noise = probe.probe(
             session.host,
             [_KEYS, _LINES, _LOGIN_SHELL, *self._mounts.values()],
             lambda query: getattr(query, "touches", ""),
         )
-        self._admin = session.answers.profile.help.admin
 
     def mounts(self) -> Finding | None:
         for folder, ask in self._mounts.items():
             answer = self._said[ask]
-            is_stale = isinstance(answer, Output) and re.search(
-                "Stale (NFS )?file handle|endpoint is not connected", answer.text
-            )
-            if is_stale or isinstance(answer, NoAnswer):
-                detail = f"the mount under {folder} {'is stale' if is_stale else 'hangs'}"
-                ask_for = "Could you mount it again?" if is_stale else "Is its file server down?"
-                return self._request(
-                    "stale_mount" if is_stale else "hung_mount",
-                    detail,
-                    f"{detail.capitalize()[0]}{detail[1:]}. {ask_for}",
-                )
+            if isinstance(answer, NoAnswer):
+                fault, state, question = "hung_mount", "hangs", "Is its file server down?"
+            elif re.search("Stale (NFS )?file handle|endpoint is not connected", self._text(ask)):
+                fault, state, question = "stale_mount", "is stale", "Could you mount it again?"
+            else:
+                continue
+            problem = f"mount under {folder} {state}"
+            return self._request(fault, f"the {problem}", f"The {problem}. {question}")
         return None
 
     def permissions(self) -> Finding | None:
@@ -92,40 +88,28 @@ class HostLinks:
         if not self._noise:
             return None
         words = self._noise.splitlines()[0].strip()[:60]
-        lines = [line for line in self._startup_lines() if not line[2].lstrip().startswith("#")]
-        suspects = [line for line in lines if words in line[2]] or [
-            line for line in lines if re.match(r"(echo|printf|cat|fortune)\b", line[2])
-        ]
-        where = f"~/{suspects[0][0]}, line {suspects[0][1]}," if suspects else "a start-up file"
+        lines = [line for line in self._startup_lines() if not line.text.lstrip().startswith("#")]
+        suspects = [line for line in lines if words in line.text]
+        suspects += [line for line in lines if re.match(r"(echo|printf|cat|fortune)\b", line.text)]
+        detail = f"{_first_of(suspects)} prints '{words}' on the host, which breaks scp, rsync and editors"
         next_step = "Move that line below the test for an interactive shell, so that it prints only in a terminal."
-        return Finding(
-            "drift",
-            f"{where} prints '{words}' on the host, which breaks scp, rsync and editors",
-            next_step,
-            fault="startup_prints",
-        )
+        return Finding("drift", detail, next_step, fault="startup_prints")
 
     def login_shell(self) -> Finding | None:
         if "works" in self._text(_LOGIN_SHELL):
             return None
-        suspects = [line for line in self._startup_lines() if re.match(r"[^#]*\b(exec|exit)\b", line[2])]
-        where = f"~/{suspects[0][0]}, line {suspects[0][1]}," if suspects else "a start-up file"
+        suspects = [line for line in self._startup_lines() if re.match(r"[^#]*\b(exec|exit)\b", line.text)]
+        detail = f"{_first_of(suspects)} ends bash's login shells before their command, which breaks jobs"
         next_step = "Let it run only in a terminal: case $- in *i*) ... ;; esac"
-        return Finding(
-            "drift",
-            f"{where} ends bash's login shells before their command, which breaks jobs",
-            next_step,
-            fault="login_shell",
-        )
+        return Finding("drift", detail, next_step, fault="login_shell")
 
     def conda_init(self) -> Finding | None:
-        for file, number, _ in (line for line in self._startup_lines() if ">>> conda initialize >>>" in line[2]):
-            detail = (
-                f"~/{file}, line {number}, has a `conda init` block, "
-                f"which slows each login and puts its Python before the modules'"
-            )
-            return Finding("warning", detail, "Take it out on the host: conda init --reverse --all", fault="conda_init")
-        return None
+        blocks = [line for line in self._startup_lines() if ">>> conda initialize >>>" in line.text]
+        if not blocks:
+            return None
+        harm = "slows each login and puts its Python before the modules'"
+        detail = f"{_first_of(blocks)} has a `conda init` block, which {harm}"
+        return Finding("warning", detail, "Take it out on the host: conda init --reverse --all", fault="conda_init")
 
     def group(self) -> Finding | None:
         facts, group = self.session.setup.host_facts, self.session.answers.text("group")
@@ -144,33 +128,36 @@ class HostLinks:
             )
         return None
 
-    def _startup_lines(self) -> list[tuple[str, str, str]]:
-        return re.findall(r"(?m)^([^:\n]+):(\d+):(.*)$", self._text(_LINES))
+    def _startup_lines(self) -> list[_Line]:
+        return [_Line(*found) for found in re.findall(r"(?m)^([^:\n]+):(\d+):(.*)$", self._text(_LINES))]
 
     def _text(self, ask: Ask) -> str:
         answer = self._said[ask]
         return answer.text if isinstance(answer, Output) else ""
 
     def _request(self, fault: str, detail: str, request: str) -> Finding:
-        facts = self.session.setup.host_facts
-        lines = [f"Hello, I am {facts.user} on {facts.hostname}.", request]
-        return Finding(
-            "waiting",
-            detail,
-            message_for(self._admin, lines, f"labstrap doctor {self.session.setup.name}"),
-            fault=fault,
+        setup, admin = self.session.setup, self.session.answers.profile.help.admin
+        view = View(
+            seen={}, laptop=self.session.laptop, host=setup.host_facts, setup=setup.name, admin=admin, command="doctor"
         )
+        return structs.replace(view.ask_admin(detail, request), fault=fault)
+
+
+def _reading(folder: str) -> Ask:
+    """It lists the folder too, since what `stat` says may come from the cache."""
+    inside = f"{shlex.quote(folder)}/."
+    return Ask(f"LC_ALL=C; export LC_ALL; stat -f {inside} && ls -f {inside} | head -n 1", folder)
+
+
+def _first_of(suspects: list[_Line]) -> str:
+    return f"~/{suspects[0].file}, line {suspects[0].number}," if suspects else "a start-up file"
 
 
 def quota(survey: Survey) -> Finding | None:
     gauges = [gauge for finding in survey.findings.values() for gauge in finding.usage if gauge.unit != "hours"]
-    for gauge in (each for each in gauges if each.share >= _FULL):
-        look = "du --inodes -xd1 . | sort -n" if gauge.unit == "files" else "du -xhd1 . | sort -h"
-        detail = f"no room for more {gauge.unit}: {gauge.text}"
-        return Finding(
-            "drift",
-            detail,
-            f"Delete what you can spare. In your folder there, this shows what is largest:\n  {look}",
-            fault=f"quota_{gauge.unit}",
-        )
-    return None
+    full = next((gauge for gauge in gauges if gauge.share >= _FULL), None)
+    if full is None:
+        return None
+    look = "du --inodes -xd1 . | sort -n" if full.unit == "files" else "du -xhd1 . | sort -h"
+    next_step = f"Delete what you can spare. In your folder there, this shows what is largest:\n  {look}"
+    return Finding("drift", f"no room for more {full.unit}: {full.text}", next_step, fault=f"quota_{full.unit}")

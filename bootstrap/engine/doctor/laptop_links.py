@@ -43,19 +43,15 @@ def config(session: Session) -> Finding | None:
     shadow = what_shadows(home, name, host_entries.render(session.context()))
     if shadow is None or not os.path.exists(UserConfig(home, name).fragment):
         return Finding("drift", f"ssh has no entry for {name}", session.again, fault="ssh_config")
-    where = f"{home}/.ssh/config, " * shadow.startswith("line")
-    return (
-        Finding("drift", f"your own config shadows the entry: {where}{shadow}", session.again, fault="shadowed_entry")
-        if shadow
-        else None
-    )
+    if not shadow:
+        return None
+    where = f"{home}/.ssh/config, {shadow}" if shadow.startswith("line") else shadow
+    return Finding("drift", f"your own config shadows the entry: {where}", session.again, fault="shadowed_entry")
 
 
 def sockets(session: Session) -> Finding | None:
-    user_config, limit = (
-        UserConfig(session.laptop.home, session.setup.name),
-        MAX_SOCKET + _LINUX_EXTRA * (session.laptop.system == "linux"),
-    )
+    user_config = UserConfig(session.laptop.home, session.setup.name)
+    limit = MAX_SOCKET + (_LINUX_EXTRA if session.laptop.system == "linux" else 0)
     try:
         used = user_config.resolve(session.setup.name, user_config.text).get("controlpath", [""])[0]
     except BrokenConfig:
