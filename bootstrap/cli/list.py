@@ -7,7 +7,7 @@ from bootstrap.engine import store
 from bootstrap.errors import Refusal
 from bootstrap.profiles.answers import Layer
 from bootstrap.reports import as_json
-from bootstrap.reports.style import table
+from bootstrap.reports.style import first_few, table
 
 _NAMED = 3
 
@@ -37,7 +37,7 @@ def _row(name: str) -> dict[str, str]:
 
     def listed(key: str) -> str:
         names = list(dict.fromkeys(_shown(machine.given, key) for machine in machines)) or [answers.text(key)]
-        return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if names[_NAMED:] else "")
+        return first_few(names, _NAMED)
 
     return {
         "name": name,

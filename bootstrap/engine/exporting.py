@@ -10,8 +10,7 @@ import yaml
 from bootstrap import locations
 from bootstrap.engine import applying, observing
 from bootstrap.engine.applying import Work
-from bootstrap.engine.dialogue import Dialogue
-from bootstrap.engine.fleet.crew import Crew
+from bootstrap.engine.fleet.crew import offline_sessions
 from bootstrap.engine.session import Observation, Session
 from bootstrap.engine.store import Setup
 from bootstrap.errors import Refusal
@@ -59,9 +58,7 @@ def export(setup: Setup, folder: Path) -> list[str]:
     """Returns the ids of what Ansible alone cannot do."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise Refusal(f"{folder} is not an empty folder", next_step="Name a new one.")
-    sessions: list[Session] = (
-        list(Crew(setup, Dialogue(), "laptop").sessions) if setup.fleet else [Session(setup, Dialogue(), "laptop")]
-    )
+    sessions = offline_sessions(setup)
     seen = [session for session in sessions if session.setup.host_facts.known]
     if not seen:
         raise Refusal(f"'{setup.name}' has not reached a host yet", next_step=f"First run: {sessions[0].again}")

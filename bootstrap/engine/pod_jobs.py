@@ -1,13 +1,12 @@
 """`job` where a job is a pod: through runai, or through a site's launcher."""
 
-import re
 import secrets
 import shlex
 import time
 
 from bootstrap.engine import acting
 from bootstrap.engine.session import Session
-from bootstrap.engine.submitting import Job, Unreachable, run_on_host
+from bootstrap.engine.submitting import Job, Unreachable, not_accepted, note_test_output, run_on_host
 from bootstrap.errors import Refusal, Stopped
 from bootstrap.features import desks, job_limits, kube, pods, workloads
 from bootstrap.features.job_limits import Request
@@ -21,6 +20,15 @@ echo "python=$({python} -c 'import sys; print(sys.prefix)')"
 echo "gpus=${{NVIDIA_VISIBLE_DEVICES-}}\""""
 
 
+def choose_workspace(session: Session, named: str | None, preferred: str | None = None) -> str:
+    """The named one, else the preferred one if the setup has it, else its first."""
+    spaces = pods.workspaces(session.context())
+    if named is not None and named not in spaces:
+        next_step = f"Add it: {session.again} --set workspaces=..."
+        raise Refusal(f"'{named}' is not one of this setup's workspaces", next_step=next_step)
+    return next((each for each in (named, preferred, *spaces) if each and each in spaces), "")
+
+
 class PodJob:
     """With no command it is the test job."""
 
@@ -29,12 +37,7 @@ class PodJob:
         self.request, self.command = request, command
         self.is_runai = session.answers.text("scheduler") == "runai"
         self.name = f"{pods.label(request.name)[:40]}-{secrets.token_hex(3)}"
-        spaces = pods.workspaces(self.context)
-        if workspace is not None and workspace not in spaces:
-            raise Refusal(
-                f"'{workspace}' is not one of this setup's workspaces", next_step="Add it with --set workspaces=..."
-            )
-        self.workspace = workspace or "".join(spaces[:1])
+        self.workspace = choose_workspace(session, workspace)
 
     def script(self) -> str:
         return self._for_runai() if self.is_runai else self._for_launcher()
@@ -49,11 +52,7 @@ class PodJob:
         self.session.dialogue.progress("Submitting the job")
         said = self._run(script)
         if said.status:
-            raise Stopped(
-                "the job was not accepted:",
-                *said.text.strip().splitlines()[-4:],
-                next_step="See the command by adding --print.",
-            )
+            raise not_accepted("the job", said.text)
         pod = f"{self.name}-0-0" if self.is_runai else self.name
         delete = workloads.delete_verb(context, self.request.interactive)
         job = Job(
@@ -70,9 +69,8 @@ class PodJob:
 
     def _follow(self, job: Job, pod: str, minutes: int) -> None:
         kubectl, began = f"{self._environment()}\n{self._kubectl()} --request-timeout 20s", time.monotonic()
-        while (
-            phase := self._run(f"{kubectl} get pod {pod} -o 'jsonpath={{.status.phase}}' 2>/dev/null").text.strip()
-        ) not in ("Succeeded", "Failed"):
+        get_phase = f"{kubectl} get pod {pod} -o 'jsonpath={{.status.phase}}' 2>/dev/null"
+        while (phase := self._run(get_phase).text.strip()) not in ("Succeeded", "Failed"):
             self.session.dialogue.progress(
                 f"Waiting for job {job.id} ({phase.lower() or 'submitted'}); Ctrl-C deletes it"
             )
@@ -86,15 +84,11 @@ class PodJob:
         said = self._run(
             f"{kubectl} get pod {pod} -o 'jsonpath={{.status.containerStatuses[0].state.terminated.message}}'"
         ).text
-        found = dict(re.findall(r"^(node|python|gpus)=(.*)$", said, re.MULTILINE))
-        if phase == "Failed" or not found.get("node"):
+        note_test_output(job, said)
+        if phase == "Failed" or not job.node:
             lines = (said or self._run(f"{kubectl} logs {pod}").text).strip().splitlines()[-6:]
             raise Stopped(f"job {job.id} failed:", *lines, next_step=f"Run: labstrap check {self.context.name}")
-        job.node, job.environment, job.gpus = (
-            found["node"],
-            found.get("python", ""),
-            found.get("gpus", "").replace("void", ""),
-        )
+        job.gpus = job.gpus.replace("void", "")
 
     def _words(self, python: str, must_write: str) -> list[str]:
         if self.command:
@@ -123,8 +117,6 @@ class PodJob:
             *workloads.submit_verb(context, request.interactive),
             self.name,
             *workloads.submit_options(context, request),
-        ]
-        words += [
             *workloads.before_command(context),
             *limit,
             *self._words("python3", shlex.quote(folder) if folder else ""),
@@ -137,16 +129,10 @@ class PodJob:
             raise Refusal("--interactive is for Run:AI", next_step="Run your launch script on the login node.")
         words = self._words("python", '"$HOME"')
         if answers.holds("python"):
-            words = [
-                "bash",
-                "-c",
-                f'. "$HOME/.venvs/{answers.text("env_name")}/bin/activate" && exec "$@"',
-                "job",
-                *words,
-            ]
-        return (
-            pods.launch(self.context, self.workspace, self.request, f"-N {self.name} -B -- {shlex.join(words)}") + "\n"
-        )
+            activation = f'. "$HOME/.venvs/{answers.text("env_name")}/bin/activate"'
+            words = ["bash", "-c", f'{activation} && exec "$@"', "job", *words]
+        launch = pods.launch(self.context, self.workspace, self.request, f"-N {self.name} -B -- {shlex.join(words)}")
+        return f"{launch}\n"
 
     def _environment(self) -> str:
         return kube.cluster(self.context, desks.desks(self.context)[0]).environment() if self.is_runai else ":"

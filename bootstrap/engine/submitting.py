@@ -55,6 +55,16 @@ class Unreachable(Exception):
         self.finding = finding
 
 
+def not_accepted(what: str, said: str) -> Stopped:
+    lines = said.strip().splitlines()[-4:]
+    return Stopped(f"{what} was not accepted:", *lines, next_step="See the command by adding --print.")
+
+
+def note_test_output(job: Job, output: str) -> None:
+    found = dict(re.findall(r"^(node|python|gpus)=(.*)$", output, re.MULTILINE))
+    job.node, job.environment, job.gpus = found.get("node", ""), found.get("python", ""), found.get("gpus", "")
+
+
 def script(session: Session, request: Request, command: list[str] | None) -> str:
     """With no command, the test job's."""
     if not session.answers.holds("scheduler"):
@@ -94,12 +104,10 @@ def follow_test(session: Session, job: Job, minutes: int) -> None:
     """Wait for the test job, and fill in what it found. A job that nobody waits for is cancelled."""
     with _cancelled_unless_ended(session, job):
         output = _wait(session, job, minutes)
-    found = dict(re.findall(r"^(node|python|gpus)=(.*)$", output, re.MULTILINE))
-    job.node, job.environment, job.gpus = found.get("node", ""), found.get("python", ""), found.get("gpus", "")
-    wanted = python.env_path(session.context())
-    real = (
-        _run(session, f"cd {shlex.quote(wanted)} && pwd -P").strip() if wanted and job.environment != wanted else wanted
-    )
+    note_test_output(job, output)
+    wanted = real = python.env_path(session.context())
+    if wanted and job.environment != wanted:
+        real = _run(session, f"cd {shlex.quote(wanted)} && pwd -P").strip()
     if not job.node or (wanted and job.environment not in (wanted, real)):
         lines = [line for line in output.splitlines() if line.strip() and line != _ENDED][-6:] or ["it left no output"]
         problem = f"job {job.id} did not run in your environment. From {job.output}:"

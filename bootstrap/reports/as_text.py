@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from bootstrap.engine.results import Preview, Report, Result
 from bootstrap.formats import diffs
-from bootstrap.reports.style import counted, paint, status, wrapped
+from bootstrap.reports.style import counted, first_few, paint, status, wrapped
 
 FINE = ("ok", "skipped")
 _CAUSES = {"edited": "edited since", "profile_changed": "the profile or an answer changed"}
@@ -66,14 +66,13 @@ def check(report: Report, verbose: bool) -> Iterator[str]:
 
 
 def mended(report: Report) -> Iterator[str]:
-    names = list(dict.fromkeys(event.id for event in report.mended))
-    more = f" and {len(names) - _NAMED} more" if names[_NAMED:] else ""
-    yield from wrapped(f"Mended since the last look: {', '.join(names[:_NAMED])}{more}.", 0) if names else ()
+    if names := list(dict.fromkeys(event.id for event in report.mended)):
+        yield from wrapped(f"Mended since the last look: {first_few(names, _NAMED)}.", 0)
 
 
 def diagnosis(result: Result) -> Iterator[str]:
     yield from wrapped(result.detail, 2)
-    yield from wrapped(f"Run: {result.next}" if result.next.startswith("labstrap") else result.next, 2)
+    yield from wrapped(_next_step(result), 2)
 
 
 def card(report: Report, verbose: bool) -> Iterator[str]:
@@ -112,10 +111,10 @@ def taken_back(report: Report) -> Iterator[str]:
     yield ""
     if done := [result for result in report.results if result.status == "ok"]:
         yield f"Took back {counted(len(done), 'thing')}."
-    for title, wanted in (("Left in place", ("warning",)), ("Still open", ("drift", "unknown", "waiting"))):
-        if results := [result for result in report.results if result.status in wanted]:
-            yield paint(title, "bold")
-            yield from _left(results) if wanted == ("warning",) else findings(results)
+    if left := [result for result in report.results if result.status == "warning"]:
+        yield from (paint("Left in place", "bold"), *_left(left))
+    if still_open := [result for result in report.results if result.status in ("drift", "unknown", "waiting")]:
+        yield from (paint("Still open", "bold"), *findings(still_open))
     for note in report.notes:
         yield from wrapped(note, 0)
 
@@ -138,20 +137,22 @@ def findings(results: list[Result]) -> Iterator[str]:
         where = result.short_path if ":" not in result.id else ""
         yield f"  {status(result.status)} {diffs.printable(result.id)}  {paint(where, 'dim') if where else ''}".rstrip()
         cause = f" ({_CAUSES[result.cause]})" if result.cause in _CAUSES and result.status == "drift" else ""
-        age = (
-            " [new]"
-            if result.new
-            else f" [since {result.since[:10]}]"
-            if result.since and result.id != "ssh.login"
-            else ""
-        )
-        yield from wrapped(result.detail + cause + age, _DETAIL)
+        yield from wrapped(result.detail + cause + _age(result), _DETAIL)
         if held := holding[result.id]:
-            more = f" and {len(held) - _NAMED} more" if len(held) > _NAMED else ""
-            yield from wrapped(f"It holds back {', '.join(held[:_NAMED])}{more}.", _DETAIL)
+            yield from wrapped(f"It holds back {first_few(held, _NAMED)}.", _DETAIL)
         if result.next and result.next not in said and not (result.status == "drift" and result.action):
             said.add(result.next)
-            yield from wrapped(f"Run: {result.next}" if result.next.startswith("labstrap") else result.next, _DETAIL)
+            yield from wrapped(_next_step(result), _DETAIL)
+
+
+def _age(result: Result) -> str:
+    if result.new:
+        return " [new]"
+    return f" [since {result.since[:10]}]" if result.since and result.id != "ssh.login" else ""
+
+
+def _next_step(result: Result) -> str:
+    return f"Run: {result.next}" if result.next.startswith("labstrap") else result.next
 
 
 def tally(results: list[Result]) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from bootstrap.engine.results import Preview, Report, Result
 from bootstrap.formats import diffs
 from bootstrap.reports.as_text import FINE, diff_lines, findings, mended, tally
-from bootstrap.reports.style import counted, paint, table, wrapped
+from bootstrap.reports.style import counted, first_few, paint, table, wrapped
 
 _NAMED = 6
 
@@ -94,8 +94,7 @@ def by_hosts(
         cause = keys.get((result.host, result.blocked_by or "")) if keep_causes else None
         groups[tuple(hosts[cause or keys[result.host, result.id]])].setdefault(result.id, result)
     for names, group in groups.items():
-        more = f" and {len(names) - _NAMED} more" if names[_NAMED:] else ""
-        yield f"On {', '.join(name or 'this laptop' for name in names[:_NAMED])}{more}", list(group.values())
+        yield f"On {first_few([name or 'this laptop' for name in names], _NAMED)}", list(group.values())
 
 
 def _hosts(report: Report) -> list[str]:

@@ -199,6 +199,13 @@ class Crew:
             )
 
 
+def offline_sessions(setup: Setup) -> list[Session]:
+    """A member's one session, or one for each machine. None has a connection."""
+    if setup.fleet:
+        return list(Crew(setup, Dialogue(), "laptop").sessions)
+    return [Session(setup, Dialogue(), "laptop")]
+
+
 def joined(per_machine: Iterable[list[Result]]) -> list[Result]:
     """The laptop's results come first, and once each."""
     results = [result for each in per_machine for result in each]

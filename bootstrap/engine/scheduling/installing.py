@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 
 from bootstrap.engine import store
-from bootstrap.engine.dialogue import Dialogue
-from bootstrap.engine.fleet.crew import Crew
+from bootstrap.engine.fleet.crew import offline_sessions
 from bootstrap.engine.scheduling import settings, timers
 from bootstrap.engine.scheduling.settings import Schedule
 from bootstrap.engine.session import Session
@@ -75,18 +74,10 @@ def try_out(schedule: Schedule) -> dict[str, list[dict[str, str]]]:
 
 def login_obstacles(name: str) -> Iterator[dict[str, str]]:
     """Why a timer will not get in by itself, even if a connection happens to be open now."""
-    setup = store.load(name)
-    sessions: list[Session] = (
-        list(Crew(setup, Dialogue(), "laptop").sessions) if setup.fleet else [Session(setup, Dialogue(), "laptop")]
-    )
-    for session in (each for each in sessions if not each.answers.is_local):
-        answers = session.answers
-        reason = (
-            answers.profile.unattended.no_logins
-            or "A login there may ask for a second factor." * answers.has_second_factor
-        )
-        reason = reason or "The jump host wants more than your key." * session.access.jump_host_needs_person()
-        if reason:
+    for session in offline_sessions(store.load(name)):
+        if session.answers.is_local:
+            continue
+        if reason := _why_no_login(session):
             detail = f"{reason} So the timer looks at {session.host_label} only while a connection is open."
             yield {"setup": name, "status": "warning", "detail": detail, "next": f"To open one: labstrap login {name}"}
         elif complaint := session.access.key_alone_fails():
@@ -96,3 +87,11 @@ def login_obstacles(name: str) -> Iterator[dict[str, str]]:
                 f"For other causes: labstrap doctor {name}"
             )
             yield {"setup": name, "status": "unknown", "detail": detail, "next": next_step}
+
+
+def _why_no_login(session: Session) -> str:
+    if rule := session.answers.profile.unattended.no_logins:
+        return rule
+    if session.answers.has_second_factor:
+        return "A login there may ask for a second factor."
+    return "The jump host wants more than your key." if session.access.jump_host_needs_person() else ""

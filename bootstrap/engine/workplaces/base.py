@@ -231,12 +231,6 @@ class BehindEntry(Allocation):
             raise Stopped(f"Windows's ssh config was left alone: {problem}", next_step="Mend it, and try again.")
 
 
-def refused(what: str, said: str) -> Stopped:
-    return Stopped(
-        f"{what} was not accepted:", *said.strip().splitlines()[-4:], next_step="See the command by adding --print."
-    )
-
-
 @contextlib.contextmanager
 def _uninterrupted() -> Iterator[None]:
     """A second Ctrl-C must not leave the job behind."""

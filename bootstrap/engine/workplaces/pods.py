@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from bootstrap.engine import windows_side
 from bootstrap.engine.pod_jobs import PodJob
-from bootstrap.engine.submitting import Unreachable, logged_in, run_on_host
-from bootstrap.engine.workplaces.base import Allocation, BehindEntry, Workplace, refused
+from bootstrap.engine.submitting import Unreachable, logged_in, not_accepted, run_on_host
+from bootstrap.engine.workplaces.base import Allocation, BehindEntry, Workplace
 from bootstrap.features import desks, git, pods, workloads, workplace
 from bootstrap.resources.base import Finding
 from bootstrap.transport.hands import ThisMachine
@@ -49,7 +49,7 @@ class RunaiPod(Allocation):
         if self.container:
             self._run(self._ending())
         if (said := self._run(self._submitting())).status:
-            raise refused("the workload", said.text)
+            raise not_accepted("the workload", said.text)
 
     def connect(self) -> None:
         windows_side.copy_kube_login(self.context)
@@ -136,7 +136,7 @@ class LauncherPod(BehindEntry):
         self.session.dialogue.progress(f"Starting {self.title}; Ctrl-C cancels it")
         clear = f"kubectl delete pod --ignore-not-found {self._pod()}\n" * self.has_ended
         if (said := run_on_host(self.session, clear + self._launching(), _LAUNCH_SECONDS)).status:
-            raise refused("the pod", said.text)
+            raise not_accepted("the pod", said.text)
 
     def guard(self) -> tuple[Host, str]:
         return logged_in(self.session), in_login_shell(

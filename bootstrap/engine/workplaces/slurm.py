@@ -6,8 +6,8 @@ import shlex
 import time
 
 from bootstrap.engine import submitting
-from bootstrap.engine.submitting import Unreachable, logged_in, run_on_host
-from bootstrap.engine.workplaces.base import BehindEntry, refused
+from bootstrap.engine.submitting import Unreachable, logged_in, not_accepted, run_on_host
+from bootstrap.engine.workplaces.base import BehindEntry
 from bootstrap.errors import Refusal, Stopped
 from bootstrap.features import job_limits, job_scripts, workplace
 from bootstrap.formats import ssh_keys
@@ -130,7 +130,7 @@ class SiteTunnel(_InQueue):
         # Its first run makes the key that the job needs.
         self._keys()
         if (said := run_on_host(self.session, f"cd && {self._starting()}")).status:
-            raise refused("the job", said.text)
+            raise not_accepted("the job", said.text)
 
     def connect(self) -> None:
         options = {"ProxyCommand": workplace.through_login(self.context, [self._program(), "connect"])}
