@@ -7,7 +7,7 @@ import click
 
 from bootstrap.cli import options, workplace
 from bootstrap.engine.workplaces import editing
-from bootstrap.engine.workplaces.base import Allocation
+from bootstrap.engine.workplaces.base import Allocation, Workplace
 from bootstrap.engine.workplaces.pods import RunaiPod
 from bootstrap.formats.diffs import printable
 
@@ -34,29 +34,30 @@ def command(name: str, path: str | None, stop: bool, editor: str | None, **setti
         if stop:
             lines = [f"Ended {place.title.partition(' (')[0]}." if place.release() else "Nothing was running."]
         else:
-            program, folder = (
-                editing.choose_editor(place, editor, must_exist=not settings["only_print"]),
-                place.folder(path),
-            )
-            # First, so that a size that the site forbids is refused before anything is done.
-            lines = place.commands()
-            if settings["only_print"]:
-                lines.append(shlex.join(editing.opening(place, program, folder)))
-            else:
-                place.require_ready(folder)
-                editing.install_extensions(place, program)
-                with place.held(settings["wait"], keep=True):
-                    note = editing.prepare_project(place, folder)
-                    editing.start(place, program, folder)
-                lines = [
-                    f"Opened {folder} on {place.title} in {program.title}.",
-                    *filter(None, [note]),
-                    *workplace.notes(place, settings),
-                ]
-                lines += ["If it does not attach, right-click the pod in the Kubernetes view."] * isinstance(
-                    place, RunaiPod
-                )
-                lines += [
-                    f"Closing the editor does not end it. When you are done: labstrap code {name} --stop"
-                ] * isinstance(place, Allocation)
+            lines = _open(place, editor, path, settings)
     options.show(map(printable, lines))
+
+
+def _open(place: Workplace, command: str | None, path: str | None, settings: dict[str, Any]) -> list[str]:
+    """Returns what to tell the person."""
+    editor = editing.choose_editor(place, command, must_exist=not settings["only_print"])
+    folder = place.folder(path)
+    # First, so that a size that the site forbids is refused before anything is done.
+    commands = place.commands()
+    if settings["only_print"]:
+        return [*commands, shlex.join(editing.opening(place, editor, folder))]
+    place.require_ready(folder)
+    editing.install_extensions(place, editor)
+    with place.held(settings["wait"], keep=True):
+        note = editing.prepare_project(place, folder)
+        editing.start(place, editor, folder)
+    lines = [f"Opened {folder} on {place.title} in {editor.title}."]
+    if note:
+        lines.append(note)
+    lines += workplace.notes(place, settings)
+    if isinstance(place, RunaiPod):
+        lines.append("If it does not attach, right-click the pod in the Kubernetes view.")
+    if isinstance(place, Allocation):
+        stop = f"labstrap code {place.context.name} --stop"
+        lines.append(f"Closing the editor does not end it. When you are done: {stop}")
+    return lines

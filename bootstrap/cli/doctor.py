@@ -64,7 +64,7 @@ def _lines(session: Session, results: list[Result]) -> Iterator[str]:
     yield f"{paint(name, 'bold')} ({session.host_label})"
     *passed, last = results
     for result in passed if last.status != "ok" else results:
-        first, *rest = wrapped(result.detail + f"\n{result.next}" * bool(result.next), 11)
+        first, *rest = wrapped(f"{result.detail}\n{result.next}" if result.next else result.detail, 11)
         yield from (f"  {status(result.status)} {first.lstrip()}", *rest)
     if last.status == "ok":
         yield "No link is broken."

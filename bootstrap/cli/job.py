@@ -67,10 +67,10 @@ def command(
     with Terminal() as terminal:
         session = Session(store.load(name), terminal, "laptop" if only_print else "remote")
         is_pod = session.answers.text("scheduler") in pod_jobs.SCHEDULERS
-        if folder if is_pod else interactive or workspace:
-            raise click.UsageError(
-                f"{'--in is' if is_pod else '--interactive and --workspace are'} not for this scheduler"
-            )
+        if is_pod and folder:
+            raise click.UsageError("--in is not for this scheduler")
+        if not is_pod and (interactive or workspace):
+            raise click.UsageError("--interactive and --workspace are not for this scheduler")
         pod = pod_jobs.PodJob(session, request, list(words) or None, workspace) if is_pod else None
         script = pod.script() if pod else submitting.script(session, request, list(words) or None)
         if only_print:

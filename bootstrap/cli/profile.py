@@ -48,8 +48,9 @@ def new(file: str | None, site: str | None, name: str | None, settings: tuple[st
     if is_interactive():
         given = questionnaire.ask_for_lab(parent, given)
     rehearsal.rehearse(parent, given)
-    # A path from the laptop would mean nothing on a member's.
-    given |= {"env_file": str(given["env_file"]).rpartition("/./")[2]} if "env_file" in given else {}
+    if "env_file" in given:
+        # A path from the laptop would mean nothing on a member's.
+        given["env_file"] = str(given["env_file"]).rpartition("/./")[2]
     with open(file, "x", encoding="utf-8") as written:
         written.write(describing.new_profile(name, parent.source, given, parent.profile.questions))
     target = file if sources.is_location(file) else f"./{file}"

@@ -31,4 +31,4 @@ def command(file: str, output_format: str) -> None:
 def _row(member: Member) -> dict[str, str]:
     row = {column: str(getattr(member, column) or "") for column in Member.__struct_fields__}
     kinds = ", ".join(key.split()[0] for key in member.key.splitlines())
-    return row | {"groups": ", ".join(member.groups), "key": kinds, "sudo": "yes" * member.sudo}
+    return row | {"groups": ", ".join(member.groups), "key": kinds, "sudo": "yes" if member.sudo else ""}

@@ -7,6 +7,7 @@ import click
 from bootstrap.cli import check_reports, options
 from bootstrap.cli.terminal import Terminal
 from bootstrap.engine import checking, history, store
+from bootstrap.engine.results import Report
 from bootstrap.engine.scheduling import installing, notifying, settings, timers
 from bootstrap.engine.scheduling.settings import DAY, Schedule
 from bootstrap.errors import Refusal, Stopped
@@ -102,10 +103,10 @@ def show(output_format: str = "text") -> int:
         options.show(["No check is scheduled. To have one: labstrap schedule install"])
     else:
         last = schedule.last_run[:16].replace("T", " ") or "never"
-        gone = ["The timer is gone or switched off. To restore it: labstrap schedule install"] * (not is_installed)
-        options.show(
-            [*_described(schedule), f"Last run: {last}", *(f"It failed at {each}" for each in schedule.problems), *gone]
-        )
+        lines = [*_described(schedule), f"Last run: {last}", *(f"It failed at {each}" for each in schedule.problems)]
+        if not is_installed:
+            lines.append("The timer is gone or switched off. To restore it: labstrap schedule install")
+        options.show(lines)
     return 1 if schedule and not is_installed else 0
 
 
@@ -114,9 +115,8 @@ def show(output_format: str = "text") -> int:
 def test() -> None:
     """Send a message on each of the schedule's channels."""
     title, body = "labstrap: a test", "Changes will be told here."
-    if problems := [
-        each for channel in _required().channels if (each := notifying.send(channel, title, body, click.echo))
-    ]:
+    answers = [notifying.send(channel, title, body, click.echo) for channel in _required().channels]
+    if problems := list(filter(None, answers)):
         raise Stopped(
             *problems,
             next_step=f"See to that. A new webhook address goes in {WEBHOOK_VARIABLE}, for `schedule install`.",
@@ -143,32 +143,40 @@ def run(trial: bool) -> int:
             return 0
         names, earlier = installing.covered(schedule), schedule.problems
         reports = checking.check_all(names, None, unattended=True)
-        problems: list[str] = []
-        for path, kind in schedule.reports.items():
-            try:
-                check_reports.write(path, check_reports.render(reports, kind))
-            except Refusal as refusal:
-                problems += refusal.problems
+        problems = _write_reports(schedule, reports)
         if trial:
-            notes = [
-                {"setup": each.setup, "status": "ok", "detail": as_text.tally(each.results), "next": ""}
-                for each in reports
-            ]
-            notes += [note for name in names for note in installing.login_obstacles(name)]
-            notes += [{"setup": "--report", "status": "unknown", "detail": each, "next": ""} for each in problems]
+            notes = _trial_notes(names, reports, problems)
             for name in names:
                 notifying.begin_with_now(name, schedule.channels)
             click.echo(as_json.document(notes=notes))
         else:
-            problems += [
-                problem for name in names for problem in notifying.deliver(name, schedule.channels, click.echo)
-            ]
+            for name in names:
+                problems += notifying.deliver(name, schedule.channels, click.echo)
         if latest := settings.load():
             latest.last_run, latest.problems = history.now().isoformat(), list(dict.fromkeys(problems))
             settings.save(latest)
     for problem in (each for each in dict.fromkeys(problems) if each not in earlier):
         click.echo(f"labstrap: {problem}. It is tried again at the next run.", err=True)
     return 1 if problems else 0
+
+
+def _write_reports(schedule: Schedule, reports: list[Report]) -> list[str]:
+    """Returns what failed."""
+    problems: list[str] = []
+    for path, kind in schedule.reports.items():
+        try:
+            check_reports.write(path, check_reports.render(reports, kind))
+        except Refusal as refusal:
+            problems += refusal.problems
+    return problems
+
+
+def _trial_notes(names: list[str], reports: list[Report], problems: list[str]) -> list[dict[str, str]]:
+    return [
+        *({"setup": each.setup, "status": "ok", "detail": as_text.tally(each.results), "next": ""} for each in reports),
+        *(note for name in names for note in installing.login_obstacles(name)),
+        *({"setup": "--report", "status": "unknown", "detail": each, "next": ""} for each in problems),
+    ]
 
 
 def _required() -> Schedule:

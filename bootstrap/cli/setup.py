@@ -50,9 +50,8 @@ def command(
         given = given_on_command_line({}, pinned.profile.questions, answers_file, settings, unset)
         answers = Answers(pinned, {}, given)
         asked = answers.questions["cluster"].asked
-        is_due = not answers.text("cluster") or (
-            not yes and asked == ("always" if pinned.has_lab else asked) != "review"
-        )
+        is_offered = asked == "always" or (asked != "review" and not pinned.has_lab)
+        is_due = not answers.text("cluster") or (is_offered and not yes)
         if is_interactive() and answers.sources["cluster"] == "default" and is_due:
             from bootstrap.cli import questionnaire
 

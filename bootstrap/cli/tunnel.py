@@ -38,9 +38,8 @@ def command(
             return
         place.require_ready(folder)
         with place.held(settings["wait"], keep=False), serving.serving(place, service, folder, local_port) as tunnel:
-            ending = "ends it" + " and gives its resources back" * (
-                isinstance(place, Allocation) and not place.is_reused
-            )
+            is_ours = isinstance(place, Allocation) and not place.is_reused
+            ending = "ends it and gives its resources back" if is_ours else "ends it"
             dialogue.rest()
             dialogue.say(
                 "\n".join([f"{what} is on {place.title}. Ctrl-C {ending}.", *workplace.notes(place, settings)])

@@ -61,12 +61,8 @@ def opened(name: str, settings: dict[str, Any]) -> Iterator[Workplace]:
 def notes(place: Workplace, settings: dict[str, Any]) -> list[str]:
     is_sized = settings["minutes"] or settings["gpus"] or settings["megabytes"] or settings["cpus"] > 1
     if is_sized and place.is_reused:
-        return [
-            (
-                f"It was running already, and keeps its size. For another, "
-                f"first run: labstrap code {place.context.name} --stop"
-            )
-        ]
-    return ["The sizes were not used, since there is no job here."] * bool(
-        is_sized and not isinstance(place, Allocation)
-    )
+        stop = f"labstrap code {place.context.name} --stop"
+        return [f"It was running already, and keeps its size. For another, first run: {stop}"]
+    if is_sized and not isinstance(place, Allocation):
+        return ["The sizes were not used, since there is no job here."]
+    return []
