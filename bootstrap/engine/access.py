@@ -79,19 +79,20 @@ class Access:
 
     def obstacle(self, with_key: bool) -> Finding | None:
         """What a new login would meet. It prompts for nothing, and without `with_key` offers no credentials."""
-        through, route = None, self.context().laptop.route
+        *jumps, last = self.context().laptop.route
+        through = None
         try:
-            for hop in route:
-                master = _master_of(hop) if hop is not route[-1] else None
-                door = self._door(hop, through)
+            for hop in jumps:
+                master = _master_of(hop)
                 if master is None:
-                    door.verify_host_key()
-                if hop is route[-1] and with_key:
-                    door.prove_key()
-                elif hop is not route[-1] and master is None and not with_key:
-                    return None
-                elif hop is not route[-1]:
-                    through = master or self._enter(hop, through, leave_no_trace=False, may_trust=False)
+                    self._door(hop, through).verify_host_key()
+                    if not with_key:
+                        return None
+                through = master or self._enter(hop, through, leave_no_trace=False, may_trust=False)
+            door = self._door(last, through)
+            door.verify_host_key()
+            if with_key:
+                door.prove_key()
         except LoginFailed as failure:
             return login_failures.explain(
                 failure, self.context(), could_prompt=not login_failures.key_is_locked(self.context())
@@ -116,8 +117,9 @@ class Access:
         if not keep_open or (self.made_folders and not keep_folders):
             for master in reversed(self.opened):
                 master.stop()
-        for folder in [] if keep_folders else self.made_folders:
-            LocalDisk().remove_if_empty(folder)
+        if not keep_folders:
+            for folder in self.made_folders:
+                LocalDisk().remove_if_empty(folder)
         if self._scratch:
             shutil.rmtree(self._scratch, ignore_errors=True)
 
@@ -163,7 +165,8 @@ class Access:
         persist = _WHILE_RUNNING if persist in ("", "no") else persist
         rules, keyless = context.profile.login, False
         dialogue.progress(f"Logging in to {door.hop.hostname} as {door.hop.user}")
-        if is_first and door.hop.alias == context.name and dialogue.can_log_in and rules.keys_hide_prompts:
+        is_first_in_person = is_first and door.hop.alias == context.name and dialogue.can_log_in
+        if is_first_in_person and rules.keys_hide_prompts:
             try:
                 return door.open_master(socket, persist, spare, None)
             except LoginFailed as failure:
@@ -171,7 +174,7 @@ class Access:
                     raise
                 keyless = re.search(r"\(.*publickey.*(password|keyboard-interactive)", str(failure)) is not None
         with dialogue.paused():
-            if is_first and door.hop.alias == context.name and dialogue.can_log_in and rules.before_first:
+            if is_first_in_person and rules.before_first:
                 dialogue.say(rules.before_first)
             return door.open_master(socket, persist, spare, dialogue.say if dialogue.can_log_in else None, keyless)
 

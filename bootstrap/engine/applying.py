@@ -124,9 +124,8 @@ def steps_of(work: list[Work]) -> list[dict[str, Any]]:
 
 def setback(resource: Resource, view: View, outcome: Outcome) -> Finding:
     """What to report about a step that did not succeed."""
-    lines = [line.strip() for line in diffs.mask(outcome.message).strip().splitlines() if line.strip()] or [
-        "no reason given"
-    ]
+    message = diffs.mask(outcome.message).strip() or "no reason given"
+    lines = [line.strip() for line in message.splitlines() if line.strip()]
     said = " ".join(lines)
     if outcome.status == "left_alone":
         return view.by_hand(f"left alone: {said}", "See to that")

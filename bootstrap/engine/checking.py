@@ -38,11 +38,10 @@ def check_all(names: Sequence[str], only: Place | None, unattended: bool = False
                 id="setup",
                 place="laptop",
                 path=None,
-                status="unknown",
+                status="drift" if unattended else "unknown",
                 detail="; ".join(refusal.problems),
                 next=refusal.next_step,
             )
-            result.status = "drift" if unattended else "unknown"
             report = Report(setup=name, results=[result])
             reports.append(history.record(report, is_whole=False) if unattended else report)
     return reports

@@ -21,8 +21,8 @@ def report(session: Session, results: list[Result]) -> Report:
         commands.append(
             Command(modules.activation_command(context), f"{'there: ' if is_remote else ''}use your Python environment")
         )
-    for workspace in pods.workspaces(context)[:1] if is_remote else ():
-        alias = pods.alias(context, workspace)
+    if is_remote and (workspaces := pods.workspaces(context)):
+        alias = pods.alias(context, workspaces[0])
         commands = [
             Command(f"ssh {name} ./launch-{alias}.sh", "start your pod"),
             Command(f"ssh {alias}", "enter it; VS Code can too"),
@@ -36,9 +36,8 @@ def report(session: Session, results: list[Result]) -> Report:
     commands.append(Command(f"labstrap check {name}", "see later whether anything has drifted"))
     copy = f"rsync -rltP FOLDER {quoting.sh(f'{name}:{folder}/')}" if is_remote else ""
     notes = [f"Job scripts to start from are in ~/jobs/{name}."] if "jobs.cpu" in in_order else []
-    notes += (
-        [context.profile.editor.not_on_login] if context.laptop.editors and context.profile.editor.not_on_login else []
-    )
+    if context.laptop.editors and context.profile.editor.not_on_login:
+        notes.append(context.profile.editor.not_on_login)
     if context.laptop.windows and context.answers.has_second_factor and not context.answers.is_local:
         notes.append("Windows's ssh cannot share a connection, so each of VS Code's will ask for the second factor.")
     if "starter.train.sh" in in_order:

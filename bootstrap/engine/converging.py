@@ -23,7 +23,7 @@ from bootstrap.engine.results import Preview, Report
 from bootstrap.engine.session import Session
 from bootstrap.engine.stages import Stages, ready
 from bootstrap.engine.survey import Survey
-from bootstrap.resources.base import Finding
+from bootstrap.resources.base import Finding, Resource
 from bootstrap.transport.host import HostLost, SshHost
 
 # One step can open the way for others, as a folder's mode does for its content.
@@ -68,10 +68,8 @@ class _Converger:
         assumed = {each.id for each in survey.actionable()} - previewed
         if survey.actionable() or any(each.item for each in self.dropped):
             session.dialogue.require_confirmation(self.first_preview())
-        if any(
-            each.place == "remote"
-            for each in [*survey.actionable(), *(each.step.resource for each in self.dropped if each.item)]
-        ):
+        touched = [*survey.actionable(), *(each.step.resource for each in self.dropped if each.item)]
+        if any(each.place == "remote" for each in touched):
             self.change.require_host()
         self.change.begin()
         store.save(session.setup)
@@ -119,13 +117,8 @@ class _Converger:
         survey = Survey(session, self.stages.attempts)
         gained = set(session.setup.host_facts.gained_groups) - set(session.setup.groups_never_gained)
         can_log_in = session.dialogue.can_log_in or not session.answers.has_second_factor
-        is_old = isinstance(master, SshHost) and session.access.authentication is None
-        if (
-            isinstance(master, SshHost)
-            and is_old
-            and can_log_in
-            and (session.host is None or (gained and not self.dry_run))
-        ):
+        is_unfit = session.host is None or (gained and not self.dry_run)
+        if isinstance(master, SshHost) and session.access.authentication is None and is_unfit and can_log_in:
             master.stop()
             self._log_in()
             survey = Survey(session, self.stages.attempts)
@@ -160,15 +153,7 @@ class _Converger:
         due = ready([each for each in survey.actionable() if each.place == "laptop" or not self.login_is_due], survey)
         if not due and not self.login_is_due:
             return False
-        surprises = [
-            each
-            for each in due
-            if each.id not in previewed
-            and (
-                survey.findings[each.id].intrusive
-                or (each.id not in assumed and not (each.place == "laptop" and each.id.startswith("ssh.")))
-            )
-        ]
+        surprises = [each for each in due if each.id not in previewed and self._needs_consent(each, assumed)]
         previewed.update(each.id for each in surprises)
         results = [session.result(each, survey.findings[each.id]) for each in surprises]
         if surprises and not session.dialogue.confirm(
@@ -192,6 +177,10 @@ class _Converger:
         else:
             self._look_again()
         return True
+
+    def _needs_consent(self, resource: Resource, assumed: set[str]) -> bool:
+        is_foreseen = resource.id in assumed or (resource.place == "laptop" and resource.id.startswith("ssh."))
+        return self.survey.findings[resource.id].intrusive or not is_foreseen
 
     def _prove_key(self) -> None:
         session = self.session

@@ -43,7 +43,8 @@ def carry_out(session: Session, stages: Stages, dropped: list[Takeback]) -> bool
     finished = [each.step for each in dropped if each.is_finished]
     for step in finished:
         session.neighbours.hand_over(step)
-    for other in session.neighbours.others if finished else ():
-        store.save(other)
+    if finished:
+        for other in session.neighbours.others:
+            store.save(other)
     stages.record([Step(resource=step.resource, trace=structs.replace(step.trace), dropped=True) for step in finished])
     return any(each.changed for each in dropped)

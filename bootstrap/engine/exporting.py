@@ -108,9 +108,9 @@ def _steps(session: Session, left_out: dict[str, None]) -> list[dict[str, Any]]:
     resources = [each for each in everything.resources if each.place == "remote" and each.id not in everything.skipped]
     seen = observing.of_new_account(observing.queries_of(resources, "remote"))
     observation, work = Observation(session, resources, {"remote": seen}, {}), []
-    for resource in (
-        each for each in resources if type(each).item is not Resource.item and not isinstance(each, Permissions)
-    ):
+    for resource in resources:
+        if type(resource).item is Resource.item or isinstance(resource, Permissions):
+            continue
         view = observation.view(resource)
         is_clients = isinstance(resource, Command) and not (isinstance(resource, Program) and resource.urls)
         if is_clients or not resource.is_ready_to_apply(view) or set(resource.needs) & set(left_out):

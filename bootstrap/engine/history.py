@@ -129,30 +129,30 @@ def _note(history: History, result: Result, time: str) -> Iterator[Event]:
         return
     if result.status in _FINE:
         history.open.pop(result.key, None)
-        yield from [_event(result, before, "ok")] * (before != "ok")
+        if before != "ok":
+            yield _event(result, before, "ok")
         return
     is_quiet = result.status == "unknown" and _may_be_the_network(result)
     if is_quiet and known and known.status != "unknown":
         # What was wrong before still is, for all that anybody knows.
         return
     since = known.since if known and known.status == result.status else time
-    if result.id == LOGIN and is_quiet:
-        since = history.looks.get(result.host or "", since)
-        result.detail += f"; last seen on {since[:10]}" * (result.host in history.looks)
-    marks = (
-        *[result.fault or ""] * (not is_quiet),
-        *(
-            f"{each.area} {each.unit} {level}"
-            for each in result.usage
-            for level in (NEARLY_FULL, 1)
-            if each.share >= level
-        ),
-    )
+    if result.id == LOGIN and is_quiet and (last_seen := history.looks.get(result.host or "")):
+        since = last_seen
+        result.detail += f"; last seen on {since[:10]}"
+    marks = _quota_marks(result) if is_quiet else (result.fault or "", *_quota_marks(result))
     is_quiet = is_quiet and before == "ok" and age(since).days < UNSEEN_DAYS
     history.open[result.key] = Open(result.host, result.id, result.status, since, is_quiet, marks)
     is_news = before != result.status or not set(marks) <= set(known.marks if known else ())
     result.since, result.new = since, is_news and not is_quiet
-    yield from [_event(result, before, result.status)] * result.new
+    if result.new:
+        yield _event(result, before, result.status)
+
+
+def _quota_marks(result: Result) -> tuple[str, ...]:
+    return tuple(
+        f"{each.area} {each.unit} {level}" for each in result.usage for level in (NEARLY_FULL, 1) if each.share >= level
+    )
 
 
 def _may_be_the_network(result: Result) -> bool:
@@ -165,16 +165,11 @@ def _vanished(history: History, results: list[Result], unreached: set[str | None
     for key, gone in list(history.open.items()):
         if key not in present and gone.host not in unreached:
             del history.open[key]
-            event = Event(
-                number=0,
-                time="",
-                host=gone.host,
-                id=gone.id,
-                before=gone.status,
-                status="ok",
-                detail="it no longer applies",
-            )
-            yield from [event] * (not gone.is_quiet)
+            if not gone.is_quiet:
+                detail = "it no longer applies"
+                yield Event(
+                    number=0, time="", host=gone.host, id=gone.id, before=gone.status, status="ok", detail=detail
+                )
     hosts = {result.host for result in results}
     history.looks = {host: time for host, time in history.looks.items() if host in hosts}
 

@@ -27,9 +27,8 @@ def fetch(setup: Setup, notes: list[str]) -> str:
     except sources.Unavailable as error:
         if not setup.kube_entries and not sources.is_url(source):
             raise
-        notes.append(
-            f"The kubeconfig cannot be read now{', so its saved copy is used' * bool(setup.kube_entries)}: {error}"
-        )
+        fallback = ", so its saved copy is used" if setup.kube_entries else ""
+        notes.append(f"The kubeconfig cannot be read now{fallback}: {error}")
         return ""
     for section, body in kubeconfig.SECTIONS.items():
         fields = entries[section].get(body) or {}

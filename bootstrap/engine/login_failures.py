@@ -36,10 +36,9 @@ def explain(failure: LoginFailed, context: Context, could_prompt: bool) -> Findi
         return Finding(
             "waiting", "your key has a passphrase, and no ssh agent holds it", f"Run: ssh-add {key}", fault="locked_key"
         )
-    if failure.cause == "denied" and hop.alias != context.name:
-        return structs.replace(_with_guidance(_denied(hop, context, could_prompt), failure, context), fault="jump_host")
     if failure.cause == "denied":
-        return _with_guidance(_denied(hop, context, could_prompt), failure, context)
+        finding = _with_guidance(_denied(hop, context, could_prompt), failure, context)
+        return finding if hop.alias == context.name else structs.replace(finding, fault="jump_host")
     detail, next_step = {
         "lookup": (f"the name {hop.hostname} was not found", f"{network}Check its spelling, then run: {again}"),
         "timeout": (
@@ -78,9 +77,9 @@ def explain(failure: LoginFailed, context: Context, could_prompt: bool) -> Findi
 def key_is_locked(context: Context) -> bool:
     """Whether only a person could use it."""
     key = laptop.read(context.path(context.answers.text("key"), "laptop"))
-    return ssh_keys.has_passphrase(key) and ssh_keys.bare_key(context.laptop.public_key) not in map(
-        ssh_keys.bare_key, agent_keys() or []
-    )
+    if not ssh_keys.has_passphrase(key):
+        return False
+    return ssh_keys.bare_key(context.laptop.public_key) not in map(ssh_keys.bare_key, agent_keys() or [])
 
 
 def unconfirmed_key(hop: Hop, context: Context, offered: str, recorded: list[str]) -> Finding:

@@ -64,7 +64,9 @@ class Neighbours:
 
     def _rivals(self, resource: Resource) -> Iterator[tuple[Setup, Resource, bool, str]]:
         for other, claims in zip(self.others, self._claims, strict=True):
-            for claim, value in resource.claims().items() if self._on_one_disk(other, resource) else ():
+            if not self._on_one_disk(other, resource):
+                continue
+            for claim, value in resource.claims().items():
                 if (resource.place, claim) in claims:
                     theirs, their_value = claims[resource.place, claim]
                     yield other, theirs, their_value == value, claim

@@ -140,8 +140,9 @@ def others(name: str) -> list[Setup]:
     """The other setups that can be read. A damaged one must not stop the rest."""
     found = []
     for other in names():
-        with contextlib.suppress(Refusal):
-            found += [load(other)] if other != name else []
+        if other != name:
+            with contextlib.suppress(Refusal):
+                found.append(load(other))
     return found
 
 
@@ -151,13 +152,12 @@ def save(setup: Setup) -> None:
 
 
 def forget(name: str) -> None:
-    (folder() / f"{name}.json").unlink(missing_ok=True)
-    for path in (history_file(name), held_file(name), *job_entry_files(name)):
+    for path in (folder() / f"{name}.json", history_file(name), held_file(name), *job_entry_files(name)):
         path.unlink(missing_ok=True)
 
 
 def job_entry_files(name: str) -> tuple[Path, Path]:
-    """The Host entry of that job or pod, and its host keys."""
+    """The Host entry of the job or pod that `code` or `tunnel` holds, and its host keys."""
     ours = Path(locations.home(), ".ssh", "labstrap")
     return ours / f"{name}.job.conf", ours / f"{name}.job.known_hosts"
 

@@ -42,8 +42,10 @@ def plan(session: Session, steps: list[Step]) -> list[Takeback]:
     """In reverse, the host before the laptop, and access last."""
     ordered = [step for step in reversed(steps) if step.resource.place in session.places]
     ordered.sort(key=lambda step: (step.resource.place == "laptop", step.resource.access))
-    observation = session.observe(lambda: [step.resource for step in ordered]) if ordered else None
-    return [_planned(session, observation, step) for step in ordered if observation]
+    if not ordered:
+        return []
+    observation = session.observe(lambda: [step.resource for step in ordered])
+    return [_planned(session, observation, step) for step in ordered]
 
 
 def carry_out(session: Session, takebacks: list[Takeback]) -> None:
@@ -53,10 +55,8 @@ def carry_out(session: Session, takebacks: list[Takeback]) -> None:
         if access and (culprit := next((each for each in stuck if each not in stage), None)):
             root = culprit.finding.blocked_by or culprit.step.resource.id
             for each in (each for each in stage if each.item):
-                each.item, each.finding = (
-                    None,
-                    Finding(culprit.finding.status, "it is needed to log in", blocked_by=root),
-                )
+                each.item = None
+                each.finding = Finding(culprit.finding.status, "it is needed to log in", blocked_by=root)
         elif pending := [each for each in stage if each.item]:
             _carry_out_stage(session, pending, place == "laptop", access)
 
@@ -130,7 +130,7 @@ def _carry_out_stage(session: Session, pending: list[Takeback], on_laptop: bool,
     except HostLost as error:
         session.lose_host(error)
     answered = {outcome.id: outcome for outcome in outcomes}
-    for item, each in zip(items, pending, strict=True):
+    for item, each in work:
         outcome = answered.get(item["id"])
         each.item, each.changed = None, outcome is not None and outcome.status == "changed"
         each.finding = _finding(each.finding, item, outcome)

@@ -44,6 +44,7 @@ os.register_at_fork(after_in_child=watch)
 gc.set_threshold(50_000)
 from ansible.cli.playbook import main
 main()"""
+_BOOKKEEPING = re.compile("include|set_fact|validate|setup")
 _BASICS = re.compile(r"HOME|PATH|USER|LOGNAME|TMPDIR|LD_LIBRARY_PATH|PYTHONPATH")
 # With `host: local` the tasks inherit this environment, and need the user's network settings.
 _NETWORK = re.compile(r"(?i)\w+_proxy|PIP_\w+|SSL_CERT_\w+|\w+_CA_BUNDLE|CONDA_SSL_VERIFY|GIT_SSL_\w+|SSH_AUTH_SOCK")
@@ -125,9 +126,8 @@ class _Tally:
         """Returns False, so that the runner writes no file for the event."""
         kind, details = event["event"], event.get("event_data", {})
         result, host = details.get("res", {}), details.get("host")
-        is_work = (details.get("role") or details.get("task_action") == "labstrap_files") and not re.search(
-            "include|set_fact|validate|setup", details.get("task_action", "")
-        )
+        action = details.get("task_action", "")
+        is_work = (details.get("role") or action == "labstrap_files") and not _BOOKKEEPING.search(action)
         if kind == "playbook_on_task_start" and is_work:
             self._progress(details["task"].split(" | ")[-1])
         elif kind == "runner_on_unreachable":

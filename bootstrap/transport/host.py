@@ -98,9 +98,8 @@ class CommandHost(Host):
 
     def environment(self) -> dict[str, str]:
         # Not even a proxy's ssh may ask for a second login.
-        return {name: value for name, value in os.environ.items() if name != "SSH_ASKPASS"} | {
-            "SSH_ASKPASS_REQUIRE": "never"
-        }
+        kept = {name: value for name, value in os.environ.items() if name != "SSH_ASKPASS"}
+        return kept | {"SSH_ASKPASS_REQUIRE": "never"}
 
 
 class SshHost(Host):

@@ -66,7 +66,7 @@ def _login(session: MachineSession, usual: Answers) -> dict[str, str]:
     hop = session.laptop.route[-1]
     answers = {"host": hop.hostname, "port": str(hop.port), "host_key": _fingerprint(session)}
     answers["jump"] = ",".join(
-        each.hostname + f":{each.port}" * (each.port != 22) for each in session.laptop.route[:-1]
+        each.hostname if each.port == 22 else f"{each.hostname}:{each.port}" for each in session.laptop.route[:-1]
     )
     answers |= {key: session.answers.text(key) for key in _SHARED_ANSWERS}
     return {key: value for key, value in answers.items() if value and value != usual.text(key)}

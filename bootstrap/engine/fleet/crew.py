@@ -103,10 +103,10 @@ class MachineSession(Session):
 
     def as_machine(self) -> Machine:
         setup, discovered = self.setup, self.machine.discovered
-        if how := self.access.authentication:
-            discovered = discovered | (
-                {} if how.by_prompt and not how.by_key else {"second_factor": "yes" if how.by_prompt else "no"}
-            )
+        how = self.access.authentication
+        # A password alone does not tell whether a key would need a second factor.
+        if how and (how.by_key or not how.by_prompt):
+            discovered = discovered | {"second_factor": "yes" if how.by_prompt else "no"}
         return Machine(
             given={key: value for key, value in self.machine.given.items() if key != "host_key"},
             discovered=discovered,
@@ -183,18 +183,16 @@ class Crew:
                     asking[1:], in_parallel(lambda each: each.become_root(password), asking[1:]), strict=True
                 )
         for session in (session for session, refusal in refusals.items() if refusal):
-            how = (
-                f"Type the password in a terminal or set {PASSWORD_VARIABLE}, "
-                f"or log in as root. Then run: {session.again}"
-            )
-            how = (
-                how if may_ask else f"A check uses sudo only without a password. To look now: {session.again} --dry-run"
-            )
+            if may_ask:
+                how = f"Type the password in a terminal or set {PASSWORD_VARIABLE}, or log in as root."
+                next_step = f"{how} Then run: {session.again}"
+            else:
+                next_step = f"A check uses sudo only without a password. To look now: {session.again} --dry-run"
             session.host = None
             session.login_finding = Finding(
                 "waiting",
                 f"sudo did not make {session.answers.text('user')} root: {refusals[session]}",
-                how,
+                next_step,
                 fault="sudo",
             )
 

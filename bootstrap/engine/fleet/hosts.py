@@ -78,10 +78,12 @@ def _listing(path: str) -> dict[str, Any]:
         settings = {
             "ANSIBLE_LOCAL_TEMP": folder,
             "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": "1",
+            "ANSIBLE_INVENTORY_UNPARSED_FAILED": "1",
             "LC_ALL": utf8_locale(),
+            "PYTHONWARNINGS": "ignore",
         }
-        settings |= {"ANSIBLE_INVENTORY_UNPARSED_FAILED": "1", "PYTHONWARNINGS": "ignore"}
-        settings |= {} if os.path.isdir(os.path.expanduser("~/.ansible")) else {"ANSIBLE_HOME": folder}
+        if not os.path.isdir(os.path.expanduser("~/.ansible")):
+            settings["ANSIBLE_HOME"] = folder
         argv = [sys.executable, "-P", "-m", "ansible", "inventory", "--list", f"--inventory={path}"]
         done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=os.environ | settings)
     if done.returncode:

@@ -39,7 +39,9 @@ class _Census:
 
     def take(self, session: MachineSession, sees_share: bool) -> None:
         assert session.host
-        asks = [register.LOCAL, self._groups, *[self._owners] * sees_share]
+        asks = [register.LOCAL, self._groups]
+        if sees_share:
+            asks.append(self._owners)
         try:
             said = probe.probe(session.host, asks, lambda query: getattr(query, "touches", ""))[0]
         except HostLost as error:

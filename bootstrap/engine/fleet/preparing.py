@@ -37,7 +37,8 @@ def read_roster(source: str) -> tuple[roster.Roster, str]:
         return roster.parse(data, source.lower().endswith((".yml", ".yaml", ".json"))), digest(data)
     except roster.Mistakes as mistakes:
         problems = [f"{source}: {each}" for each in mistakes.args[:_MAX_MISTAKES]]
-        problems += [f"{source}: and {len(mistakes.args) - _MAX_MISTAKES} more"] * (len(mistakes.args) > _MAX_MISTAKES)
+        if len(mistakes.args) > _MAX_MISTAKES:
+            problems.append(f"{source}: and {len(mistakes.args) - _MAX_MISTAKES} more")
         raise Refusal(*problems, next_step="Correct the roster. Nothing was changed.") from None
 
 
@@ -76,21 +77,24 @@ def finish(found: Draft, request: Request) -> Setup:
 
 
 def _take_roster(fleet: Fleet, named: str | None, notes: list[str]) -> None:
-    source = named if named and sources.is_url(named) else os.path.abspath(named) if named else fleet.roster
+    source = fleet.roster
+    if named:
+        source = named if sources.is_url(named) else os.path.abspath(named)
+    if not source:
+        return
     try:
-        if source:
-            read, fleet.roster_hash = read_roster(source)
-            # A uid that only the earlier roster gave is decided anew.
-            stated = {member.user for member in fleet.members if member.uid is not None}
-            fleet.uids = {user: uid for user, uid in fleet.uids.items() if user not in stated}
-            fleet.roster, fleet.members = source, read.members
-            notes += [f"These columns of the roster are ignored: {', '.join(read.ignored_columns)}."] * bool(
-                read.ignored_columns
-            )
+        read, fleet.roster_hash = read_roster(source)
     except sources.Unavailable as error:
         if named:
             raise
         notes.append(f"Using the saved copy of the roster, since it cannot be read now: {error.problems[-1]}")
+        return
+    # A uid that only the earlier roster gave is decided anew.
+    stated = {member.user for member in fleet.members if member.uid is not None}
+    fleet.uids = {user: uid for user, uid in fleet.uids.items() if user not in stated}
+    fleet.roster, fleet.members = source, read.members
+    if read.ignored_columns:
+        notes.append(f"These columns of the roster are ignored: {', '.join(read.ignored_columns)}.")
 
 
 def _machines(fleet: Fleet, found: Draft, answers: Answers, request: Request) -> list[Machine]:

@@ -54,16 +54,11 @@ class _Provisioner:
         ids.take_given(crew)
         crew.dialogue.progress("Looking at the machines")
         time = stages.now()
-        self.hands = in_parallel(
-            lambda session: _Hand(
-                session, earlier if earlier and earlier.differs_from(crew.setup.inputs) else None, time
-            ),
-            crew.sessions,
-        )
+        before = earlier if earlier and earlier.differs_from(crew.setup.inputs) else None
+        self.hands = in_parallel(lambda session: _Hand(session, before, time), crew.sessions)
         self._decide_ids()
-        for hand, dropped in zip(
-            self.hands, in_parallel(lambda hand: dropping.plan(hand.survey), self.hands), strict=True
-        ):
+        plans = in_parallel(lambda hand: dropping.plan(hand.survey), self.hands)
+        for hand, dropped in zip(self.hands, plans, strict=True):
             hand.dropped = dropped
 
     def preview(self) -> Preview:
@@ -92,9 +87,8 @@ class _Provisioner:
         return report
 
     def _results(self, hand: _Hand) -> list[Result]:
-        return hand.survey.results(hand.stages.changed, hand.stages.notes) + takeback.results(
-            hand.session, hand.dropped
-        )
+        wanted = hand.survey.results(hand.stages.changed, hand.stages.notes)
+        return wanted + takeback.results(hand.session, hand.dropped)
 
     def _decide_ids(self) -> None:
         reached = [hand for hand in self.hands if hand.session.host]

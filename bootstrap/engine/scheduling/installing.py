@@ -54,8 +54,12 @@ def remove() -> None:
     with contextlib.suppress(Refusal):
         names = [schedule.timer] if (schedule := settings.load()) else names
     for name in names:
-        with contextlib.suppress(*([Refusal] if names[1:] else [])):
+        try:
             timers.TIMERS[name].remove()
+        except Refusal:
+            # With no settings to say which timer it was, this may never have been the one.
+            if len(names) == 1:
+                raise
     settings.forget()
 
 

@@ -82,10 +82,12 @@ def _message(name: str, events: list[Event], most: int) -> tuple[str, str]:
         f"{'mended' if each.status == 'ok' else each.status}: {each.id} on {each.host or 'the laptop'}: {each.detail}"
         for each in [*new, *mended]
     ]
-    lines = [*lines[:most], *[f"and {len(lines) - most} more"] * (len(lines) > most)]
-    steps = {each.next for each in new}
-    is_one_step = len(steps) == 1 and "\n" not in (step := steps.pop()) and step
-    lines += [f"Next: {step if is_one_step else f'labstrap check {name}'}"] if new else []
+    if len(lines) > most:
+        lines[most:] = [f"and {len(lines) - most} more"]
+    if new:
+        step = new[0].next
+        is_for_all = step and "\n" not in step and all(each.next == step for each in new)
+        lines.append(f"Next: {step}" if is_for_all else f"Next: labstrap check {name}")
     return f"labstrap {name}: {', '.join(counts)}", printable("\n".join(lines))
 
 

@@ -108,7 +108,8 @@ class Systemd(Timer):
             str(settings.launcher()).replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%").replace("$", "$$")
         )
         hours = "*" if minutes <= 60 else f"{_HOUR % (minutes // 60)}/{minutes // 60}" if minutes < DAY else str(_HOUR)
-        moment = f"{'Mon ' * (minutes > DAY)}*-*-* {hours}:{f'0/{minutes}' if minutes < 60 else _minute()}"
+        days = "Mon *-*-*" if minutes > DAY else "*-*-*"
+        moment = f"{days} {hours}:{f'0/{minutes}' if minutes < 60 else _minute()}"
         head = "# Written by `labstrap schedule`.\n[Unit]\nDescription=labstrap's check for drift\n\n"
         return {
             "service": f'{head}[Service]\nType=oneshot\nTimeoutStartSec=30min\nExecStart=/bin/sh "{escaped}"\n',
@@ -212,7 +213,7 @@ class Cron(Timer):
 
     def caveat(self) -> str:
         is_down = sys.platform == "linux" and laptop.run(["pgrep", "-x", "crond?"]).status == 1
-        return "No cron daemon is running here, so the line does nothing until one is started." * is_down
+        return "No cron daemon is running here, so the line does nothing until one is started." if is_down else ""
 
     def _is_ours(self, line: bytes) -> bool:
         return line.rstrip().endswith(f" # {_NAME}".encode())

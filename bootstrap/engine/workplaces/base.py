@@ -109,11 +109,9 @@ class Allocation(Workplace):
         store.write_private(store.held_file(self.context.name), self.workspace.encode())
         # Once an editor has it, the command that started it no longer ends it.
         (host, ending), mark = self.guard(), self._mark()
-        with (
-            guarded(host, f"[ -e {mark} ] || {{\n{ending}\n}}", first=f"rm -f {mark}")
-            if is_new
-            else contextlib.nullcontext() as dismiss
-        ):
+        unless_handed_over = f"[ -e {mark} ] || {{\n{ending}\n}}"
+        guard = guarded(host, unless_handed_over, first=f"rm -f {mark}") if is_new else contextlib.nullcontext()
+        with guard as dismiss:
             try:
                 if is_new:
                     self.start()
@@ -164,15 +162,11 @@ class Allocation(Workplace):
                     next_step=f"Try: labstrap job {self.context.name} --test",
                 )
             if waited > minutes * 60:
-                detail = (
-                    f"{self.title} {'is still queued' if self.is_reused else 'was cancelled'} "
-                    f"after {minutes} minute(s): {state}"
-                )
+                fate = "is still queued" if self.is_reused else "was cancelled"
+                detail = f"{self.title} {fate} after {minutes} minute(s): {state}"
                 raise Unreachable(Finding("unknown", detail, "Ask for less, or for a longer --wait."))
-            self.session.dialogue.progress(
-                f"Waiting for {self.title}, {waited // 60:.0f} min so far ({state or 'submitted'})"
-                + "; Ctrl-C cancels it" * (not self.is_reused)
-            )
+            waiting = f"Waiting for {self.title}, {waited // 60:.0f} min so far ({state or 'submitted'})"
+            self.session.dialogue.progress(waiting if self.is_reused else f"{waiting}; Ctrl-C cancels it")
             self.pause(waited)
             state = self.find()
 
@@ -191,8 +185,11 @@ class BehindEntry(Allocation):
             )
 
     def ssh(self, *words: str) -> CommandHost:
-        config = ["-F", f"{self.context.laptop.home}/.ssh/config"] * self.context.laptop.redirected
-        config = ["-F", str(store.job_entry_files(self.context.name)[0])] if self.context.answers.is_local else config
+        config = []
+        if self.context.answers.is_local:
+            config = ["-F", str(store.job_entry_files(self.context.name)[0])]
+        elif self.context.laptop.redirected:
+            config = ["-F", f"{self.context.laptop.home}/.ssh/config"]
         return CommandHost(["ssh", *config, "-T", "-oBatchMode=yes", "-oRemoteCommand=none", *words])
 
     def inside(self) -> Host:
@@ -202,11 +199,8 @@ class BehindEntry(Allocation):
     def forwarding(self, local: int, remote: int) -> Iterator[int]:
         route = f"-L127.0.0.1:{local}:127.0.0.1:{remote}"
         # cat, so that it ends with labstrap however that ends.
-        with ended(
-            self.ssh(
-                "-oExitOnForwardFailure=yes", "-oLogLevel=QUIET", route, workplace.alias(self.context), "cat"
-            ).start()
-        ):
+        ssh = self.ssh("-oExitOnForwardFailure=yes", "-oLogLevel=QUIET", route, workplace.alias(self.context), "cat")
+        with ended(ssh.start()):
             yield local
 
     def write_entry(self, options: dict[str, str], keys: list[str]) -> None:
@@ -216,10 +210,9 @@ class BehindEntry(Allocation):
         store.write_private(known_hosts, "".join(f"{alias} {key}\n" for key in keys).encode())
         store.write_private(entry_file, os.fsencode(text))
         self.session.dialogue.progress(f"Connecting to {self.title}")
+        checking = f"-oStrictHostKeyChecking={'yes' if keys else 'accept-new'}"
         try:
-            self.ssh(
-                f"-oStrictHostKeyChecking={'yes' if keys else 'accept-new'}", "-oHashKnownHosts=no", alias, "sh -s"
-            ).run(":", probe.deadline() * 3)
+            self.ssh(checking, "-oHashKnownHosts=no", alias, "sh -s").run(":", probe.deadline() * 3)
         except HostLost as error:
             desk = self.context.profile.help.desk or self.context.profile.help.admin
             next_step = (

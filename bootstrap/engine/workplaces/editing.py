@@ -25,14 +25,14 @@ def choose_editor(place: Workplace, command: str | None, must_exist: bool) -> Ed
         for each in installed
         if command in (None, each.command) and (each.command.startswith("code") or not isinstance(place, RunaiPod))
     ]
-    found = next((each for each in fit if each.program), None) or next(iter(fit if not must_exist else ()), None)
-    if found is None:
-        wanted = command or "code"
-        raise Refusal(
-            f"the {wanted} command was not found, or cannot attach there",
-            next_step="Install VS Code, and its shell command from the command palette.",
-        )
-    return found
+    if usable := [each for each in fit if each.program]:
+        return usable[0]
+    if fit and not must_exist:
+        return fit[0]
+    raise Refusal(
+        f"the {command or 'code'} command was not found, or cannot attach there",
+        next_step="Install VS Code, and its shell command from the command palette.",
+    )
 
 
 def opening(place: Workplace, editor: Editor, folder: str) -> list[str]:
@@ -42,8 +42,9 @@ def opening(place: Workplace, editor: Editor, folder: str) -> list[str]:
 
 
 def install_extensions(place: Workplace, editor: Editor) -> None:
-    for_pods = place.context.profile.editor.pod_extensions
-    wanted = for_pods if isinstance(place, RunaiPod) else [editor.remote_extension] * bool(place.authority())
+    if not place.authority():
+        return
+    wanted = place.context.profile.editor.pod_extensions if isinstance(place, RunaiPod) else [editor.remote_extension]
     for extension in (each for each in wanted if not is_installed(editor, each)):
         place.session.dialogue.progress(f"Installing {extension}")
         if (done := laptop.run(editor.argv("--install-extension", extension), 180)).status:

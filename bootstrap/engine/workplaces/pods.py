@@ -58,14 +58,13 @@ class RunaiPod(Allocation):
         return self._desk(), self._ending()
 
     def authority(self) -> str:
-        kube_context = workplace.kube_context(self.context)
-        names = {"context": kube_context, "podname": self._pod(), "namespace": self.context.answers.text("namespace")}
-        return "+".join(
-            [
-                "k8s-container",
-                *(f"{key}={value}" for key, value in (names | {"name": self.container or "CONTAINER"}).items()),
-            ]
-        )
+        names = {
+            "context": workplace.kube_context(self.context),
+            "podname": self._pod(),
+            "namespace": self.context.answers.text("namespace"),
+            "name": self.container or "CONTAINER",
+        }
+        return "+".join(["k8s-container", *(f"{key}={value}" for key, value in names.items())])
 
     def folder(self, path: str | None) -> str:
         on_host = super().folder(path)
@@ -134,40 +133,35 @@ class LauncherPod(BehindEntry):
 
     def start(self) -> None:
         self.session.dialogue.progress(f"Starting {self.title}; Ctrl-C cancels it")
-        clear = f"kubectl delete pod --ignore-not-found {self._pod()}\n" * self.has_ended
+        clear = f"kubectl delete pod --ignore-not-found {self._pod()}\n" if self.has_ended else ""
         if (said := run_on_host(self.session, clear + self._launching(), _LAUNCH_SECONDS)).status:
             raise not_accepted("the pod", said.text)
 
     def guard(self) -> tuple[Host, str]:
-        return logged_in(self.session), in_login_shell(
-            f"kubectl delete pod --ignore-not-found --wait=false {self._pod()}"
-        )
+        ending = f"kubectl delete pod --ignore-not-found --wait=false {self._pod()}"
+        return logged_in(self.session), in_login_shell(ending)
 
     def connect(self) -> None:
         launcher = [*pods.launcher(self.context, self.workspace), "-H", "-N", self._pod()]
         self.write_entry({"ProxyCommand": workplace.through_login(self.context, launcher)}, [])
 
     def folder(self, path: str | None) -> str:
-        clone = git.clone_path(self.context)
-        usual = (
-            pods.path_in_pod(self.context, self.workspace, posixpath.relpath(clone, self.context.host.home))
-            if clone
-            else self._home()
-        )
-        return posixpath.normpath(
-            posixpath.join(self._home(), (path or usual).removeprefix("~/").replace("~", ".", path == "~"))
-        )
+        if not path and (clone := git.clone_path(self.context)):
+            path = pods.path_in_pod(self.context, self.workspace, posixpath.relpath(clone, self.context.host.home))
+        from_home = "." if not path or path == "~" else path.removeprefix("~/")
+        return posixpath.normpath(posixpath.join(self._home(), from_home))
 
     def interpreter(self) -> str:
-        return f"{self._home()}/.venvs/{self.context.answers.text('env_name')}/bin/python" * self.context.answers.holds(
-            "python"
-        )
+        return f"{self._environment()}/bin/python" if self.context.answers.holds("python") else ""
 
     def activation(self) -> list[str]:
-        return [f". {shlex.quote(self.interpreter().removesuffix('python') + 'activate')}"] * bool(self.interpreter())
+        return [f". {shlex.quote(f'{self._environment()}/bin/activate')}"] if self.interpreter() else []
 
     def files(self) -> Host:
         return self.inside()
+
+    def _environment(self) -> str:
+        return f"{self._home()}/.venvs/{self.context.answers.text('env_name')}"
 
     def _home(self) -> str:
         return f"{self.context.profile.pods.home}/{self.context.user}"

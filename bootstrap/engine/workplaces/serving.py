@@ -45,12 +45,16 @@ class Service(NamedTuple):
         return Service(name, words)
 
     def script(self, place: Workplace, folder: str) -> str:
-        is_port = self.name not in _SERVICES
-        command = ("exec" if self.words else "exec sleep 100000000") if is_port else _SERVICES[self.name][0]
+        if self.name in _SERVICES:
+            command, port, waits = _SERVICES[self.name][0], "", "yes"
+        elif self.words:
+            command, port, waits = "exec", self.name, "yes"
+        else:
+            command, port, waits = "exec sleep 100000000", self.name, ""
         return "\n".join(
             [
                 *(f"{line} || exit" for line in [*place.activation(), f"cd {shlex.quote(folder)}"]),
-                f"PORT={self.name * is_port} waits={'yes' * bool(self.words or not is_port)}",
+                f"PORT={port} waits={waits}",
                 f"serve() {{\n  {command} {shlex.join(self.words)}\n}}",
                 Path(__file__).with_name("service.sh").read_text(),
             ]
@@ -95,7 +99,8 @@ def serving(place: Workplace, service: Service, folder: str, wanted_port: int | 
         try:
             with place.forwarding(free_port(service, wanted_port), remote) as local:
                 _await_listener(local)
-                yield Tunnel(f"http://127.0.0.1:{local}/" + f"?token={token}" * (service.name == "jupyter"), process)
+                query = f"?token={token}" if service.name == "jupyter" else ""
+                yield Tunnel(f"http://127.0.0.1:{local}/{query}", process)
         finally:
             assert process.stdin
             with contextlib.suppress(OSError, subprocess.TimeoutExpired):

@@ -36,12 +36,14 @@ class _InQueue(BehindEntry):
         rows = [line.split("|", 7) for line in said.text.splitlines() if line.startswith("job|")]
         if not rows:
             return ""
-        _, self.job, state, self.node, left, reason, start, self.directory = max(
-            rows, key=lambda row: row[2] == "RUNNING"
-        )
-        self.title = f"job {self.job}" + f" on {self.node} ({left} left)" * (state == "RUNNING")
-        expected = f", expected at {start[:16].replace('T', ' ')}" * start[:1].isdigit()
-        return "running" if state == "RUNNING" else f"{state.lower()}: {reason}{expected}"
+        furthest = max(rows, key=lambda row: row[2] == "RUNNING")
+        _, self.job, state, self.node, left, reason, start, self.directory = furthest
+        if state == "RUNNING":
+            self.title = f"job {self.job} on {self.node} ({left} left)"
+            return "running"
+        self.title = f"job {self.job}"
+        expected = f", expected at {start[:16].replace('T', ' ')}" if start[:1].isdigit() else ""
+        return f"{state.lower()}: {reason}{expected}"
 
     def pause(self, waited: float) -> None:
         # Sites ask scripts not to poll the scheduler, so the pauses double up to a minute.
