@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bootstrap.features.context import Context
-from bootstrap.formats import ssh_keys
+from bootstrap.formats import quoting, ssh_keys
 from bootstrap.profiles.schema import Step
 from bootstrap.resources.base import Resource, Status
 from bootstrap.resources.notice import Notice
@@ -44,7 +44,7 @@ def resources(context: Context) -> Iterator[Resource]:
         is_optional = bool(step.optional_when) and context.answers.holds(step.optional_when)
         next_step = instructions(context, step)
         if is_optional or step.proof == "none":
-            done = ",".join([*context.answers.items("done"), name])
+            done = quoting.sh(",".join([*context.answers.items("done"), name]))
             next_step += f"\nWhen it is done: labstrap setup {context.name} --set done={done}"
         status: Status = "warning" if is_optional else "waiting"
         yield Notice(id=f"steps.{name}", place="laptop", reason=title, status=status, detail=title, next_step=next_step)
