@@ -159,7 +159,8 @@ def _kernel(context: Context) -> Resource:
         "argv": argv,
         "display_name": f"Python ({name})",
         "language": "python",
-        "env": {"PATH": f"{environment}/bin:${{PATH}}"},
+        # Jupyter expands variables here, and reads $$ as a dollar sign.
+        "env": {"PATH": environment.replace("$", "$$") + "/bin:${PATH}"},
     }
     return Kernel(
         id="python.kernel",
