@@ -92,6 +92,9 @@ questions:
     when: cluster=ieng6
   launcher:
     prompt: The launcher
+    mistakes:
+      # ssh would take the first for an option, and a shell the second for a variable. Windows's ssh drops quotes.
+      '-.*|\w+=.*|.*[''"].*': give the program's name or path alone, with no option, variable or quotation mark
     required: true
     asked: review
   image:
