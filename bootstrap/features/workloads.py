@@ -5,6 +5,7 @@ import os
 from typing import Any
 
 from bootstrap import locations
+from bootstrap.errors import Refusal
 from bootstrap.features import kube, python, registry
 from bootstrap.features.context import Context
 from bootstrap.features.job_limits import Request
@@ -67,14 +68,22 @@ def submit_options(context: Context, request: Request) -> list[str]:
         "--run-as-uid": str(uid),
         "--run-as-gid": str(gid),
         "--node-pools": answers.text("node_pool"),
-        "--existing-pvc": f"claimname={answers.text('pvc')},path={answers.text('pvc_path')}"
-        if answers.holds("pvc")
-        else "",
+        "--existing-pvc": _volume(context) if answers.holds("pvc") else "",
         "--working-dir": home,
         # The member's own image has a home, and links its caches to the share.
         "-e": f"HOME={home}" if home and answers.text("image") else "",
     }
     return [word for flag, value in options.items() if value for word in (flag, value)]
+
+
+def _volume(context: Context) -> str:
+    path = context.answers.text("pvc_path")
+    if "," in path:
+        raise Refusal(
+            f"pvc_path: runai would end '{path}' at its comma; unless it is given, it follows share or homes",
+            next_step="Name another place in the pod with --set pvc_path=FOLDER.",
+        )
+    return f"claimname={context.answers.text('pvc')},path={path}"
 
 
 def submit_verb(context: Context, interactive: bool) -> list[str]:
