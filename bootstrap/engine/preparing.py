@@ -8,17 +8,14 @@ from fnmatch import fnmatch
 from msgspec import structs
 
 from bootstrap import locations
-from bootstrap.engine import discovery, journal, store
+from bootstrap.engine import discovery, moving, store
 from bootstrap.engine.journal import Inputs
-from bootstrap.engine.store import Past, Setup
+from bootstrap.engine.store import Setup
 from bootstrap.errors import Refusal
-from bootstrap.facts import HostFacts
 from bootstrap.profiles import loading, sources, values
 from bootstrap.profiles.answers import Answers, Layer
 from bootstrap.profiles.schema import Pinned
 from bootstrap.transport.user_config import UserConfig
-
-_HOSTS_REMEMBERED = 3
 
 
 @dataclass
@@ -65,9 +62,8 @@ class Draft:
         if self.saved is None:
             return Setup(name=self.name, inputs=inputs)
         setup, earlier = structs.replace(self.saved, inputs=inputs), self.saved.answers()
-        if any(earlier.text(key) != answers.text(key) for key in ("host", "user")):
+        if moving.follow_answers(setup, earlier):
             self.notes.append(f"The setup moves; what it did on {earlier.text('host')} stays there.")
-            _move(setup, *(f"{each.text('user')}@{each.text('host')}" for each in (earlier, answers)))
         return setup
 
 
@@ -119,20 +115,6 @@ def _what_changed(old: Pinned, new: Pinned) -> list[str]:
     ]
     changes += ["its resources"] if old.profile.resources != new.profile.resources else []
     return [f"The profile has changed: {'; '.join(changes)}."] if changes else []
-
-
-def _move(setup: Setup, old: str, new: str) -> None:
-    """Another host or account starts a new journal. What was done on the laptop still needs its record."""
-    steps, resumed = journal.net(setup.steps()), setup.past.get(new, Past([], {}))
-    left = Past(
-        [step for step in steps if step.resource.place == "remote"],
-        {name: each for name, each in setup.settled.items() if each.place == "remote"},
-    )
-    past = {login: each for login, each in (setup.past | {old: left}).items() if login != new and each.steps}
-    setup.past = dict(list(past.items())[-_HOSTS_REMEMBERED:])
-    setup.inherited, setup.journal = [step for step in steps if step.resource.place == "laptop"] + resumed.steps, []
-    setup.settled = {name: each for name, each in setup.settled.items() if each.place == "laptop"} | resumed.settled
-    setup.host_facts, setup.groups_never_gained = HostFacts(), []
 
 
 def _refuse_wrong_machine(answers: Answers) -> None:

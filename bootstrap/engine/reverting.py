@@ -1,6 +1,6 @@
 """`undo` and `remove`."""
 
-from bootstrap.engine import journal, store, takeback
+from bootstrap.engine import journal, moving, store, takeback
 from bootstrap.engine.changing import Change, changing
 from bootstrap.engine.journal import Step
 from bootstrap.engine.results import Preview, Report
@@ -26,6 +26,7 @@ def undo(session: Session, lock: store.Lock, dry_run: bool) -> Report | Preview:
         notes = [f"To apply it again: labstrap setup {setup.name}"]
         if not run.steps and run.before:
             setup.inputs, notes = run.before, ["The answers and the profile are as they were before that run, too."]
+            moving.follow_answers(setup, session.answers)
         store.save(setup)
         return Report(setup=setup.name, results=takeback.results(session, takebacks), notes=[] if run.steps else notes)
 
