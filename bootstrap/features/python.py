@@ -8,6 +8,7 @@ from bootstrap import locations
 from bootstrap.errors import Refusal
 from bootstrap.features import downloads, git, storage
 from bootstrap.features.context import Context
+from bootstrap.features.search_paths import require_searchable
 from bootstrap.formats import env_files, requirements
 from bootstrap.resources.base import Resource
 from bootstrap.resources.conda import CondaBase, CondaEnv
@@ -49,6 +50,7 @@ def modules(context: Context) -> tuple[str, ...]:
 def resources(context: Context) -> Iterator[Resource]:
     if not env_path(context):
         return
+    require_searchable("envs" if context.answers.text("envs") else "homes", env_path(context))
     yield from _conda(context) if uses_conda(context) else _venv(context)
     yield _kernel(context)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from bootstrap.errors import Refusal
 from bootstrap.features import downloads
 from bootstrap.features.context import Context
+from bootstrap.features.search_paths import require_searchable
 from bootstrap.formats import quoting
 from bootstrap.resources.base import Resource
 from bootstrap.resources.directory import Directory
@@ -26,6 +27,7 @@ def resources(context: Context) -> Iterator[Resource]:
             raise Refusal("the profile lists software, but no folder for it", next_step="Add --set software=FOLDER.")
         return
     tree, group = context.path(context.answers.text("software")), context.answers.text("group")
+    require_searchable("software", tree)
     for name, holds in (("pkg", "programs"), ("modulefiles", "modulefiles")):
         reason = f"The folder for the group's own {holds}"
         yield Directory(
