@@ -22,7 +22,8 @@ _HEADERS = {
     "expires": "expires expiry expiration expirydate expirationdate expireson enddate until validuntil",
     "status": "status state",
 }
-_COLUMNS = {word: column for column, words in _HEADERS.items() for word in words.split()}
+COLUMNS = tuple(_HEADERS)
+_COLUMN_OF = {word: column for column, words in _HEADERS.items() for word in words.split()}
 _STATUSES = {
     **dict.fromkeys(("active", "current", "member", "new", "present"), "active"),
     **dict.fromkeys(("left", "gone", "former", "alumni", "alumnus", "alumna", "departed", "inactive"), "left"),
@@ -85,7 +86,7 @@ def _fields(row: _Row, problems: list[str]) -> dict[str, Any]:
 
 
 def _column(header: str) -> str:
-    return _COLUMNS.get(re.sub(r"\(.*\)|[^a-z]", "", header.lower()), "")
+    return _COLUMN_OF.get(re.sub(r"\(.*\)|[^a-z]", "", header.lower()), "")
 
 
 def _from_table(data: bytes, ignored: dict[str, None]) -> Iterator[_Row]:
