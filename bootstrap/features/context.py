@@ -48,6 +48,10 @@ class Context:
         return self.answers.text("user") or self.host.user
 
     @property
+    def key_path(self) -> str:
+        return self.path(self.answers.text("key"), "laptop")
+
+    @property
     def member_folder(self) -> str:
         """HOMES/USER; empty if the lab has no share."""
         homes = self.answers.text("homes")

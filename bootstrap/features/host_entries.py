@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
 
 from bootstrap import locations
@@ -19,49 +19,68 @@ def render(context: Context) -> str:
     return stamp(context.name) + "\n".join([*reversed(entries), *_compute_nodes(context), *_pods(context)])
 
 
-def _compute_nodes(context: Context) -> list[str]:
+def entry_text(patterns: str, options: dict[str, str], further: Iterable[str] = ()) -> str:
+    """Options with no value are left out."""
+    lines = [f"Host {patterns}", *(f"  {name} {value}" for name, value in options.items() if value), *further]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def ssh_command(context: Context) -> list[str]:
+    """An ssh that reads the config which includes our entries."""
+    return ["ssh", "-F", f"{context.laptop.home}/.ssh/config"] if context.laptop.redirected else ["ssh"]
+
+
+def proxy_command(words: list[str]) -> str:
+    return shlex.join(words).replace("%", "%%")
+
+
+def through_login(context: Context, command: list[str]) -> str:
+    """A ProxyCommand that runs `command` on the host."""
+    if context.answers.is_local:
+        return proxy_command(command)
+    return proxy_command([*ssh_command(context), context.name, shlex.join(command)])
+
+
+def _compute_nodes(context: Context) -> Iterator[str]:
     """`ssh NODE` for a node on which the member has a job."""
     prefixes, hop = context.profile.login.compute_nodes, context.laptop.route[-1]
+    if not prefixes:
+        return
     # Patterns have no digit class, and c* would take in far too much.
     patterns = [f"{prefix}{digit}*" for prefix in prefixes for digit in range(10)]
     theirs = [name for name in [*context.laptop.aliases, context.name] if any(fnmatch(name, each) for each in patterns)]
-    key = _path(context, context.path(context.answers.text("key"), "laptop"))
-    lines = [f"Host {' '.join([*patterns, '!*.*', *(f'!{name}' for name in theirs)])}", f"  ProxyJump {context.name}"]
-    lines += [f"  User {hop.user}", f"  IdentityFile {key}"]
-    if context.laptop.redirected:
-        lines.append(f"  UserKnownHostsFile {quoting.ssh_path(hop.known_hosts)}")
-    return ["".join(f"{line}\n" for line in lines)] if patterns else []
+    options = {
+        "ProxyJump": context.name,
+        "User": hop.user,
+        "IdentityFile": _path(context, context.key_path),
+        "UserKnownHostsFile": _known_hosts(context, hop),
+    }
+    yield entry_text(" ".join([*patterns, "!*.*", *(f"!{name}" for name in theirs)]), options)
 
 
 def _pods(context: Context) -> Iterator[str]:
     """Connecting through one of these starts a pod, so labstrap never does."""
-    laptop, hop = context.laptop, context.laptop.route[-1]
-    config = ["-F", f"{laptop.home}/.ssh/config"] if laptop.redirected else []
+    hop = context.laptop.route[-1]
     for workspace in pods.workspaces(context):
-        launch = shlex.join([*pods.launcher(context, workspace), "-H", "-N", pods.pod_name(context, workspace)])
+        launch = [*pods.launcher(context, workspace), "-H", "-N", pods.pod_name(context, workspace)]
         options = {
             "User": hop.user,
-            "IdentityFile": _path(context, context.path(context.answers.text("key"), "laptop")),
-            "ProxyCommand": shlex.join(["ssh", *config, context.name, launch]).replace("%", "%%"),
-            "UserKnownHostsFile": quoting.ssh_path(hop.known_hosts) if laptop.redirected else "",
+            "IdentityFile": _path(context, context.key_path),
+            "ProxyCommand": through_login(context, launch),
+            "UserKnownHostsFile": _known_hosts(context, hop),
         }
-        lines = [
-            f"Host {pods.alias(context, workspace)}",
-            *(f"  {key} {value}" for key, value in options.items() if value),
-        ]
-        yield "".join(f"{line}\n" for line in lines)
+        yield entry_text(pods.alias(context, workspace), options)
 
 
 def _entry(context: Context, hop: Hop, through: Hop | None) -> str:
-    laptop = context.laptop
-    key = context.path(context.answers.text("key"), "laptop")
-    login = {"HostName": hop.hostname, "User": hop.user, "Port": str(hop.port), "IdentityFile": _path(context, key)}
+    key = _path(context, context.key_path)
+    login = {"HostName": hop.hostname, "User": hop.user, "Port": str(hop.port), "IdentityFile": key}
     if through:
         login["ProxyJump"] = through.alias
     elif context.answers.text("jump") == "none":
         login["ProxyJump"] = "none"
-    if laptop.redirected:
-        login["UserKnownHostsFile"] = quoting.ssh_path(hop.known_hosts)
+    if known_hosts := _known_hosts(context, hop):
+        login["UserKnownHostsFile"] = known_hosts
     comforts = {
         # A jump host may know another of the user's keys.
         "IdentitiesOnly": "yes" if hop.alias == context.name and not context.lab else "",
@@ -72,13 +91,15 @@ def _entry(context: Context, hop: Hop, through: Hop | None) -> str:
         "ControlPersist": context.answers.text("persist"),
     }
     options = login | hop.carried | {name: value for name, value in comforts.items() if name.lower() not in hop.chosen}
-    lines = [f"Host {hop.alias}", *(f"  {name} {value}" for name, value in options.items() if value)]
-    if laptop.system == "darwin":
+    if context.laptop.system == "darwin":
         # Only Apple's ssh knows UseKeychain. ssh keeps the first IgnoreUnknown, so this must not leak to other hosts.
-        lines += ["  IgnoreUnknown UseKeychain", "  UseKeychain yes"]
-    if "controlpath" not in hop.chosen:
-        lines += _socket(context, hop)
-    return "".join(f"{line}\n" for line in lines)
+        options |= {"IgnoreUnknown": "UseKeychain", "UseKeychain": "yes"}
+    return entry_text(hop.alias, options, [] if "controlpath" in hop.chosen else _socket(context, hop))
+
+
+def _known_hosts(context: Context, hop: Hop) -> str:
+    """Empty where ssh finds the file by itself."""
+    return quoting.ssh_path(hop.known_hosts) if context.laptop.redirected else ""
 
 
 def _socket(context: Context, hop: Hop) -> list[str]:

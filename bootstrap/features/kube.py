@@ -36,6 +36,11 @@ def cluster(context: Context, desk: Desk) -> Cluster:
     )
 
 
+def usual_cluster(context: Context) -> Cluster:
+    """As seen from the desk that jobs are started at."""
+    return cluster(context, desks(context)[0])
+
+
 def resources(context: Context) -> Iterator[Resource]:
     if not context.answers.text("kubeconfig"):
         return

@@ -28,7 +28,7 @@ def resources(context: Context) -> Iterator[Resource]:
 
 
 def key(context: Context) -> Iterator[Resource]:
-    path = context.path(context.answers.text("key"), "laptop")
+    path = context.key_path
     if context.answers.text("agent_key"):
         reason = "Which of the agent's keys to log in with"
         content = context.answers.text("agent_key") + "\n"

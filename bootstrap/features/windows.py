@@ -101,7 +101,7 @@ def resources(context: Context) -> Iterator[Resource]:
                 key=key,
                 superseded=trusted.superseded if trusted else (),
             )
-    source, key = context.path(context.answers.text("key"), "laptop"), _key(context)
+    source, key = context.key_path, _key(context)
     if not (is_native or source.endswith(".pub")) and context.answers.text("windows_key") != "no":
         path, reason = f"{folder}/labstrap-{context.name}", "Your private key, for Windows's ssh"
         yield KeyCopy(

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Literal
 
 from bootstrap.errors import Refusal
-from bootstrap.features import desks, kube, pods
+from bootstrap.features import desks, host_entries, kube, pods
 from bootstrap.features.context import Context
+from bootstrap.features.host_entries import through_login as through_login
 from bootstrap.formats import quoting
 from bootstrap.resources.base import Resource
 from bootstrap.resources.held import Held
@@ -55,52 +56,44 @@ def queue(context: Context) -> str:
 
 def runai_prelude(context: Context) -> tuple[str, str]:
     """What must come first in a script, and the kubectl command for the project."""
-    environment = kube.cluster(context, desks.desks(context)[0]).environment()
-    return environment, f"kubectl -n {shlex.quote(context.answers.text('namespace'))}"
+    return kube.usual_cluster(context).environment(), f"kubectl -n {shlex.quote(context.answers.text('namespace'))}"
 
 
 def kube_context(context: Context) -> str:
-    return kube.cluster(context, desks.desks(context)[0]).context
+    return kube.usual_cluster(context).context
 
 
 def entry(context: Context, options: dict[str, str], known_hosts: str) -> str:
-    key = context.path(context.answers.text("key"), "laptop")
-    login = {"User": context.user, "IdentityFile": quoting.ssh_path(key) if context.answers.text("key") else ""}
     rest = {
+        "User": context.user,
+        "IdentityFile": quoting.ssh_path(context.key_path) if context.answers.text("key") else "",
         "HostKeyAlias": alias(context),
         "UserKnownHostsFile": quoting.ssh_path(known_hosts),
         "ServerAliveInterval": "30",
+        # A shared connection would outlive the job, and lead to the last one's node.
+        "ControlPath": "none",
     }
-    # A shared connection would outlive the job, and lead to the last one's node.
-    lines = [f"  {name} {value}" for name, value in (options | login | rest | {"ControlPath": "none"}).items() if value]
-    return "".join(
-        f"{line}\n" for line in [f"# Written by `labstrap code {context.name}`.", f"Host {alias(context)}", *lines]
-    )
+    return f"# Written by `labstrap code {context.name}`.\n" + host_entries.entry_text(alias(context), options | rest)
 
 
 def jump(context: Context) -> dict[str, str]:
-    if context.answers.is_local or not context.laptop.redirected:
-        return {} if context.answers.is_local else {"ProxyJump": context.name}
+    if context.answers.is_local:
+        return {}
+    if not context.laptop.redirected:
+        return {"ProxyJump": context.name}
     # ProxyJump would pass the config's path on unquoted.
-    config = shlex.quote(f"{context.laptop.home}/.ssh/config").replace("%", "%%")
-    return {"ProxyCommand": f"ssh -F {config} -W '[%h]:%p' {context.name}"}
-
-
-def through_login(context: Context, command: list[str]) -> str:
-    config = ["-F", f"{context.laptop.home}/.ssh/config"] if context.laptop.redirected else []
-    return shlex.join(
-        command if context.answers.is_local else ["ssh", *config, context.name, shlex.join(command)]
-    ).replace("%", "%%")
+    ssh = host_entries.proxy_command(host_entries.ssh_command(context))
+    return {"ProxyCommand": f"{ssh} -W '[%h]:%p' {context.name}"}
 
 
 def resources(context: Context) -> Iterator[Resource]:
     """Only after `code` or `tunnel`, since sites dislike needless questions to their scheduler."""
     if context.laptop.held is None or (way := usual_route(context)) == "login":
         return
-    running = "--request-timeout 8s --ignore-not-found -o 'jsonpath=job|{.metadata.name}|{.status.phase}'"
     if way == "runai":
-        script = f"pod={workload_name(context)}-0-0\n{kube.cluster(context, desks.desks(context)[0]).api().script}"
+        script = f"pod={workload_name(context)}-0-0\n{kube.usual_cluster(context).api().script}"
     elif way == "launcher":
+        running = "--request-timeout 8s --ignore-not-found -o 'jsonpath=job|{.metadata.name}|{.status.phase}'"
         script = in_login_shell(f"kubectl get pod {pods.pod_name(context, context.laptop.held)} {running}")
     else:
         script = in_login_shell(queue(context))
