@@ -5,36 +5,18 @@ import os
 from collections.abc import Iterator
 
 from bootstrap import locations
-from bootstrap.features import python, tools
+from bootstrap.features import machine_modules, python, tools
 from bootstrap.features.context import Context
-from bootstrap.formats import quoting
 from bootstrap.resources.account import Group
 from bootstrap.resources.base import Resource
-from bootstrap.resources.block import Block
-from bootstrap.resources.file import File, stamp
+from bootstrap.resources.file import File
 from bootstrap.resources.notice import Notice
 from bootstrap.resources.share import DataFolder, Homes, Mount
 from bootstrap.resources.system import DiskRoom, GpuDriver, Packages
 
 PACKAGES, GROUP, SHARE = "machine.packages", "machine.group", "machine.share"
-_CONDA, _MODULES, _SNIPPET = "/opt/conda", "/opt/modulefiles", "/etc/profile.d/zz-labstrap.sh"
-_LMOD = "/usr/share/lmod/lmod/init"
-# A script gets `module` through BASH_ENV, which a batch job inherits.
-_MODULE_SETUP = f"""if [ -r {_LMOD}/sh ]; then
-  if ! command -v module >/dev/null 2>&1; then
-    case ${{ZSH_VERSION:+zsh}}${{BASH_VERSION:+bash}} in
-      zsh*) . {_LMOD}/zsh ;;
-      bash) . {_LMOD}/bash ;;
-      *) . {_LMOD}/sh ;;
-    esac
-  fi
-  case :${{MODULEPATH-}}: in *:{_MODULES}:*) ;; *) export MODULEPATH={_MODULES}"${{MODULEPATH:+:$MODULEPATH}}" ;; esac
-  export BASH_ENV="${{BASH_ENV:-{_SNIPPET}}}"
-fi
-"""
-_SOURCE = f"if [ -r {_SNIPPET} ]; then . {_SNIPPET}; fi"
+_CONDA = "/opt/conda"
 _PACKAGED_SHELLS = ("zsh", "fish", "tcsh")
-_RED_HAT = ("rhel", "rocky", "almalinux", "centos", "fedora", "ol")
 _NOTICE_DAYS = 14
 _MAKERS = 3
 
@@ -43,14 +25,23 @@ def resources(context: Context) -> Iterator[Resource]:
     yield _packages(context)
     yield from _mounts(context)
     yield from _group_and_homes(context)
-    if _has_conda(context):
+    has_conda = python.uses_conda(context)
+    if has_conda:
         reason = "conda for everyone, from conda-forge only"
         yield python.conda_base(
             context, id="machine.conda", reason=reason, path=_CONDA, needs=(PACKAGES,), packages=("conda",), shared=True
         )
-    yield from _modules(context)
+    yield from machine_modules.resources(context, _data_paths(context), _CONDA if has_conda else "")
     yield from tools.clients(context, context.host.clients, "remote", "/usr/local/bin", lambda name: f"machine.{name}")
-    yield _file(context, "motd", "The login message", f"/etc/motd.d/labstrap-{context.name}", _message(context))
+    yield File(
+        id="machine.motd",
+        place="remote",
+        reason="The login message",
+        path=f"/etc/motd.d/labstrap-{context.name}",
+        content=_message(context),
+        mode=0o644,
+        parent_mode=0o755,
+    )
     yield GpuDriver(id="machine.gpu", place="remote", reason="The GPU driver")
     yield DiskRoom(id="machine.disk", place="remote", reason="Room on the machine's own disk")
     yield from _reservation(context)
@@ -60,13 +51,16 @@ def data_folders(context: Context) -> Iterator[Resource]:
     assert context.lab
     makers = tuple(member.user for member in context.lab.members if member.status == "active")[:_MAKERS]
     for name, path in _data_paths(context).items():
-        is_beside_homes = not context.answers.text(name)
+        needs = [PACKAGES, GROUP, *_mounts_under(context, path)]
+        # With no answer, it lies beside the members' folders.
+        if not context.answers.text(name):
+            needs.append(SHARE)
         yield DataFolder(
             id=f"data.{name}",
             place="remote",
             reason=f"The lab's shared {name}",
             path=path,
-            needs=(PACKAGES, GROUP, *_mounts_under(context, path), *[SHARE] * is_beside_homes),
+            needs=tuple(needs),
             group=context.answers.text("group"),
             makers=makers,
         )
@@ -76,14 +70,18 @@ def _packages(context: Context) -> Resource:
     assert context.lab
     machine, members = context.profile.machine, [each for each in context.lab.members if each.status == "active"]
     shells = sorted({os.path.basename(member.shell) for member in members}.intersection(_PACKAGED_SHELLS))
-    extras = [*shells, *["sudo"] * any(member.sudo for member in members), *context.answers.items("system_packages")]
-    has_nfs = any(mount.type.startswith("nfs") for mount in machine.mounts.values())
+    sudo = ["sudo"] if any(member.sudo for member in members) else []
+    extras = [*shells, *sudo, *context.answers.items("system_packages")]
+    apt, dnf = [*machine.apt], [*machine.dnf]
+    if any(mount.type.startswith("nfs") for mount in machine.mounts.values()):
+        apt.append("nfs-common")
+        dnf.append("nfs-utils")
     return Packages(
         id=PACKAGES,
         place="remote",
         reason="Base packages, and Lmod",
-        apt=tuple(dict.fromkeys([*machine.apt, *["nfs-common"] * has_nfs, *extras])),
-        dnf=tuple(dict.fromkeys([*machine.dnf, *["nfs-utils"] * has_nfs, *extras])),
+        apt=tuple(dict.fromkeys(apt + extras)),
+        dnf=tuple(dict.fromkeys(dnf + extras)),
     )
 
 
@@ -98,7 +96,7 @@ def _group_and_homes(context: Context) -> Iterator[Resource]:
             id=GROUP,
             place="remote",
             reason="The lab's group",
-            needs=(SHARE,) * awaits_share,
+            needs=(SHARE,) if awaits_share else (),
             name=group,
             gid=context.lab.gids.get(group),
             is_shared=True,
@@ -111,7 +109,7 @@ def _group_and_homes(context: Context) -> Iterator[Resource]:
             place="remote",
             reason="The folder that holds the members' folders",
             path=homes,
-            needs=(*mounts, *[GROUP] * (not awaits_share)),
+            needs=tuple(mounts) if awaits_share else (*mounts, GROUP),
             is_ready=not awaits_share,
             group=group,
             mount=next(reversed(mounts.values()), None),
@@ -147,55 +145,16 @@ def _data_paths(context: Context) -> dict[str, str]:
     homes = context.answers.text("homes")
     parent, points = os.path.dirname(homes), map(os.path.normpath, context.profile.machine.mounts)
     has_room = parent.startswith("/") and parent != "/" and homes not in [*points, *context.host.network_mounts]
-    paths = {name: context.answers.text(name) or f"{parent}/{name}" * has_room for name in ("datasets", "models")}
+    paths = {
+        name: context.answers.text(name) or (f"{parent}/{name}" if has_room else "") for name in ("datasets", "models")
+    }
     return {name: path for name, path in paths.items() if path.startswith("/") and context.answers.text("group")}
 
 
-def _has_conda(context: Context) -> bool:
-    return context.answers.text("python") == "conda"
-
-
-def _modules(context: Context) -> Iterator[Resource]:
-    name = context.profile.name
-    yield _file(
-        context, "lmod", "Lmod and the lab's modules in every shell", _SNIPPET, stamp(context.name) + _MODULE_SETUP
-    )
-    is_red_hat = context.host.platform.startswith(_RED_HAT)
-    files = (
-        {"bash": "/etc/bashrc", "zsh": "/etc/zshenv"}
-        if is_red_hat
-        else {"bash": "/etc/bash.bashrc", "zsh": "/etc/zsh/zshenv"}
-    )
-    # zsh's package would stop to ask about a file that is there before it.
-    for shell in ["bash", *["zsh"] * ("zsh" in context.host.tools)]:
-        yield Block(
-            id=f"machine.lmod_{shell}",
-            place="remote",
-            reason=f"`module` for commands that {shell} runs without a login",
-            path=files[shell],
-            needs=("machine.lmod",),
-            label="modules",
-            content=_SOURCE,
-            at="top",
-        )
-    lines = [f"whatis({quoting.lua(f'The shared folders and tools of {name}')})"]
-    lines += [f'setenv("{key.upper()}", {quoting.lua(path)})' for key, path in _data_paths(context).items()]
-    lines += [f'prepend_path("PATH", "{_CONDA}/condabin")'] * _has_conda(context)
-    for module, text in ({name: "\n".join(lines)} | context.profile.machine.modulefiles).items():
-        content = f"{stamp(context.name, '--')}{text.rstrip()}\n"
-        yield _file(context, f"module:{module}", f"The shared module {module}", f"{_MODULES}/{module}.lua", content)
-
-
-def _file(context: Context, name: str, reason: str, path: str, content: str) -> File:
-    return File(
-        id=f"machine.{name}", place="remote", reason=reason, path=path, content=content, mode=0o644, parent_mode=0o755
-    )
-
-
 def _message(context: Context) -> str:
-    answers, name = context.answers, context.profile.name
+    answers, name, homes = context.answers, context.profile.name, context.answers.text("homes")
     facts = {
-        "Keep your work in": f"{answers.text('homes')}/USER; a reinstall erases the rest" * bool(answers.text("homes")),
+        "Keep your work in": f"{homes}/USER; a reinstall erases the rest" if homes else "",
         **{f"Shared {key}": path for key, path in _data_paths(context).items()},
         "Shared tools": f"module load {name}",
         "Reserved until": answers.text("reserved_until"),
@@ -210,12 +169,12 @@ def _reservation(context: Context) -> Iterator[Resource]:
     if last_day := context.answers.text("reserved_until"):
         days = (datetime.date.fromisoformat(last_day) - context.lab.today).days
         is_near = days <= _NOTICE_DAYS
+        advice = f"Extend it, or save what is on its disks. Then: {context.again} --set reserved_until=DATE"
         yield Notice(
             id="machine.reservation",
             place="remote",
             reason="The reservation",
             status="warning" if is_near else "ok",
             detail=f"the reservation {'ended' if days < 0 else 'ends'} on {last_day}",
-            next_step=f"Extend it, or save what is on its disks. Then: {context.again} --set reserved_until=DATE"
-            * is_near,
+            next_step=advice if is_near else "",
         )

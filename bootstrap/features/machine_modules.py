@@ -1,0 +1,64 @@
+"""Lmod in every shell of a lab's machine, and the modules that all its members share."""
+
+from collections.abc import Iterator, Mapping
+
+from bootstrap.features.context import Context
+from bootstrap.formats import quoting
+from bootstrap.resources.base import Resource
+from bootstrap.resources.block import Block
+from bootstrap.resources.file import File, stamp
+
+_MODULES, _SNIPPET = "/opt/modulefiles", "/etc/profile.d/zz-labstrap.sh"
+_LMOD = "/usr/share/lmod/lmod/init"
+# A script gets `module` through BASH_ENV, which a batch job inherits.
+_MODULE_SETUP = f"""if [ -r {_LMOD}/sh ]; then
+  if ! command -v module >/dev/null 2>&1; then
+    case ${{ZSH_VERSION:+zsh}}${{BASH_VERSION:+bash}} in
+      zsh*) . {_LMOD}/zsh ;;
+      bash) . {_LMOD}/bash ;;
+      *) . {_LMOD}/sh ;;
+    esac
+  fi
+  case :${{MODULEPATH-}}: in *:{_MODULES}:*) ;; *) export MODULEPATH={_MODULES}"${{MODULEPATH:+:$MODULEPATH}}" ;; esac
+  export BASH_ENV="${{BASH_ENV:-{_SNIPPET}}}"
+fi
+"""
+_SOURCE = f"if [ -r {_SNIPPET} ]; then . {_SNIPPET}; fi"
+_RED_HAT = ("rhel", "rocky", "almalinux", "centos", "fedora", "ol")
+_RED_HAT_FILES = {"bash": "/etc/bashrc", "zsh": "/etc/zshenv"}
+_DEBIAN_FILES = {"bash": "/etc/bash.bashrc", "zsh": "/etc/zsh/zshenv"}
+
+
+def resources(context: Context, data_paths: Mapping[str, str], conda: str) -> Iterator[Resource]:
+    """`conda` is the prefix of the machine's own; empty if it has none."""
+    yield from _in_every_shell(context)
+    name = context.profile.name
+    lines = [f"whatis({quoting.lua(f'The shared folders and tools of {name}')})"]
+    lines += [f'setenv("{key.upper()}", {quoting.lua(path)})' for key, path in data_paths.items()]
+    if conda:
+        lines.append(f'prepend_path("PATH", "{conda}/condabin")')
+    for module, text in ({name: "\n".join(lines)} | context.profile.machine.modulefiles).items():
+        content = f"{stamp(context.name, '--')}{text.rstrip()}\n"
+        yield _file(f"machine.module:{module}", f"The shared module {module}", f"{_MODULES}/{module}.lua", content)
+
+
+def _in_every_shell(context: Context) -> Iterator[Resource]:
+    reason = "Lmod and the lab's modules in every shell"
+    yield _file("machine.lmod", reason, _SNIPPET, stamp(context.name) + _MODULE_SETUP)
+    files = _RED_HAT_FILES if context.host.platform.startswith(_RED_HAT) else _DEBIAN_FILES
+    # zsh's package would stop to ask about a file that is there before it.
+    for shell in ("bash", "zsh") if "zsh" in context.host.tools else ("bash",):
+        yield Block(
+            id=f"machine.lmod_{shell}",
+            place="remote",
+            reason=f"`module` for commands that {shell} runs without a login",
+            path=files[shell],
+            needs=("machine.lmod",),
+            label="modules",
+            content=_SOURCE,
+            at="top",
+        )
+
+
+def _file(name: str, reason: str, path: str, content: str) -> File:
+    return File(id=name, place="remote", reason=reason, path=path, content=content, mode=0o644, parent_mode=0o755)
