@@ -18,19 +18,16 @@ class Desk(NamedTuple):
         return name if self.place == "laptop" else f"{name}.remote"
 
     def container_tool(self, context: Context) -> str:
-        found = next((tool for tool in ("docker", "podman") if tool in self.clients.tools), "docker")
-        return (
-            found if context.answers.text("container_tool") in ("", "auto") else context.answers.text("container_tool")
-        )
+        named = context.answers.text("container_tool")
+        if named not in ("", "auto"):
+            return named
+        return next((tool for tool in ("docker", "podman") if tool in self.clients.tools), "docker")
 
 
 def desks(context: Context) -> list[Desk]:
-    laptop, host = context.laptop, context.host
-    chosen = (
-        "laptop"
-        if context.answers.is_local and context.answers.text("kube_place")
-        else context.answers.text("kube_place")
-    )
+    laptop, host, chosen = context.laptop, context.host, context.answers.text("kube_place")
+    if chosen and context.answers.is_local:
+        chosen = "laptop"
     every = [
         Desk("laptop", laptop.home, os.path.basename(laptop.shell), laptop.clients),
         Desk("remote", host.home, os.path.basename(host.shell), host.clients),

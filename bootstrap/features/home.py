@@ -7,7 +7,11 @@ from bootstrap.resources.base import Resource
 from bootstrap.resources.directory import Directory
 
 FOLDER = "home.directory"
-_OTHERS_WRITE = 0o022
+
+
+def as_login_home(mode: int) -> int:
+    """sshd refuses the keys in a home that others can write to."""
+    return mode & ~0o022
 
 
 def resources(context: Context) -> Iterator[Resource]:
@@ -16,8 +20,7 @@ def resources(context: Context) -> Iterator[Resource]:
     written = context.answers.text("home_mode")
     mode = int(written, 8) if written else None
     if mode is not None and context.member_folder == context.host.home:
-        # sshd would refuse the member's keys.
-        mode &= ~_OTHERS_WRITE
+        mode = as_login_home(mode)
     yield Directory(
         id=FOLDER,
         place="remote",

@@ -1,5 +1,6 @@
 """The size of a job, and what the site says against it."""
 
+import math
 from dataclasses import dataclass
 
 from bootstrap.features.context import Context
@@ -23,6 +24,10 @@ class Request:
     @property
     def memory(self) -> int:
         return self.megabytes or self.cpus * _MEGABYTES_PER_CPU
+
+    @property
+    def memory_per_cpu(self) -> int:
+        return math.ceil(self.memory / self.cpus)
 
 
 def fewest_gpus(context: Context) -> int:

@@ -36,7 +36,6 @@ def slurm_options(context: Context, request: Request) -> list[str]:
     answers, rules = context.answers, context.profile.jobs
     days, minutes = divmod(request.minutes, 24 * 60)
     per_node = min(request.gpus, rules.whole_gpu_nodes.get(answers.text("gpu_type"), request.gpus))
-    memory = {"total": ("mem", request.memory), "per_cpu": ("mem-per-cpu", -(-request.memory // request.cpus))}
     settings = {
         "job-name": request.name,
         "account": answers.text("account"),
@@ -45,7 +44,8 @@ def slurm_options(context: Context, request: Request) -> list[str]:
         "nodes": str(request.gpus // per_node if request.gpus else 1),
         "ntasks-per-node": "1",
         "cpus-per-task": str(request.cpus),
-        **{name: _memory(size) for kind, (name, size) in memory.items() if kind == rules.memory},
+        "mem": _memory(request.memory) if rules.memory == "total" else "",
+        "mem-per-cpu": _memory(request.memory_per_cpu) if rules.memory == "per_cpu" else "",
         "output": "%x-%j.out",
     }
     if request.mail and answers.text("email"):
@@ -65,7 +65,7 @@ def _for_lsf(context: Context, request: Request) -> list[str]:
         f"-J {request.name}",
         f"-W {request.minutes // 60}:{request.minutes % 60:02}",
         f"-n {request.cpus}",
-        f'-R "rusage[mem={-(-request.memory // request.cpus)}{gpus}] span[hosts=1]"',
+        f'-R "rusage[mem={request.memory_per_cpu}{gpus}] span[hosts=1]"',
         f"-o {request.name}-%J.out",
         *([f"-u {_word(email)}", "-N"] if email else []),
     ]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from bootstrap.features.context import Context
+from bootstrap.features.home import as_login_home
 from bootstrap.features.machine import GROUP, PACKAGES, SHARE
 from bootstrap.formats.member import Member
 from bootstrap.resources.account import Account, Group
@@ -14,7 +15,6 @@ from bootstrap.resources.notice import Notice
 from bootstrap.resources.system import Unlisted
 
 _USUAL_GROUP = "users"
-_OTHERS_WRITE = 0o022
 
 
 def further_groups(context: Context) -> list[str]:
@@ -27,7 +27,7 @@ def further_groups(context: Context) -> list[str]:
 def resources(context: Context) -> Iterator[Resource]:
     assert context.lab
     # A group that is made while the directory is down would hide the directory's.
-    needs = (GROUP,) * (context.answers.text("accounts") == "ldap")
+    needs = (GROUP,) if context.answers.text("accounts") == "ldap" else ()
     for group in further_groups(context):
         gid = context.lab.gids.get(group)
         yield Group(
@@ -65,7 +65,7 @@ def _harmless(member: Member) -> Member:
 
 
 def _groups(context: Context, member: Member) -> tuple[str, ...]:
-    primary = context.answers.text("group") or _USUAL_GROUP * (context.answers.text("accounts") == "local")
+    primary = context.answers.text("group") or (_USUAL_GROUP if context.answers.text("accounts") == "local" else "")
     return tuple(dict.fromkeys(filter(None, [primary, *member.groups])))
 
 
@@ -78,7 +78,10 @@ def _of_member(context: Context, member: Member, is_admin: bool) -> Iterator[Res
     account, keys, home = (f"members.{user}.{part}" for part in ("account", "keys", "home"))
     uid = context.lab.uids.get(user) if is_local else member.uid
     needs = [GROUP if group == answers.text("group") else f"members.group:{group}" for group in groups]
-    needs += [PACKAGES] * (member.sudo or bool(member.shell)) + [SHARE] * (is_local and uid is None)
+    if member.sudo or member.shell:
+        needs.append(PACKAGES)
+    if is_local and uid is None:
+        needs.append(SHARE)
     yield Account(
         id=account,
         place="remote",
@@ -107,15 +110,14 @@ def _of_member(context: Context, member: Member, is_admin: bool) -> Iterator[Res
             needs=(account, SHARE),
             holdings=holdings,
             group=answers.text("group"),
-            # sshd would refuse their keys.
-            mode=mode & ~_OTHERS_WRITE if homes == "/home" else mode,
+            mode=as_login_home(mode) if homes == "/home" else mode,
             may_be_tighter=answers.sources["home_mode"] == "default",
         )
     yield MemberKeys(
         id=keys,
         place="remote",
         reason=user,
-        needs=(account,) if left else (account, *[home] * (homes == "/home")),
+        needs=(account, home) if homes == "/home" and not left else (account,),
         holdings=holdings,
         label=f"{context.profile.name} roster",
         keys=member.key,

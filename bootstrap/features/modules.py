@@ -27,11 +27,9 @@ def activation_in_bash(context: Context) -> list[str]:
     """For a job script, which runs in bash whatever the member's own shell is."""
     if not python.env_path(context):
         return []
-    return (
-        [shell_startup.module_use(folders(context)), activation_command(context)]
-        if context.host.lmod
-        else _lines(context, "sh")
-    )
+    if context.host.lmod:
+        return [shell_startup.module_use(folders(context)), activation_command(context)]
+    return _lines(context, "sh")
 
 
 def folders(context: Context) -> list[str]:

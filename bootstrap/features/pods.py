@@ -109,14 +109,15 @@ def _env_text(context: Context) -> tuple[str, str]:
 
 def _for_workspace(context: Context, workspace: str) -> Iterator[Resource]:
     answers, name = context.answers, label(workspace)
-    size = (
-        sizes.minutes(answers.text("lifetime")),
-        int(answers.text("cpus")),
-        int(answers.text("gpus")),
-        sizes.megabytes(answers.text("memory")),
+    request = Request(
+        name,
+        minutes=sizes.minutes(answers.text("lifetime")),
+        cpus=int(answers.text("cpus")),
+        gpus=int(answers.text("gpus")),
+        megabytes=sizes.megabytes(answers.text("memory")),
     )
     background = " -b" if answers.holds("background") else ""
-    command = launch(context, workspace, Request(name, *size), f'-H -N {pod_name(context, workspace)}{background} "$@"')
+    command = launch(context, workspace, request, f'-H -N {pod_name(context, workspace)}{background} "$@"')
     advice = f"# Run it before `ssh {alias(context, workspace)}`: with no such pod, connecting starts a tiny one.\n"
     yield File(
         id=f"pods.launch.{name}",

@@ -72,7 +72,7 @@ def _folder(context: Context) -> str:
     return context.path("~/.conda/envs" if uses_conda(context) else "~/.venvs")
 
 
-def _ground(context: Context, room: tuple[int, int], for_conda: bool) -> Ground:
+def _ground(context: Context, room: tuple[int, int], *, for_conda: bool) -> Ground:
     return storage.ground(context, *room, forbidden=tuple(context.profile.storage.no_conda_on) if for_conda else ())
 
 
@@ -99,17 +99,19 @@ def _common(context: Context, *needs: str) -> dict[str, Any]:
 
 
 def conda_base(context: Context, **keys: Any) -> CondaBase:
-    builds = context.profile.downloads.get("micromamba", {})
-    build = (
-        builds.get(context.host.platform.rpartition("-")[2]) if not context.host.platform.startswith("darwin") else None
-    )
+    builds, platform = context.profile.downloads.get("micromamba", {}), context.host.platform
+    build = None if platform.startswith("darwin") else builds.get(platform.rpartition("-")[2])
     return CondaBase(
         place="remote",
-        channel=context.answers.text("conda_mirror") or env_files.CHANNEL,
+        channel=_channel(context),
         urls=downloads.urls(context, build.url, build.mirror_paths) if build else (),
         sha256=build.sha256 if build else "",
         **keys,
     )
+
+
+def _channel(context: Context) -> str:
+    return context.answers.text("conda_mirror") or env_files.CHANNEL
 
 
 def _conda(context: Context) -> Iterator[Resource]:
@@ -118,18 +120,27 @@ def _conda(context: Context) -> Iterator[Resource]:
         room = (_CONDA_ROOM[0] + _PYTHON_ROOM[0], _CONDA_ROOM[1] + _PYTHON_ROOM[1])
         reason = "conda, from conda-forge only"
         yield conda_base(
-            context, id=CONDA, reason=reason, path=prefix, packages=("conda",), ground=_ground(context, room, True)
+            context,
+            id=CONDA,
+            reason=reason,
+            path=prefix,
+            packages=("conda",),
+            ground=_ground(context, room, for_conda=True),
         )
-    channel = context.answers.text("conda_mirror") or env_files.CHANNEL
     yield CondaEnv(
-        **_common(context, CONDA), conda=prefix, channel=channel, ground=_ground(context, _PYTHON_ROOM, True)
+        **_common(context, CONDA),
+        conda=prefix,
+        channel=_channel(context),
+        ground=_ground(context, _PYTHON_ROOM, for_conda=True),
     )
 
 
 def _venv(context: Context) -> Iterator[Resource]:
     answers, rules = context.answers, context.profile.python
     version, found = answers.text("python_version"), context.host.python(answers.text("python_version"))
-    python = "python3" if site_modules(context) or not context.host.known else found.path if found else ""
+    python = found.path if found else ""
+    if site_modules(context) or not context.host.known:
+        python = "python3"
     if not python and answers.holds("private_python"):
         prefix, reason = f"{_folder(context)}/.python{version}", "A Python of your own, as the host has none that fits"
         yield conda_base(
@@ -138,7 +149,7 @@ def _venv(context: Context) -> Iterator[Resource]:
             reason=reason,
             path=prefix,
             version=version,
-            ground=_ground(context, _PYTHON_ROOM, True),
+            ground=_ground(context, _PYTHON_ROOM, for_conda=True),
         )
         python = f"{prefix}/bin/python"
     has_packages = answers.text("packages") or answers.text("env_file")
@@ -148,7 +159,7 @@ def _venv(context: Context) -> Iterator[Resource]:
         modules=modules(context),
         tool=rules.tool,
         wheel_lookup=rules.wheel_lookup if answers.text("wheelhouse_only") != "no" else "",
-        ground=_ground(context, _PACKAGES_ROOM if has_packages else _VENV_ROOM, False),
+        ground=_ground(context, _PACKAGES_ROOM if has_packages else _VENV_ROOM, for_conda=False),
     )
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 
+from bootstrap.facts import Hop
 from bootstrap.features import host_entries
 from bootstrap.features.context import Context
 from bootstrap.formats import diffs, quoting
@@ -93,12 +94,7 @@ def known_hosts(context: Context) -> Iterator[Resource]:
     for hop in context.laptop.route:
         if trusted := context.laptop.trusted_keys.get(hop.known_as):
             yield KnownHost(
-                id="ssh.known_host"
-                + (
-                    ""
-                    if hop.alias == context.name and not context.lab
-                    else f".{hop.known_as if context.lab else hop.hostname}"
-                ),
+                id=_known_host_id(context, hop),
                 place="laptop",
                 reason=f"The key by which ssh recognises {hop.hostname}",
                 path=hop.known_hosts,
@@ -107,6 +103,12 @@ def known_hosts(context: Context) -> Iterator[Resource]:
                 key=trusted.key,
                 superseded=trusted.superseded,
             )
+
+
+def _known_host_id(context: Context, hop: Hop) -> str:
+    if context.lab:
+        return f"ssh.known_host.{hop.known_as}"
+    return "ssh.known_host" if hop.alias == context.name else f"ssh.known_host.{hop.hostname}"
 
 
 def _on_the_host(context: Context) -> Iterator[Resource]:

@@ -39,11 +39,12 @@ def resources(context: Context) -> Iterator[Resource]:
         )
         return
     for name, content in _files(context, desk, builds).items():
+        file = ".dockerignore" if name == "dockerignore" else name
         yield Starter(
             id=f"starter.{name}",
             place=desk.place,
             reason=f"The starter project's {name}",
-            path=context.path(f"{folder(context)}/{'.' * (name == 'dockerignore')}{name}", desk.place),
+            path=context.path(f"{folder(context)}/{file}", desk.place),
             content=content,
             mode=0o755 if name.endswith(".sh") else None,
         )

@@ -10,12 +10,9 @@ from bootstrap.resources.notice import Notice
 
 
 def applicable(context: Context) -> dict[str, Step]:
-    answers = context.answers
-    return (
-        {}
-        if answers.is_local
-        else {name: step for name, step in context.profile.steps.items() if answers.holds(step.when)}
-    )
+    if context.answers.is_local:
+        return {}
+    return {name: step for name, step in context.profile.steps.items() if context.answers.holds(step.when)}
 
 
 def token(context: Context, name: str) -> str:

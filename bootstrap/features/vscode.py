@@ -23,7 +23,8 @@ def resources(context: Context) -> Iterator[Resource]:
 def _on_the_laptop(context: Context) -> Iterator[Resource]:
     answers = context.answers
     hosts = [pods.alias(context, workspace) for workspace in pods.workspaces(context)] or [context.name]
-    hosts += [workplace.alias(context)] * (workplace.usual_route(context) not in ("login", "runai"))
+    if workplace.usual_route(context) not in ("login", "runai"):
+        hosts.append(workplace.alias(context))
     settings = [
         *(Setting(("remote.SSH.remotePlatform", host), "linux", required=True) for host in hosts),
         Setting(("remote.SSH.connectTimeout",), _CONNECT_SECONDS),
@@ -63,22 +64,19 @@ def _on_the_laptop(context: Context) -> Iterator[Resource]:
 
 
 def _on_the_host(context: Context) -> Iterator[Resource]:
-    for editor in (
-        []
-        if pods.workspaces(context)
-        else {each.server_folder: each for each in reversed(context.laptop.editors)}.values()
-    ):
-        suffix, folder = (
-            "" if editor.command == "code" else f".{editor.command}",
-            f"{_server_parent(context)}/{editor.server_folder}",
-        )
+    if pods.workspaces(context):
+        return
+    # Of editors that share a server, the first one counts.
+    for editor in {each.server_folder: each for each in reversed(context.laptop.editors)}.values():
+        suffix = "" if editor.command == "code" else f".{editor.command}"
+        folder = f"{_server_parent(context)}/{editor.server_folder}"
         if settings := _from_profile(context.profile.editor.host_settings):
-            reason, path = (
-                f"The site's settings for {editor.title}, which spare its file systems",
-                f"{folder}/data/Machine/settings.json",
-            )
             yield Settings(
-                id=f"vscode.host_settings{suffix}", place="remote", reason=reason, path=path, settings=(*settings,)
+                id=f"vscode.host_settings{suffix}",
+                place="remote",
+                reason=f"The site's settings for {editor.title}, which spare its file systems",
+                path=f"{folder}/data/Machine/settings.json",
+                settings=tuple(settings),
             )
         yield Room(
             id=f"vscode.room{suffix}",

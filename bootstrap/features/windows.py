@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator
 
 from bootstrap import locations
+from bootstrap.facts import Windows
 from bootstrap.features import host_entries
 from bootstrap.features.context import Context
 from bootstrap.formats import quoting
@@ -48,82 +49,29 @@ def translated(context: Context, entries: str, known_hosts: str = "") -> str:
 def resources(context: Context) -> Iterator[Resource]:
     laptop = context.laptop
     if laptop.windows_problem:
-        next_step = (
-            f"Turn on interop in /etc/wsl.conf; or, "
-            f"if VS Code does not run on Windows: {context.again} --set skip=windows"
-        )
+        skipping = f"{context.again} --set skip=windows"
         yield Notice(
             id="windows.profile",
             place="laptop",
             reason="Your Windows profile",
             status="warning",
             detail=laptop.windows_problem,
-            next_step=next_step,
+            next_step=f"Turn on interop in /etc/wsl.conf; or, if VS Code does not run on Windows: {skipping}",
         )
     if laptop.windows is None or context.answers.is_local:
         return
     if context.name in laptop.windows_aliases:
-        detail = f"'{context.name}' is already a Host in {laptop.windows.profile}/.ssh/config"
-        next_step = f"Rename that Host, then run: {context.again}"
         yield Notice(
             id="windows.alias",
             place="laptop",
             reason="The setup's name on Windows",
             status="waiting",
-            detail=detail,
-            next_step=next_step,
+            detail=f"'{context.name}' is already a Host in {laptop.windows.profile}/.ssh/config",
+            next_step=f"Rename that Host, then run: {context.again}",
         )
         return
-    is_native, folder = laptop.system == "win32", f"{laptop.windows.profile}/.ssh"
-    theirs = [
-        f"Host {hop.alias}\n  HostName {hop.hostname}\n  User {hop.user}\n  Port {hop.port}\n  IdentityFile -\n"
-        for hop in laptop.route
-        if not (hop.ours or is_native)
-    ]
-    yield Block(
-        id="windows.ssh_config",
-        place="laptop",
-        reason=f"The Host entry for Windows's own ssh{'' if is_native else ', which VS Code uses'}",
-        path=f"{folder}/config",
-        label=f"{context.name} hosts",
-        content=translated(context, "".join([*theirs, host_entries.render(context)])),
-        at="top",
-    )
-    for hop in laptop.route:
-        trusted = laptop.trusted_keys.get(hop.known_as)
-        if key := trusted.key if trusted else laptop.recorded_keys.get(hop.known_as):
-            yield KnownHost(
-                id="windows.known_host" + f".{hop.hostname}" * (hop.alias != context.name),
-                place="laptop",
-                reason=f"The key by which Windows's ssh recognises {hop.hostname}",
-                path=f"{folder}/known_hosts",
-                name=hop.known_as,
-                key=key,
-                superseded=trusted.superseded if trusted else (),
-            )
-    source, key = context.key_path, _key(context)
-    if not (is_native or source.endswith(".pub")) and context.answers.text("windows_key") != "no":
-        path, reason = f"{folder}/labstrap-{context.name}", "Your private key, for Windows's ssh"
-        yield KeyCopy(
-            id="windows.key",
-            place="laptop",
-            reason=reason,
-            path=path,
-            needs=("ssh.key",),
-            source=source,
-            has_consent=bool(key),
-        )
-    native = laptop.windows.native_profile
-    yield WindowsSsh(
-        id="windows.ssh",
-        place="laptop",
-        reason="Windows's ssh accepts its files",
-        program=laptop.windows.ssh,
-        alias=context.name,
-        config=ntpath.join(native, ".ssh", "config"),
-        key=ntpath.normpath(re.sub("^~", lambda _: native, key)) if key else "",
-    )
-    if is_native:
+    yield from _ssh(context, laptop.windows)
+    if laptop.system == "win32":
         detail = "the host's part needs WSL, since Ansible and shared connections do not run on Windows"
         yield Notice(
             id="windows.wsl", place="laptop", reason="WSL", status="waiting", detail=detail, next_step=locations.GET_WSL
@@ -140,6 +88,62 @@ def resources(context: Context) -> Iterator[Resource]:
             may_replace=context.answers.holds("kube_replace"),
             on_windows=True,
         )
+
+
+def _ssh(context: Context, windows: Windows) -> Iterator[Resource]:
+    laptop = context.laptop
+    is_native, folder = laptop.system == "win32", f"{windows.profile}/.ssh"
+    theirs = [
+        f"Host {hop.alias}\n  HostName {hop.hostname}\n  User {hop.user}\n  Port {hop.port}\n  IdentityFile -\n"
+        for hop in laptop.route
+        if not (hop.ours or is_native)
+    ]
+    yield Block(
+        id="windows.ssh_config",
+        place="laptop",
+        reason=f"The Host entry for Windows's own ssh{'' if is_native else ', which VS Code uses'}",
+        path=f"{folder}/config",
+        label=f"{context.name} hosts",
+        content=translated(context, "".join([*theirs, host_entries.render(context)])),
+        at="top",
+    )
+    yield from _known_hosts(context, f"{folder}/known_hosts")
+    key = _key(context)
+    if not (is_native or context.key_path.endswith(".pub")) and context.answers.text("windows_key") != "no":
+        yield KeyCopy(
+            id="windows.key",
+            place="laptop",
+            reason="Your private key, for Windows's ssh",
+            path=f"{folder}/labstrap-{context.name}",
+            needs=("ssh.key",),
+            source=context.key_path,
+            has_consent=bool(key),
+        )
+    yield WindowsSsh(
+        id="windows.ssh",
+        place="laptop",
+        reason="Windows's ssh accepts its files",
+        program=windows.ssh,
+        alias=context.name,
+        config=ntpath.join(windows.native_profile, ".ssh", "config"),
+        key=ntpath.normpath(re.sub("^~", lambda _: windows.native_profile, key)) if key else "",
+    )
+
+
+def _known_hosts(context: Context, path: str) -> Iterator[Resource]:
+    laptop = context.laptop
+    for hop in laptop.route:
+        trusted = laptop.trusted_keys.get(hop.known_as)
+        if key := trusted.key if trusted else laptop.recorded_keys.get(hop.known_as):
+            yield KnownHost(
+                id="windows.known_host" if hop.alias == context.name else f"windows.known_host.{hop.hostname}",
+                place="laptop",
+                reason=f"The key by which Windows's ssh recognises {hop.hostname}",
+                path=path,
+                name=hop.known_as,
+                key=key,
+                superseded=trusted.superseded if trusted else (),
+            )
 
 
 def _key(context: Context) -> str:

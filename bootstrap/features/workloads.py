@@ -54,17 +54,16 @@ def submit_options(context: Context, request: Request) -> list[str]:
     answers, is_v1 = context.answers, context.answers.text("runai_cli") == "v1"
     uid, gid = ids(context) or (0, 0)
     home = in_pod(context, context.member_folder)
-    sizes = (
-        ("--gpu", "--cpu", "--memory")
-        if is_v1
-        else ("--gpu-devices-request", "--cpu-core-request", "--cpu-memory-request")
-    )
+    if is_v1:
+        gpus, cpus, memory = "--gpu", "--cpu", "--memory"
+    else:
+        gpus, cpus, memory = "--gpu-devices-request", "--cpu-core-request", "--cpu-memory-request"
     options = {
         "--project": answers.text("project"),
         "--image": image(context),
-        sizes[0]: str(request.gpus or ""),
-        sizes[1]: str(request.cpus),
-        sizes[2]: f"{math.ceil(request.memory / 1024)}G",
+        gpus: str(request.gpus or ""),
+        cpus: str(request.cpus),
+        memory: f"{math.ceil(request.memory / 1024)}G",
         "--run-as-uid": str(uid),
         "--run-as-gid": str(gid),
         "--node-pools": answers.text("node_pool"),
