@@ -50,11 +50,11 @@ def test_a_workbook_and_yaml(laptop):
     book.save(laptop.folder / "members.xlsx")
     laptop.profile(CLEAN, "members.csv")
     laptop.profile(
-        (
-            f"- {{user: ada, name: Zoë Müller, uid: 1001, groups: [docker, video], key: {KEY}, sudo: true,"
-            f" expires: 2027-03-31}}\n"
-            f"- user: bob\n"
-        ),
+        f"""
+        - {{user: ada, name: Zoë Müller, uid: 1001, groups: [docker, video], key: {KEY},
+           sudo: true, expires: 2027-03-31}}
+        - user: bob
+        """,
         "members.yml",
     )
     shown = [json.loads(laptop.json("roster", f"members.{ending}").out) for ending in ("csv", "xlsx", "yml")]

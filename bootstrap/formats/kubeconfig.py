@@ -122,13 +122,14 @@ def edited(data: bytes, entries: dict[tuple[str, str], Entry | None], current: s
 
 def _means(text: str, config: Config) -> bool:
     try:
-        found = parse(text.encode())
+        return _with_lists(parse(text.encode())) == _with_lists(config)
     except ValueError:
         return False
-    return {**found, **{section: found[section] or [] for section in SECTIONS if section in found}} == {
-        **config,
-        **{section: config[section] or [] for section in SECTIONS if section in config},
-    }
+
+
+def _with_lists(config: Config) -> Config:
+    """An empty section may be written as null."""
+    return config | {section: config[section] or [] for section in SECTIONS if section in config}
 
 
 def _ended(text: str, newline: str) -> str:

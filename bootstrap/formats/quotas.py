@@ -83,10 +83,8 @@ def _classic_row(words: list[str], group: str) -> list[Usage]:
     figures = [match for word in words[1:] if (match := _FIGURE.fullmatch(word))]
     if len(figures) != 6 or len(words) > 9:
         raise ValueError(" ".join(words))
-    blocks, files = (
-        [amount(each[1], 1024, 1024) for each in figures[:3]],
-        [amount(each[1], 1000) for each in figures[3:]],
-    )
+    blocks = [amount(each[1], 1024, 1024) for each in figures[:3]]
+    files = [amount(each[1], 1000) for each in figures[3:]]
     return [
         Usage(words[0], "bytes", blocks[0], blocks[1] or blocks[2], group, bool(figures[0][2])),
         Usage(words[0], "files", files[0], files[1] or files[2], group, bool(figures[3][2])),
@@ -103,19 +101,16 @@ def df(text: str) -> list[Usage]:
 
 def hc(text: str) -> list[Usage]:
     """`hc quotas -o json`, which counts compute hours."""
+    found = []
     try:
-        return _at_least_one(
-            [
-                Usage(f"{account['account_id']} {meter}", "hours", used, limit, "", used >= limit)
-                for account in json.loads(text)
-                for meter in {**account["usage"], **account["quota"]}
-                for used, limit in [(float(account["usage"].get(meter, 0)), float(account["quota"].get(meter, "inf")))]
-                if limit or used
-            ],
-            text,
-        )
+        for account in json.loads(text):
+            for meter in {**account["usage"], **account["quota"]}:
+                used, limit = float(account["usage"].get(meter, 0)), float(account["quota"].get(meter, "inf"))
+                if limit or used:
+                    found.append(Usage(f"{account['account_id']} {meter}", "hours", used, limit, "", used >= limit))
     except (TypeError, KeyError, AttributeError, json.JSONDecodeError):
         raise ValueError(_first_line(text)) from None
+    return _at_least_one(found, text)
 
 
 def _at_least_one(found: list[Usage], text: str) -> list[Usage]:

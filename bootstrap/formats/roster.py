@@ -66,7 +66,8 @@ def parse(data: bytes, is_yaml: bool) -> Roster:
             earlier = first_seen.setdefault((column, str(fields[column]).lower()), row.where)
             if earlier != row.where:
                 problems.append(f"{row.cells[column].where}: {fields[column]} is already in {earlier}")
-        members += [Member(**fields)] if "user" in fields else []
+        if "user" in fields:
+            members.append(Member(**fields))
     if problems:
         raise Mistakes(*problems)
     return Roster(members, list(ignored))
@@ -96,10 +97,13 @@ def _from_table(data: bytes, ignored: dict[str, None]) -> Iterator[_Row]:
     number, headers = table[start]
     columns: dict[str, int] = {}
     for index, header in enumerate(headers):
-        if not _column(header):
-            ignored.update({header: None} if header else {})
-        elif columns.setdefault(_column(header), index) != index:
-            raise Mistakes(f"row {number}: '{headers[columns[_column(header)]]}' and '{header}' mean the same")
+        column = _column(header)
+        if column in columns:
+            raise Mistakes(f"row {number}: '{headers[columns[column]]}' and '{header}' mean the same")
+        if column:
+            columns[column] = index
+        elif header:
+            ignored[header] = None
     for number, row in table[start + 1 :]:
         if any(row[len(headers) :]):
             where = f"row {number}, column {tables.column_name(len(headers))}"
@@ -147,8 +151,10 @@ def _from_yaml(data: bytes, ignored: dict[str, None]) -> Iterator[_Row]:
             column = _column(str(key.value))
             if column in cells and cells[column].text != _yaml_cell(column, value).text:
                 raise Mistakes(f"line {key.line}: this member has '{column}' twice")
-            cells |= {column: _yaml_cell(column, value)} if column else {}
-            ignored.update({} if column else {str(key.value): None})
+            if column:
+                cells[column] = _yaml_cell(column, value)
+            else:
+                ignored[str(key.value)] = None
         yield _Row(f"line {name.line} (member {number})", cells)
 
 
@@ -173,11 +179,11 @@ def _one_of(words: dict[str, Any], what: str) -> Callable[[str], Any]:
 
 
 def _uid(cell: str) -> int:
-    # Only if no digit was rounded away.
-    if (exponent := re.fullmatch(r"(\d)[.,](\d+)[eE]\+?0?(\d)", cell)) and len(exponent[2].rstrip("0")) <= int(
-        exponent[3]
-    ) <= len(exponent[2]):
-        cell = exponent[1] + exponent[2][: int(exponent[3])]
+    if scientific := re.fullmatch(r"(\d)[.,](\d+)[eE]\+?0?(\d)", cell):
+        first, fraction, exponent = scientific[1], scientific[2], int(scientific[3])
+        # Only if it is whole, and no digit was rounded away.
+        if len(fraction.rstrip("0")) <= exponent <= len(fraction):
+            cell = first + fraction[:exponent]
     digits = _matching(r"([0-9]{1,10}|[0-9]{1,3}([,' \u2019\u202f][0-9]{3})+)([.,]00?)?", "a whole number")(cell)
     uid = int(re.sub(r"[.,]00?$|\D", "", digits))
     if not FIRST_UID <= uid < 2**32 - 2 or uid in (NOBODY, NOBODY + 1):

@@ -60,15 +60,16 @@ class Answers:
 
     def holds(self, condition: str) -> bool:
         """`key`, `key=value` or `key!=value`, several joined by `and`. A value may be `this|that`."""
-        for clause in filter(None, condition.split(" and ")):
-            match = CONDITION.fullmatch(clause)
-            assert match is not None
-            value = self.text(match[1])
-            if not (
-                (value in match[3].split("|")) == (match[2] == "=") if match[2] else value not in ("", "no", "none")
-            ):
-                return False
-        return True
+        return all(map(self._clause_holds, filter(None, condition.split(" and "))))
+
+    def _clause_holds(self, clause: str) -> bool:
+        match = CONDITION.fullmatch(clause)
+        assert match is not None
+        key, operator, options = match.groups()
+        if not operator:
+            return self.text(key) not in ("", "no", "none")
+        is_among = self.text(key) in options.split("|")
+        return is_among if operator == "=" else not is_among
 
     def applicable(self) -> dict[str, Question]:
         """The questions for a member."""

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
 from bootstrap.errors import did_you_mean
 from bootstrap.formats import sizes, templates
 from bootstrap.profiles import values
 from bootstrap.profiles.answers import CONDITION
-from bootstrap.profiles.question import Question
+from bootstrap.profiles.question import AnswerType, Question
 from bootstrap.profiles.schema import RESOURCE_KINDS, Cluster, LabResource, Machine, Profile
 
 _KEYS = {
@@ -83,8 +82,9 @@ def _sections(profile: Profile, known: list[str]) -> Iterator[Mistake]:
     for name, tool in profile.software.items():
         if not (tool.version and tool.url and re.fullmatch("[0-9a-fA-F]{64}", tool.sha256)):
             yield f"software.{name}", f"{name} needs a version, a url, and the archive's sha256 (64 hex digits)"
-        for field, value, kind in (("", name, "name"), (".version", tool.version, "name"), (".url", tool.url, "url")):
-            yield from _by_rule(f"software.{name}{field}", value, _of_type(kind))
+        yield from _by_rule(f"software.{name}", name, _of_type("name"))
+        yield from _by_rule(f"software.{name}.version", tool.version, _of_type("name"))
+        yield from _by_rule(f"software.{name}.url", tool.url, _of_type("url"))
     for name, program in profile.programs.items():
         yield from _by_rule(f"programs.{name}", name, _of_type("name"))
         yield from _condition(f"programs.{name}.when", program.when, known)
@@ -116,7 +116,7 @@ def _machine(machine: Machine) -> Iterator[Mistake]:
             yield f"machine.modulefiles.{name}", f"'{name}' is not a module's name, such as cuda/12.2"
 
 
-def _of_type(kind: Any) -> Callable[[str], object]:
+def _of_type(kind: AnswerType) -> Callable[[str], object]:
     return lambda value: values.normalise(Question(type=kind), value)
 
 
@@ -158,11 +158,8 @@ def _resource(key: str, resource: LabResource, known: list[str], origins: dict[s
             yield f"{key}.{name}", f"{name} holds a line break or another control character"
     for name, rule in ((kind, values.remote_path), ("mode", values.mode), ("group", values.group)):
         written = getattr(resource, name).strip()
-        try:
-            if written and not (resource.template and templates.keys_used(written)):
-                rule(written)
-        except ValueError as error:
-            yield f"{key}.{name}", f"{name}: {error}"
+        if not (resource.template and templates.keys_used(written)):
+            yield from ((where, f"{name}: {cause}") for where, cause in _by_rule(f"{key}.{name}", written, rule))
     yield from _condition(f"{key}.when", resource.when, known)
     for name in _TEMPLATED if resource.template else ():
         yield from _placeholders(f"{key}.{name}", getattr(resource, name) or "", known)

@@ -24,11 +24,8 @@ def normalise(question: Question, written: Answer, folder: str = "") -> Answer:
         raise ValueError("it holds a line break or another control character")
     if question.type in LIST_TYPES:
         if isinstance(written, str):
-            parts = (
-                re.split(r"[,\s]+", parts[0])
-                if question.type in ("modules", "system_packages")
-                else requirements.split(parts[0])
-            )
+            splits_at_spaces = question.type in ("modules", "system_packages")
+            parts = re.split(r"[,\s]+", parts[0]) if splits_at_spaces else requirements.split(parts[0])
         items = filter(None, parts)
         return list(dict.fromkeys(_RULES.get(question.type, str)(item) for item in items))
     if not isinstance(written, str):
@@ -66,11 +63,9 @@ def group(value: str) -> str:
 def remote_path(value: str) -> str:
     if not (value.startswith(("/", "~/")) or value == "~"):
         raise ValueError(f"'{value}' must start with / or ~/")
-    return posixpath.normpath(re.sub("^/+", "/", value)) if ".." not in value.split("/") else _no_parent_steps(value)
-
-
-def _no_parent_steps(value: str) -> str:
-    raise ValueError(f"'{value}' holds '..', which links make ambiguous; write the path out")
+    if ".." in value.split("/"):
+        raise ValueError(f"'{value}' holds '..', which links make ambiguous; write the path out")
+    return posixpath.normpath(re.sub("^/+", "/", value))
 
 
 def _matching(pattern: str, what: str) -> Callable[[str], str]:
@@ -110,7 +105,7 @@ def _port(value: str) -> str:
 
 def _jump(value: str) -> str:
     hops = [hop.strip() for hop in value.split(",")]
-    if value.lower() == "none" or yes_or_no(value) == "no":
+    if _means_none(value):
         return "none"
     if not all(map(ssh_config.parse_destination, hops)):
         raise ValueError(f"'{value}' is not of the form [user@]host[:port]")
@@ -121,9 +116,8 @@ def _duration(value: str) -> str:
     # To ssh, 0 means for ever.
     if yes_or_no(value) == "no":
         return "no"
-    return _matching(r"([1-9][0-9]{0,5}[smhd]?){1,3}", "a time such as 10m or 4h, or no")(
-        value.lower().replace(" ", "")
-    )
+    rule = _matching(r"([1-9][0-9]{0,5}[smhd]?){1,3}", "a time such as 10m or 4h, or no")
+    return rule(value.lower().replace(" ", ""))
 
 
 def _fingerprint(value: str) -> str:
@@ -179,6 +173,14 @@ def _url(value: str) -> str:
     return _matching(pattern, "an https address")(value).rstrip("/")
 
 
+def _name(value: str) -> str:
+    return _matching(r"(?a)[A-Za-z0-9][\w.-]{0,63}", "a name of letters, digits and . _ -")(value)
+
+
+def _means_none(value: str) -> bool:
+    return value.lower() == "none" or yes_or_no(value) == "no"
+
+
 _RULES: dict[str, Callable[[str], str]] = {
     "yes_no": lambda value: _choice(value, ["yes", "no"]),
     "user": _matching(r"(?a)\w[\w.@+-]{0,47}", "a user name (up to 48 letters, digits and . _ - @ +)"),
@@ -190,14 +192,14 @@ _RULES: dict[str, Callable[[str], str]] = {
     "remote_path": remote_path,
     "group": group,
     "mode": mode,
-    "name": _matching(r"(?a)[A-Za-z0-9][\w.-]{0,63}", "a name of letters, digits and . _ -"),
     "version": _matching(r"3\.[0-9]{1,2}(\.[0-9]{1,2})?", "a Python version, such as 3.11"),
     "packages": _package,
     "caches": _cache,
     "repository": _repository,
     "email": _matching(r"[^\s@<>]+@[^\s@<>]+", "an e-mail address"),
     "url": _url,
-    "names": _matching(r"(?a)[A-Za-z0-9][\w.-]{0,63}", "a name of letters, digits and . _ -"),
+    "name": _name,
+    "names": _name,
     "label": _matching(r"[a-z0-9]([a-z0-9._-]{0,61}[a-z0-9])?", "a name of lower-case letters, digits and -"),
     "number": lambda value: str(int(_matching(r"[0-9]{1,10}(\.0)?", "a whole number")(value).removesuffix(".0"))),
     "image": _matching(r"(?a)\w[\w./:-]*(@sha256:[0-9a-f]{64})?", "an image, such as HOST/PROJECT/NAME:TAG"),
@@ -205,9 +207,7 @@ _RULES: dict[str, Callable[[str], str]] = {
         value.lower().removeprefix("https://").rstrip("/")
     ),
     "date": dates.parse,
-    "folder_or_none": lambda value: (
-        "none" if value.lower() == "none" or yes_or_no(value) == "no" else remote_path(value)
-    ),
+    "folder_or_none": lambda value: "none" if _means_none(value) else remote_path(value),
     "system_packages": _matching(r"(?a)[A-Za-z0-9][\w.+-]*", "a package's name"),
     "memory": lambda value: value if sizes.megabytes(value) else "",
     "time": lambda value: value if sizes.minutes(value) else "",
