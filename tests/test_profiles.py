@@ -84,6 +84,7 @@ def test_all_mistakes_are_listed_with_file_line_and_nearest_key(laptop):
         ("extends: ./lab.yml\n", "loop"),
         ("extends: http://127.0.0.1/lab.yml\n", "only over https"),
         ("name: My Lab\n", "lower-case"),
+        ("answers:\n  conda_mirror: https://127.0.0.1/a\\m\n", "conda_mirror: .* is not an https address"),
         ("x-a: " + "[" * 60 + "]" * 60, "nested more than 50"),
         ("x-0: &a0 [a, a]\n" + "".join(f"x-{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40)), "100,000"),
         ("#" * 5_000_001, "larger than 5 MB"),

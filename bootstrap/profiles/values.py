@@ -169,7 +169,9 @@ def _repository(value: str) -> str:
 def _url(value: str) -> str:
     if re.match(r"[^/]*//[^/]*@", value):
         raise ValueError("the address must not hold a password or token")
-    pattern = r"https://[^\s'\"]+|file:///[^\s'\"]+|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?(/[^\s'\"]*)?"
+    # A mirror's address goes between double quotes in .condarc.
+    allowed = r"[^\s'\"\\]"
+    pattern = rf"(https://|file:///){allowed}+|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?(/{allowed}*)?"
     return _matching(pattern, "an https address")(value).rstrip("/")
 
 
