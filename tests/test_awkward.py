@@ -68,9 +68,14 @@ _ANSWERS = {
     "workspaces": "course",
     "course": "course",
     "pvc": "share",
-    "registry": "127.0.0.1",
 }
-_NEVER_THE_SITES = {"host": "127.0.0.1", "kubeconfig": "{root}/kubeconfig", "share": "{root}/share"}
+_NEVER_THE_SITES = {
+    "host": "127.0.0.1",
+    "registry": "127.0.0.1",
+    "runai_download": "https://127.0.0.1/cli",
+    "kubeconfig": "{root}/kubeconfig",
+    "share": "{root}/share",
+}
 # A shell, and whether there is Lmod.
 _HOSTS = [("bash", True)] * 2 + [(shell, has) for shell in ("zsh", "fish", "tcsh") for has in (True, False)]
 
