@@ -227,7 +227,7 @@ class _Bench:
             defaults = Answers(pinned, {}, given).questions
             written = {key: text for key, text in _ANSWERS.items() if key in defaults and not defaults[key].default}
             written |= {key: text for key, text in _NEVER_THE_SITES.items() if key in defaults}
-            written |= {"image": "127.0.0.1/lab/image"} if "image" in defaults and number % 2 else {}
+            written |= {"image": "127.0.0.1/lab/image"} if "image" in defaults and number == 2 else {}
             given |= self.checked(pinned, {key: text.format(root=self.root) for key, text in written.items()})
             yield functools.partial(self.context, pinned, given, _HOSTS[number], None)
             if number < 2 and not pinned.profile.machine.forbidden:
@@ -339,8 +339,10 @@ def test_every_answer_is_refused_by_name_or_stays_text(bench, site):
         def read(value, key=key):
             return bench.checked(pinned, {key: value})
 
-        for shape, text in _worst_accepted(bench.root / key, read, f" {key}: "):
-            plain, awkward = (read(shape.format(folder=bench.root / key, text=each)) for each in (_PLAIN, text))
+        # On the share, so that pods see it.
+        folder = bench.root / "share" / f"for-{key}"
+        for shape, text in _worst_accepted(folder, read, f" {key}: "):
+            plain, awkward = (read(shape.format(folder=folder, text=each)) for each in (_PLAIN, text))
             for context_with in situations:
                 try:
                     outputs = bench.outputs(context_with(awkward))
