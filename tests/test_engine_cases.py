@@ -2,6 +2,10 @@
 
 import json
 
+NEARLY_FULL = """Disk quotas for user ada (uid 1001):
+  Filesystem blocks quota limit grace files quota limit grace
+  /dev/sda1 950 1000 1000 1 0 0"""
+
 
 def apply(laptop, *resources, user="ada"):
     laptop.profile(f"answers: {{host: local, python: none}}\nresources: {json.dumps(resources)}\n")
@@ -14,3 +18,19 @@ def test_undoing_a_move_brings_the_earlier_journal_back(local):
     apply(local, greeting, user="typo")
     local.run("undo", "lab", "--yes")
     assert "file:~/there" in local.json("remove", "lab", "--dry-run").results
+
+
+def test_undo_runs_an_overdue_check_that_leaves_out_what_it_took_back(local):
+    local.program("quota", f"#!/bin/sh\necho '{NEARLY_FULL}'\n")
+    files = [{"file": f"~/{name}", "place": "laptop", "content": name} for name in ("first", "second")]
+    apply(local, files[0])
+    apply(local, *files)
+    history = local.home / ".local/state/labstrap/history/lab.json"
+    history.unlink()
+    assert "overdue" not in local.run("undo", "lab", "--dry-run").err
+    assert "overdue" not in local.run("undo", "lab", "--yes", "--only", "laptop").err
+
+    run = local.json("undo", "lab", "--yes")
+    assert list(run.results) == ["file:~/first"]
+    for told in (run.err.partition("overdue check")[2], history.read_text()):
+        assert "storage.quota" in told and "drift" not in told

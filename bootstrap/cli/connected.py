@@ -1,7 +1,7 @@
 """What the commands share that work on a setup's open connection."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from bootstrap.cli import options
 from bootstrap.engine import checking
@@ -33,11 +33,11 @@ def connected(session: Session) -> Iterator[None]:
         session.access.close(keep_open=True, keep_folders=True)
 
 
-def check_if_overdue(session: Session) -> None:
+def check_if_overdue(session: Session, undone: Collection[str] = ()) -> None:
     minutes = settings.DAY
     with contextlib.suppress(Refusal):
         minutes = schedule.minutes if (schedule := settings.load()) else minutes
-    report = checking.overdue_check(session, minutes)
+    report = checking.overdue_check(session, minutes, undone)
     if report and any(result.status not in as_text.FINE for result in report.results):
         session.dialogue.rest()
         options.show(as_text.check(report, verbose=False), err=True)

@@ -1,11 +1,15 @@
 """labstrap undo"""
 
+import contextlib
+
 import click
 
 from bootstrap.cli import options
+from bootstrap.cli.connected import check_if_overdue
 from bootstrap.cli.reverting import revert
 from bootstrap.engine import reverting
 from bootstrap.engine.fleet import reverting as fleet_reverting
+from bootstrap.engine.session import Session
 from bootstrap.resources.base import Place
 
 
@@ -20,9 +24,15 @@ def command(name: str, yes: bool, dry_run: bool, only: Place | None, output_form
     """Take back the last run that changed something. Each call goes one run further back."""
     return revert(
         name,
-        lambda session, lock: reverting.undo(session, lock, dry_run),
+        lambda session, lock: reverting.undo(session, lock, dry_run, lambda undone: _check(session, undone)),
         lambda crew, lock: fleet_reverting.undo(crew, lock, dry_run),
         yes,
         only,
         output_format,
     )
+
+
+def _check(session: Session, undone: set[str]) -> None:
+    # The undo is done. Told to run it again, the person would go one run further back.
+    with contextlib.suppress(KeyboardInterrupt, OSError):
+        check_if_overdue(session, undone)

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec import structs
 
@@ -69,16 +69,37 @@ def _check(setup: Setup, only: Place | None, unattended: bool) -> Report:
         session.access.close(keep_open=False, keep_folders=False)
 
 
-def overdue_check(session: Session, minutes: int) -> Report | None:
-    """On a connection that is open anyway, since a timer may never find one."""
+def overdue_check(session: Session, minutes: int, undone: Collection[str] = ()) -> Report | None:
+    """On a connection that is open anyway, since a timer may never find one.
+
+    The `undone` ids were taken back just now. They are neither reported nor noted in the history.
+    """
     with contextlib.suppress(Refusal):
         last = history.load(session.setup.name).looks.get(session.host_label)
-        if session.host and not (last and history.age(last).total_seconds() < minutes * 60):
+        is_due = not last or history.age(last).total_seconds() >= minutes * 60
+        if is_due and _is_connected(session):
             session.dialogue.progress("Running an overdue check")
             session.only_looks, session.places = True, ("laptop", "remote")
-            results = _source_changes(session.setup) + Survey(session).results()
-            return history.record(Report(setup=session.setup.name, results=results), is_whole=True)
+            if undone:
+                session.refresh_laptop()
+            survey = Survey(session)
+            left_out = _with_consequences(undone, survey)
+            results = [each for each in _source_changes(session.setup) + survey.results() if each.id not in left_out]
+            return history.record(Report(setup=session.setup.name, results=results), is_whole=not undone)
     return None
+
+
+def _is_connected(session: Session) -> bool:
+    return session.host.is_open() if isinstance(session.host, SshHost) else session.host is not None
+
+
+def _with_consequences(undone: Collection[str], survey: Survey) -> set[str]:
+    """Adds what is out of order for want of them. A warning, such as a quota's, stands by itself."""
+    ids = set(undone)
+    for resource in survey.resources:
+        if ids.intersection(resource.needs) and survey.findings[resource.id].status not in ("ok", "warning"):
+            ids.add(resource.id)
+    return ids
 
 
 def log_in(session: Session) -> Report:

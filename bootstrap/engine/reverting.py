@@ -1,5 +1,7 @@
 """`undo` and `remove`."""
 
+from collections.abc import Callable
+
 from bootstrap.engine import journal, moving, store, takeback
 from bootstrap.engine.changing import Change, changing
 from bootstrap.engine.journal import Step
@@ -10,7 +12,8 @@ from bootstrap.errors import Refusal
 from bootstrap.transport.host_lock import STATE_FOLDER
 
 
-def undo(session: Session, lock: store.Lock, dry_run: bool) -> Report | Preview:
+def undo(session: Session, lock: store.Lock, dry_run: bool, afterwards: Callable[[set[str]], None]) -> Report | Preview:
+    """`afterwards` gets the ids that the undo has put out of order, before the connection is closed."""
     setup = session.setup
     run = next(
         (run for run in reversed(setup.journal) if any(s.resource.place in session.places for s in run.steps)), None
@@ -24,11 +27,17 @@ def undo(session: Session, lock: store.Lock, dry_run: bool) -> Report | Preview:
             return _preview(session, takebacks, notes)
         forget_run(setup, _carry_out(change, takebacks, notes))
         notes = [f"To apply it again: labstrap setup {setup.name}"]
+        results = takeback.results(session, takebacks)
+        undone = {each.step.resource.id for each in takebacks}
         if not run.steps and run.before:
             setup.inputs, notes = run.before, ["The answers and the profile are as they were before that run, too."]
-            moving.follow_answers(setup, session.answers)
+            undone.add("profile.source")
+            if moving.follow_answers(setup, session.answers):
+                # The connection leads to the account that it has just left.
+                session.host = None
         store.save(setup)
-        return Report(setup=setup.name, results=takeback.results(session, takebacks), notes=[] if run.steps else notes)
+        afterwards(undone)
+        return Report(setup=setup.name, results=results, notes=[] if run.steps else notes)
 
 
 def remove(session: Session, lock: store.Lock, dry_run: bool, forget: bool) -> Report | Preview:
@@ -80,12 +89,15 @@ def forget_net(setup: store.Setup, finished: list[Step]) -> bool:
 
 
 def _planned(session: Session, steps: list[Step]) -> list[Takeback]:
-    needs_host = "remote" in session.places and any(step.resource.place == "remote" for step in steps)
-    if needs_host and session.host is None:
-        session.log_in(leave_no_trace=True)
-    if not needs_host:
-        session.host = None
-    return takeback.plan(session, steps)
+    if "remote" in session.places and any(step.resource.place == "remote" for step in steps):
+        if session.host is None:
+            session.log_in(leave_no_trace=True)
+        return takeback.plan(session, steps)
+    # The laptop's part must not wait for a look at the host.
+    host, session.host = session.host, None
+    takebacks = takeback.plan(session, steps)
+    session.host = host
+    return takebacks
 
 
 def _preview(session: Session, takebacks: list[Takeback], notes: list[str]) -> Preview:
