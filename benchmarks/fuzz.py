@@ -1,6 +1,8 @@
 """Usage: python benchmarks/fuzz.py [SECONDS [PARSER...]]. Mutated samples must give a result or a refusal, quickly."""
 
 import random
+import re
+import signal
 import sys
 import tempfile
 import time
@@ -19,6 +21,7 @@ from bootstrap.files.disk import LeftAlone  # noqa: E402
 from bootstrap.formats import env_files, kubeconfig, quotas, roster, ssh_config, ssh_keys  # noqa: E402
 from bootstrap.profiles import loading  # noqa: E402
 
+SLOW_SECONDS = 3
 KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOMqqnkVzrm0SdG6UOoqKLsabgH5C9okWi0dh2l9GKJl"
 PIECES = [
     each.encode()
@@ -148,22 +151,36 @@ def mutated(chance, sample):
     return bytes(data)
 
 
+def shortened(data):
+    return re.sub(r"(.{1,8}?)\1{50,}", lambda found: f"<{found[1]} x {len(found[0]) // len(found[1])}>", repr(data))
+
+
+class TooSlow(BaseException):
+    """No Exception, so that no parser takes it for a mistake in its input."""
+
+
+def interrupt(*_):
+    raise TooSlow
+
+
 def fuzz(name, seconds):
+    signal.signal(signal.SIGVTALRM, interrupt)
     parser, expected, samples = PARSERS[name]
     chance, end, runs, failures = random.Random(name), time.process_time() + seconds, 0, {}
-    while (began := time.process_time()) < end:
+    while time.process_time() < end:
         data, runs = mutated(chance, chance.choice(samples)), runs + 1
         try:
+            signal.setitimer(signal.ITIMER_VIRTUAL, SLOW_SECONDS)
             parser(data)
         except expected:
             pass
-        except Exception as error:
+        except (Exception, TooSlow) as error:
             ours = [frame for frame in traceback.extract_tb(error.__traceback__) if "bootstrap" in frame.filename][-1]
             failures.setdefault(f"{type(error).__name__} at {Path(ours.filename).name}:{ours.lineno}", data)
-        if time.process_time() - began > 3:
-            failures.setdefault("slow", data)
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     sys.stdout.write(f"{name}: {runs:,} inputs, {len(failures)} kinds of failure\n")
-    sys.stdout.writelines(f"  {kind}: {data[:400]!r}\n" for kind, data in failures.items())
+    sys.stdout.writelines(f"  {kind}: {shortened(data)}\n" for kind, data in failures.items())
     sys.stdout.flush()
     return failures
 

@@ -65,6 +65,7 @@
 - kind: agent_key
   at: [member laptop ssh.agent]
   path: /
+  proof: ssh-add -l
   removed: {is: warning, by: ssh-add -qD, mends: true}
   else: An agent holds a key or does not. It forgets at every restart, so that is a warning.
 - kind: host_entry
@@ -259,7 +260,7 @@
   proof: bash -lc 'module load hello/1.2 && hello' | grep -qx 'built here'
   removed: [drift, {is: drift, path: "{path}/bin/hello"}, {is: drift, path: "{modulefile}"}]
   edited: [{is: drift, path: "{path}/bin/hello", by: ': >"$P"'}, {is: drift, path: "{modulefile}"}]
-  mode: [{is: drift, proof: '[ "$(stat -c %a "$P")" = 2750 ]'}, {is: drift, path: "{path}/bin/hello", by: chmod -x "$P"}]
+  mode: [{is: drift, proof: '[ "$(stat -c %a "$P")" = 2755 ]'}, {is: drift, path: "{path}/bin/hello", by: chmod -x "$P"}]
   owner: ok
   group: {is: drift, proof: '[ "$(stat -c %G "$P")" = lab ]'}
   type: drift
@@ -419,7 +420,7 @@
   target: waiting
 - kind: data_folder
   at: [machine remote data.datasets]
-  proof: runuser -u a -- mktemp -p "$P" | xargs runuser -u b -- touch; [ -z "$(find "$P" -maxdepth 0 -perm -o+w)" ]
+  proof: runuser -u a -- touch "$P/$$"; runuser -u b -- touch "$P/$$"; [ -z "$(find "$P" -maxdepth 0 -perm -o+w)" ]
   removed: drift
   edited: {is: drift, by: setfacl -k "$P"}
   mode: drift
@@ -430,7 +431,7 @@
 - kind: group
   at: [machine remote members.group:gpu]
   proof: id -nG a | grep -qw gpu
-  removed: {is: drift, by: groupdel gpu, alone: true}
+  removed: {is: drift, by: groupdel gpu, also: {members.a.account: drift}}
 - kind: group
   at: [machine remote machine.group]
   edited: {is: waiting, by: groupmod --gid 4321 vision, alone: true}

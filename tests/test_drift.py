@@ -144,8 +144,7 @@ def test_a_machines_resources(admin, make_bare_host):
     admin.profile(
         "  caches: [.cache]\nmachine:\n  mounts:\n    /srv/fast: {source: tmpfs, type: tmpfs, options: size=1m}\n"
     )
-    admin.roster(
-        *({"user": user, "key": admin.key, "sudo": "yes", "groups": "gpu", "shell": "bash"} for user in "abcde")
-    )
+    special = {"a": {"groups": "gpu", "shell": "bash"}, "b": {"sudo": "yes"}}
+    admin.roster(*({"user": user, "key": admin.key, **special.get(user, {})} for user in "abcde"))
     admin.provision(node)
     Scene("machine", admin.laptop, node).play()

@@ -187,7 +187,7 @@ def ready(due: list[Resource], survey: Survey) -> list[Resource]:
     later: set[str] = set()
     pending, commands = {each.id for each in due}, {each.id for each in due if isinstance(each, Command)}
     for resource in due:
-        awaited = pending if resource.id in commands else later | commands
+        awaited = pending if resource.awaits_needs else later | commands
         if any(survey.findings[need].blocked_by for need in resource.needs if need in survey.findings):
             awaited = set(resource.needs)
         if awaited.intersection(resource.needs) or not resource.is_ready_to_apply(survey.observation.view(resource)):

@@ -14,7 +14,7 @@ CLONE = "git.repository"
 def clone_path(context: Context) -> str:
     """Empty if there is no repository."""
     url = context.answers.text("repo")
-    name = re.split("[/:]", re.sub(r"/*(\.git)?/*$", "", url))[-1].strip(".") or "project"
+    name = re.split("[/:]", url.rstrip("/").removesuffix(".git").rstrip("/"))[-1].strip(".") or "project"
     return f"{context.work_folder}/{name}" if url else ""
 
 

@@ -107,7 +107,8 @@ def _of_member(context: Context, member: Member, is_admin: bool) -> Iterator[Res
             place="remote",
             reason=user,
             path=folder,
-            needs=(account, SHARE),
+            # With another gid here, the folder would be given that one for every machine.
+            needs=(account, SHARE, GROUP),
             holdings=holdings,
             group=answers.text("group"),
             mode=as_login_home(mode) if homes == "/home" else mode,

@@ -16,8 +16,8 @@ from .accounts import Accounts
 from .disk import LeftAlone, PretendDisk
 from .edits import Item
 from .items import DONE, Outcome, Writer
-from .mounts import another_mount, mount_table, read_table
-from .privileges import account_of, as_user
+from .mounts import another_mount, mount_point, mount_table, read_table
+from .privileges import Stalled, account_of, as_user
 from .shares import Folder
 
 LOCKED_OUT_SUFFIX = ".left"
@@ -25,6 +25,9 @@ _OTHERS_WRITE = 0o022
 
 
 class AdminWriter(Writer):
+    # Mounts that have stopped answering. Each further item there would wait as long again.
+    _hung: frozenset[str] = frozenset()
+
     @property
     def pretends(self) -> bool:
         return isinstance(self.disk, PretendDisk)
@@ -53,8 +56,13 @@ class AdminWriter(Writer):
         }
         if item["kind"] not in kinds:
             return super()._arrange(item)
+        if self._hung and self._hung & _mounts_used(item):
+            return Outcome(item["id"], "failed", "its storage does not answer")
         try:
             return Outcome(item["id"], "changed" if kinds[item["kind"]](item) else "unchanged")
+        except Stalled:
+            self._hung |= _mounts_used(item)
+            raise
         except LeftAlone:
             # In check mode, what an earlier item would have made is not there.
             if self.pretends:
@@ -165,6 +173,16 @@ def _changed(writer: Writer, kind: str, path: str, **keys: Any) -> bool:
     if outcome.status == "failed":
         raise OSError(0, f"{path}: {outcome.message}")
     return outcome.status == "changed"
+
+
+def _mounts_used(item: Item) -> set[str]:
+    paths, table = [item["path"]], read_table("/proc/mounts")
+    if item["kind"] in ("member_keys", "member_caches"):
+        with contextlib.suppress(KeyError):
+            paths.append(pwd.getpwnam(item["user"]).pw_dir)
+    points = {mount_point(path, table) for path in paths}
+    # Of a local home and a share, it is the share that hangs.
+    return {point for point in points if point in table and ":" in table[point][0]} or points - {"/"}
 
 
 def _is_missing(path: str) -> bool:

@@ -11,6 +11,10 @@ from typing import Callable
 from .disk import LeftAlone
 
 
+class Stalled(OSError):
+    """The work made no progress for too long, as on a hung share."""
+
+
 def account_of(user: str) -> pwd.struct_passwd:
     try:
         return pwd.getpwnam(user)
@@ -22,19 +26,23 @@ def as_user(user: str, work: Callable[[], bool]) -> bool:
     """Runs `work` in a child with only that user's rights, and passes on what it returns or raises."""
     account = account_of(user)
     reading, writing = os.pipe()
+    # The watch on a stalled share passes to the child, which does not inherit it.
+    patience = signal.alarm(0)
     child = os.fork()
     if child == 0:
         try:
+            signal.alarm(patience)
             os.write(writing, json.dumps(_attempt(account, work)).encode())
         finally:
             os._exit(0)
     os.close(writing)
-    # The child keeps its own watch on a stalled share.
-    signal.alarm(0)
     with open(reading, "rb") as pipe:
         said = pipe.read()
-    os.waitpid(child, 0)
-    kind, *details = json.loads(said) if said else ["error", 0, "the work stalled or was killed"]
+    status = os.waitpid(child, 0)[1]
+    if os.WIFSIGNALED(status) and os.WTERMSIG(status) == signal.SIGALRM:
+        raise Stalled(0, "its storage does not answer")
+    signal.alarm(patience)
+    kind, *details = json.loads(said) if said else ["error", 0, "the work was killed"]
     if kind == "done":
         return bool(details[0])
     raise LeftAlone(*details) if kind == "left_alone" else OSError(*details)

@@ -42,7 +42,8 @@ class AgentKey(Resource, frozen=True, kw_only=True, tag="agent_key"):
             return Finding("warning", detail, f'Run: eval "$(ssh-agent)"; {view.again}')
         action = "add the key to the ssh agent" + (" and the keychain" if self.keychain else "")
         if key.absent:
-            return Finding("warning", "there is no key yet", view.again, "missing", action)
+            lost = self.needs[0] if view.settled else None
+            return Finding("warning", "there is no key yet", view.again, "missing", action, blocked_by=lost)
         if ssh_keys.bare_key(view.laptop.public_key) in map(ssh_keys.bare_key, loaded):
             return Finding("ok", "the agent holds the key")
         # An agent forgets its keys at every restart, and the next login adds this one again: that is no drift.

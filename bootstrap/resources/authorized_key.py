@@ -1,6 +1,8 @@
 """The laptop's public key, installed on the host."""
 
-from typing import Self
+from typing import ClassVar, Self
+
+from msgspec import structs
 
 from bootstrap.files import lines
 from bootstrap.files.disk import LeftAlone
@@ -15,6 +17,8 @@ class AuthorizedKey(Resource, frozen=True, kw_only=True, tag="authorized_key"):
     # Empty until the key has been made.
     key: str
 
+    awaits_needs: ClassVar[bool] = True
+
     def look(self) -> Look:
         return Look(self.path, read=True)
 
@@ -25,7 +29,9 @@ class AuthorizedKey(Resource, frozen=True, kw_only=True, tag="authorized_key"):
         if finding := paths.uneditable(self, view, entry, [self.key]):
             return finding
         shown = ssh_keys.fingerprint(self.key) if self.key else "the new public key"
-        return missing("install your public key", [f"+ {shown}"], "your key is not installed")
+        finding = missing("install your public key", [f"+ {shown}"], "your key is not installed")
+        is_key_lost = view.settled and not self.key
+        return structs.replace(finding, blocked_by=self.needs[0]) if is_key_lost else finding
 
     def item(self, view: View) -> Item:
         if not self.key:

@@ -155,6 +155,8 @@ class Resource(Struct, frozen=True, kw_only=True, tag_field="kind", omit_default
     derived: ClassVar[bool] = False
     # It cannot exist while one that it needs is missing, so only that one is named. Both are made in one go.
     nested: ClassVar[bool] = False
+    # It is applied only once all that it needs has been observed in place.
+    awaits_needs: ClassVar[bool] = False
     # Every host of a fleet sees the same one.
     on_share: ClassVar[bool] = False
 

@@ -30,9 +30,8 @@ SecretSource = Callable[[str, str, str], str | None]
 
 
 class Command(Resource, frozen=True, kw_only=True):
-    """It is applied only once all that it needs has been observed in place."""
-
     role: ClassVar[str] = COMMAND
+    awaits_needs: ClassVar[bool] = True
 
     def act(self, view: View, hands: Hands, secret: SecretSource) -> Outcome:
         return hands.apply(self.item(view))

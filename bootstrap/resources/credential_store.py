@@ -10,7 +10,7 @@ from bootstrap.resources.base import Finding, Offer, Resource, Reversal, Trace, 
 from bootstrap.resources.container_client import FILE, OURS, Client
 from bootstrap.transport.queries import Look, Query
 
-_PRIVATE = 0o700
+_PRIVATE = 0o600
 
 
 class CredentialStore(Resource, frozen=True, kw_only=True, tag="credential_store"):
