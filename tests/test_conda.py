@@ -38,7 +38,7 @@ def test_conda_is_bootstrapped_used_repaired_and_reused(laptop, make_laptop, clu
     assert laptop.ssh("haas", f"{environment}/bin/python -", stdin=None, input=RUN_A_CELL).out == f"{environment}\n"
     assert environment in laptop.run("job", "haas", "--test").out
 
-    Scene("conda", laptop, cluster, member.name, ENV=environment, BASE=base).play()
+    Scene("conda", laptop, cluster, member.name, ENV=environment, BASE=base).play(1)
     member.sh(f"touch {environment}/.labstrap-unfinished")
     assert "half built" in laptop.check(expect=1).results["python.env"]["detail"]
     laptop.repair()

@@ -73,7 +73,7 @@ def test_no_python_runs_on_the_login_node_and_no_check_starts_a_pod(laptop, own_
     kube.kubectl("delete", "pod", "forgotten", "-n", project.namespace)
     assert laptop.repair("--set", "home_quota=5M", name="dsmlp").having("warning") == {"pods.home.cse-1"}
 
-    Scene("pods", laptop, own_host, member.name, ENV=f"{home}/.venvs/work").play()
+    Scene("pods", laptop, own_host, member.name, ENV=f"{home}/.venvs/work").play(1)
 
     pod = f"-N {member.name}-cse-1"
     assert laptop.ssh("dsmlp", "./launch-dsmlp-cse-1.sh").code == 0

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bootstrap.engine.laptop_facts import editors
+from bootstrap.engine.editors import editors
 from bootstrap.files import jsonc
 
 SETTINGS = ".config/Code/User/settings.json"

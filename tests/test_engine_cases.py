@@ -34,3 +34,7 @@ def test_undo_runs_an_overdue_check_that_leaves_out_what_it_took_back(local):
     assert list(run.results) == ["file:~/first"]
     for told in (run.err.partition("overdue check")[2], history.read_text()):
         assert "storage.quota" in told and "drift" not in told
+
+
+def test_a_jobs_own_flags_are_not_labstraps(laptop):
+    assert laptop.run("job", "none", "--", "train", "--format", "json", expect=2).out == ""

@@ -7,7 +7,7 @@ import socket
 
 import pytest
 from support.host import HOMES
-from support.needs import free_port
+from support.needs import free_port, wait_for
 
 
 @pytest.fixture
@@ -181,3 +181,11 @@ def test_started_on_the_site_itself_it_says_where_to_run(laptop, member):
     assert run.code == 2
     assert "on your laptop" in run.err and "host=local" in run.err
     assert laptop.snapshot(state=True) == {}
+
+
+def test_a_host_that_allows_one_session_at_a_time(laptop, own_host):
+    own_host.sh("echo MaxSessions 1 >/etc/ssh/sshd_config.d/labstrap-one.conf; kill -HUP $(cat /run/sshd.pid)")
+    wait_for(lambda: own_host.log().count("listening") == 2, "sshd")
+    member = own_host.add_member()
+    assert "home.directory" in laptop.setup_with_share(member).changed
+    assert "no more sessions" in own_host.log() and member.logins().count("password") == 1

@@ -196,7 +196,9 @@ def test_kubectl(tmp_path, names, ours, flow, indent, ending):
     assert users(kubeconfig.edited(new, {("users", "site"): None})) == {name: name for name in names}
 
 
-def test_what_the_fuzzer_found():
+def test_what_the_fuzzer_found(laptop):
     assert ssh_keys.fingerprint("ssh-ed25519 AAAAC").startswith("SHA256:")
     with pytest.raises(yaml_text.YamlError):
         yaml_text.parse("a: \r\r\r[")
+    laptop.profile(f"extends: haas\nanswers: {{repo: 'https://example.org/a{'/' * 4000}b'}}\n")
+    laptop.run("profile", "validate", "lab.yml", expect=None, timeout=20)

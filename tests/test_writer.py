@@ -1,6 +1,10 @@
 """The file writer, on Python's primitives and on sh's alike."""
 
+import subprocess
+import sys
+
 import pytest
+from support.needs import need_root
 
 from bootstrap.files.disk import LocalDisk
 from bootstrap.files.items import Writer
@@ -74,3 +78,12 @@ def test_folders_get_their_mode_and_keep_an_inherited_setgid(write, tmp_path):
     tmp_path.chmod(0o2755)
     write(tmp_path / "a/b", kind="directory", mode="0750")
     assert (tmp_path / "a/b").stat().st_mode & 0o7777 == 0o2750
+
+
+def test_work_as_a_member_ends_when_it_stalls():
+    need_root()
+    script = "import signal, time; from bootstrap.files import privileges\n"
+    script += "signal.alarm(1); privileges.as_user('nobody', lambda: time.sleep(60))"
+    assert (
+        "Stalled" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=30).stderr
+    )

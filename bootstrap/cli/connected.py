@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 
 from bootstrap.cli import options
 from bootstrap.engine import checking
+from bootstrap.engine.access import Unreachable
 from bootstrap.engine.scheduling import settings
 from bootstrap.engine.session import Session
-from bootstrap.engine.submitting import Unreachable
 from bootstrap.errors import Refusal
 from bootstrap.reports import as_text
 from bootstrap.transport.host import HostLost

@@ -76,9 +76,11 @@ def main() -> None:
     sys.exit(code)
 
 
-def run(arguments: Sequence[str]) -> int:
+def run(words: Sequence[str]) -> int:
+    # What follows -- is a job's own command.
+    arguments = list(itertools.takewhile(lambda word: word != "--", words))
     try:
-        return int(labstrap.main(arguments, "labstrap", standalone_mode=False) or 0)
+        return int(labstrap.main(words, "labstrap", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
         return REFUSED

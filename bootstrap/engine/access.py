@@ -27,7 +27,7 @@ _SPARE_KEYS = 2
 _WHILE_RUNNING = "10m"
 
 
-class NoWayIn(Exception):
+class Unreachable(Exception):
     def __init__(self, finding: Finding) -> None:
         super().__init__(finding.detail)
         self.finding = finding
@@ -56,7 +56,7 @@ class Access:
             for hop in self.context().laptop.route:
                 through = _master_of(hop) or self._enter(hop, through, leave_no_trace, may_trust)
         except LoginFailed as failure:
-            raise NoWayIn(login_failures.explain(failure, self.context(), self.dialogue.can_log_in)) from None
+            raise Unreachable(login_failures.explain(failure, self.context(), self.dialogue.can_log_in)) from None
         assert through is not None
         return through
 
@@ -191,9 +191,9 @@ class Access:
         recorded = list(dict.fromkeys(filter(None, [*recorded_keys(hop), door.trusted_key])))
         offered, earlier = ssh_keys.fingerprint(key), [*map(ssh_keys.fingerprint, recorded)]
         if expected and offered not in expected:
-            raise NoWayIn(login_failures.unexpected_key(hop, self.context(), offered, expected))
+            raise Unreachable(login_failures.unexpected_key(hop, self.context(), offered, expected))
         if not expected and not self.dialogue.trusts(hop, offered, earlier, self.context().profile.help.fingerprints):
-            raise NoWayIn(login_failures.unconfirmed_key(hop, self.context(), offered, earlier))
+            raise Unreachable(login_failures.unconfirmed_key(hop, self.context(), offered, earlier))
         door.trusted_key = key
         self.setup.trusted_keys[hop.known_as] = TrustedKey(key, tuple(each for each in recorded if each != key))
 

@@ -5,10 +5,11 @@ import shlex
 import time
 
 from bootstrap.engine import acting
+from bootstrap.engine.access import Unreachable
 from bootstrap.engine.session import Session
-from bootstrap.engine.submitting import Job, Unreachable, not_accepted, note_test_output, run_on_host
+from bootstrap.engine.submitting import Job, not_accepted, note_test_output, run_on_host
 from bootstrap.errors import Refusal, Stopped
-from bootstrap.features import desks, job_limits, kube, pods, workloads
+from bootstrap.features import desks, job_limits, pods, workloads, workplace
 from bootstrap.features.job_limits import Request
 from bootstrap.resources.base import Finding
 from bootstrap.transport.host import HostLost
@@ -135,10 +136,10 @@ class PodJob:
         return f"{launch}\n"
 
     def _environment(self) -> str:
-        return kube.cluster(self.context, desks.desks(self.context)[0]).environment() if self.is_runai else ":"
+        return workplace.runai_prelude(self.context)[0] if self.is_runai else ":"
 
     def _kubectl(self) -> str:
-        return f"kubectl -n {self.context.answers.text('namespace')}" if self.is_runai else "kubectl"
+        return workplace.runai_prelude(self.context)[1] if self.is_runai else "kubectl"
 
     def _run(self, script: str) -> Output:
         if not self.is_runai or desks.desks(self.context)[0].place == "remote":

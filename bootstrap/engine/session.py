@@ -8,7 +8,7 @@ from msgspec import structs
 
 from bootstrap import locations
 from bootstrap.engine import host_facts, journal, observing, store
-from bootstrap.engine.access import Access, NoWayIn
+from bootstrap.engine.access import Access, Unreachable
 from bootstrap.engine.dialogue import Dialogue
 from bootstrap.engine.laptop_facts import laptop_facts
 from bootstrap.engine.observing import Seen
@@ -129,7 +129,7 @@ class Session:
     def log_in(self, leave_no_trace: bool = False, may_trust: bool = True) -> None:
         try:
             self._reached(self.access.log_in(leave_no_trace, may_trust))
-        except NoWayIn as obstacle:
+        except Unreachable as obstacle:
             self.host, self.login_finding = None, obstacle.finding
         self.laptop = structs.replace(self.laptop, trusted_keys=dict(self.setup.trusted_keys))
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from bootstrap.engine.access import Unreachable
 from bootstrap.engine.session import Session
 from bootstrap.errors import Refusal, Stopped
 from bootstrap.features import git, job_scripts, python
@@ -47,12 +48,6 @@ class Job(Struct, kw_only=True):
     node: str = ""
     environment: str = ""
     gpus: str = ""
-
-
-class Unreachable(Exception):
-    def __init__(self, finding: Finding) -> None:
-        super().__init__(finding.detail)
-        self.finding = finding
 
 
 def not_accepted(what: str, said: str) -> Stopped:

@@ -1,7 +1,7 @@
 """What `code` must bring over to the Windows side of WSL, where the editor and its ssh run."""
 
 from bootstrap.engine import applying
-from bootstrap.features import desks, kube, windows, workplace
+from bootstrap.features import kube, windows, workplace
 from bootstrap.features.context import Context
 from bootstrap.files.disk import LocalDisk, digest
 from bootstrap.files.items import DONE
@@ -43,7 +43,7 @@ def copy_kube_login(context: Context) -> None:
     if not (windows.is_wanted(context) and context.answers.holds("windows_key")):
         return
     assert context.laptop.windows
-    cluster, path = kube.cluster(context, desks.desks(context)[0]), f"{context.laptop.windows.profile}/.kube/config"
+    cluster, path = kube.usual_cluster(context), f"{context.laptop.windows.profile}/.kube/config"
     try:
         ours, old = [kubeconfig.parse(laptop.read(file)) for file in cluster.files], laptop.read(path)
         theirs = kubeconfig.find(kubeconfig.parse(old), "contexts", cluster.context)

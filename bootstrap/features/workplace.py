@@ -7,7 +7,6 @@ from typing import Literal
 from bootstrap.errors import Refusal
 from bootstrap.features import desks, host_entries, kube, pods
 from bootstrap.features.context import Context
-from bootstrap.features.host_entries import through_login as through_login
 from bootstrap.formats import quoting
 from bootstrap.resources.base import Resource
 from bootstrap.resources.held import Held

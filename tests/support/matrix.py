@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,8 +12,9 @@ import pytest
 import yaml
 
 ROWS = yaml.safe_load(Path(__file__).parent.with_name("drift_matrix.yml").read_text())
-# Several cells share a check and a setup, unless each is to have its own.
-ONE_AT_A_TIME = os.environ.get("LABSTRAP_MATRIX") == "each"
+# Cells that do not touch one another share a round: one check and one setup. Only a scene's fullest rounds are played,
+# unless this is "all", or "each", which gives every cell a round of its own.
+EXTENT = os.environ.get("LABSTRAP_MATRIX", "")
 _ASIDE = 'rm -rf "$WAS"; mv "$P" "$WAS"'
 WAYS = {
     "removed": _ASIDE,
@@ -85,14 +87,18 @@ class Scene:
         self.usual = {}
         self.usual = self._named(laptop.check(*self.flags))
 
-    def play(self):
+    def play(self, usual_rounds):
         known = {(row["kind"], place) for row in ROWS for _, place, _ in specimens(row)}
         watchers = {row["kind"] for row in ROWS if "watches" in row}
         kinds = {(each["kind"], each["place"]) for each in self.resources.values() if each["kind"] not in watchers}
         assert kinds <= known, "a kind has no row for this place"
-        faults = []
-        for cells in self._rounds():
+        faults, rounds = [], self._rounds()
+        played = rounds if EXTENT else sorted(rounds, key=len, reverse=True)[:usual_rounds]
+        for cells in played:
             faults += self._play(cells)
+        sys.stdout.write(
+            f"{self.name}: {sum(map(len, played))} of {sum(map(len, rounds))} cells, {len(played)} rounds\n"
+        )
         if faults:
             pytest.fail("\n".join(faults), pytrace=False)
 
@@ -111,7 +117,7 @@ class Scene:
         # What setup mends goes together, so that the other rounds need not start Ansible.
         for cell in sorted(self._cells(), key=lambda each: "drift" not in each.named.values()):
             free = (each for each in rounds if not any(self._clash(cell, other) for other in each))
-            if ONE_AT_A_TIME or (chosen := next(free, None)) is None:
+            if EXTENT == "each" or (chosen := next(free, None)) is None:
                 rounds.append(chosen := [])
             chosen.append(cell)
         assert rounds
@@ -210,7 +216,7 @@ class Scene:
         try:
             self._sh(cell, script)
         except AssertionError as error:
-            return f"`{script}` fails: {str(error)[-200:]}"
+            return f"`{script}` fails: {str(error).partition(script)[2][:300]}"
         return ""
 
     def _sh(self, cell, script, as_root=False):

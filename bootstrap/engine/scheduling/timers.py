@@ -71,17 +71,19 @@ class Timer:
         return self._try([str(settings.launcher()), "--trial"], bare)
 
     def _try(self, argv: list[str], environment: dict[str, str] | None) -> "subprocess.CompletedProcess[str]":
-        null, home = subprocess.DEVNULL, locations.home()
-        return subprocess.run(
-            argv,
-            stdin=null,
-            capture_output=True,
-            text=True,
-            env=environment,
-            cwd=home,
-            start_new_session=True,
-            timeout=_TRIAL_SECONDS,
-        )
+        try:
+            return subprocess.run(
+                argv,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                env=environment,
+                cwd=locations.home(),
+                start_new_session=True,
+                timeout=_TRIAL_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            return subprocess.CompletedProcess(argv, 1, "", f"it did not end within {_TRIAL_SECONDS} seconds")
 
 
 class Systemd(Timer):

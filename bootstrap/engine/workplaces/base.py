@@ -8,8 +8,9 @@ import time
 from collections.abc import Iterator
 
 from bootstrap.engine import login_failures, store, windows_side
+from bootstrap.engine.access import Unreachable
 from bootstrap.engine.session import Session
-from bootstrap.engine.submitting import Unreachable, logged_in
+from bootstrap.engine.submitting import logged_in
 from bootstrap.errors import Refusal, Stopped
 from bootstrap.features import git, modules, python, workplace
 from bootstrap.features.job_limits import Request

@@ -6,10 +6,11 @@ import shlex
 from collections.abc import Iterator
 
 from bootstrap.engine import windows_side
+from bootstrap.engine.access import Unreachable
 from bootstrap.engine.pod_jobs import PodJob
-from bootstrap.engine.submitting import Unreachable, logged_in, not_accepted, run_on_host
+from bootstrap.engine.submitting import logged_in, not_accepted, run_on_host
 from bootstrap.engine.workplaces.base import Allocation, BehindEntry, Workplace
-from bootstrap.features import desks, git, pods, workloads, workplace
+from bootstrap.features import desks, git, host_entries, pods, workloads, workplace
 from bootstrap.resources.base import Finding
 from bootstrap.transport.hands import ThisMachine
 from bootstrap.transport.host import Host, drain, ended, read_until, send
@@ -143,7 +144,7 @@ class LauncherPod(BehindEntry):
 
     def connect(self) -> None:
         launcher = [*pods.launcher(self.context, self.workspace), "-H", "-N", self._pod()]
-        self.write_entry({"ProxyCommand": workplace.through_login(self.context, launcher)}, [])
+        self.write_entry({"ProxyCommand": host_entries.through_login(self.context, launcher)}, [])
 
     def folder(self, path: str | None) -> str:
         if not path and (clone := git.clone_path(self.context)):

@@ -6,10 +6,11 @@ import shlex
 import time
 
 from bootstrap.engine import submitting
-from bootstrap.engine.submitting import Unreachable, logged_in, not_accepted, run_on_host
+from bootstrap.engine.access import Unreachable
+from bootstrap.engine.submitting import logged_in, not_accepted, run_on_host
 from bootstrap.engine.workplaces.base import BehindEntry
 from bootstrap.errors import Refusal, Stopped
-from bootstrap.features import job_limits, job_scripts, workplace
+from bootstrap.features import host_entries, job_limits, job_scripts, workplace
 from bootstrap.formats import ssh_keys
 from bootstrap.resources.base import Finding
 from bootstrap.transport.host import Host
@@ -135,7 +136,9 @@ class SiteTunnel(_InQueue):
             raise not_accepted("the job", said.text)
 
     def connect(self) -> None:
-        options = {"ProxyCommand": workplace.through_login(self.context, [self._program(), "connect"])}
+        options = {
+            "ProxyCommand": host_entries.through_login(self.context, [self.context.profile.editor.tunnel, "connect"])
+        }
         keys = self._keys()
         # Its ssh server needs a moment once the job runs.
         for _ in range(5):
@@ -156,7 +159,7 @@ class SiteTunnel(_InQueue):
     def _starting(self) -> str:
         if objections := job_limits.objections(self.context, self.request):
             raise Refusal(*objections, next_step="Ask for another size.")
-        return shlex.join([self._program(), "start", *job_scripts.slurm_options(self.context, self.request)])
+        return f"{self._program()} start {shlex.join(job_scripts.slurm_options(self.context, self.request))}"
 
     def _ending(self) -> str:
         return f"{super()._ending()}; {self._program()} stop"
