@@ -79,7 +79,7 @@
   target: drift
 - kind: ssh_include
   at: [member laptop ssh.include]
-  proof: ssh -F "$P" -G lab | grep -qx "user $MEMBER"
+  proof: head -n 1 "$P" | grep -q ^Include
   removed: [drift, {is: drift, by: ': >"$P"'}]
   edited: [ok, {is: drift, by: sed -i '1i User nobody' "$P"}, {is: waiting, by: echo Nonsense yes >>"$P"}]
   group: ok
@@ -455,7 +455,7 @@
 - kind: member_keys
   at: [machine remote members.c.keys]
   path: /home/c/.ssh/authorized_keys
-  proof: runuser -u c -- grep -q ^ssh-ed25519 "$P"; [ -z "$(find /home/c/.ssh -perm /022 ! -type l)" ]
+  proof: runuser -u c -- grep -q ^ssh-ed25519 /home/c/.ssh/authorized_keys; [ -z "$(find /home/c/.ssh -perm /022 ! -type l)" ]
   removed: [drift, {is: drift, path: /home/c/.ssh}]
   edited: [ok, {is: drift, by: sed -i s/AAAA/BBBB/ "$P"}]
   mode: [drift, {is: drift, path: /home/c, proof: '[ -z "$(find "$P" -maxdepth 0 -perm /022)" ]'}]

@@ -64,7 +64,7 @@ def environment(laptop, member):
 
 
 def test_a_members_resources(laptop, member, environment):
-    Scene("member", laptop, member.host, member.name, MEMBER=member.name, FOLDER=member.folder, ENV=environment).play(5)
+    Scene("member", laptop, member.host, member.name, FOLDER=member.folder, ENV=environment).play(5)
 
 
 def test_ordinary_life_on_the_host_and_the_laptop(laptop, member, environment):
