@@ -4,13 +4,19 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import packages, runai, tools  # noqa: E402
+from support import matrix, packages, runai, tools  # noqa: E402
 from support.admin import Admin  # noqa: E402
 from support.cluster import Cluster  # noqa: E402
 from support.host import Host  # noqa: E402
 from support.kube import Kube  # noqa: E402
 from support.laptop import Laptop  # noqa: E402
 from support.needs import need  # noqa: E402
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if matrix.EXTENT and item.get_closest_marker("matrix"):
+            item.add_marker(pytest.mark.timeout(3600))
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,7 @@ ENVIRONMENT = (
 )
 
 
+@pytest.mark.matrix
 def test_conda_is_bootstrapped_used_repaired_and_reused(laptop, make_laptop, cluster, mirror):
     member = cluster.add_user()
     offer_packages(member)

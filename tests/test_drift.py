@@ -21,7 +21,7 @@ _RESOURCES = """
   - {{id: {0}-block, place: {0}, block: ~/.inputrc, content: set bell-style none}}"""
 SETTINGS = ".config/Code/User/settings.json"
 
-pytestmark = pytest.mark.timeout(3600 if matrix.EXTENT else 600)
+pytestmark = pytest.mark.matrix
 
 
 def test_the_matrix_has_every_kind_in_every_way():

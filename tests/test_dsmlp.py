@@ -20,6 +20,7 @@ if folder:
 """
 
 
+@pytest.mark.matrix
 def test_no_python_runs_on_the_login_node_and_no_check_starts_a_pod(laptop, own_host, kube):
     project, member = kube.add_project(), own_host.add_member("totp")
     member.authorize(laptop.make_key())

@@ -57,6 +57,7 @@ def profile(laptop):
     return folder
 
 
+@pytest.mark.matrix
 def test_under_wsl_the_windows_side_is_written_checked_and_taken_back(laptop, cluster, profile):
     member, config, theirs = (
         cluster.add_user(),

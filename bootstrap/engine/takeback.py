@@ -13,6 +13,7 @@ from bootstrap.files.disk import ABSENT, LeftAlone
 from bootstrap.files.edits import Item
 from bootstrap.files.items import DONE, Outcome
 from bootstrap.formats import ssh_keys
+from bootstrap.resources import paths
 from bootstrap.resources.agent_key import agent_keys
 from bootstrap.resources.authorized_key import AuthorizedKey
 from bootstrap.resources.base import Finding, Resource, Reversal, View
@@ -73,8 +74,9 @@ def _planned(session: Session, observation: Observation, step: Step) -> Takeback
     if blind_spot := observation.blind_spot(step.resource):
         return Takeback(step, blind_spot)
     view = observation.view(step.resource)
-    if (unreadable := step.resource.unreadable(view)) is not None:
-        return Takeback(step, unreadable)
+    entry = view.seen.get(step.resource.look())
+    if entry and entry.kind == "unreadable":
+        return Takeback(step, paths.unreadable(step.resource, view, entry))
     try:
         reversal = _restoration(step.resource, view) if step.dropped else _reversal(session, step, view)
     except LeftAlone as error:

@@ -9,9 +9,11 @@ from bootstrap.features import machine_modules, python, tools
 from bootstrap.features.context import Context
 from bootstrap.resources.account import Group
 from bootstrap.resources.base import Resource
+from bootstrap.resources.data_folder import DataFolder
 from bootstrap.resources.file import File
+from bootstrap.resources.homes import Homes
+from bootstrap.resources.mount import Mount
 from bootstrap.resources.notice import Notice
-from bootstrap.resources.share import DataFolder, Homes, Mount
 from bootstrap.resources.system import DiskRoom, GpuDriver, Packages
 
 PACKAGES, GROUP, SHARE = "machine.packages", "machine.group", "machine.share"

@@ -7,6 +7,7 @@ from bootstrap.resources.authorized_key import AuthorizedKey
 from bootstrap.resources.block import Block
 from bootstrap.resources.conda import CondaBase, CondaEnv
 from bootstrap.resources.credential_store import CredentialStore
+from bootstrap.resources.data_folder import DataFolder
 from bootstrap.resources.directory import Directory
 from bootstrap.resources.extension import Extension
 from bootstrap.resources.file import File
@@ -14,6 +15,7 @@ from bootstrap.resources.git_setting import GitSetting
 from bootstrap.resources.ground import Room
 from bootstrap.resources.group_audit import GroupAudit
 from bootstrap.resources.held import Held
+from bootstrap.resources.homes import Homes
 from bootstrap.resources.host_entry import HostEntry, SshInclude
 from bootstrap.resources.image import Image
 from bootstrap.resources.image_building import Engine, HarborProject
@@ -24,6 +26,7 @@ from bootstrap.resources.kube_config import KubeConfig
 from bootstrap.resources.link import Link
 from bootstrap.resources.member_files import MemberCaches, MemberFolder, MemberKeys
 from bootstrap.resources.meter import Quota
+from bootstrap.resources.mount import Mount
 from bootstrap.resources.notice import Notice
 from bootstrap.resources.permissions import Permissions
 from bootstrap.resources.pods import IdlePods, PodEnv, PodHome
@@ -35,7 +38,6 @@ from bootstrap.resources.registry_login import RegistryLogin
 from bootstrap.resources.relocation import Relocation
 from bootstrap.resources.repository import Repository
 from bootstrap.resources.settings import Settings
-from bootstrap.resources.share import DataFolder, Homes, Mount
 from bootstrap.resources.ssh_key import SshKey
 from bootstrap.resources.starter import Starter
 from bootstrap.resources.system import DiskRoom, GpuDriver, Packages, Unlisted

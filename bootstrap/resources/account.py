@@ -100,7 +100,7 @@ class Account(Kept, frozen=True, kw_only=True, tag="account"):
         if account and self.uid not in (None, account.uid) and not self.left:
             mend = [f"usermod --uid {self.uid} {self.user}"] if self.local else []
             instruction = (
-                f"Ids are never changed for you. Write {account.uid} in the roster{', or run this' * self.local}"
+                f"Ids are never changed for you. Write {account.uid} in the roster{', or run this' if mend else ''}"
             )
             return view.by_hand(f"its uid is {account.uid}, wanted {self.uid}", instruction, mend)
         for lab, grant in self._grants(view).items():
@@ -151,11 +151,11 @@ class Account(Kept, frozen=True, kw_only=True, tag="account"):
                 f"uid {self.uid} belongs to {rival} here", f"Give {rival} another uid, or correct the roster"
             )
         uid = "the uid of their folder on the share, if any" if self.uid is None else f"uid {self.uid}"
-        extras = [
-            f"in {', '.join(self.groups)}",
-            *(["with sudo"] * self.sudo),
-            *([f"until {self.expires}"] * bool(self.expires)),
-        ]
+        extras = [f"in {', '.join(self.groups)}"]
+        if self.sudo:
+            extras.append("with sudo")
+        if self.expires:
+            extras.append(f"until {self.expires}")
         return missing(f"create the account with {uid}, {', '.join(extras)}", detail="the account is missing")
 
     def _differences(self, view: View, known: Register) -> Iterator[tuple[str, str]]:
@@ -201,8 +201,10 @@ class Account(Kept, frozen=True, kw_only=True, tag="account"):
         return register.read(view[LOCAL].text).grants.get(self.user, {})
 
     def _rule(self) -> str:
+        if self.left or not self.sudo:
+            return ""
         # A local account has no password to give.
-        return f'"{self.user}" ALL=(ALL) {"NOPASSWD: " * self.local}ALL\n' if self.sudo and not self.left else ""
+        return f'"{self.user}" ALL=(ALL) {"NOPASSWD: " if self.local else ""}ALL\n'
 
     def _register(self, view: View) -> Register:
         return register.read(view[LOCAL if self.local else self._in_directory()].text)

@@ -169,12 +169,6 @@ class Resource(Struct, frozen=True, kw_only=True, tag_field="kind", omit_default
     def compare(self, view: View) -> Finding:
         raise NotImplementedError
 
-    def unreadable(self, view: View) -> Finding | None:
-        entry = view.seen.get(self.look())
-        if entry is None or entry.kind != "unreadable":
-            return None
-        return Finding("unknown", f"cannot look at it: {entry.problem}", "Make it readable, then try again.")
-
     def is_ready_to_apply(self, view: View) -> bool:
         """False if its work can be known only once what it needs is there."""
         return True

@@ -5,7 +5,7 @@ from typing import ClassVar, Self
 from bootstrap.files.disk import digest
 from bootstrap.formats import env_files, quoting, requirements, text
 from bootstrap.formats.env_files import EnvFile
-from bootstrap.resources import paths
+from bootstrap.resources import built, ownership, paths
 from bootstrap.resources.base import Finding, Resource, Reversal, Trace, View, edited, missing
 from bootstrap.resources.ground import Ground
 from bootstrap.transport.queries import Ask, Look, Query
@@ -50,13 +50,13 @@ class Environment(Resource, frozen=True, kw_only=True):
 
     def compare(self, view: View) -> Finding:
         entry = view[self.look()]
-        if finding := paths.taken_by_root(self, view, entry, self.path):
+        if finding := ownership.taken_by_root(self, view, entry, self.path):
             return finding
         try:
             listed = self.listed(view)
         except ValueError as error:
             return view.by_hand(f"{self.env_file}: {error}", "Correct that")
-        finding = paths.unusable(self, view, "directory", self.rights_of_others()) or self._compare_contents(
+        finding = built.unusable(self, view, "directory", self.rights_of_others()) or self._compare_contents(
             view, view[state_of(self.path)].text.split(), listed
         )
         if not finding.action:
@@ -102,7 +102,7 @@ class Environment(Resource, frozen=True, kw_only=True):
 
     def common_keys(self, view: View) -> dict[str, str]:
         """For the role. With an env_file: what pip reads, where its relative paths start, and what to stamp."""
-        keys = {"id": self.id, "path": self.path, **paths.displacing(self, view, "directory")}
+        keys = {"id": self.id, "path": self.path, **built.displacing(self, view, "directory")}
         if listed := self.listed(view):
             keys |= {"requirements": listed.pip, "folder": self.in_clone.rpartition("/")[0], "stamp": _stamp(listed)}
         return keys

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 from bootstrap.files.disk import digest
 from bootstrap.files.edits import Item
 from bootstrap.formats import diffs, quoting
-from bootstrap.resources import paths
+from bootstrap.resources import built, ownership, paths
 from bootstrap.resources.base import Finding, Resource, Reversal, Trace, View, edited, missing
 from bootstrap.transport.queries import Ask, Look, Query
 
@@ -25,13 +25,13 @@ class Image(Resource, frozen=True, kw_only=True, tag="image"):
         entry, record = view[self.look()], view[self._record()]
         action = f"pull {self.pull}" if self.pull else "build it from this definition"
         diff = diffs.diff([], self.definition.splitlines())
-        if finding := paths.unusable(self, view, "file"):
+        if finding := built.unusable(self, view, "file"):
             return finding
         if not entry.absent and record.absent:
             return Finding(
                 "warning", "kept an image that labstrap did not make", f"Delete it to get the profile's: {view.again}"
             )
-        if finding := paths.taken_by_root(self, view, entry, self.path):
+        if finding := ownership.taken_by_root(self, view, entry, self.path):
             return finding
         if not entry.absent and self._recorded(view)[0] == self._stamp() and not self._is_changed(view):
             return Finding("ok", f"pulled from {self.pull}" if self.pull else "built from its definition")
@@ -43,7 +43,7 @@ class Image(Resource, frozen=True, kw_only=True, tag="image"):
 
     def item(self, view: View) -> Item:
         source = {"pull": self.pull, "definition": self.definition, "modules": self.modules}
-        way = {"displace": "yes"} if self._is_changed(view) else paths.displacing(self, view, "file")
+        way = {"displace": "yes"} if self._is_changed(view) else built.displacing(self, view, "file")
         return {
             "id": self.id,
             "path": self.path,

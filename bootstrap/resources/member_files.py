@@ -119,7 +119,7 @@ class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
             return view.by_hand(f"their authorized_keys was left alone: {error}", "Mend the file")
         if not seen or not seen["mode"]:
             return missing(
-                "make their home" + " and install their key" * bool(wanted),
+                "make their home and install their key" if wanted else "make their home",
                 self._diff([], wanted),
                 "their home is missing",
             )

@@ -3,10 +3,10 @@
 import os
 import stat
 
-from bootstrap import locations
 from bootstrap.files.disk import LeftAlone
 from bootstrap.files.edits import Item
 from bootstrap.formats import quoting
+from bootstrap.resources import ownership
 from bootstrap.resources.base import Finding, Resource, Reversal, Trace, View, edited, octal
 from bootstrap.transport.queries import Entry
 
@@ -31,7 +31,7 @@ def noun(kind: str) -> str:
 
 def unreadable(resource: Resource, view: View, entry: Entry) -> Finding:
     """If it is the resource's own path, and another owner is why, the next step gives it back."""
-    if entry is view.seen.get(resource.look()) and (finding := another_owner(resource, view, entry)):
+    if entry is view.seen.get(resource.look()) and (finding := ownership.another_owner(resource, view, entry)):
         return Finding("unknown", f"cannot look at it: {finding.detail}", finding.next_step)
     where = f" (in {entry.anchor})" if entry.anchor else ""
     return Finding("unknown", f"cannot look at it: {entry.problem}{where}", "Make it readable, then try again.")
@@ -73,61 +73,10 @@ def outside_group(resource: Resource, view: View, entry: Entry, group: str | Non
     return None
 
 
-def another_owner(resource: Resource, view: View, entry: Entry) -> Finding | None:
-    """In the user's own home, as after a stray sudo. Elsewhere a colleague may have made the same thing first."""
-    uid, home = resource.own_uid(view), resource.home(view)
-    is_in_home = resource.path != home and locations.lies_in(resource.path, home)
-    if uid < 0 or entry.uid in (uid, -1) or entry.target or not is_in_home or view.settled is None:
-        return None
-    # A link in a host's home may lead to a share, where others make things too.
-    if resource.place == "remote" and entry.uid != 0 and os.path.dirname(resource.path) != home:
-        return None
-    return _give_back(resource, view, entry, resource.path, "chown")
-
-
-def taken_by_root(resource: Resource, view: View, entry: Entry, path: str) -> Finding | None:
-    """Of what labstrap has made for the user, wherever it lies. Where only root can write, root may have made it."""
-    if entry.uid != 0 or resource.own_uid(view) <= 0 or not entry.writable or view.settled is None:
-        return None
-    return _give_back(resource, view, entry, path, "chown -hR" if entry.kind == "directory" else "chown")
-
-
-def _give_back(resource: Resource, view: View, entry: Entry, path: str, chown: str) -> Finding:
-    detail = f"it belongs to uid {entry.uid}, not to you"
-    command = f"{chown} {resource.own_uid(view)} {quoting.sh(path)}"
-    if resource.place == "laptop":
-        return view.by_hand(detail, "Take it back", [f"sudo {command}"])
-    return view.ask_admin(detail, f"{path} should be mine, but is not. Could you run:", command)
-
-
-def unusable(resource: Resource, view: View, kind: str, needed: int = 0) -> Finding | None:
-    """What can be told from outside about something that a role has built. `needed` adds to its owner's rights."""
-    entry = view[resource.look()]
-    needed |= 0o500 if kind == "directory" else 0o400
-    if entry.kind == "unreadable":
-        return unreadable(resource, view, entry)
-    if is_in_the_way(entry, kind):
-        return obstacle(resource, view, entry, kind) if entry.writable else cannot_write(resource, view, entry)
-    if entry.uid == resource.own_uid(view) and not entry.absent and entry.mode & needed != needed:
-        detail = f"mode is {octal(entry.mode)}, so it cannot be used"
-        return edited(detail, "open it again") if view.settled else view.by_hand(detail, "Open or rename it")
-    return None
-
-
-def is_in_the_way(entry: Entry, kind: str) -> bool:
-    """A role makes nothing through a broken link."""
-    return entry.kind != kind and (not entry.absent or bool(entry.target))
-
-
-def displacing(resource: Resource, view: View, kind: str) -> dict[str, str]:
-    """The key that lets a role move an obstacle aside."""
-    return {"displace": "yes"} if is_in_the_way(view[resource.look()], kind) else {}
-
-
 def attribute_drift(
     resource: Resource, view: View, entry: Entry, mode: int | None, group: str | None
 ) -> Finding | None:
-    if finding := another_owner(resource, view, entry):
+    if finding := ownership.another_owner(resource, view, entry):
         return finding
     differences, commands = [], []
     inherited = entry.mode & stat.S_ISGID if entry.kind == "directory" else 0

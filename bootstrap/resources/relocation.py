@@ -6,7 +6,7 @@ from typing import Self
 from bootstrap.files.edits import Item
 from bootstrap.files.relocation import ASIDE_SUFFIX
 from bootstrap.formats import quoting
-from bootstrap.resources import paths
+from bootstrap.resources import ownership, paths
 from bootstrap.resources.base import Finding, Reversal, Trace, View, edited, missing
 from bootstrap.resources.link import Link
 from bootstrap.transport.queries import Ask, Look, Query
@@ -31,7 +31,7 @@ class Relocation(Link, frozen=True, kw_only=True, tag="relocation"):
                 return paths.unreadable(self, view, each)
         if paths.is_obstacle(destination, "directory"):
             return view.by_hand(f"{self.to} is a {paths.noun(destination.kind)}, wanted a folder", f"Rename {self.to}")
-        if finding := paths.taken_by_root(self, view, destination, self.to):
+        if finding := ownership.taken_by_root(self, view, destination, self.to):
             return finding
         if entry.kind == "directory":
             return self._move(view)

@@ -4,7 +4,7 @@ from typing import ClassVar, Self
 
 from bootstrap.files.edits import Item
 from bootstrap.formats import diffs, quoting
-from bootstrap.resources import paths
+from bootstrap.resources import built, ownership, paths
 from bootstrap.resources.base import Finding, Resource, Reversal, Trace, View, missing
 from bootstrap.transport.queries import Ask, Query
 
@@ -28,9 +28,9 @@ class Repository(Resource, frozen=True, kw_only=True, tag="repository"):
 
     def compare(self, view: View) -> Finding:
         entry, state = view[self.look()], view[self._state()].text.splitlines()
-        if finding := lacks_git(view) or paths.unusable(self, view, "directory"):
+        if finding := lacks_git(view) or built.unusable(self, view, "directory"):
             return finding
-        if finding := paths.taken_by_root(self, view, entry, self.path):
+        if finding := ownership.taken_by_root(self, view, entry, self.path):
             return finding
         if entry.absent or (entry.kind == "directory" and not state):
             return missing(f"clone {self.url}") if entry.writable else paths.cannot_write(self, view, entry)
@@ -43,7 +43,7 @@ class Repository(Resource, frozen=True, kw_only=True, tag="repository"):
         return Finding("ok", f"a clone of {self.url}")
 
     def item(self, view: View) -> Item:
-        return {"id": self.id, "path": self.path, "url": self.url, **paths.displacing(self, view, "directory")}
+        return {"id": self.id, "path": self.path, "url": self.url, **built.displacing(self, view, "directory")}
 
     def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
         return None if view[self.look()].absent else Reversal("it may hold your work")

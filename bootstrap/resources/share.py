@@ -1,18 +1,14 @@
-"""An admin's view of the lab's share: its mount, the folder of the members' folders, and shared data folders."""
+"""How an admin's run sees the lab's share, where root may be squashed."""
 
-import os
 import re
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from bootstrap.files import mounts
-from bootstrap.files.account_files import FIRST_UID
-from bootstrap.files.edits import Item
-from bootstrap.formats import diffs, quoting
-from bootstrap.resources.account import Kept
-from bootstrap.resources.base import Finding, View, edited, missing, octal
-from bootstrap.transport.queries import Ask, Query
+from bootstrap.formats import quoting
+from bootstrap.resources.base import Finding, View, edited, octal
+from bootstrap.transport.queries import Ask
 
 MOUNTS = Ask("cat /proc/mounts; echo @fstab; cat /etc/fstab 2>/dev/null; exit 0", touches="the mounts")
 # Squashed root is nobody, but keeps any group other than root's.
@@ -34,9 +30,6 @@ echo "owner=$(stat -c %U -- {path} 2>/dev/null)"
 {{ getfacl -cdnp -- {path} || as_group "$gid" getfacl -cdnp -- {path}; }} 2>/dev/null |
   grep -q "^group:$gid:rwx" && echo acl=
 exit 0"""
-_WITHOUT_ACLS = ("nfs4", "cifs", "smb3", "ramfs", "vfat")
-_MOUNT_FOLDERS = ("/mnt", "/media", "/net", "/nfs")
-_DATA_MODE, _HOMES_MODE = 0o2775, 0o1775
 
 
 def tables(view: View) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
@@ -109,151 +102,3 @@ def unmounted(view: View, path: str) -> Finding | None:
     if point == "/" or point in mounted:
         return None
     return view.by_hand(f"{point} is in fstab, but not mounted", "Mount it", [f"mount {quoting.sh(point)}"])
-
-
-class Mount(Kept, frozen=True, kw_only=True, tag="mount"):
-    source: str
-    type: str
-    options: str
-
-    def queries(self) -> list[Query]:
-        return [MOUNTS]
-
-    def compare(self, view: View) -> Finding:
-        mounted, listed = tables(view)
-        entry, is_ours = listed.get(self.path), f"labstrap mount {self.path} >>>" in view[MOUNTS].text
-        entries = (mounted.get(self.path), None if is_ours else entry)
-        if other := max(mounts.another_mount(each, self.source, self.type) for each in entries):
-            return view.by_hand(
-                f"it is {other} here, not {self.source}", "Unmount it and mend fstab, or correct the profile"
-            )
-        if entry is None:
-            return missing(
-                "add it to /etc/fstab and mount it", diffs.diff([], [self._line()]), "it is not in /etc/fstab"
-            )
-        if is_ours and entry != [self.source, self.type, self.options]:
-            return edited("its line in /etc/fstab differs", "rewrite that line", diffs.diff([], [self._line()]))
-        return (
-            Finding("ok", f"{self.source} is mounted")
-            if self.path in mounted
-            else missing("mount it", detail="it is not mounted")
-        )
-
-    def is_mounted(self, mounted: dict[str, list[str]]) -> bool:
-        return self.path in mounted and not mounts.another_mount(mounted[self.path], self.source, self.type)
-
-    def item(self, view: View) -> Item:
-        return self.as_item("mount", line=self._line())
-
-    def _line(self) -> str:
-        words = (re.sub(r"[ \\#]", lambda found: f"\\{ord(found[0]):03o}", word) for word in (self.source, self.path))
-        return f"{' '.join(words)} {self.type} {self.options} 0 0"
-
-
-class Homes(Kept, frozen=True, kw_only=True, tag="homes"):
-    """The folder that holds the members' folders. One that exists is never changed."""
-
-    group: str
-    # The profile's own mount that it lies on.
-    mount: Mount | None = None
-    is_ready: bool = True
-
-    on_share: ClassVar[bool] = True
-
-    def queries(self) -> list[Query]:
-        return [MOUNTS, Spot(self.path, self.group).ask()]
-
-    def compare(self, view: View) -> Finding:
-        sight, mounted = Spot(self.path, self.group).seen(view), tables(view)[0]
-        create = missing("create the folder, if the share lacks it")
-        if self.mount and not self.mount.is_mounted(mounted):
-            return create
-        if finding := unmounted(view, self.path) or sight.unreadable():
-            return finding
-        if sight.status.kind != "directory" if sight.status else "link" in sight.said:
-            return view.by_hand("it is a file or a broken link, not a folder", f"Put the folder back at {self.path}")
-        is_local = mounts.mount_point(sight.said.get("real", self.path), mounted) == "/"
-        is_mount_point = os.path.dirname(self.path) in _MOUNT_FOLDERS and not sight.said.get("first")
-        if is_local and (sight.status is None or is_mount_point):
-            instruction = "Mount it, or list it under machine.mounts in the profile"
-            return view.by_hand(
-                f"{self.path} {'is empty' if sight.status else 'does not exist'}; the share may not be mounted",
-                instruction,
-            )
-        if sight.status and is_local:
-            next_step = "If a share belongs there, list it under machine.mounts in the profile."
-            return Finding("warning", "it lies on the machine's own disk, which a reinstall erases", next_step)
-        return Finding("ok", "the share is there") if sight.status else create
-
-    def is_ready_to_apply(self, view: View) -> bool:
-        return self.is_ready
-
-    def item(self, view: View) -> Item:
-        return self.as_item("share_folder", group=self.group or "0", mode=octal(_HOMES_MODE), only_new=True)
-
-
-class DataFolder(Kept, frozen=True, kw_only=True, tag="data_folder"):
-    """What one member puts there, all can change."""
-
-    group: str
-    # Members as whom it may be made, where root is squashed.
-    makers: tuple[str, ...] = ()
-
-    on_share: ClassVar[bool] = True
-
-    def queries(self) -> list[Query]:
-        return [MOUNTS, *(spot.ask() for spot in self._spots())]
-
-    def compare(self, view: View) -> Finding:
-        sight, parent = (spot.seen(view) for spot in self._spots())
-        found, gid = sight.status, sight.lab_gid
-        create = missing(f"create the folder (group {self.group}, mode {octal(_DATA_MODE)}, with a default ACL)")
-        if gid is None:
-            return missing(f"see that it has the group {self.group} and mode {octal(_DATA_MODE)}") if found else create
-        if finding := sight.unreadable():
-            return finding
-        if (found and found.kind != "directory") or "link" in sight.said:
-            return view.by_hand("it is a link or a file, not a folder", "Name the real folder in the profile")
-        if found is None:
-            is_possible = parent.root_writes or ("group_writes" in parent.said and self.makers) or not parent.status
-            return (
-                create if is_possible else on_the_server(view, "it is missing", self.path, None, gid, _DATA_MODE, False)
-            )
-        mode = self._mode(found)
-        may_change = found.uid >= FIRST_UID or parent.root_writes
-        if (finding := differences(found, found.uid, gid, mode)) and not may_change:
-            return on_the_server(view, finding.detail, self.path, None, gid, mode, True)
-        return finding or self._acl(view, sight, may_change)
-
-    def item(self, view: View) -> Item:
-        sight = self._spots()[0].seen(view)
-        is_members = sight.status and sight.status.uid >= FIRST_UID and sight.said["owner"] not in ("", "UNKNOWN")
-        through = [sight.said["owner"]] if is_members else list(self.makers)
-        mode = self._mode(sight.status) if sight.status else _DATA_MODE
-        return self.as_item("share_folder", group=self.group, mode=octal(mode), acl=True, through=through)
-
-    def signature(self) -> object:
-        return "data folder", self.group
-
-    def _acl(self, view: View, sight: Sight, may_change: bool) -> Finding:
-        mounted = tables(view)[0]
-        _, kind, options = mounted.get(mounts.mount_point(self.path, mounted), ["", "", ""])
-        if "acl" in sight.said:
-            return Finding("ok", f"group {self.group}, setgid, and a default ACL")
-        if kind in _WITHOUT_ACLS or "noacl" in options.split(",") or not may_change:
-            why = (
-                f"this share ({kind}) has no POSIX ACLs"
-                if may_change or kind in _WITHOUT_ACLS
-                else "it has no default ACL"
-            )
-            return Finding(
-                "warning", f"{why}, so new files are not the group's to change", "Ask members to use umask 002 there."
-            )
-        return edited("its default ACL is missing", f"give {self.group} a default ACL")
-
-    def _mode(self, found: Status) -> int:
-        """What others may do is the lab's choice, short of writing."""
-        return 0o2770 | (found.mode & 0o1005)
-
-    def _spots(self) -> tuple[Spot, Spot]:
-        return Spot(self.path, self.group), Spot(os.path.dirname(self.path), self.group)

@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 from bootstrap.files.disk import beside
 from bootstrap.files.items import Outcome, Writer
 from bootstrap.formats import ssh_keys
-from bootstrap.resources import paths
+from bootstrap.resources import built, ownership, paths
 from bootstrap.resources.base import Finding, Resource, Reversal, Trace, View, edited, missing, octal
 from bootstrap.transport import laptop
 from bootstrap.transport.queries import Look, Query
@@ -40,7 +40,7 @@ class SshKey(Resource, frozen=True, kw_only=True, tag="ssh_key"):
         entry = view[self.look()]
         if entry.kind == "unreadable":
             return paths.unreadable(self, view, entry)
-        if paths.is_in_the_way(entry, "file"):
+        if built.is_in_the_way(entry, "file"):
             detail = f"it is a {paths.noun(entry.kind)}, wanted a key"
             return view.by_hand(detail, f"Put the key back, or rename {self.shown(view)} to get a new one")
         if entry.absent:
@@ -48,7 +48,7 @@ class SshKey(Resource, frozen=True, kw_only=True, tag="ssh_key"):
             return missing(f"make a new ed25519 key; {how}")
         if not ssh_keys.is_private_key(entry.content):
             return Finding("waiting", "it is not a private ssh key", f"Name another: {view.again} --set key=PATH")
-        if finding := paths.another_owner(self, view, entry):
+        if finding := ownership.another_owner(self, view, entry):
             return finding
         if entry.mode & _OTHERS and view.laptop.system != "win32":
             wanted = octal(entry.mode & ~_OTHERS)

@@ -5,7 +5,7 @@ from typing import ClassVar, Self
 
 from bootstrap.files.edits import Item
 from bootstrap.formats import diffs, quoting
-from bootstrap.resources import paths
+from bootstrap.resources import built, paths
 from bootstrap.resources.base import Finding, Resource, Reversal, Trace, View, edited, missing
 from bootstrap.transport.queries import Ask, Look, Query
 
@@ -32,16 +32,16 @@ class Tool(Resource, frozen=True, kw_only=True, tag="tool"):
         return [self.look(), self._mark("built"), self._mark("unfinished"), self._modulefile(), self._state()]
 
     def compare(self, view: View) -> Finding:
-        entry, built, modulefile = view[self.look()], view[self._mark("built")], view[self._modulefile()]
-        if finding := paths.unusable(self, view, "directory"):
+        entry, record, modulefile = view[self.look()], view[self._mark("built")], view[self._modulefile()]
+        if finding := built.unusable(self, view, "directory"):
             return finding
-        for each in (built, modulefile):
+        for each in (record, modulefile):
             if each.kind == "unreadable":
                 return paths.unreadable(self, view, each)
         if entry.absent or not view[self._mark("unfinished")].absent:
             finding = missing(f"build it from {self.urls[0]}", diffs.diff([], self.build.splitlines()))
             return finding if entry.writable else paths.cannot_write(self, view, entry)
-        if built.content.decode(errors="replace").strip() != self.sha256:
+        if record.content.decode(errors="replace").strip() != self.sha256:
             return view.by_hand(
                 "it was not built from the profile's archive", f"Rename {self.path}, or name another version"
             )
@@ -59,7 +59,7 @@ class Tool(Resource, frozen=True, kw_only=True, tag="tool"):
         keys = ("id", "path", "urls", "sha256", "build", "modules", "group", "modulefile", "module_text")
         faults = self._faults(view)
         mending = {"displace": "yes"} if "damaged" in faults else {"reopen": "yes"} if faults else {}
-        return {key: getattr(self, key) for key in keys} | mending | paths.displacing(self, view, "directory")
+        return {key: getattr(self, key) for key in keys} | mending | built.displacing(self, view, "directory")
 
     def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
         return None if view[self.look()].absent else Reversal("the whole group may be using it")

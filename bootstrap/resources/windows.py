@@ -72,7 +72,7 @@ class WindowsSsh(Resource, frozen=True, kw_only=True, tag="windows_ssh"):
 
     def queries(self) -> list[Query]:
         keygen = re.sub(r"(?i)ssh(\.exe)?$", r"ssh-keygen\1", self.program)
-        argvs = [(self.program, "-G", self.alias), *[(keygen, "-y", "-P", "", "-f", self.key)] * bool(self.key)]
+        argvs = [(self.program, "-G", self.alias), *([(keygen, "-y", "-P", "", "-f", self.key)] if self.key else [])]
         return [Call(laptop.run, (argv,)) for argv in argvs] if self.program else []
 
     def compare(self, view: View) -> Finding:

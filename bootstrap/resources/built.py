@@ -1,0 +1,31 @@
+"""What the kinds share that a role's script builds: environments, programs, images and clones."""
+
+from bootstrap.resources import paths
+from bootstrap.resources.base import Finding, Resource, View, edited, octal
+from bootstrap.transport.queries import Entry
+
+
+def unusable(resource: Resource, view: View, kind: str, needed: int = 0) -> Finding | None:
+    """What can be told from outside about something that a role has built. `needed` adds to its owner's rights."""
+    entry = view[resource.look()]
+    needed |= 0o500 if kind == "directory" else 0o400
+    if entry.kind == "unreadable":
+        return paths.unreadable(resource, view, entry)
+    if is_in_the_way(entry, kind):
+        return (
+            paths.obstacle(resource, view, entry, kind) if entry.writable else paths.cannot_write(resource, view, entry)
+        )
+    if entry.uid == resource.own_uid(view) and not entry.absent and entry.mode & needed != needed:
+        detail = f"mode is {octal(entry.mode)}, so it cannot be used"
+        return edited(detail, "open it again") if view.settled else view.by_hand(detail, "Open or rename it")
+    return None
+
+
+def is_in_the_way(entry: Entry, kind: str) -> bool:
+    """A role makes nothing through a broken link."""
+    return entry.kind != kind and (not entry.absent or bool(entry.target))
+
+
+def displacing(resource: Resource, view: View, kind: str) -> dict[str, str]:
+    """The key that lets a role move an obstacle aside."""
+    return {"displace": "yes"} if is_in_the_way(view[resource.look()], kind) else {}
