@@ -1,4 +1,5 @@
 import os
+from collections import Counter
 
 import pytest
 
@@ -17,6 +18,13 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if matrix.EXTENT and item.get_closest_marker("matrix"):
             item.add_marker(pytest.mark.timeout(3600))
+
+
+def pytest_terminal_summary(terminalreporter):
+    """A fault that came after the run had ended proves nothing, so each is counted by how the run ended."""
+    properties = [each for report in terminalreporter.stats.get("passed", []) for each in report.user_properties]
+    for (fault, ending), count in sorted(Counter(tuple(value) for key, value in properties if key == "fault").items()):
+        terminalreporter.write_line(f"{fault}, {ending}: {count}")
 
 
 @pytest.fixture(scope="session")

@@ -93,20 +93,21 @@ def edit_after_the_preview(operation):
     for path in paths:
         operation.machine.sh(f"echo '# late edit' >>{path}; chown {operation.uid} {path}")
     terminal.answer("Go ahead?")
-    assert terminal.exit_code() in (0, 1), terminal.text
+    assert (code := terminal.exit_code()) in (0, 1), terminal.text
     for path in paths:
         operation.machine.sh(f"grep -q 'late edit' {path}")
+    return f"exit {code}"
 
 
 @pytest.mark.timeout(1800)
 @pytest.mark.parametrize(("name", "fault", "seed"), LONG or [(*pair, 1) for pair in SHORT])
-def test_no_fault_does_harm(laptop, machine, name, fault, seed):
+def test_no_fault_does_harm(laptop, machine, name, fault, seed, record_property):
     chance = random.Random(f"{name} {fault} {seed}")
     machine.sh(f"install -d -m 1777 {machine.on_server('/mnt/home')}")
     operation = OPERATIONS[name](laptop, machine, "/mnt/home", "ada", 2001)
     operation.prepare()
     if fault == "edit":
-        edit_after_the_preview(operation)
+        record_property("fault", (fault, edit_after_the_preview(operation)))
         laptop.run(*operation.argv, expect=0 if operation.check else None)
         return
     running = laptop.start(*operation.argv)
@@ -115,8 +116,10 @@ def test_no_fault_does_harm(laptop, machine, name, fault, seed):
         time.sleep(chance.uniform(0.2, 4))
     else:
         machine.sh(f"for try in $(seq 20000); do {operation.mark(chance.uniform(0.02, 0.98))} && exit; done; exit 1")
+    was_running = running.poll() is None
     with striking(fault, operation, running):
         assert running.wait(1500) != 70
+        record_property("fault", (fault, f"exit {running.returncode}" if was_running else "had ended"))
         operation.assert_whole()
     campaign.assert_nothing_lingers(operation)
     operation.assert_whole()
