@@ -38,3 +38,13 @@ def test_undo_runs_an_overdue_check_that_leaves_out_what_it_took_back(local):
 
 def test_a_jobs_own_flags_are_not_labstraps(laptop):
     assert laptop.run("job", "none", "--", "train", "--format", "json", expect=2).out == ""
+
+
+def test_remove_lists_the_environment_that_an_undo_had_left(local):
+    flags = ["--yes", "--set=host=local", "--set=vscode=no", "--set=python=venv"]
+    local.run("setup", "generic", *flags)
+    local.run("undo", "generic", "--yes")
+    assert "generic" in local.run("setup", "generik", expect=2).err.partition("no setup or site")[2]
+    local.run("check", "--output", "page.html", expect=1)
+    assert "<html" in (local.folder / "page.html").read_text()
+    assert "python.env" in local.json("remove", "generic", "--yes").having("warning")

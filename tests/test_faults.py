@@ -93,7 +93,8 @@ def edit_after_the_preview(operation):
     for path in paths:
         operation.machine.sh(f"echo '# late edit' >>{path}; chown {operation.uid} {path}")
     terminal.answer("Go ahead?")
-    assert (code := terminal.exit_code()) in (0, 1), terminal.text
+    code = terminal.exit_code()
+    assert code in (0, 1), terminal.text
     for path in paths:
         operation.machine.sh(f"grep -q 'late edit' {path}")
     return f"exit {code}"

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 
 import pytest
 import yaml
@@ -11,7 +12,7 @@ from support import tools
 from support.needs import need
 
 from bootstrap.files import blocks, jsonc, lines
-from bootstrap.formats import kubeconfig, quoting, ssh_keys, yaml_text
+from bootstrap.formats import diffs, kubeconfig, quoting, ssh_keys, yaml_text
 
 quick = settings(
     max_examples=40, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -202,3 +203,9 @@ def test_what_the_fuzzer_found(laptop):
         yaml_text.parse("a: \r\r\r[")
     laptop.profile(f"extends: haas\nanswers: {{repo: 'https://example.org/a{'/' * 4000}b'}}\n")
     laptop.run("profile", "validate", "lab.yml", expect=None, timeout=20)
+    laptop.profile(f"extends: dsmlp\nanswers: {{gpus: '', image: {'a' * 50_000}}}\n")
+    assert "longer than" in laptop.run("profile", "validate", "lab.yml", expect=2, timeout=20).err
+    laptop.profile("extends: dsmlp\nanswers: {gpus: '', cpus: '', memory: '', lifetime: '', home_quota: ''}\n")
+    laptop.run("profile", "validate", "lab.yml")
+    began = time.process_time()
+    assert diffs.mask("a" * 100_000 + "://" + ":" * 100_000) and time.process_time() - began < 2

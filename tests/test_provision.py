@@ -225,7 +225,15 @@ def test_a_dry_run_undo_and_remove(admin, node):
     admin.check()
     assert "labstrap provision" in admin.laptop.run("setup", NAME, "--yes", expect=2).text
     assert "127.0.0.1" in admin.laptop.run("list").out
-    admin.laptop.run("remove", NAME, "--yes")
+    assert [each["user"] for each in document(admin.repair("--invite", "ada"))["invitations"]] == ["ada"]
+    assert "ada" in admin.laptop.run("provision", NAME, "--invite", "adda", expect=2).err
+    admin.roster({"user": "ada"})
+    shown = admin.laptop.run("provision", NAME, "--dry-run", expect=1).text
+    assert "ada will have no way to log in" in shown and "- SHA256:" in shown
+    assert "No key for ada" in admin.laptop.run("roster", "members.csv").out
+
+    assert admin.laptop.sockets() and "keep their logins" in admin.laptop.run("remove", NAME, "--yes").text
+    assert not admin.laptop.sockets()
     assert node.sh("cat /etc/bash.bashrc") == bashrc and not node.infra.file("/opt/modulefiles").exists
     assert log_in(admin.laptop, node, "ada", "true").code == 0
     admin.laptop.run("check", expect=2)

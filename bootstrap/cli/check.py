@@ -15,11 +15,14 @@ from bootstrap.resources.base import Place
 @options.setup_names
 @options.only
 @click.option(
-    "--format", "output_format", type=click.Choice(check_reports.FORMATS), default="text", help="Default: text."
+    "--format",
+    "output_format",
+    type=click.Choice(check_reports.FORMATS),
+    help="Default: text, or what the ending of --output suggests.",
 )
 @click.option("--output", metavar="FILE", help="Write the report to a file, in one step.")
 @options.verbose
-def command(names: tuple[str, ...], only: Place | None, output_format: str, output: str | None) -> int:
+def command(names: tuple[str, ...], only: Place | None, output_format: str | None, output: str | None) -> int:
     """Report what has drifted, in all setups by default. It never prompts, and changes nothing.
 
     Exit codes: 0 in order, 1 drift, 3 could not look, 4 waiting for a person.
@@ -28,7 +31,7 @@ def command(names: tuple[str, ...], only: Place | None, output_format: str, outp
     if not names:
         raise Refusal("there is no setup to check", next_step="Make one with: labstrap setup")
     reports = checking.check_all(names, only)
-    text = check_reports.render(reports, output_format, options.is_verbose())
+    text = check_reports.render(reports, output_format or check_reports.format_of(output or ""), options.is_verbose())
     if output and output != "-":
         check_reports.write(os.path.abspath(output), text)
     else:

@@ -11,6 +11,11 @@ from bootstrap.files.disk import LocalDisk
 from bootstrap.reports import as_json, as_text, fleet_text
 
 FORMATS = ("text", "json", "junit", "prometheus", "html")
+_ENDINGS = {".json": "json", ".xml": "junit", ".prom": "prometheus", ".html": "html", ".htm": "html"}
+
+
+def format_of(path: str) -> str:
+    return _ENDINGS.get(os.path.splitext(path)[1].lower(), "text")
 
 
 def render(reports: list[Report], output_format: str, verbose: bool = False) -> str:

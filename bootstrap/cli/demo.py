@@ -99,6 +99,8 @@ class _Tour:
         options.show(["", *(paint(line, "cyan") for line in wrapped(text, 0))])
 
     def _labstrap(self, expected: int, *arguments: str) -> None:
+        # Only on a terminal.
+        click.pause("Press a key to run it.")
         options.show([paint(f"$ {shlex.join(['labstrap', *arguments])}", "bold")])
         argv = [sys.executable, "-P", "-m", "bootstrap", *arguments]
         code = subprocess.run(argv, cwd=self.folder, env=self.environment, stdin=subprocess.DEVNULL).returncode

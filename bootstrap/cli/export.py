@@ -20,4 +20,5 @@ def command(name: str, folder: str) -> None:
         options.show(
             wrapped(f"Left out, since only labstrap can do it, or has yet to decide it: {', '.join(left_out)}", 0)
         )
-    options.show([f"Wrote the project. To run it: cd {shlex.quote(folder)} && ansible-playbook site.yml"])
+    command = f"cd {shlex.quote(folder)} && ansible-playbook site.yml"
+    options.show([f"Wrote the project. With ansible-core installed, run: {command}"])

@@ -19,6 +19,7 @@ from bootstrap.resources.base import Place
 @click.option("--roster", metavar="FILE", help="The members, as CSV, TSV, xlsx or YAML.")
 @click.option("-i", "--inventory", metavar="INVENTORY", help="Take the hosts from an Ansible inventory.")
 @click.option("--drop", metavar="HOST", multiple=True, help="Forget a saved host, leaving it as it is.")
+@click.option("--invite", metavar="USER", multiple=True, help="Show a member's command again.")
 @click.option("--name", help="The setup's name. Default: the profile's, plus -machines.")
 @options.of_setup
 def command(
@@ -27,6 +28,7 @@ def command(
     roster: str | None,
     inventory: str | None,
     drop: tuple[str, ...],
+    invite: tuple[str, ...],
     name: str | None,
     answers_file: str | None,
     settings: tuple[str, ...],
@@ -47,7 +49,9 @@ def command(
     others = [each for each in settings if each not in fingerprints]
     draft.given = given_on_command_line(draft.given, questions, answers_file, others, unset)
     host_keys = [str(given_on_command_line({}, questions, None, [each], ())["host_key"]) for each in fingerprints]
-    setup = preparing.finish(draft, preparing.Request(hosts, drop, inventory, roster, list(filter(None, host_keys))))
+    setup = preparing.finish(
+        draft, preparing.Request(hosts, drop, inventory, roster, list(filter(None, host_keys)), invite)
+    )
     outcome: Report | Preview
     with Terminal(yes, output_format == "json") as terminal:
         crew, earlier = Crew(setup, terminal, only), draft.saved.inputs if draft.saved else None

@@ -6,7 +6,9 @@ from bootstrap.cli import options
 from bootstrap.engine.fleet.preparing import read_roster
 from bootstrap.formats.member import Member
 from bootstrap.reports import as_json
-from bootstrap.reports.style import counted, table, wrapped
+from bootstrap.reports.style import counted, first_few, table, wrapped
+
+_NAMED = 6
 
 
 @click.command("roster")
@@ -24,6 +26,10 @@ def command(file: str, output_format: str) -> None:
             column for column in Member.__struct_fields__ if column == "user" or any(row[column] for row in rows)
         ]
         options.show([*table(columns, rows), f"{counted(len(members), 'member')}."])
+        if keyless := [member.user for member in members if not member.key and member.status == "active"]:
+            options.show(
+                wrapped(f"No key for {first_few(keyless, _NAMED)}. A new local account needs one to log in.", 0)
+            )
     if ignored:
         options.show(wrapped(f"These columns are ignored: {', '.join(ignored)}.", 0), err=True)
 

@@ -77,7 +77,7 @@ class Terminal(Dialogue):
             )
         else:
             headline = paint(f"This is your first login to {hop.hostname}.", "bold")
-            advice = "The fingerprint identifies the machine. Compare it with the one from your admin or a colleague."
+            advice = "The fingerprint identifies the machine. Compare it with one from its admin or its console."
         keys = [*(f"  on record: {each}" for each in recorded), f"  offered:   {offered}"]
         show(["", headline, *keys, *wrapped(f"{advice} {published}".strip(), 0)], err=True)
         return self._ask("Replace the old key with this one?" if recorded else "Trust this key?", default=False)

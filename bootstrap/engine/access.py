@@ -94,9 +94,8 @@ class Access:
             if with_key:
                 door.prove_key()
         except LoginFailed as failure:
-            return login_failures.explain(
-                failure, self.context(), could_prompt=not login_failures.key_is_locked(self.context())
-            )
+            could_prompt = self.dialogue.can_log_in and not login_failures.key_is_locked(self.context())
+            return login_failures.explain(failure, self.context(), could_prompt)
         return None
 
     def offers_password(self) -> bool:

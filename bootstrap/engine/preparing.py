@@ -11,7 +11,7 @@ from bootstrap import locations
 from bootstrap.engine import discovery, moving, store
 from bootstrap.engine.journal import Inputs
 from bootstrap.engine.store import Setup
-from bootstrap.errors import Refusal
+from bootstrap.errors import Refusal, did_you_mean
 from bootstrap.profiles import loading, sources, values
 from bootstrap.profiles.answers import Answers, Layer
 from bootstrap.profiles.schema import Pinned
@@ -75,6 +75,15 @@ def draft(target: str, name: str | None, cluster_of: Callable[[Pinned], str]) ->
         )
     if target in store.names() and name in (None, target):
         return _resumed(store.load(target))
+    if (
+        store.names()
+        and not sources.is_location(target)
+        and target.lower() not in [*sources.site_names(), *store.names()]
+    ):
+        hint = did_you_mean(target.lower(), [*store.names(), *sources.site_names()])
+        raise Refusal(
+            f"there is no setup or site named '{target}'. {hint}", next_step="See `labstrap list` and `labstrap sites`."
+        )
     copied = store.load(target) if target in store.names() and target not in sources.site_names() else None
     pinned = _resumed(copied).pinned if copied else loading.load(target)
     given = dict(copied.inputs.given) if copied else {}

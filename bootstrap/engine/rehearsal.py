@@ -22,15 +22,22 @@ def rehearse(pinned: Pinned, given: Layer) -> list[str]:
         for key, question in answers.applicable().items()
         if key in answers.missing() or (question.asked == "always" and answers.sources[key] == "default")
     ]
+    blanked = {key: answers.questions[key].default for key in answers.missing() if answers.sources[key] != "default"}
     # One that is worked out from others is not asked once those are given.
-    asked = [key for key in asked if answers.questions[key].asked == "always" or not answers.questions[key].default]
+    asked = [
+        key
+        for key in asked
+        if key in blanked or answers.questions[key].asked == "always" or not answers.questions[key].default
+    ]
     supplied = {key: answers.questions[key] for key in [*asked, *answers.profile.lookups] if not answers.text(key)}
     examples: Layer = {
         key: (each.choices or [_EXAMPLES.get(each.type, "example")])[0] for key, each in supplied.items()
     }
+    # A required answer that the lab has emptied is the member's to give.
+    instead = {key: default if default and "{{" not in default else examples[key] for key, default in blanked.items()}
     hop = Hop(alias="example", hostname="example", user="example", port=22, socket="/s/s", known_hosts="", known_as="")
     laptop = LaptopFacts(home="/laptop", system=sys.platform, route=[hop], env_text="")
-    answered = Answers(pinned, {"key": "~/.ssh/key", **examples}, given)
+    answered = Answers(pinned, {"key": "~/.ssh/key", **examples}, given | instead)
     wanted(Context("example", answered, laptop, HostFacts()))
     return [key for key in asked if key in answered.applicable() and (key != "host" or "cluster" not in asked)]
 

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 
 from bootstrap.engine import journal, moving, store, takeback
+from bootstrap.engine.applying import FILES
 from bootstrap.engine.changing import Change, changing
 from bootstrap.engine.journal import Step
 from bootstrap.engine.results import Preview, Report
 from bootstrap.engine.session import Session
 from bootstrap.engine.takeback import Takeback
 from bootstrap.errors import Refusal
+from bootstrap.resources.command import COMMAND
 from bootstrap.transport.host_lock import STATE_FOLDER
 
 
@@ -26,6 +28,11 @@ def undo(session: Session, lock: store.Lock, dry_run: bool, afterwards: Callable
         if dry_run:
             return _preview(session, takebacks, notes)
         forget_run(setup, _carry_out(change, takebacks, notes))
+        # So that `remove` still lists the environments and clones that stay.
+        built = [
+            each.step for each in takebacks if each.is_finished and each.step.resource.role not in (FILES, COMMAND)
+        ]
+        setup.inherited = journal.net([*setup.inherited, *built])
         notes = [f"To apply it again: labstrap setup {setup.name}"]
         results = takeback.results(session, takebacks)
         undone = {each.step.resource.id for each in takebacks}

@@ -67,7 +67,7 @@ class Setup(Struct, kw_only=True):
     groups_never_gained: list[str] = []
     # Each resource as it was when it was last found in order.
     settled: dict[str, AnyResource] = {}
-    # Steps of removed setups, for things that this one still wants.
+    # Steps of no run: those of removed setups, for things that this one still wants, and what an undo has left.
     inherited: list[Step] = []
     journal: list[Run] = []
     # By user@host, in case the move was a slip of the finger.

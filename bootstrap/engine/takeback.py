@@ -118,7 +118,7 @@ def _carry_out_stage(session: Session, pending: list[Takeback], on_laptop: bool,
     if on_laptop and any(
         isinstance(each.step.resource, HostEntry) and each.step.trace.kind == ABSENT for each in pending
     ):
-        _release(session)
+        release(session)
     outcomes: list[Outcome] = []
     work = list(zip(items, pending, strict=True))
     try:
@@ -138,7 +138,8 @@ def _carry_out_stage(session: Session, pending: list[Takeback], on_laptop: bool,
         each.finding = _finding(each.finding, item, outcome)
 
 
-def _release(session: Session) -> None:
+def release(session: Session) -> None:
+    """Close its shared connection, unless another setup uses the same login."""
     if all(other.login != session.setup.login for other in session.neighbours.others):
         session.access.release()
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection
 
 _CREDENTIALS = (
-    re.compile(r"(://)[^/\s@]*:[^/\s@]+(?=@)"),
-    re.compile(r"(?i)(\w*(?:token|secret|passw(?:or)?d|api_?key|access_?key)\w*[\"']?\s*[=:]\s*)[\"']?[^\s$`]{4,}"),
+    re.compile(r"(://)[^/\s@:]*:[^/\s@]+(?=@)"),
+    re.compile(r"(?i)((?:token|secret|passw(?:or)?d|api_?key|access_?key)\w{0,64}[\"']?\s*[=:]\s*)[\"']?[^\s$`]{4,}"),
 )
 
 

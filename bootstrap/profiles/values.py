@@ -12,6 +12,7 @@ from bootstrap.profiles.question import Answer, Question
 LIST_TYPES = ("list", "packages", "caches", "modules", "names", "system_packages")
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_LONGEST = 4096
 _YES, _NO = ("yes", "y", "true", "on", "1"), ("no", "n", "false", "off", "0")
 # Moving these would take away the login, or labstrap's own lock and backups.
 _IMMOVABLE = (".ssh", ".local", ".", "..")
@@ -26,11 +27,11 @@ def normalise(question: Question, written: Answer, folder: str = "") -> Answer:
         if isinstance(written, str):
             splits_at_spaces = question.type in ("modules", "system_packages")
             parts = re.split(r"[,\s]+", parts[0]) if splits_at_spaces else requirements.split(parts[0])
-        items = filter(None, parts)
+        items = map(_bounded, filter(None, parts))
         return list(dict.fromkeys(_RULES.get(question.type, str)(item) for item in items))
     if not isinstance(written, str):
         raise ValueError("it takes one value, not a list")
-    value = parts[0]
+    value = _bounded(parts[0])
     if not value:
         return ""
     for pattern, explanation in question.mistakes.items():
@@ -43,6 +44,12 @@ def normalise(question: Question, written: Answer, folder: str = "") -> Answer:
     if question.type == "laptop_path":
         return _laptop_path(value, folder)
     return _choice(value, question.choices) if question.choices else _RULES.get(question.type, str)(value)
+
+
+def _bounded(value: str) -> str:
+    if len(value) > _LONGEST:
+        raise ValueError(f"it is longer than {_LONGEST:,} characters")
+    return value
 
 
 def yes_or_no(word: str) -> str:

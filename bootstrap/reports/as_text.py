@@ -1,6 +1,7 @@
 """Previews, findings and the closing card, for a person to read."""
 
 import itertools
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -10,6 +11,7 @@ from bootstrap.reports.style import counted, first_few, paint, status, wrapped
 
 FINE = ("ok", "skipped")
 _CAUSES = {"edited": "edited since", "profile_changed": "the profile or an answer changed"}
+_UNSEEN = re.compile("PLATFORM|LMOD/")
 _DETAIL = 11
 _NAMED = 4
 
@@ -26,6 +28,8 @@ def preview(shown: Preview) -> Iterator[str]:
     for host, results in itertools.groupby(changes, lambda result: result.host):
         assumed = " (as for a new account; anything that would be replaced is shown after the login)"
         yield paint(_place(host), "bold") + (assumed if host and shown.assumed else "")
+        if host and shown.assumed and any(_UNSEEN.search(f"{each.path} {each.diff}") for each in changes):
+            yield f"  {paint('PLATFORM and LMOD stand for what the login will find there.', 'dim')}"
         for result in results:
             yield f"  {paint('*', 'cyan')} {diffs.printable(result.reason)}  {paint(f'[{result.id}]', 'dim')}"
             yield from wrapped(f"{result.short_path}: {result.action}" if result.short_path else result.action, 6)
@@ -120,12 +124,14 @@ def taken_back(report: Report) -> Iterator[str]:
 
 
 def _left(results: list[Result]) -> Iterator[str]:
-    kept = [result for result in results if result.id.startswith("members.")]
-    if kept:
-        yield from wrapped(f"- the members ({counted(len(kept), 'thing')}): {kept[0].detail.removeprefix('left: ')}", 2)
-    for result in (result for result in results if not result.id.startswith("members.")):
-        where = f" on {result.host}" if result.host not in (None, "local") else ""
-        yield from wrapped(f"- {result.short_path or result.id}{where}: {result.detail.removeprefix('left: ')}", 2)
+    """What stays for one reason is listed together."""
+    by_reason = defaultdict(list)
+    for result in results:
+        name = "the members" if result.id.startswith("members.") else result.short_path or result.id
+        by_reason[result.host, result.detail.removeprefix("left: ")].append(name)
+    for (host, reason), names in by_reason.items():
+        where = f" on {host}" if host not in (None, "local") else ""
+        yield from wrapped(f"- {', '.join(dict.fromkeys(names))}{where}: {reason}", 2)
 
 
 def findings(results: list[Result]) -> Iterator[str]:

@@ -49,7 +49,8 @@ def card(report: Report, verbose: bool) -> Iterator[str]:
         for note in report.notes:
             yield from wrapped(note, 2)
     yield from ("", *_hosts(report), "")
-    yield from wrapped("With the fingerprint as `host_key` in the lab's profile, members need not confirm it.", 0)
+    if any(host.fingerprint for host in report.hosts):
+        yield from wrapped("With the fingerprint as `host_key` in the lab's profile, members need not confirm it.", 0)
     yield f"To audit the machines: {paint(f'labstrap check {report.setup}', 'bold')}"
 
 
@@ -107,9 +108,9 @@ def _hosts(report: Report) -> list[str]:
             "host": each.host,
             "state": "ready" if each.status in ("ok", "warning") else each.status,
             "changed": str(changed[each.host]),
-            "open": str(open_points[each.host]),
+            "problems": str(open_points[each.host]),
             "fingerprint": each.fingerprint,
         }
         for each in report.hosts
     ]
-    return table(["host", "state", "changed", "open", "fingerprint"], rows)
+    return table(["host", "state", "changed", "problems", "fingerprint"], rows)

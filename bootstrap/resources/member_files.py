@@ -117,18 +117,21 @@ class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
             wanted, present = self._wanted(view), self._present(view)
         except LeftAlone as error:
             return view.by_hand(f"their authorized_keys was left alone: {error}", "Mend the file")
+        has_password = not self.local or self.holdings.user in register.read(view[register.LOCAL].text).has_password
+        own = set(held) - set(map(ssh_keys.bare_key, present))
+        outlook = "" if wanted or own or has_password else f"; {self.holdings.user} will have no way to log in"
         if not seen or not seen["mode"]:
-            return missing(
-                "make their home and install their key" if wanted else "make their home",
-                self._diff([], wanted),
-                "their home is missing",
-            )
+            action = "make their home and install their key" if wanted else f"make their home{outlook}"
+            return missing(action, self._diff([], wanted), "their home is missing")
         if wanted != present:
             detail = "their keys differ from the roster's" if present else "the roster's key is missing"
-            return edited(detail, "install the roster's keys", self._diff(present, wanted))
+            action = (
+                "install the roster's keys" if wanted else f"take out the keys that the roster no longer has{outlook}"
+            )
+            return edited(detail, action, self._diff(present, wanted))
         if any(int(mode, 8) & _OTHERS_WRITE for mode in seen["mode"] if mode.isdigit()):
             return edited("others can write where their keys are, so sshd ignores them", "take that right away")
-        if not held and self.local and self.holdings.user not in register.read(view[register.LOCAL].text).has_password:
+        if not held and not has_password:
             next_step = f"Ask for their public key, put it in the roster, then run: {view.again}"
             return Finding("warning", f"{self.holdings.user} has no way to log in", next_step)
         return Finding("ok", f"{len(held)} on record")
@@ -156,7 +159,7 @@ class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
         def shown(lines: list[str]) -> list[str]:
             return [ssh_keys.fingerprint(line) if ssh_keys.is_whole(line) else "an edited line" for line in lines]
 
-        return diffs.diff(shown(old), shown(new))
+        return diffs.diff(shown(old), shown(new), shown(old))
 
 
 class MemberFolder(_OfMember, frozen=True, kw_only=True, tag="member_folder"):

@@ -12,7 +12,7 @@ from bootstrap.engine.fleet.crew import in_parallel
 from bootstrap.engine.journal import Inputs
 from bootstrap.engine.preparing import Draft
 from bootstrap.engine.store import Fleet, Machine, Setup
-from bootstrap.errors import Refusal
+from bootstrap.errors import Refusal, did_you_mean
 from bootstrap.files.disk import digest
 from bootstrap.formats import roster
 from bootstrap.profiles import loading, sources
@@ -28,6 +28,7 @@ class Request(NamedTuple):
     inventory: str | None
     roster: str | None
     host_keys: Sequence[str]
+    invite: Sequence[str]
 
 
 def read_roster(source: str) -> tuple[roster.Roster, str]:
@@ -63,6 +64,10 @@ def finish(found: Draft, request: Request) -> Setup:
         raise Refusal(*forbidden, next_step="Choose another answer with --set KEY=VALUE.")
     fleet = structs.replace(found.saved.fleet) if found.saved and found.saved.fleet else Fleet()
     _take_roster(fleet, request.roster, found.notes)
+    users = [member.user for member in fleet.members if member.status == "active"]
+    for user in (user for user in request.invite if user not in users):
+        raise Refusal(f"--invite: the roster has no active member '{user}'. {did_you_mean(user, users)}".strip())
+    fleet.invited = [user for user in fleet.invited if user not in request.invite]
     fleet.machines = _machines(fleet, found, answers, request)
     inventoried = [str(each.given["host_key"]) for each in fleet.machines if "host_key" in each.given]
     fleet.host_keys = list(dict.fromkeys([*request.host_keys, *inventoried, *answers.items("host_key")]))

@@ -35,9 +35,11 @@ def undo(crew: Crew, lock: store.Lock, dry_run: bool) -> Report | Preview:
         if before and not any(run.steps for run in runs.values()):
             crew.setup.inputs = before
         crew.save()
-        return Report(
-            setup=crew.setup.name, results=_results(plans), notes=[f"To apply it again: {crew.sessions[0].again}"]
-        )
+        again, results = crew.sessions[0].again, _results(plans)
+        note = f"To apply it again: {again}"
+        if all(result.status == "warning" for result in results):
+            note = f"Nothing could be taken back. To revoke a key or sudo, change the roster, then run: {again}"
+        return Report(setup=crew.setup.name, results=results, notes=[note])
 
 
 def remove(crew: Crew, lock: store.Lock, dry_run: bool, forget: bool) -> Report | Preview:
@@ -50,15 +52,25 @@ def remove(crew: Crew, lock: store.Lock, dry_run: bool, forget: bool) -> Report 
         remaining = [
             forget_net(session.setup, finished) for session, finished in _carry_out(started, plans, notes).items()
         ]
-        if forget or not any(remaining):
+        is_gone = forget or not any(remaining)
+        if is_gone:
             store.forget(name)
-            notes = [f"The setup '{name}' is forgotten."]
+            notes = [f"The setup '{name}' is forgotten.", *_remaining_access(crew)]
         else:
             crew.save()
             notes = [
                 f"The setup stays until the rest is taken back. If a host is gone: labstrap remove {name} --forget"
             ]
-        return Report(setup=name, results=_results(plans), notes=notes)
+    if is_gone:
+        in_parallel(takeback.release, crew.sessions)
+    return Report(setup=name, results=_results(plans), notes=notes)
+
+
+def _remaining_access(crew: Crew) -> list[str]:
+    active = [member for member in crew.fleet.members if member.status == "active"]
+    admins = ", ".join(member.user for member in active if member.sudo)
+    kept = f"The members keep their logins{f', and {admins} sudo' if admins else ''}."
+    return [f"{kept} To lock one out, provision with the status 'left' in the roster."] if active else []
 
 
 def _planned(sessions: list[MachineSession], steps_of: Callable[[MachineSession], list[Step]]) -> Plans:

@@ -29,8 +29,10 @@ def choose_editor(place: Workplace, command: str | None, must_exist: bool) -> Ed
         return usable[0]
     if fit and not must_exist:
         return fit[0]
+    if not fit and any(each.program and command in (None, each.command) for each in installed):
+        raise Refusal("only VS Code itself can attach to a pod", next_step="Install VS Code, with its `code` command.")
     raise Refusal(
-        f"the {command or 'code'} command was not found, or cannot attach there",
+        f"the {command or 'code'} command was not found",
         next_step="Install VS Code, and its shell command from the command palette.",
     )
 
