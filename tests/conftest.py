@@ -1,4 +1,5 @@
 import os
+import signal
 from collections import Counter
 
 import pytest
@@ -12,6 +13,11 @@ from support.host import Host  # noqa: E402
 from support.kube import Kube  # noqa: E402
 from support.laptop import Laptop  # noqa: E402
 from support.needs import need  # noqa: E402
+
+
+def pytest_configure():
+    # Started in the background, pytest and so every command that it runs would ignore the tests' Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(items):

@@ -62,7 +62,7 @@ def test_new_asks_only_what_members_share(laptop):
     terminal.choose("EPFL HaaS")
     terminal.answer("short name", "vision")
     terminal.answer("Host name:", "node.example.org")
-    terminal.answer("Shared folder", "/mnt/vision: home")
+    terminal.answer("Shared folder", "/mnt/vision #home")
     terminal.answer("Unix group:", "no")
     terminal.choose("conda")
     terminal.answer("Python packages:", "numpy>=1.26,<2, jax[cuda12,tpu]")
@@ -70,7 +70,7 @@ def test_new_asks_only_what_members_share(laptop):
     assert terminal.exit_code() == 0, terminal.text
     assert loading.load(str(laptop.folder / "vision.yml")).profile.answers == {
         "host": "node.example.org",
-        "homes": "/mnt/vision: home",
+        "homes": "/mnt/vision #home",
         "group": "no",
         "python": "conda",
         "packages": ["numpy>=1.26,<2", "jax[cuda12,tpu]"],

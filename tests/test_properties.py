@@ -12,7 +12,7 @@ from support import tools
 from support.needs import need
 
 from bootstrap.files import blocks, jsonc, lines
-from bootstrap.formats import diffs, kubeconfig, quoting, ssh_keys, yaml_text
+from bootstrap.formats import diffs, env_files, kubeconfig, quotas, quoting, ssh_keys, yaml_text
 
 quick = settings(
     max_examples=40, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -207,5 +207,11 @@ def test_what_the_fuzzer_found(laptop):
     assert "longer than" in laptop.run("profile", "validate", "lab.yml", expect=2, timeout=20).err
     laptop.profile("extends: dsmlp\nanswers: {gpus: '', cpus: '', memory: '', lifetime: '', home_quota: ''}\n")
     laptop.run("profile", "validate", "lab.yml")
+    assert ssh_keys.known_keys(b"node #x ssh-ed25519 AAAAC3\n", "node") == []
+    for tool, text in (("hc", "[" * 3000), ("quota", f"Filesystem blocks\n/dev/a {'9' * 400} 5 6 1 0 0\n")):
+        with pytest.raises(ValueError, match=r"\[|Filesystem"):
+            quotas.PARSERS[tool](text)
+    with pytest.raises(ValueError, match="not a package"):
+        env_files.parse("e.yml", f"dependencies: [a{'9' * 90_000};]")
     began = time.process_time()
     assert diffs.mask("a" * 100_000 + "://" + ":" * 100_000) and time.process_time() - began < 2

@@ -48,8 +48,9 @@ def parse(name: str, text: str) -> EnvFile:
             pip += [str(each.value) for each in entries(entry, "pip")]
             continue
         channel, _, spec = entry.value.rpartition("::")
-        if channel not in ("", CHANNEL) or not re.fullmatch(r"\w[^:/]*", spec):
-            raise ValueError(f"line {entry.line}: '{entry.value}' is not a package of {CHANNEL}, the only channel used")
+        if channel not in ("", CHANNEL) or not re.fullmatch(r"\w[^:/]{0,255}", spec):
+            named = entry.value[:80]
+            raise ValueError(f"line {entry.line}: '{named}' is not a package of {CHANNEL}, the only channel used")
         conda.append(spec)
     if not conda and not pip:
         raise ValueError("it lists no dependencies")

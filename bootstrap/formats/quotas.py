@@ -12,6 +12,8 @@ _SPACE, _COUNT = rf"({_NUMBER} ?(?:[kKMGTP]i?B?|B)?)", rf"({_NUMBER} ?[kKMG]?)"
 _DISKUSAGE_ROW = re.compile(rf"[\s>-]*(\S.*?)\s*\((.*?)\)\s+{_SPACE}\s*/\s*{_SPACE}\s+{_COUNT}\s*/\s*{_COUNT}\s*")
 _FIGURE = re.compile(rf"\[?({_NUMBER}[kKMGTP]?)\]?(\*?)")
 
+_ABSURD = 1e30
+
 
 class Usage(NamedTuple):
     # A path, a device or an account.
@@ -108,15 +110,16 @@ def hc(text: str) -> list[Usage]:
                 used, limit = float(account["usage"].get(meter, 0)), float(account["quota"].get(meter, "inf"))
                 if limit or used:
                     found.append(Usage(f"{account['account_id']} {meter}", "hours", used, limit, "", used >= limit))
-    except (TypeError, KeyError, AttributeError, json.JSONDecodeError):
+    except (TypeError, KeyError, AttributeError, OverflowError, RecursionError, json.JSONDecodeError):
         raise ValueError(_first_line(text)) from None
     return _at_least_one(found, text)
 
 
 def _at_least_one(found: list[Usage], text: str) -> list[Usage]:
-    if not found:
+    found = [each._replace(limit=0) if each.limit == float("inf") else each for each in found]
+    if not found or not all(abs(number) < _ABSURD for each in found for number in (each.used, each.limit)):
         raise ValueError(_first_line(text))
-    return [each._replace(limit=0) if each.limit == float("inf") else each for each in found]
+    return found
 
 
 def _plain(text: str) -> str:

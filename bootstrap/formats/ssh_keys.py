@@ -80,7 +80,8 @@ def _clear_fields(private_key: bytes) -> list[bytes]:
 def known_keys(known_hosts: bytes, name: str) -> list[str]:
     """The keys on record for a host, hashed entries included."""
     entries = (line.split(None, 1) for line in known_hosts.decode(errors="replace").splitlines() if bare_key(line))
-    return [bare_key(rest) for hosts, rest in entries if any(_names(each, name) for each in hosts.split(","))]
+    keys = (bare_key(rest) for hosts, rest in entries if any(_names(each, name) for each in hosts.split(",")))
+    return list(filter(None, keys))
 
 
 def forget_host(known_hosts: bytes, name: str, keep: str) -> bytes:

@@ -72,7 +72,7 @@ class Client(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def settings(self, view: View) -> dict[str, Any]:
         try:
             found = json.loads(view[self.look()].content.strip() or "{}")
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise LeftAlone(f"line {getattr(error, 'lineno', 1)}: this is not valid JSON") from None
         if not isinstance(found, dict) or not all(
             isinstance(found.get(key) or {}, dict) for key in ("auths", "credHelpers")
