@@ -34,6 +34,10 @@ def state_directory() -> Path:
     return platformdirs.user_state_path("labstrap")
 
 
+def setups_directory() -> Path:
+    return state_directory() / "setups"
+
+
 def bundled(name: str) -> Path:
     """A data folder: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).parent

@@ -1,14 +1,17 @@
 """labstrap check"""
 
+import contextlib
 import os
+from typing import TYPE_CHECKING
 
 import click
 
 from bootstrap.cli import check_reports, options
-from bootstrap.engine import checking, store
-from bootstrap.engine.results import exit_code
+from bootstrap.engine.head_start import head_start
 from bootstrap.errors import Refusal
-from bootstrap.resources.base import Place
+
+if TYPE_CHECKING:
+    from bootstrap.resources.base import Place
 
 
 @click.command("check")
@@ -22,15 +25,19 @@ from bootstrap.resources.base import Place
 )
 @click.option("--output", metavar="FILE", help="Write the report to a file, in one step.")
 @options.verbose
-def command(names: tuple[str, ...], only: Place | None, output_format: str | None, output: str | None) -> int:
+def command(names: tuple[str, ...], only: "Place | None", output_format: str | None, output: str | None) -> int:
     """Report what has drifted, in all setups by default. It never prompts, and changes nothing.
 
     Exit codes: 0 in order, 1 drift, 3 could not look, 4 waiting for a person.
     """
-    names = tuple(dict.fromkeys(names or store.names()))
-    if not names:
-        raise Refusal("there is no setup to check", next_step="Make one with: labstrap setup")
-    reports = checking.check_all(names, only)
+    with contextlib.nullcontext() if only == "laptop" else head_start(names):
+        from bootstrap.engine import checking, store
+        from bootstrap.engine.results import exit_code
+
+        names = tuple(dict.fromkeys(names or store.names()))
+        if not names:
+            raise Refusal("there is no setup to check", next_step="Make one with: labstrap setup")
+        reports = checking.check_all(names, only)
     text = check_reports.render(reports, output_format or check_reports.format_of(output or ""), options.is_verbose())
     if output and output != "-":
         check_reports.write(os.path.abspath(output), text)

@@ -1,14 +1,15 @@
 """A check's reports in each format, and writing them to a file."""
 
 import os
+from typing import TYPE_CHECKING
 
 import click
-import msgspec
 
-from bootstrap.engine.results import Report
 from bootstrap.errors import Refusal
 from bootstrap.files.disk import LocalDisk
-from bootstrap.reports import as_json, as_text, fleet_text
+
+if TYPE_CHECKING:
+    from bootstrap.engine.results import Report
 
 FORMATS = ("text", "json", "junit", "prometheus", "html")
 _ENDINGS = {".json": "json", ".xml": "junit", ".prom": "prometheus", ".html": "html", ".htm": "html"}
@@ -18,7 +19,12 @@ def format_of(path: str) -> str:
     return _ENDINGS.get(os.path.splitext(path)[1].lower(), "text")
 
 
-def render(reports: list[Report], output_format: str, verbose: bool = False) -> str:
+def render(reports: "list[Report]", output_format: str, verbose: bool = False) -> str:
+    # Not at the top, so that `check` can call the host first.
+    import msgspec
+
+    from bootstrap.reports import as_json, as_text, fleet_text
+
     if output_format == "json":
         mended = [
             {"setup": report.setup, **msgspec.to_builtins(event)} for report in reports for event in report.mended

@@ -103,6 +103,7 @@ class Session:
         self.private_python = next((each.for_ansible() for each in private), None)
         hop = self.laptop.route[-1] if self.laptop.route else None
         setup.login = f"{hop.user}@{hop.hostname}:{hop.port}" if hop else "local"
+        setup.socket = hop.socket if hop else ""
         if "remote" in self.places:
             self._reached(LocalHost() if self.answers.is_local else self.access.open_master())
 

@@ -61,6 +61,8 @@ class Setup(Struct, kw_only=True):
     inputs: Inputs
     # user@hostname:port, as last resolved.
     login: str = ""
+    # Its master's, likewise.
+    socket: str = ""
     trusted_keys: dict[str, TrustedKey] = {}
     host_facts: HostFacts = HostFacts()
     # Groups that even a new login does not get, so that no run logs in again for them.
@@ -104,24 +106,20 @@ class _Header(Struct):
     format: int
 
 
-def folder() -> Path:
-    return locations.state_directory() / "setups"
-
-
 def backups() -> str:
     return str(locations.state_directory() / "backups")
 
 
 def names() -> list[str]:
-    return sorted(path.stem for path in folder().glob("*.json") if NAME.fullmatch(path.stem))
+    return sorted(path.stem for path in locations.setups_directory().glob("*.json") if NAME.fullmatch(path.stem))
 
 
 def stored(name: str) -> bytes | None:
-    return LocalDisk().read(str(folder() / f"{name}.json"))
+    return LocalDisk().read(str(locations.setups_directory() / f"{name}.json"))
 
 
 def load(name: str) -> Setup:
-    path, data = folder() / f"{name}.json", stored(name) if NAME.fullmatch(name) else None
+    path, data = locations.setups_directory() / f"{name}.json", stored(name) if NAME.fullmatch(name) else None
     if data is None:
         problem = f"there is no setup named '{name}'. {did_you_mean(name, names())}".strip()
         raise Refusal(problem, next_step="See yours with `labstrap list`, or make one with `labstrap setup`.")
@@ -148,11 +146,18 @@ def others(name: str) -> list[Setup]:
 
 def save(setup: Setup) -> None:
     setup.journal = bounded(setup.journal)
-    write_private(folder() / f"{setup.name}.json", msgspec.json.format(msgspec.json.encode(setup), indent=1))
+    write_private(
+        locations.setups_directory() / f"{setup.name}.json", msgspec.json.format(msgspec.json.encode(setup), indent=1)
+    )
 
 
 def forget(name: str) -> None:
-    for path in (folder() / f"{name}.json", history_file(name), held_file(name), *job_entry_files(name)):
+    for path in (
+        locations.setups_directory() / f"{name}.json",
+        history_file(name),
+        held_file(name),
+        *job_entry_files(name),
+    ):
         path.unlink(missing_ok=True)
 
 

@@ -77,7 +77,7 @@ def classic(text: str) -> list[Usage]:
             pending = []
     if pending or not (found or re.search(r": (none|no limited resources used)", text)):
         raise ValueError(_first_line(text))
-    return found
+    return _plausible(found, text)
 
 
 def _classic_row(words: list[str], group: str) -> list[Usage]:
@@ -116,8 +116,14 @@ def hc(text: str) -> list[Usage]:
 
 
 def _at_least_one(found: list[Usage], text: str) -> list[Usage]:
+    if not found:
+        raise ValueError(_first_line(text))
+    return _plausible(found, text)
+
+
+def _plausible(found: list[Usage], text: str) -> list[Usage]:
     found = [each._replace(limit=0) if each.limit == float("inf") else each for each in found]
-    if not found or not all(abs(number) < _ABSURD for each in found for number in (each.used, each.limit)):
+    if not all(abs(number) < _ABSURD for each in found for number in (each.used, each.limit)):
         raise ValueError(_first_line(text))
     return found
 

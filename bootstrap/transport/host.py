@@ -11,7 +11,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 _BEGIN, _END = b"@@labstrap-begin@@", b"@@labstrap-end@@"
 
@@ -105,8 +105,23 @@ class CommandHost(Host):
 class SshHost(Host):
     """A host behind an open master. Nothing here can ever start a login."""
 
+    # By socket: a session that was opened before it was needed.
+    _at_hand: ClassVar[dict[str, "subprocess.Popen[bytes]"]] = {}
+
     def __init__(self, socket: str) -> None:
         self.socket = socket
+
+    @contextlib.contextmanager
+    def session_at_hand(self) -> Iterator[None]:
+        """Open a session now, for the next script that is run on this master."""
+        with ended(self.start()) as session:
+            self._at_hand[self.socket] = session
+            yield
+            self._at_hand.pop(self.socket, None)
+
+    def start(self) -> "subprocess.Popen[bytes]":
+        session = self._at_hand.pop(self.socket, None)
+        return session if session and session.poll() is None else super().start()
 
     def riding_options(self) -> list[str]:
         # Without a master ssh would quietly log in again; a proxy command that fails prevents that.
