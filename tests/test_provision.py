@@ -188,6 +188,9 @@ def test_warnings_about_the_machine(admin, node):
     run = admin.provision(node, flags=["--set", f"reserved_until={soon}"])
     assert run.having("warning") == {"machine.disk", "machine.gpu", "machine.reservation"}
     assert "/home/hoarder (19 MB)" in run.results["machine.disk"]["detail"]
+    assert "hoarder" not in admin.laptop.run("login", NAME).text
+    (admin.laptop.home / f".local/state/labstrap/history/{NAME}.json").unlink()
+    assert "hoarder" in admin.laptop.run("login", NAME).err, "an overdue check"
 
 
 def test_a_machine_without_python_gets_it_and_a_shared_conda_and_kubectl(admin, node, mirror, tmp_path):

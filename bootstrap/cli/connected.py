@@ -3,9 +3,11 @@
 import contextlib
 from collections.abc import Collection, Iterator
 
-from bootstrap.cli import options
+from bootstrap.cli import check_reports, options
 from bootstrap.engine import checking
 from bootstrap.engine.access import Unreachable
+from bootstrap.engine.dialogue import Dialogue
+from bootstrap.engine.results import Report
 from bootstrap.engine.scheduling import settings
 from bootstrap.engine.session import Session
 from bootstrap.errors import Refusal
@@ -34,10 +36,21 @@ def connected(session: Session) -> Iterator[None]:
 
 
 def check_if_overdue(session: Session, undone: Collection[str] = ()) -> None:
-    minutes = settings.DAY
+    _show(checking.overdue_check(session, _interval(), undone), session.dialogue)
+
+
+def check_fleet_if_overdue(logins: Report, dialogue: Dialogue) -> None:
+    _show(checking.overdue_fleet_check(logins, _interval()), dialogue)
+
+
+def _interval() -> int:
     with contextlib.suppress(Refusal):
-        minutes = schedule.minutes if (schedule := settings.load()) else minutes
-    report = checking.overdue_check(session, minutes, undone)
+        if schedule := settings.load():
+            return schedule.minutes
+    return settings.DAY
+
+
+def _show(report: Report | None, dialogue: Dialogue) -> None:
     if report and any(result.status not in as_text.FINE for result in report.results):
-        session.dialogue.rest()
-        options.show(as_text.check(report, verbose=False), err=True)
+        dialogue.rest()
+        options.show([check_reports.render([report], "text")], err=True)

@@ -3,7 +3,7 @@
 import click
 
 from bootstrap.cli import options
-from bootstrap.cli.connected import connected
+from bootstrap.cli.connected import check_fleet_if_overdue, connected
 from bootstrap.cli.terminal import Terminal
 from bootstrap.engine import checking, store
 from bootstrap.engine.fleet import checking as fleet_checking
@@ -22,6 +22,7 @@ def command(name: str, output_format: str) -> int:
     with Terminal() as terminal:
         if setup.fleet:
             report = fleet_checking.log_in(setup, terminal)
+            check_fleet_if_overdue(report, terminal)
         else:
             session = Session(setup, terminal, "remote")
             with connected(session):

@@ -75,9 +75,7 @@ def overdue_check(session: Session, minutes: int, undone: Collection[str] = ()) 
     The `undone` ids were taken back just now. They are neither reported nor noted in the history.
     """
     with contextlib.suppress(Refusal):
-        last = history.load(session.setup.name).looks.get(session.host_label)
-        is_due = not last or history.age(last).total_seconds() >= minutes * 60
-        if is_due and _is_connected(session):
+        if _is_due(session.setup.name, [session.host_label], minutes) and _is_connected(session):
             session.dialogue.progress("Running an overdue check")
             session.only_looks, session.places = True, ("laptop", "remote")
             if undone:
@@ -87,6 +85,20 @@ def overdue_check(session: Session, minutes: int, undone: Collection[str] = ()) 
             results = [each for each in _source_changes(session.setup) + survey.results() if each.id not in left_out]
             return history.record(Report(setup=session.setup.name, results=results), is_whole=not undone)
     return None
+
+
+def overdue_fleet_check(logins: Report, minutes: int) -> Report | None:
+    """After `login`, on the connections that it has left open."""
+    reached = [each.host for each in logins.results if each.host and each.status == "ok"]
+    with contextlib.suppress(Refusal):
+        if _is_due(logins.setup, reached, minutes):
+            return check_all([logins.setup], None)[0]
+    return None
+
+
+def _is_due(name: str, hosts: list[str], minutes: int) -> bool:
+    looks = history.load(name).looks
+    return any(host not in looks or history.age(looks[host]).total_seconds() >= minutes * 60 for host in hosts)
 
 
 def _is_connected(session: Session) -> bool:
