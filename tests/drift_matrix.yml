@@ -58,7 +58,7 @@
   removed: [{is: drift, by: rm "$P.pub"}, {is: drift, alone: true}]
   edited: [{is: drift, by: echo x >"$P.pub"}, {is: waiting, by: echo x >"$P"}]
   mode: drift
-  owner: waiting
+  owner: ok # The laptop's user is root here.
   group: ok
   type: waiting
   target: waiting
@@ -181,7 +181,7 @@
   owner: waiting
   group: ok
   type: drift
-  target: [drift, {is: warning, path: "{path}/.git/config", by: sed -i 's#/project#/other#' "$P"}]
+  target: [waiting, {is: warning, path: "{path}/.git/config", by: sed -i 's#/project#/other#' "$P"}]
 - kind: python_env
   at: [member remote python.env]
   proof: $ENV/bin/python -c 'import tiny'
@@ -191,7 +191,7 @@
   owner: waiting
   group: ok
   type: drift
-  target: [drift, {is: drift, path: "{path}/bin/python"}]
+  target: [waiting, {is: drift, path: "{path}/bin/python"}]
 - kind: kernel
   at: [member remote python.kernel]
   removed: drift
@@ -231,7 +231,7 @@
   owner: waiting
   group: ok
   type: drift
-  target: drift
+  target: waiting
 - kind: conda_env
   at: [conda remote python.env]
   proof: $ENV/bin/python -c 'import six'
@@ -241,7 +241,7 @@
   owner: waiting
   group: ok
   type: drift
-  target: drift
+  target: waiting
 - kind: pod_env
   at: [pods remote pods.env.cse-1]
   path: "{ENV}"
@@ -252,29 +252,33 @@
   owner: waiting
   group: ok
   type: drift
-  target: drift
+  target: waiting
 
 # ---- The group's software and images
 - kind: tool
   at: [software remote software.tool.hello]
   proof: bash -lc 'module load hello/1.2 && hello' | grep -qx 'built here'
   removed: [drift, {is: drift, path: "{path}/bin/hello"}, {is: drift, path: "{modulefile}"}]
-  edited: [{is: drift, path: "{path}/bin/hello", by: ': >"$P"'}, {is: drift, path: "{modulefile}"}]
+  edited:
+    - {is: drift, path: "{path}/bin/hello", by: ': >"$P"'}
+    - {is: warning, path: "{path}/bin/hello"}
+    - {is: drift, path: "{modulefile}"}
+    - {is: ok, by: install -m 600 /dev/null "$P/licence.key"}
   mode: [{is: drift, proof: '[ "$(stat -c %a "$P")" = 2755 ]'}, {is: drift, path: "{path}/bin/hello", by: chmod -x "$P"}]
   owner: ok
   group: {is: drift, proof: '[ "$(stat -c %G "$P")" = lab ]'}
   type: drift
-  target: drift
+  target: waiting
 - kind: image
   at: [software remote containers.image.tiny]
   proof: '[ -r "$P" ] && $APPTAINER sif list "$P"'
   removed: drift
-  edited: {is: drift, by: truncate -s 100 "$P"}
+  edited: [ok, {is: drift, by: truncate -s -100 "$P"}, {is: drift, by: ': >"$P"'}]
   mode: [ok, {is: drift, by: chmod 0 "$P"}]
   owner: waiting
   group: ok
   type: drift
-  target: drift
+  target: waiting
 
 # ---- A Kubernetes cluster's clients
 - kind: program
@@ -285,7 +289,7 @@
   owner: ok
   group: ok
   type: drift
-  target: drift
+  target: waiting
 - kind: path_block
   at: [clients laptop tools.path, remote-clients remote tools.path.remote]
   proof: grep -q 'export PATH=.*local/bin' "$P"
@@ -309,7 +313,7 @@
   proof: kubectl get pvc -n "$NAMESPACE"
   removed: &with-the-login {is: drift, also: {kube.login: waiting}, mends: true}
   target: *with-the-login
-  owner: waiting
+  owner: ok
 - kind: kubeconfig
   at: [remote-clients remote kube.config.remote]
   proof: kubectl get pvc -n "$NAMESPACE"
@@ -331,7 +335,13 @@
   at: [clients laptop kube.pull_secret, remote-clients remote kube.pull_secret.remote]
   proof: kubectl get secret labstrap-registry && kubectl get sa default -o json | grep -q labstrap-registry
   removed: {is: drift, by: kubectl delete secret labstrap-registry, alone: true}
-  edited: {is: drift, by: "kubectl patch sa default -p '{\"imagePullSecrets\": null}'", alone: true}
+  edited:
+    - {is: drift, by: "kubectl patch sa default -p '{\"imagePullSecrets\": null}'", alone: true}
+    - is: ok
+      by: >-
+        kubectl delete secret labstrap-registry; kubectl create secret docker-registry labstrap-registry
+        --docker-server "https://$REGISTRY/v2/" --docker-username a --docker-password b
+      alone: true
   type:
     is: waiting
     by: kubectl delete secret labstrap-registry; kubectl create secret generic labstrap-registry

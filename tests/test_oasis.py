@@ -46,6 +46,13 @@ def test_the_whole_life_with_a_group_tree(make_laptop, laptop, cluster, archive)
     assert theirs.ssh("lab", "module load hello/1.2 && hello").out == "built here\n"
     assert theirs.ssh("lab", f"touch {tree}/pkg/hello/1.2/bin/hello").code != 0
 
+    owner.sh(f"cd {tree}/pkg/hello/1.2; mv bin/hello kept")
+    laptop.profile(profile.replace('"version"', '"build": "false", "version"'))
+    assert "the build failed" in laptop.repair(name="lab", expect=1).results["software.tool.hello"]["detail"]
+    owner.sh(f"cd {tree}/pkg/hello/1.2; mv kept bin/hello")
+    laptop.profile(profile)
+    laptop.repair(name="lab")
+
     owner.sh(f"rm -r {tree}/modulefiles/hello containers")
     assert laptop.check(expect=1).having("drift") == {"software.tool.hello", "containers.folder"}
     assert theirs.check(expect=4).having("waiting") == {"software.tool.hello"}

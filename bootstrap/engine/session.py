@@ -48,6 +48,7 @@ class Observation:
             admin=session.answers.profile.help.admin,
             settled=settled if settled and settled.path == resource.path else None,
             added=self.added.get(resource.identity(), ()),
+            was_applied=resource.identity() in self.added,
             interactive=session.dialogue.interactive,
             only_looks=session.only_looks,
             command=session.command,

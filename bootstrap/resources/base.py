@@ -101,6 +101,8 @@ class View:
     settled: "Resource | None" = None
     # The parts of a shared file that labstrap has added so far.
     added: Collection[str] = ()
+    # Whether the journal has a step for it, or it was only ever found in order.
+    was_applied: bool = False
     interactive: bool = False
     # A check or a dry run.
     only_looks: bool = True

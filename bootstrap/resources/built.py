@@ -2,7 +2,6 @@
 
 from bootstrap.resources import paths
 from bootstrap.resources.base import Finding, Resource, View, edited, octal
-from bootstrap.transport.queries import Entry
 
 
 def unusable(resource: Resource, view: View, kind: str, needed: int = 0) -> Finding | None:
@@ -11,7 +10,9 @@ def unusable(resource: Resource, view: View, kind: str, needed: int = 0) -> Find
     needed |= 0o500 if kind == "directory" else 0o400
     if entry.kind == "unreadable":
         return paths.unreadable(resource, view, entry)
-    if is_in_the_way(entry, kind):
+    if finding := broken_link(resource, view):
+        return finding
+    if entry.kind not in (kind, "absent"):
         return (
             paths.obstacle(resource, view, entry, kind) if entry.writable else paths.cannot_write(resource, view, entry)
         )
@@ -21,11 +22,14 @@ def unusable(resource: Resource, view: View, kind: str, needed: int = 0) -> Find
     return None
 
 
-def is_in_the_way(entry: Entry, kind: str) -> bool:
-    """A role makes nothing through a broken link."""
-    return entry.kind != kind and (not entry.absent or bool(entry.target))
+def broken_link(resource: Resource, view: View) -> Finding | None:
+    """The user made it, and its storage may only be away."""
+    entry = view[resource.look()]
+    if not (entry.absent and entry.target):
+        return None
+    return view.by_hand(f"it links to {entry.target}, which is not there", "Bring that back, or delete the link")
 
 
 def displacing(resource: Resource, view: View, kind: str) -> dict[str, str]:
     """The key that lets a role move an obstacle aside."""
-    return {"displace": "yes"} if is_in_the_way(view[resource.look()], kind) else {}
+    return {"displace": "yes"} if view[resource.look()].kind not in (kind, "absent") else {}

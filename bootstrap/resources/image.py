@@ -10,6 +10,12 @@ from bootstrap.resources import built, ownership, paths
 from bootstrap.resources.base import Finding, Resource, Reversal, Trace, View, edited, missing
 from bootstrap.transport.queries import Ask, Look, Query
 
+_HEADER_BYTES = 128
+# The file's size; and, of a SIF file, where its data begins and how long that is.
+_HEADER = """stat -L -c %s {path} || exit 0
+head -c 42 {path} | grep -q SIF_MAGIC && od -An -tu8 -j112 -N16 {path} 2>/dev/null
+exit 0"""
+
 
 class Image(Resource, frozen=True, kw_only=True, tag="image"):
     pull: str = ""
@@ -19,7 +25,7 @@ class Image(Resource, frozen=True, kw_only=True, tag="image"):
     role: ClassVar[str] = "image"
 
     def queries(self) -> list[Query]:
-        return [self.look(), self._record(), self._size()]
+        return [self.look(), self._record(), self._header()]
 
     def compare(self, view: View) -> Finding:
         entry, record = view[self.look()], view[self._record()]
@@ -33,17 +39,21 @@ class Image(Resource, frozen=True, kw_only=True, tag="image"):
             )
         if finding := ownership.taken_by_root(self, view, entry, self.path):
             return finding
-        if not entry.absent and self._recorded(view)[0] == self._stamp() and not self._is_changed(view):
+        if (
+            not entry.absent
+            and record.content.decode(errors="replace").strip() == self._stamp()
+            and not self._is_cut_short(view)
+        ):
             return Finding("ok", f"pulled from {self.pull}" if self.pull else "built from its definition")
         if not entry.writable:
             return paths.cannot_write(self, view, entry)
-        if self._is_changed(view):
-            return edited("it was cut short or replaced", f"rename it to *.displaced, and {action}", diff)
+        if self._is_cut_short(view):
+            return edited("it was cut short", f"rename it to *.displaced, and {action}", diff)
         return missing(action, diff) if entry.absent else edited("it was made from another source", action, diff)
 
     def item(self, view: View) -> Item:
         source = {"pull": self.pull, "definition": self.definition, "modules": self.modules}
-        way = {"displace": "yes"} if self._is_changed(view) else built.displacing(self, view, "file")
+        way = {"displace": "yes"} if self._is_cut_short(view) else built.displacing(self, view, "file")
         return {
             "id": self.id,
             "path": self.path,
@@ -58,16 +68,16 @@ class Image(Resource, frozen=True, kw_only=True, tag="image"):
             None if view[self.look()].absent else Reversal(f"jobs may use it; to delete it: rm {quoting.sh(self.path)}")
         )
 
-    def _recorded(self, view: View) -> tuple[str, str]:
-        """Its stamp, and its size if that was noted."""
-        stamp, _, size = view[self._record()].content.decode(errors="replace").partition("\n")
-        return stamp, size.strip()
+    def _is_cut_short(self, view: View) -> bool:
+        """Judged by its own header, since its owner may well have pulled or signed it again."""
+        said = view[self._header()].text.split()
+        if view[self.look()].kind != "file" or not said or not all(word.isdigit() for word in said):
+            return False
+        size, *extent = map(int, said)
+        return size < max(sum(extent), _HEADER_BYTES)
 
-    def _is_changed(self, view: View) -> bool:
-        return view[self.look()].kind == "file" and self._recorded(view)[1] not in ("", view[self._size()].text.strip())
-
-    def _size(self) -> Ask:
-        return Ask(f"stat -L -c %s {quoting.sh(self.path)}", touches=self.path)
+    def _header(self) -> Ask:
+        return Ask(_HEADER.format(path=quoting.sh(self.path)), touches=self.path)
 
     def _stamp(self) -> str:
         return digest((self.pull + self.definition).encode())[:16]

@@ -48,6 +48,7 @@ may() {
 # Of its content, only the registries' names are printed.
 describe_secret() {
   fetch secret "secrets/$secret" || return 0
+  case $said in *'"type":"kubernetes.io/docker'*) ;; *) echo no_login=yes ;; esac
   echo "registries=$(printf '%s\n' "$said" | sed -n 's/.*"[.]dockerconfigjson":"\([^"]*\)".*/\1/p' | base64 -d |
     tr -d ' \n' | grep -o '"[^"]*":{' | tr -d '"{' | sed 's/:$//' | xargs)"
   fetch account serviceaccounts/default || return 0

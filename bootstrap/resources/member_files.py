@@ -78,9 +78,9 @@ class _OfMember(Kept, frozen=True, kw_only=True):
         raise NotImplementedError
 
     def _give_back(self, view: View, detail: str, path: str) -> Finding:
-        """Root changes no owner by a path that a member controls."""
-        command = f"chown -h {self.holdings.user} {quoting.sh(path)}"
-        return view.by_hand(detail, "See how that came about, and if it is harmless run this", [command])
+        """No chown is offered, since the member could make any part of that path a link to another's files."""
+        instruction = f"See with this that no link leads to another's files, give it back to {self.holdings.user}"
+        return view.by_hand(detail, instruction, [f"namei -l {quoting.sh(path)}"])
 
 
 class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):

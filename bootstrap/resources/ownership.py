@@ -14,6 +14,9 @@ def another_owner(resource: Resource, view: View, entry: Entry) -> Finding | Non
     is_in_home = resource.path != home and locations.lies_in(resource.path, home)
     if uid < 0 or entry.uid in (uid, -1) or entry.target or not is_in_home or view.settled is None:
         return None
+    # Root can use a file of the user's whoever owns it, as in a container that has it mounted.
+    if uid == 0 and resource.look().read and not resource.owns_whole_file:
+        return None
     # A link in a host's home may lead to a share, where others make things too.
     if resource.place == "remote" and entry.uid != 0 and os.path.dirname(resource.path) != home:
         return None
@@ -21,8 +24,10 @@ def another_owner(resource: Resource, view: View, entry: Entry) -> Finding | Non
 
 
 def taken_by_root(resource: Resource, view: View, entry: Entry, path: str) -> Finding | None:
-    """Of what labstrap has made for the user, wherever it lies. Where only root can write, root may have made it."""
-    if entry.uid != 0 or resource.own_uid(view) <= 0 or not entry.writable or view.settled is None:
+    """Of what labstrap has made for the user, wherever it lies."""
+    # Some mounts show all as root's, and open to all.
+    is_closed = entry.uid == 0 and not entry.mode & 0o022
+    if not (is_closed and view.was_applied) or entry.target or resource.own_uid(view) <= 0:
         return None
     return _give_back(resource, view, entry, path, "chown -hR" if entry.kind == "directory" else "chown")
 

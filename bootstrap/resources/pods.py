@@ -19,8 +19,10 @@ _STATE = """[ -f .local/share/jupyter/kernels/{kernel}/kernel.json ] && echo ker
 path=.venvs/{name}
 if [ -d "$path" ]; then
   [ -r "$path" ] && [ -x "$path" ] || echo closed
-  [ -z "$(find "$path" -maxdepth 0 -user 0)" ] || echo "roots=$PWD/$path"
-elif [ -e "$path" ] || [ -L "$path" ]; then
+  [ -w "$path" ] || [ -z "$(find "$path" -maxdepth 0 -type d -user 0)" ] || echo "roots=$PWD/$path"
+elif [ -L "$path" ]; then
+  echo link
+elif [ -e "$path" ]; then
   echo obstacle
 fi
 cd "$path" 2>/dev/null && [ -f pyvenv.cfg ] || exit 0
@@ -50,6 +52,8 @@ class PodEnv(Command, frozen=True, kw_only=True, tag="pod_env"):
         if taken := re.search(r"(?m)^roots=(.*)", view[self._state()].text):
             command = f"chown -hR {view.host.uid} {quoting.sh(taken[1])}"
             return view.ask_admin("it belongs to root", f"{taken[1]} should be mine. Could you run:", command)
+        if "link" in said:
+            return view.by_hand("it is a link that leads nowhere here", f"In a pod, rename ~/.venvs/{self.name}")
         if "obstacle" in said and view.settled is None:
             return view.by_hand("it is no folder", f"In a pod, rename ~/.venvs/{self.name}")
         if "obstacle" in said:

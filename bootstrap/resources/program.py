@@ -4,6 +4,7 @@ from typing import Self
 
 from bootstrap.files.edits import Item
 from bootstrap.formats import quoting
+from bootstrap.resources import built
 from bootstrap.resources.base import Finding, Reversal, Trace, View, edited, missing
 from bootstrap.resources.block import Block
 from bootstrap.resources.command import BIN, DISPLACE, PATH, Command
@@ -53,12 +54,16 @@ class Program(Command, frozen=True, kw_only=True, tag="program"):
         if found := view[self._search()].text.strip():
             return Finding("ok", f"found at {found.splitlines()[0]}")
         detail = f"{' or '.join(self.names)} was not found"
+        if self.urls and (finding := built.broken_link(self, view)):
+            return finding
         if self._is_taken(view):
             detail = f"{self.shown(view)} is not a program that can run"
         if not self.urls:
             return view.by_hand(detail, self.how or f"Install {self.names[0]}")
         check = "checking its SHA-256" if self.sha256 or self.checksum_urls else "which has no published checksum"
         action = f"download {self.urls[0]}, {check}"
+        if self._is_taken(view) and view.settled is None:
+            return view.by_hand(detail, "Mend or rename it")
         if self._is_taken(view):
             return edited(detail, f"rename it to *.displaced, and {action}")
         return missing(action, detail=detail)
@@ -79,11 +84,10 @@ class Program(Command, frozen=True, kw_only=True, tag="program"):
         return None if view[self.look()].absent else Reversal("programs are never uninstalled")
 
     def _is_taken(self, view: View) -> bool:
-        entry = view[self.look()]
-        return entry.kind != "unreadable" and (not entry.absent or bool(entry.target))
+        return view[self.look()].kind not in ("absent", "unreadable")
 
     def _search(self) -> Ask:
-        return Ask(f"{PATH}\n{_SEARCH.format(names=' '.join(map(quoting.sh, self.names)))}")
+        return Ask(f"{PATH}\n{_SEARCH.format(names=' '.join(map(quoting.sh, (*self.names, self.path))))}")
 
 
 class PathBlock(Block, frozen=True, kw_only=True, tag="path_block"):

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from fnmatch import fnmatch
 from typing import Self
 
 from bootstrap.files.items import Outcome
@@ -52,7 +53,8 @@ class PullSecret(OnCluster, frozen=True, kw_only=True, tag="pull_secret"):
 
     def _compare_existing(self, view: View) -> Finding:
         said, name = self.cluster.said(view), self.cluster.secret
-        if self.registry not in said.get("registries", "").split():
+        named = [_host_of(each) for each in said.get("registries", "").split() if each != "auths"]
+        if "no_login" in said or (named and not any(fnmatch(_host_of(self.registry), each) for each in named)):
             detail = f"the secret {name} holds no login for {self.registry}"
             return view.by_hand(detail, "If no colleague's job needs it, delete it", [self._deletion()])
         detail = f"the default service account does not use {name}"
@@ -74,3 +76,8 @@ class PullSecret(OnCluster, frozen=True, kw_only=True, tag="pull_secret"):
         about = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": self.cluster.secret}}
         content = {"type": "kubernetes.io/dockerconfigjson", "stringData": {".dockerconfigjson": json.dumps(auths)}}
         return json.dumps(about | content)
+
+
+def _host_of(registry: str) -> str:
+    host = registry.split("://")[-1].partition("/")[0].lower()
+    return "docker.io" if host.endswith(".docker.io") else host

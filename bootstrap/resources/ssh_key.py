@@ -40,9 +40,8 @@ class SshKey(Resource, frozen=True, kw_only=True, tag="ssh_key"):
         entry = view[self.look()]
         if entry.kind == "unreadable":
             return paths.unreadable(self, view, entry)
-        if built.is_in_the_way(entry, "file"):
-            detail = f"it is a {paths.noun(entry.kind)}, wanted a key"
-            return view.by_hand(detail, f"Put the key back, or rename {self.shown(view)} to get a new one")
+        if finding := built.broken_link(self, view):
+            return finding
         if entry.absent:
             how = "ssh-keygen asks for a passphrase" if view.interactive else "with no terminal it gets no passphrase"
             return missing(f"make a new ed25519 key; {how}")

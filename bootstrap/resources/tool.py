@@ -12,8 +12,14 @@ from bootstrap.transport.queries import Ask, Look, Query
 # Programs and libraries are known by their size, since reading them all would make a check slow.
 _STATE = """cd {path} 2>/dev/null || exit 0
 {{ find bin -maxdepth 1 -type f -perm -u+x -printf '%s %p\\n'; find lib -maxdepth 1 -type f -printf '%s %p\\n'; }} \\
-  2>/dev/null | grep -sFvxf - .labstrap-contents | sed 's/^[0-9]*/damaged/'
-find . -maxdepth 2 ! -type l \\( ! -perm -g+r -o -perm /022 {other_group} \\) -printf 'closed %p\\n' -quit 2>/dev/null
+  2>/dev/null | grep -sFvxf - .labstrap-contents | while read -r size name; do
+  if [ ! -s "$name" ]; then echo "gone $name"
+  elif [ "$(stat -L -c %s "$name")" = "$size" ] && [ ! -L "$name" ]; then echo "closed $name"
+  else echo "changed $name"; fi
+done
+IFS='\n'; set -f
+find . bin lib $(cut -d ' ' -f 2- .labstrap-contents 2>/dev/null) -maxdepth 0 ! -type l \\
+  \\( ! -perm -g+r -o -perm /022 {other_group} \\) -printf 'closed %p\\n' -quit 2>/dev/null
 exit 0"""
 
 
@@ -48,6 +54,9 @@ class Tool(Resource, frozen=True, kw_only=True, tag="tool"):
         if finding := self._damage(view):
             return finding
         if modulefile.content == self.module_text.encode():
+            if changed := self._faults(view).get("changed"):
+                next_step = f"To get the profile's again, its owner renames {self.path} and runs: {view.again}"
+                return Finding("warning", f"kept {changed}, which was changed after the build", next_step)
             return Finding("ok", "built, with its modulefile")
         if not modulefile.writable:
             return paths.cannot_write(self, view, modulefile)
@@ -58,7 +67,7 @@ class Tool(Resource, frozen=True, kw_only=True, tag="tool"):
     def item(self, view: View) -> Item:
         keys = ("id", "path", "urls", "sha256", "build", "modules", "group", "modulefile", "module_text")
         faults = self._faults(view)
-        mending = {"displace": "yes"} if "damaged" in faults else {"reopen": "yes"} if faults else {}
+        mending = {"displace": "yes"} if "gone" in faults else {"reopen": "yes"} if "closed" in faults else {}
         return {key: getattr(self, key) for key in keys} | mending | built.displacing(self, view, "directory")
 
     def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
@@ -66,9 +75,9 @@ class Tool(Resource, frozen=True, kw_only=True, tag="tool"):
 
     def _damage(self, view: View) -> Finding | None:
         faults, owner = self._faults(view), view[self.look()].uid
-        if "damaged" in faults:
-            finding = edited(f"{faults['damaged']} is gone or changed", "rename it to *.displaced, and build it again")
-        elif faults:
+        if "gone" in faults:
+            finding = edited(f"{faults['gone']} is gone or empty", "rename it to *.displaced, and build it again")
+        elif "closed" in faults:
             name = os.path.normpath(f"{self.path}/{faults['closed']}")
             finding = edited(f"{name} has another group or mode", "let the group read it, and only its owner write")
         else:

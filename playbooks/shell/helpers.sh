@@ -29,7 +29,7 @@ flock 8 2>/dev/null || :
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-if [ -O "$path" ] && { [ ! -r "$path" ] || { [ -d "$path" ] && [ ! -x "$path" ]; }; }; then
+if [ -O "$path" ] && [ -n "$(find -H "$path" -maxdepth 0 ! -perm -u+r -o -type d ! -perm -u+x)" ]; then
   chmod u+rwX "$path"
   echo changed
 fi

@@ -1,5 +1,5 @@
 # shellcheck disable=SC2154,SC2164
-if [ -f "$path" ] && [ -z "${displace-}" ] && [ "$(head -n 1 "$record" 2>/dev/null)" = "$stamp" ]; then exit 0; fi
+if [ -f "$path" ] && [ -z "${displace-}" ] && [ "$(cat "$record" 2>/dev/null)" = "$stamp" ]; then exit 0; fi
 engine=$(command -v apptainer || command -v singularity) || needs_admin "the host has neither apptainer nor singularity"
 
 # Layers would fill the home's quota, and a network file system breaks a build.
@@ -17,5 +17,5 @@ cp "$scratch/image.sif" "$record-new"
 echo unfinished >"$record"
 clear_the_way
 mv "$record-new" "$path"
-printf '%s\n' "$stamp" "$(wc -c <"$path")" >"$record"
+echo "$stamp" >"$record"
 echo changed
