@@ -116,15 +116,16 @@ def taken_back(report: Report) -> Iterator[str]:
     if done := [result for result in report.results if result.status == "ok"]:
         yield f"Took back {counted(len(done), 'thing')}."
     if left := [result for result in report.results if result.status == "warning"]:
-        yield from (paint("Left in place", "bold"), *_left(left))
+        yield from left_in_place(left)
     if still_open := [result for result in report.results if result.status in ("drift", "unknown", "waiting")]:
         yield from (paint("Still open", "bold"), *findings(still_open))
     for note in report.notes:
         yield from wrapped(note, 0)
 
 
-def _left(results: list[Result]) -> Iterator[str]:
+def left_in_place(results: list[Result]) -> Iterator[str]:
     """What stays for one reason is listed together."""
+    yield paint("Left in place", "bold")
     by_reason = defaultdict(list)
     for result in results:
         name = "the members" if result.id.startswith("members.") else result.short_path or result.id

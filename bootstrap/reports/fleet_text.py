@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from bootstrap.engine.results import Preview, Report, Result
 from bootstrap.formats import diffs
-from bootstrap.reports.as_text import FINE, diff_lines, findings, mended, tally
+from bootstrap.reports.as_text import FINE, diff_lines, findings, left_in_place, mended, tally
 from bootstrap.reports.style import counted, first_few, paint, table, wrapped
 
 _NAMED = 6
@@ -24,6 +24,9 @@ def preview(shown: Preview) -> Iterator[str]:
         yield ""
     pending = {(result.host, result.id) for result in changes}
     rest = [each for each in shown.results if not {(each.host, each.id), (each.host, each.blocked_by)} & pending]
+    if left := [each for each in rest if each.detail.startswith("left: ")]:
+        yield from (*left_in_place(left), "")
+    rest = [each for each in rest if not each.detail.startswith("left: ")]
     if any(each.status not in FINE for each in rest):
         yield from (paint("Not changed by this run", "bold"), *_open_points(rest, verbose=False), "")
     yield f"{counted(len(changes), 'change') if changes else 'Nothing to change'} for '{shown.setup}'."

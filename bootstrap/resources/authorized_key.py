@@ -30,8 +30,9 @@ class AuthorizedKey(Resource, frozen=True, kw_only=True, tag="authorized_key"):
             return finding
         shown = ssh_keys.fingerprint(self.key) if self.key else "the new public key"
         finding = missing("install your public key", [f"+ {shown}"], "your key is not installed")
-        is_key_lost = view.settled and not self.key
-        return structs.replace(finding, blocked_by=self.needs[0]) if is_key_lost else finding
+        if view.settled and not self.key:
+            return structs.replace(finding, detail="it needs a new key", cause=None, blocked_by=self.needs[0])
+        return finding
 
     def item(self, view: View) -> Item:
         if not self.key:

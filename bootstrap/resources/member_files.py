@@ -79,8 +79,10 @@ class _OfMember(Kept, frozen=True, kw_only=True):
 
     def _give_back(self, view: View, detail: str, path: str) -> Finding:
         """No chown is offered, since the member could make any part of that path a link to another's files."""
-        instruction = f"See with this that no link leads to another's files, give it back to {self.holdings.user}"
-        return view.by_hand(detail, instruction, [f"namei -l {quoting.sh(path)}"])
+        look = f"Look at `namei -l {quoting.sh(path)}`."
+        return view.by_hand(
+            detail, f"{look} If no link there leads to another's files, give it to {self.holdings.user}"
+        )
 
 
 class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):

@@ -69,7 +69,7 @@ def remove(crew: Crew, lock: store.Lock, dry_run: bool, forget: bool) -> Report 
 def _remaining_access(crew: Crew) -> list[str]:
     active = [member for member in crew.fleet.members if member.status == "active"]
     admins = ", ".join(member.user for member in active if member.sudo)
-    kept = f"The members keep their logins{f', and {admins} sudo' if admins else ''}."
+    kept = "The members keep their logins." + (f" Sudo stays with {admins}." if admins else "")
     return [f"{kept} To lock one out, provision with the status 'left' in the roster."] if active else []
 
 
