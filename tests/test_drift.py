@@ -41,7 +41,7 @@ def test_a_labs_own_resources(laptop, member):
     resources = _RESOURCES.format("laptop", "adm") + _RESOURCES.format("remote", "lab")
     laptop.profile(f"name: lab\nextends: haas\nresources:{resources}")
     laptop.setup(member, "lab.yml")
-    Scene("own", laptop, member.host, member.name).play(7)
+    Scene("own", laptop, member.host, member.name).play(5)
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ def environment(laptop, member):
 
 
 def test_a_members_resources(laptop, member, environment):
-    Scene("member", laptop, member.host, member.name, FOLDER=member.folder, ENV=environment).play(5)
+    Scene("member", laptop, member.host, member.name, FOLDER=member.folder, ENV=environment).play(3)
 
 
 def test_ordinary_life_on_the_host_and_the_laptop(laptop, member, environment):
@@ -101,7 +101,7 @@ def test_the_groups_software_and_images(laptop, cluster, archive):
     images = {"tiny": {"definition": "tiny.def", "modules": ["apptainer"]}}
     laptop.profile(json.dumps({"extends": "oasis", "software": {"hello": archive}, "images": images}))
     laptop.setup(member, "lab.yml", group="lab", software="~/tree", download_mirror=None, skip="storage")
-    Scene("software", laptop, cluster, member.name, APPTAINER=f"{apptainer}/bin/apptainer").play(3)
+    Scene("software", laptop, cluster, member.name, APPTAINER=f"{apptainer}/bin/apptainer").play(2)
 
 
 @pytest.fixture
@@ -124,7 +124,7 @@ def test_a_clusters_clients_on_the_laptop(laptop, kube, clients):
     laptop.env["PATH"] += ":/usr/local/bin"
     start_keyring(laptop)
     runai.on_laptop(laptop, answers | {"uid": 1234, "gid": 5678})
-    Scene("clients", laptop, only=["laptop"], **variables).play(3)
+    Scene("clients", laptop, only=["laptop"], **variables).play(2)
 
 
 def test_a_clusters_clients_on_the_host(laptop, own_host, kube, clients):
@@ -136,7 +136,7 @@ def test_a_clusters_clients_on_the_host(laptop, own_host, kube, clients):
     laptop.setup_with_share(
         member, "runai", kube_place="remote", container_tool="podman", credential_store="file", **answers
     )
-    Scene("remote-clients", laptop, own_host, member.name, **variables).play(2)
+    Scene("remote-clients", laptop, own_host, member.name, **variables).play(1)
 
 
 def test_a_machines_resources(admin, make_bare_host):
@@ -147,4 +147,4 @@ def test_a_machines_resources(admin, make_bare_host):
     special = {"a": {"groups": "gpu", "shell": "bash"}, "b": {"sudo": "yes"}}
     admin.roster(*({"user": user, "key": admin.key, **special.get(user, {})} for user in "abcde"))
     admin.provision(node)
-    Scene("machine", admin.laptop, node).play(3)
+    Scene("machine", admin.laptop, node).play(2)

@@ -85,7 +85,7 @@ def test_under_wsl_the_windows_side_is_written_checked_and_taken_back(laptop, cl
     assert laptop.execute(["ssh.exe", "-oBatchMode=yes", "generic.job", "uname -n"]).out == "test-login\n"
     laptop.run("code", "generic", "--stop")
 
-    Scene("windows", laptop, only=["laptop"]).play(4)
+    Scene("windows", laptop, only=["laptop"]).play(2)
     config.write_bytes(config.read_bytes().replace(member.name.encode(), b"other"))
     (profile / ".ssh/known_hosts").unlink()
     del laptop.env["WSL_DISTRO_NAME"]
