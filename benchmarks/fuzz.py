@@ -18,7 +18,7 @@ from bootstrap.engine import rehearsal  # noqa: E402
 from bootstrap.errors import Refusal  # noqa: E402
 from bootstrap.files import blocks, jsonc  # noqa: E402
 from bootstrap.files.disk import LeftAlone  # noqa: E402
-from bootstrap.formats import env_files, kubeconfig, quotas, roster, ssh_config, ssh_keys  # noqa: E402
+from bootstrap.formats import kubeconfig, quotas, roster, ssh_config, ssh_keys  # noqa: E402
 from bootstrap.profiles import loading  # noqa: E402
 
 SLOW_SECONDS = 3

@@ -1,5 +1,7 @@
 """What was discovered about the laptop and the host. Features and resources read it; the engine fills it in."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 # What Ansible's modules run on.
@@ -74,6 +76,66 @@ def processor_name(machine: str) -> str:
     return {"x86_64": "amd64", "aarch64": "arm64"}.get(machine, machine)
 
 
+class Choices(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The answers and site rules that bear on how a project's files are read."""
+
+    file: str = ""
+    extras: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    pixi_env: str = ""
+    channels: tuple[str, ...] = ()
+    anaconda: bool = False
+    mirror: str = ""
+    # The site's reasons against each.
+    no_conda: str = ""
+    no_uv: str = ""
+
+
+class Project(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a project's files ask for, with nothing secret. Paths start at the project's folder."""
+
+    # Empty if it has no such file.
+    file: str = ""
+    format: Literal["requirements", "pyproject", "conda", "pixi"] = "requirements"
+    lock: str = ""
+    # Where its tool is run.
+    folder: str = ""
+    # Changes whenever the environment must.
+    stamp: str = ""
+    problem: str = ""
+    # Versions that will do, and the one in .python-version.
+    python: str = ""
+    pinned_python: str = ""
+    # What must be installed by pip and by conda, as pip's requirements; and further packages to import if they are.
+    requirements: tuple[str, ...] = ()
+    conda: tuple[str, ...] = ()
+    roots: tuple[str, ...] = ()
+    selection: tuple[str, ...] = ()
+    channels: tuple[str, ...] = ()
+    has_variables: bool = False
+    # The files that were read or looked for; and the folders and archives that it installs, from `folder`.
+    reads: tuple[str, ...] = ()
+    local: tuple[str, ...] = ()
+    # What the person should know that is not as written.
+    notes: tuple[str, ...] = ()
+
+    @property
+    def uses_conda(self) -> bool:
+        return self.format in ("conda", "pixi")
+
+    @property
+    def title(self) -> str:
+        return self.file.removesuffix(self.file.rpartition("/")[2]) + self.lock if self.lock else self.file
+
+
+class LaptopProject(Struct, frozen=True):
+    """An `env_file` on the laptop."""
+
+    folder: str
+    project: Project
+    texts: dict[str, str]
+
+
 class LaptopFacts(Struct, frozen=True, kw_only=True):
     home: str
     system: str
@@ -87,8 +149,7 @@ class LaptopFacts(Struct, frozen=True, kw_only=True):
     public_key: str = ""
     editors: list[Editor] = []
     trusted_keys: dict[str, TrustedKey] = {}
-    # The content of `env_file`, if the laptop has it.
-    env_text: str | None = None
+    project: LaptopProject | None = None
     shell: str = "bash"
     python: str = ""
     clients: Clients = Clients()
@@ -132,6 +193,9 @@ class HostFacts(Struct, frozen=True, kw_only=True):
     # Those that only a search finds, which `setup` makes when none of `pythons` will do.
     searched_pythons: list[Interpreter] = []
     conda: str = ""
+    pixi: str = ""
+    # By folder: the clone's and the synced ones, as last seen.
+    projects: dict[str, Project] = {}
     clients: Clients = Clients()
     tools: list[str] = []
     startup_files: list[str] = []

@@ -12,6 +12,28 @@ downloads:
       url: https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0/micromamba-linux-aarch64.tar.bz2
       sha256: e705ffeed90ce0659eb546e4b1e1028c9eaf0bc9cc854867b19ac5ce0ba5852f
       mirror_paths: [linux-aarch64/micromamba-2.9.0-0.tar.bz2]
+  # The makers' own wheels.
+  uv:
+    x86_64: { package: uv==0.13.15, sha256: 58264a947daa2a6da71cd7d63542c0cb3369e70aec905fa13d936d7c67c93b28 }
+    aarch64: { package: uv==0.13.15, sha256: 7f8d136d62775710dbcf4b00b784ffbee59151d6f6a68e5dc832505290fb4086 }
+  # conda-forge's build, installed by micromamba.
+  pixi:
+    x86_64: { package: pixi=0.69.0 }
+    aarch64: { package: pixi=0.69.0 }
+
+git_hosts:
+  github.com:
+    keys_page: https://github.com/settings/ssh/new
+    fingerprints:
+      - SHA256:+DiY3wvvV6TuJJhbpZisF/zLDA0zPMSvHdkr4UvCOqU
+      - SHA256:p2QAMXNIC1TJYWeIOttrVc98/R1BUFWu3/LiyKgUfQM
+      - SHA256:uNiVztksCsDhcc0u9e8BujQXVUpKZIDTMczCvj3tD2s
+  gitlab.com:
+    keys_page: https://gitlab.com/-/user_settings/ssh_keys
+    fingerprints:
+      - SHA256:eUXGGm1YGsMAS7vkcx6JOJdOGHPem5gQp4taiCfCLB8
+      - SHA256:HbW3g8zUjNSksFbqTiUWPWg2Bq1x8xdGUrliXFzSnUw
+      - SHA256:ROQFvPThGrW4RuWLoL9tq9I9zJ42fK4XywyRtbOz/EQ
 
 machine:
   apt: [python3, python3-venv, git, curl, ca-certificates, bzip2, rsync, acl, lmod]
@@ -123,7 +145,7 @@ questions:
     when: homes
   python:
     prompt: Python environment
-    help: venv takes packages from pip, and conda from conda-forge.
+    help: venv takes Python packages, and conda takes conda's. A project's own files, if it has any, decide for it.
     choices: [venv, conda, none]
     default: venv
     asked: without_lab
@@ -146,9 +168,40 @@ questions:
     asked: without_lab
     when: python
   env_file:
-    prompt: A requirements.txt or environment.yml
-    help: It is looked for in the repository, else on this laptop.
+    prompt: The file that lists the project's packages
+    help: In the repository, else on this laptop. Leave it empty to have it found in the repository, or say 'none'.
     type: env_file
+    asked: review
+    when: python
+  extras:
+    prompt: Extras of the project's pyproject.toml
+    help: Such as gpu. Leave it empty for none.
+    type: names
+    asked: review
+    when: python
+  groups:
+    prompt: Dependency groups of the project's pyproject.toml
+    help: Leave it empty for the project's usual ones, or say 'none'.
+    type: names
+    asked: review
+    when: python
+  pixi_env:
+    prompt: Which of a pixi project's environments
+    help: Leave it empty for the one called default.
+    type: name
+    asked: review
+    when: python
+  channels:
+    prompt: Further conda channels
+    help: Such as bioconda. They go before those of an environment.yml.
+    type: channels
+    asked: review
+    when: python
+  anaconda_channels:
+    prompt: Use Anaconda's own channels, such as defaults
+    help: Larger institutes need a paid licence for them. With 'no', conda-forge stands in.
+    type: yes_no
+    default: "no"
     asked: review
     when: python
   modules:
@@ -206,6 +259,19 @@ questions:
     help: Its https or ssh address. Leave it empty for none.
     type: repository
     asked: without_lab
+  forward_agent:
+    prompt: Let the host use your ssh agent while it clones a private repository
+    help: Leave it empty to be asked when that is needed. With 'no', the host gets a key of its own.
+    personal: true
+    type: yes_no
+    asked: review
+    when: repo
+  git_host_key:
+    prompt: The git server's expected fingerprint
+    help: SHA256:..., as its admin gives it. GitHub's and GitLab's are known.
+    type: fingerprint
+    asked: review
+    when: repo
   git_name:
     prompt: Your name, for git commits
     personal: true

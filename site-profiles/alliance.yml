@@ -78,6 +78,7 @@ python:
   modules: ["python/{{ python_version }}"]
   tool: virtualenv
   wheel_lookup: avail_wheels
+  no_uv: The Alliance asks for pip and its own wheels, so the dependencies come from its wheelhouse
 
 storage:
   quotas:

@@ -10,6 +10,7 @@ from support import matrix, packages, runai, tools  # noqa: E402
 from support.admin import Admin  # noqa: E402
 from support.cluster import Cluster  # noqa: E402
 from support.host import Host  # noqa: E402
+from support.index import Index  # noqa: E402
 from support.kube import Kube  # noqa: E402
 from support.laptop import Laptop  # noqa: E402
 from support.needs import need  # noqa: E402
@@ -120,6 +121,14 @@ def mirror():
     """The real micromamba archive, served on loopback."""
     with tools.serving(tools.micromamba_archive().parent) as url:
         yield url
+
+
+@pytest.fixture
+def index(laptop):
+    """A package index on loopback, with uv's real wheel."""
+    started = Index(laptop.folder / "index")
+    with tools.serving(started.folder) as started.address:
+        yield started
 
 
 @pytest.fixture(scope="session")

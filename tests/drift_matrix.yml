@@ -242,6 +242,16 @@
   group: ok
   type: drift
   target: waiting
+- kind: pixi_env
+  at: [pixi remote python.env]
+  proof: $ENV/bin/python -c 'import six'
+  removed: drift
+  edited: {is: drift, by: 'rm "$P"/lib/python3.11/site-packages/six.py'}
+  mode: [ok, {is: drift, by: chmod 0 "$P"}]
+  owner: waiting
+  group: ok
+  type: drift
+  target: waiting
 - kind: pod_env
   at: [pods remote pods.env.cse-1]
   path: "{ENV}"
@@ -512,6 +522,7 @@
 - {kind: harbor_project, watches: test_a_stopped_daemon_and_a_missing_harbor_project_are_waiting}
 - {kind: held, watches: test_code_gets_a_job_reuses_it_and_gives_it_back}
 - {kind: idle_pods, watches: test_no_python_runs_on_the_login_node_and_no_check_starts_a_pod}
+- {kind: imports, watches: test_a_package_that_does_not_import_is_not_ready}
 - {kind: kube_access, watches: test_rights_and_the_volume_are_asked_of_the_api}
 - {kind: kube_volume, watches: test_rights_and_the_volume_are_asked_of_the_api}
 - {kind: notice, watches: test_a_start_up_file_that_prints_breaks_nothing_and_is_pointed_out}
@@ -519,5 +530,6 @@
 - {kind: purge_watch, watches: test_storage_is_watched_and_never_touched}
 - {kind: quota, watches: test_storage_is_watched_and_never_touched}
 - {kind: room, watches: test_storage_is_watched_and_never_touched}
+- {kind: synced_folder, watches: test_two_projects_side_by_side}
 - {kind: unlisted, watches: test_leaving_returning_and_being_forgotten}
 - {kind: windows_ssh, watches: test_under_wsl_the_windows_side_is_written_checked_and_taken_back}

@@ -28,7 +28,7 @@ from support.needs import SYSTEM_PATH, need
 
 from bootstrap.engine.route import Router
 from bootstrap.errors import Refusal
-from bootstrap.facts import HostFacts, Interpreter, LaptopFacts, Windows
+from bootstrap.facts import HostFacts, Interpreter, LaptopFacts, LaptopProject, Project, Windows
 from bootstrap.features import workloads, workplace
 from bootstrap.features.context import Context, Lab
 from bootstrap.features.wanted import wanted
@@ -253,7 +253,7 @@ class _Bench:
             redirected=True,
             route=self.routes[login],
             socket_folder=f"{root}/.ssh",
-            env_text="",
+            project=LaptopProject("/", Project(), {}),
             kube_entries='{"contexts": {"name": "lab"}}',
             windows=Windows(profile=f"{root}/c", app_data=f"{root}/c/data", native_profile="C:\\Users\\ada"),
             held="",

@@ -52,7 +52,7 @@ def test_conda_is_bootstrapped_used_repaired_and_reused(laptop, make_laptop, clu
     )
     assert "python.conda" not in again.results
     failed = other.repair("--set", "packages=no-such-package-here", name="b", expect=1)
-    assert "conda-forge has no no-such-package-here" in failed.results["python.env"]["detail"]
+    assert "- no-such-package-here" in failed.results["python.env"]["detail"]
 
 
 def test_an_archive_that_is_not_the_pinned_one_is_never_run(laptop, member):

@@ -12,7 +12,7 @@ from support import tools
 from support.needs import need
 
 from bootstrap.files import blocks, jsonc, lines
-from bootstrap.formats import diffs, env_files, kubeconfig, quotas, quoting, ssh_keys, yaml_text
+from bootstrap.formats import diffs, kubeconfig, quotas, quoting, ssh_keys, yaml_text
 
 quick = settings(
     max_examples=40, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

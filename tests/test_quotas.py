@@ -3,7 +3,7 @@
 import pytest
 from support.cluster import DISKUSAGE, HC, LQUOTA
 
-from bootstrap.formats import env_files, quotas, sizes
+from bootstrap.formats import quotas, sizes
 
 GIB = 1024**3
 HEADER = "Disk quotas for user alice (uid 1001):\n  Filesystem blocks quota limit grace files quota limit grace\n"
@@ -58,15 +58,3 @@ def test_what_cannot_be_read_is_never_fine(tool, said):
 )
 def test_times(text, minutes):
     assert sizes.minutes(text) == minutes
-
-
-def test_conda_specs_and_pip_lines_become_requirements_to_check():
-    listed = env_files.parse(
-        "environment.yml",
-        "channels: [pytorch]\ndependencies: [numpy=1.26, 'scipy 1.11.*', conda-forge::six>=1.16, a=1.0=py_0, 'b=1|2',\n"
-        "  {pip: ['-e .', 'c==2 --hash=sha256:ab', './d.whl']}]",
-    )
-    assert listed.checkable() == ["numpy==1.26.*", "scipy==1.11.*", "six>=1.16", "a==1.0.*", "b", "c==2"]
-    assert listed.ignored_channels == ["pytorch"]
-    with pytest.raises(ValueError, match="line 1: 'defaults::numpy'"):
-        env_files.parse("environment.yml", "dependencies: [defaults::numpy]")

@@ -24,8 +24,11 @@ if TYPE_CHECKING:
     help="Default: text, or what the ending of --output suggests.",
 )
 @click.option("--output", metavar="FILE", help="Write the report to a file, in one step.")
+@click.option("--deep", is_flag=True, help="Also read every file of each Python environment. It can take minutes.")
 @options.verbose
-def command(names: tuple[str, ...], only: "Place | None", output_format: str | None, output: str | None) -> int:
+def command(
+    names: tuple[str, ...], only: "Place | None", output_format: str | None, output: str | None, deep: bool
+) -> int:
     """Report what has drifted, in all setups by default. It never prompts, and changes nothing.
 
     Exit codes: 0 in order, 1 drift, 3 could not look, 4 waiting for a person.
@@ -37,7 +40,13 @@ def command(names: tuple[str, ...], only: "Place | None", output_format: str | N
         names = tuple(dict.fromkeys(names or store.names()))
         if not names:
             raise Refusal("there is no setup to check", next_step="Make one with: labstrap setup")
-        reports = checking.check_all(names, only)
+        if deep:
+            from bootstrap.cli.terminal import Terminal
+
+            with Terminal() as terminal:
+                reports = checking.check_all(names, only, deep=terminal)
+        else:
+            reports = checking.check_all(names, only)
     text = check_reports.render(reports, output_format or check_reports.format_of(output or ""), options.is_verbose())
     if output and output != "-":
         check_reports.write(os.path.abspath(output), text)

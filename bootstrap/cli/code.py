@@ -26,11 +26,11 @@ from bootstrap.formats.diffs import printable
 def command(name: str, path: str | None, stop: bool, editor: str | None, **settings: Any) -> None:
     """Open VS Code where the site allows it: on the host, in a job, or in a pod.
 
-    PATH is a folder there; by default your clone, else your folder. A job or pod that is running already is used again.
+    PATH is a folder there; by default your project, else your folder. A job or pod that is running is used again.
     """
     if stop and settings["only_print"]:
         raise click.UsageError("--stop cannot go with --print")
-    with workplace.opened(name, settings) as place:
+    with workplace.opened(name, path, settings) as place:
         if stop:
             lines = [f"Ended {place.title.partition(' (')[0]}." if place.release() else "Nothing was running."]
         else:

@@ -16,11 +16,12 @@ from bootstrap.transport.host import HostLost
 
 
 @contextlib.contextmanager
-def connected(session: Session) -> Iterator[None]:
+def connected(session: Session, checks: bool = True) -> Iterator[None]:
     """Leaves the connection open, after using it for a check if one is overdue."""
     try:
         yield
-        check_if_overdue(session)
+        if checks:
+            check_if_overdue(session)
     except Unreachable as error:
         refusal = Refusal(error.finding.detail, next_step=error.finding.next_step)
         refusal.exit_code = 4 if error.finding.status == "waiting" else 3

@@ -8,6 +8,7 @@ from bootstrap.cli.terminal import Terminal
 from bootstrap.engine import pod_jobs, store, submitting
 from bootstrap.engine.session import Session
 from bootstrap.engine.submitting import Job
+from bootstrap.engine.sync import projects
 from bootstrap.features.job_limits import Request
 from bootstrap.formats.diffs import printable
 from bootstrap.profiles import values
@@ -27,13 +28,14 @@ _TEST_MINUTES = 5
     "folder",
     callback=options.read_by(values.remote_path),
     metavar="FOLDER",
-    help="Default: your clone, or your folder.",
+    help="Default: your project, or your folder.",
 )
 @click.option(
     "--wait", type=click.IntRange(0), default=30, metavar="MINUTES", help="How long --test waits. Default: 30."
 )
 @click.option("--interactive", is_flag=True, help="On Run:AI: a pod to attach to, which is not preempted.")
 @click.option("--workspace", help="On DSMLP. Default: the setup's first.")
+@options.project
 @options.output_format
 @options.verbose
 def command(
@@ -49,6 +51,7 @@ def command(
     wait: int,
     interactive: bool,
     workspace: str | None,
+    project: str | None,
     output_format: str,
 ) -> int:
     """Print or submit a job with the site's account, GPU syntax and modules, within the site's limits."""
@@ -66,6 +69,7 @@ def command(
     )
     with Terminal() as terminal:
         session = Session(store.load(name), terminal, "laptop" if only_print else "remote")
+        projects.choose(session, project, folder)
         is_pod = session.answers.text("scheduler") in pod_jobs.SCHEDULERS
         if is_pod and folder:
             raise click.UsageError("--in is not for this scheduler")
@@ -94,5 +98,6 @@ def _described(job: Job, name: str) -> list[str]:
     where = f", in the environment {job.environment}" if job.environment else ""
     return [
         f"Job {job.id} ran on {job.node}{gpus}{where}.",
+        *([f"It imported {', '.join(job.imported)}."] if job.imported else []),
         f"Now your own: labstrap job {name} --time 1h -- python train.py",
     ]

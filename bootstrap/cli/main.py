@@ -16,6 +16,7 @@ from bootstrap.errors import Refusal
 COMMANDS = {
     "setup": "Set up your access to a site, or repair it.",
     "check": "Report what has drifted. Changes nothing.",
+    "sync": "Send a project's folder to the host, and update its environment.",
     "job": "Print, test or submit a job that is right for the site.",
     "code": "Open VS Code where the site allows it.",
     "tunnel": "Start Jupyter or TensorBoard there, on a local port.",

@@ -35,6 +35,9 @@ settings = click.option("--set", "settings", metavar="KEY=VALUE", multiple=True,
 unset = click.option("--unset", metavar="KEY", multiple=True, help="Forget a saved answer.")
 setup_name = click.argument("name", shell_complete=saved_names)
 setup_names = click.argument("names", metavar="[NAME]...", nargs=-1, shell_complete=saved_names)
+project = click.option(
+    "--project", metavar="PROJECT", help="A synced project, or 'none'. Default: the one whose folder you are in."
+)
 
 
 def of_setup(command: F) -> F:

@@ -90,6 +90,16 @@ class Terminal(Dialogue):
         show(["", *wrapped(f"{situation}.", 0)] if situation else [""], err=True)
         return self._ask(printable(question), default=False)
 
+    def allows(self, question: str) -> bool:
+        return self._yes or self.agrees(question)
+
+    def waits_for(self, request: str, question: str) -> bool:
+        self._stop_spinner()
+        if not self.interactive or self._yes:
+            return False
+        show(["", *wrapped(request, 0)], err=True)
+        return self._ask(question, default=True)
+
     def secret(self, prompt: str) -> str | None:
         if not self.interactive:
             return None
@@ -125,9 +135,9 @@ class Terminal(Dialogue):
 
     def confirm(self, preview: Preview) -> bool:
         self._stop_spinner()
-        will_ask = self.interactive and not self._yes
+        will_ask = self.interactive and not (self._yes or preview.is_routine)
         show(preview_lines(preview), err=self._as_json or (will_ask and not sys.stdout.isatty()))
-        return self._ask("Go ahead?", default=True) if will_ask else self._yes
+        return self._ask("Go ahead?", default=True) if will_ask else self._yes or preview.is_routine
 
     def _ask(self, question: str, default: bool) -> bool:
         from bootstrap.cli import prompts

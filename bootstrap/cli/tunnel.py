@@ -17,7 +17,7 @@ from bootstrap.formats.diffs import printable
 @options.setup_name
 @click.argument("what", metavar="jupyter|tensorboard|PORT")
 @click.argument("words", metavar="[-- WORDS]", nargs=-1)
-@click.option("--in", "path", metavar="FOLDER", help="Default: your clone, or your folder.")
+@click.option("--in", "path", metavar="FOLDER", help="Default: your project, or your folder.")
 @click.option("--local-port", type=click.IntRange(1, 65535), help="Default: the service's usual one if it is free.")
 @workplace.options
 @options.verbose
@@ -31,7 +31,7 @@ def command(
     """
     service = Service.read(what, words)
     serving.free_port(service, local_port)
-    with workplace.opened(name, settings) as place:
+    with workplace.opened(name, path, settings) as place:
         folder, commands, dialogue = place.folder(path), place.commands(), place.session.dialogue
         if settings["only_print"]:
             options.show(map(printable, [*commands, service.script(place, folder)]))

@@ -8,10 +8,11 @@ import click
 
 from bootstrap.cli import sizes
 from bootstrap.cli.connected import connected
-from bootstrap.cli.options import F
+from bootstrap.cli.options import F, project
 from bootstrap.cli.terminal import Terminal
 from bootstrap.engine import store
 from bootstrap.engine.session import Session
+from bootstrap.engine.sync import projects
 from bootstrap.engine.workplaces import choosing
 from bootstrap.engine.workplaces.base import Allocation, Workplace
 from bootstrap.features import workplace
@@ -32,6 +33,7 @@ def options(command: F) -> F:
             metavar="MINUTES",
             help="The longest wait in the queue. Default: 120.",
         ),
+        project,
         sizes.options(f"{_USUAL_HOURS}h"),
     ):
         command = option(command)
@@ -39,10 +41,11 @@ def options(command: F) -> F:
 
 
 @contextlib.contextmanager
-def opened(name: str, settings: dict[str, Any]) -> Iterator[Workplace]:
+def opened(name: str, path: str | None, settings: dict[str, Any]) -> Iterator[Workplace]:
     with Terminal() as terminal:
         session = Session(store.load(name), terminal, "laptop" if settings["only_print"] else "remote")
         session.only_looks = settings["only_print"]
+        projects.choose(session, settings["project"], path)
         minutes, job = settings["minutes"] or _USUAL_HOURS * 60, workplace.job_name(session.context())
         request = Request(
             job,

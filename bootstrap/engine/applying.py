@@ -18,12 +18,8 @@ from bootstrap.transport.host import Host, HostLost
 from bootstrap.transport.host_lock import STATE_FOLDER
 
 FILES = "files"
-_WITHOUT_PYTHON = {
-    "conda_base": "Installing a Python from conda-forge (this takes a few minutes)",
-    "repository": "Cloning the repository",
-}
-_NEEDS_ADMIN = "labstrap-needs-admin: "
-_NO_RIGHT_TO_CLONE = ("Permission denied (publickey", "could not read Username", "Host key verification failed")
+NEEDS_ADMIN = "labstrap-needs-admin: "
+NO_PYTHON = "the host has no Python between 3.8 and 3.14"
 
 
 class Work(NamedTuple):
@@ -55,11 +51,8 @@ def on_host(session: Session, host: Host, work: list[Work], before_python: bool)
             outcomes += fabric_tasks.write_files(connection, step["wanted"], backups, undone)
         elif set(undone).intersection(step["needs"]):
             outcomes.append(Outcome(step["id"], "held"))
-        elif step["role"] in _WITHOUT_PYTHON:
-            session.dialogue.progress(_WITHOUT_PYTHON[step["role"]])
-            outcomes.append(fabric_tasks.run_role_script(connection, step))
         else:
-            outcomes.append(Outcome(step["id"], "failed", f"{_NEEDS_ADMIN}the host has no Python between 3.8 and 3.14"))
+            outcomes.append(Outcome(step["id"], "failed", NEEDS_ADMIN + NO_PYTHON))
     return outcomes
 
 
@@ -122,6 +115,10 @@ def steps_of(work: list[Work]) -> list[dict[str, Any]]:
     return [{"id": FILES, "role": FILES, "wanted": first}, *steps] if first else steps
 
 
+def lack_for_admin(resource: Resource, view: View, lack: str) -> Finding:
+    return view.ask_admin(lack, f"I cannot set up {resource.path or resource.id}: {lack}. Could you help with that?")
+
+
 def setback(resource: Resource, view: View, outcome: Outcome) -> Finding:
     """What to report about a step that did not succeed."""
     message = diffs.mask(outcome.message).strip() or "no reason given"
@@ -129,20 +126,7 @@ def setback(resource: Resource, view: View, outcome: Outcome) -> Finding:
     said = " ".join(lines)
     if outcome.status == "left_alone":
         return view.by_hand(f"left alone: {said}", "See to that")
-    if _NEEDS_ADMIN in said:
-        lack = said.partition(_NEEDS_ADMIN)[2]
-        return view.ask_admin(lack, f"I cannot set up {resource.path}: {lack}. Could you see to that?")
-    if any(sign in said for sign in _NO_RIGHT_TO_CLONE):
-        instruction = (
-            f"Log in with `ssh {view.setup}` and give git access there (an ssh key or a token for the git server)"
-        )
-        return view.by_hand(f"the host may not read the repository: {lines[0]}", instruction)
-    if unavailable := re.search(
-        r"PackagesNotFound\w*Error:.*?: - (.*?) Current channels|(\S+ \S*) does not exist \(", said
-    ):
-        detail = f"conda-forge has no {unavailable[1] or unavailable[2]}"
-        return Finding(
-            "drift", detail, "Check its name there (torch is pytorch), or list it for pip in an env_file.", "failed"
-        )
+    if NEEDS_ADMIN in said:
+        return lack_for_admin(resource, view, said.partition(NEEDS_ADMIN)[2])
     errors = [line for line in lines if re.match(r"(?i)\w*error|fatal|critical", line)]
     return Finding("drift", f"failed: {(errors or lines)[-1][:400]}", f"See to that, then run: {view.again}", "failed")

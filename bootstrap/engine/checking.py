@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from msgspec import structs
 
 from bootstrap import locations
-from bootstrap.engine import history, store
+from bootstrap.engine import history, proving, store
 from bootstrap.engine.dialogue import Dialogue
 from bootstrap.engine.results import Report, Result
 from bootstrap.engine.session import Session
@@ -23,12 +23,14 @@ _URL_SECONDS = 3
 _DAY = 24 * 3600
 
 
-def check_all(names: Sequence[str], only: Place | None, unattended: bool = False) -> list[Report]:
-    """One setup that cannot be read does not stop the others."""
+def check_all(
+    names: Sequence[str], only: Place | None, unattended: bool = False, deep: Dialogue | None = None
+) -> list[Report]:
+    """One setup that cannot be read does not stop the others. `deep` is told of the progress of reading every file."""
     reports = []
     for name in names:
         try:
-            reports.append(history.record(_check(store.load(name), only, unattended), is_whole=not only))
+            reports.append(history.record(_check(store.load(name), only, unattended, deep), is_whole=not only))
         except Refusal as refusal:
             if not unattended and (len(names) == 1 or name not in store.names()):
                 raise
@@ -47,7 +49,7 @@ def check_all(names: Sequence[str], only: Place | None, unattended: bool = False
     return reports
 
 
-def _check(setup: Setup, only: Place | None, unattended: bool) -> Report:
+def _check(setup: Setup, only: Place | None, unattended: bool, deep: Dialogue | None) -> Report:
     if setup.fleet:
         from bootstrap.engine.fleet import checking
 
@@ -64,7 +66,8 @@ def _check(setup: Setup, only: Place | None, unattended: bool) -> Report:
             session.log_in(leave_no_trace=True, may_trust=False)
             if session.host is None:
                 session.login_finding = structs.replace(session.login_finding, status="unknown")
-        return Report(setup=setup.name, results=_source_changes(setup) + Survey(session).results())
+        survey, session.dialogue = Survey(session), deep or session.dialogue
+        return Report(setup=setup.name, results=_source_changes(setup) + proving.verified(survey, bool(deep)).results())
     finally:
         session.access.close(keep_open=False, keep_folders=False)
 
@@ -80,7 +83,7 @@ def overdue_check(session: Session, minutes: int, undone: Collection[str] = ()) 
             session.only_looks, session.places = True, ("laptop", "remote")
             if undone:
                 session.refresh_laptop()
-            survey = Survey(session)
+            survey = proving.verified(Survey(session), everything=False)
             left_out = _with_consequences(undone, survey)
             results = [each for each in _source_changes(session.setup) + survey.results() if each.id not in left_out]
             return history.record(Report(setup=session.setup.name, results=results), is_whole=not undone)

@@ -3,14 +3,17 @@
 from bootstrap.engine.results import Command, Report, Result
 from bootstrap.engine.session import Session
 from bootstrap.features import modules, pods, starter, workloads
+from bootstrap.features.context import Context
 from bootstrap.formats import quoting
 
 _SHOWN = 3
 
 
 def report(session: Session, results: list[Result]) -> Report:
-    context, name = session.context(), session.setup.name
+    context, name = session.project_context(), session.setup.name
     in_order = {result.id for result in results if result.status == "ok"}
+    if context.project:
+        return Report(setup=name, results=results, next_commands=_for_project(context, in_order))
     is_remote = not session.answers.is_local and session.host is not None
     folder = context.work_folder if "home.directory" in in_order else context.host.home
     editor = next((each for each in context.laptop.editors if each.program), None)
@@ -42,4 +45,15 @@ def report(session: Session, results: list[Result]) -> Report:
         notes.append("Windows's ssh cannot share a connection, so each of VS Code's will ask for the second factor.")
     if "starter.train.sh" in in_order:
         notes += [f"Scripts to submit jobs are in {starter.folder(context)}.", workloads.which_environment(context)]
+    if is_remote and session.answers.holds("python"):
+        notes.append(f"To send a project and build its environment, run in its folder: labstrap sync {name}")
     return Report(setup=name, results=results, notes=notes, next_commands=commands[:_SHOWN], copy_command=copy)
+
+
+def _for_project(context: Context, in_order: set[str]) -> list[Command]:
+    commands = []
+    if context.id("modules.activation") in in_order:
+        commands.append(Command(modules.activation_command(context), "on the host: use its environment"))
+    if context.answers.holds("scheduler"):
+        commands.append(Command(f"labstrap job {context.name} --test", "from its folder here: import it in a job"))
+    return [*commands, Command(f"labstrap code {context.name}", "from its folder here: open it in the editor")]

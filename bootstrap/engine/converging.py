@@ -1,6 +1,7 @@
 """`setup`: preview, confirm, apply in stages, and observe again."""
 
 import os
+from collections.abc import Sequence
 
 from msgspec import structs
 
@@ -13,17 +14,22 @@ from bootstrap.engine import (
     learning,
     login_failures,
     person_steps,
+    proving,
     store,
     takeback,
 )
 from bootstrap.engine.changing import Change, changing
 from bootstrap.engine.doctor import chain
-from bootstrap.engine.journal import Inputs
-from bootstrap.engine.results import Preview, Report
+from bootstrap.engine.journal import Inputs, Step
+from bootstrap.engine.results import Preview, Report, Result
 from bootstrap.engine.session import Session
 from bootstrap.engine.stages import Stages, ready
 from bootstrap.engine.survey import Survey
 from bootstrap.resources.base import Finding, Resource
+from bootstrap.resources.environment import Environment
+from bootstrap.resources.pod_env import PodEnv
+from bootstrap.resources.prefix import Prefix
+from bootstrap.resources.repository import Repository
 from bootstrap.transport.host import HostLost, SshHost
 
 # One step can open the way for others, as a folder's mode does for its content.
@@ -35,10 +41,18 @@ def preview(session: Session, lock: store.Lock, notes: list[str]) -> Preview:
         return _Converger(change, None, notes, dry_run=True).first_preview()
 
 
-def converge(session: Session, lock: store.Lock, earlier: Inputs | None, notes: list[str]) -> Report:
-    """`earlier` is the profile and answers that the setup was saved with."""
+def converge(
+    session: Session, lock: store.Lock, earlier: Inputs | None, notes: list[str], done: Sequence[Step] = ()
+) -> Report:
+    """`earlier` is the profile and answers that the setup was saved with. `done` are steps that this run has taken."""
     with changing(session, lock, dry_run=False) as change:
-        return _Converger(change, earlier, notes, dry_run=False).run()
+        return _Converger(change, earlier, notes, dry_run=False).run(done)
+
+
+def _shown(resource: Resource) -> str:
+    """What a preview has covered. A project's files show only after the clone, so they get a preview of their own."""
+    found = resource.source.found if isinstance(resource, Environment | PodEnv) and resource.source else None
+    return f"{resource.id} {found.stamp}" if found else resource.id
 
 
 class _Converger:
@@ -55,24 +69,31 @@ class _Converger:
         # The key is made first, so that it can be installed in the one login.
         self.login_is_due = "remote" in session.places and session.host is None
         self.survey = self._first_survey()
-        self.dropped = dropping.plan(self.survey)
+        self.dropped = [] if session.only_project else dropping.plan(self.survey)
 
     def first_preview(self) -> Preview:
         results = self.survey.results() + dropping.results(self.session, self.dropped)
+        if self.session.only_project:
+            return self._preview(self.survey.actionable(), results, self.notes)
         return Preview(setup=self.session.setup.name, results=results, notes=self.notes, assumed=self.login_is_due)
 
-    def run(self) -> Report:
+    def _preview(self, due: list[Resource], results: list[Result], notes: list[str]) -> Preview:
+        replaces = any(self.survey.findings[each.id].intrusive for each in due if not isinstance(each, Prefix | PodEnv))
+        is_routine = self.session.only_project and not replaces
+        return Preview(setup=self.session.setup.name, results=results, notes=notes, is_routine=is_routine)
+
+    def run(self, done: Sequence[Step]) -> Report:
         self._make_offers()
         session, survey = self.session, self.survey
-        previewed = {each.id for each in survey.actionable() if each.place == "laptop" or not self.login_is_due}
-        assumed = {each.id for each in survey.actionable()} - previewed
+        previewed = {_shown(each) for each in survey.actionable() if each.place == "laptop" or not self.login_is_due}
+        assumed = set(map(_shown, survey.actionable())) - previewed
         if survey.actionable() or any(each.item for each in self.dropped):
             session.dialogue.require_confirmation(self.first_preview())
         touched = [*survey.actionable(), *(each.step.resource for each in self.dropped if each.item)]
         if any(each.place == "remote" for each in touched):
             self.change.require_host()
         self.change.begin()
-        store.save(session.setup)
+        self.stages.record(list(done))
         if dropping.carry_out(session, self.stages, self.dropped):
             self._look_again()
         for _ in range(_MAX_ROUNDS):
@@ -126,11 +147,14 @@ class _Converger:
             session.setup.groups_never_gained = session.setup.host_facts.gained_groups
         try:
             if session.host and learning.learn(session, session.host, survey):
-                return Survey(session, self.stages.attempts)
+                survey = Survey(session, self.stages.attempts)
+            is_thorough = session.host and not (self.dry_run or session.only_project)
+            if is_thorough and proving.import_packages(survey):
+                survey = Survey(session, self.stages.attempts)
         except HostLost as error:
             session.lose_host(error)
             return Survey(session, self.stages.attempts)
-        return survey
+        return proving.verified(survey, everything=False)
 
     def _make_offers(self) -> None:
         session = self.session
@@ -153,12 +177,10 @@ class _Converger:
         due = ready([each for each in survey.actionable() if each.place == "laptop" or not self.login_is_due], survey)
         if not due and not self.login_is_due:
             return False
-        surprises = [each for each in due if each.id not in previewed and self._needs_consent(each, assumed)]
-        previewed.update(each.id for each in surprises)
+        surprises = [each for each in due if _shown(each) not in previewed and self._needs_consent(each, assumed)]
+        previewed.update(map(_shown, surprises))
         results = [session.result(each, survey.findings[each.id]) for each in surprises]
-        if surprises and not session.dialogue.confirm(
-            Preview(setup=session.setup.name, results=results, notes=["This shows only now."])
-        ):
+        if surprises and not session.dialogue.confirm(self._preview(surprises, results, ["This shows only now."])):
             self.stages.decline(surprises)
         elif any(each.place == "remote" for each in due) and not self.change.hold_host():
             session.host = None
@@ -176,10 +198,21 @@ class _Converger:
             self.survey = self._survey_host()
         else:
             self._look_again()
+            if any(isinstance(each, Repository) for each in due):
+                self._search_for_project()
         return True
 
+    def _search_for_project(self) -> None:
+        """Its files may ask for a Python that was not looked for yet."""
+        try:
+            if self.session.host and learning.search_pythons(self.session, self.session.host, self.survey):
+                self._look_again()
+        except HostLost as error:
+            self.session.lose_host(error)
+            self._look_again()
+
     def _needs_consent(self, resource: Resource, assumed: set[str]) -> bool:
-        is_foreseen = resource.id in assumed or (resource.place == "laptop" and resource.id.startswith("ssh."))
+        is_foreseen = _shown(resource) in assumed or (resource.place == "laptop" and resource.id.startswith("ssh."))
         return self.survey.findings[resource.id].intrusive or not is_foreseen
 
     def _prove_key(self) -> None:

@@ -40,6 +40,14 @@ class Dialogue:
         """For what --yes must not decide."""
         return False
 
+    def allows(self, question: str) -> bool:
+        """For what --yes may decide."""
+        return False
+
+    def waits_for(self, request: str, question: str) -> bool:
+        """Show what the person must do elsewhere. Returns whether they say that it is done."""
+        return False
+
     def secret(self, prompt: str) -> str | None:
         return None
 

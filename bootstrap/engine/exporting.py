@@ -15,8 +15,9 @@ from bootstrap.engine.session import Observation, Session
 from bootstrap.engine.store import Setup
 from bootstrap.errors import Refusal
 from bootstrap.features.wanted import wanted
-from bootstrap.resources.base import Resource
+from bootstrap.resources.base import Resource, View
 from bootstrap.resources.command import Command
+from bootstrap.resources.environment import Environment
 from bootstrap.resources.permissions import Permissions
 from bootstrap.resources.program import Program
 
@@ -89,6 +90,13 @@ def export(setup: Setup, folder: Path) -> list[str]:
     return list(left_out)
 
 
+def _can_travel(resource: Resource, view: View) -> bool:
+    """Not a file of the laptop's that refers to its folders, or that may hold a secret."""
+    source = resource.source if isinstance(resource, Environment) else None
+    is_tied = source and source.on_laptop and (not source.texts or (source.project and source.project.local))
+    return resource.is_ready_to_apply(view) and not is_tied
+
+
 def _name(session: Session) -> str:
     return session.host_label.replace(":", "-")
 
@@ -113,7 +121,7 @@ def _steps(session: Session, left_out: dict[str, None]) -> list[dict[str, Any]]:
             continue
         view = observation.view(resource)
         is_clients = isinstance(resource, Command) and not (isinstance(resource, Program) and resource.urls)
-        if is_clients or not resource.is_ready_to_apply(view) or set(resource.needs) & set(left_out):
+        if is_clients or not _can_travel(resource, view) or set(resource.needs) & set(left_out):
             left_out[resource.id] = None
             continue
         item = {key: value for key, value in resource.item(view).items() if key != "expected"}

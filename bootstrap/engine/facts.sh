@@ -12,7 +12,7 @@ echo "platform=${system:-$(uname -s)}-$(uname -m)"
 for name in /usr/bin/python3 python3 python3.14 python3.13 python3.12 python3.11 python3.10 python3.9 python3.8; do
   found=$(command -v "$name") && [ -x "$found" ] && echo "python=$(readlink -f "$found" || echo "$found")"
 done
-for tool in git quota docker podman zsh; do
+for tool in git rsync quota docker podman zsh; do
   command -v $tool >/dev/null && echo "tool=$tool"
 done
 echo "kubeconfig=${KUBECONFIG-}"
@@ -20,6 +20,9 @@ echo "docker_config=${DOCKER_CONFIG-}"
 for conda in "${CONDA_EXE-}" "$(command -v conda)" "$HOME"/miniforge3/bin/conda "$HOME"/mambaforge/bin/conda \
   "$HOME"/miniconda3/bin/conda "$HOME"/anaconda3/bin/conda /opt/conda/bin/conda; do
   [ -x "$conda" ] && echo "conda=${conda%/*/conda}" && break
+done
+for pixi in "$(command -v pixi)" "$HOME"/.pixi/bin/pixi; do
+  [ -x "$pixi" ] && echo "pixi=$pixi" && break
 done
 for file in .bash_profile .bash_login .profile .tcshrc .cshrc; do
   [ -e "$HOME/$file" ] && echo "startup=$file"

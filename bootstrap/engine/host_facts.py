@@ -6,8 +6,12 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from bootstrap.facts import UNIDENTIFIED, Clients, HostFacts, Interpreter, processor_name
-from bootstrap.transport.queries import Ask
+from msgspec import structs
+
+from bootstrap.facts import UNIDENTIFIED, Choices, Clients, HostFacts, Interpreter, processor_name
+from bootstrap.formats import projects
+from bootstrap.resources.project_source import fetched
+from bootstrap.transport.queries import Ask, Output
 
 FACTS = Ask(Path(__file__).with_name("facts.sh").read_text(), touches="the facts")
 
@@ -40,6 +44,8 @@ def parse(text: str, noise: str, earlier: HostFacts, is_local: bool) -> HostFact
         pythons=list(dict.fromkeys(pythons)),
         searched_pythons=earlier.searched_pythons,
         conda=one("conda"),
+        pixi=one("pixi"),
+        projects=earlier.projects,
         gid=next(iter(_groups(one("session"))), -1),
         clients=Clients(
             processor=processor_name(one("platform").rpartition("-")[2]),
@@ -52,6 +58,15 @@ def parse(text: str, noise: str, earlier: HostFacts, is_local: bool) -> HostFact
         lmod=one("lmod"),
         startup_noise=noise,
     )
+
+
+def with_projects(facts: HostFacts, folders: dict[str, Choices], answers: dict[str, object]) -> HostFacts:
+    """What was last seen of a folder stands while it is away, so that its environment is not taken for another."""
+    found = {path: facts.projects[path] for path in folders if path in facts.projects}
+    for path, answer in answers.items():
+        if isinstance(answer, Output) and (texts := fetched(answer.text)) is not None:
+            found[path] = projects.read(texts, folders[path]).project
+    return structs.replace(facts, projects=found)
 
 
 def _version(path: str) -> tuple[int, int] | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct, structs
 
+from bootstrap.features.context import Synced
 from bootstrap.files.disk import ABSENT
 from bootstrap.profiles.answers import Layer
 from bootstrap.profiles.schema import Pinned
@@ -26,9 +27,11 @@ class Inputs(Struct, frozen=True, kw_only=True):
     pinned: Pinned
     given: Layer = {}
     discovered: Layer = {}
+    # By name.
+    projects: dict[str, Synced] = {}
 
     def differs_from(self, other: "Inputs") -> bool:
-        return (self.pinned.profile, self.given) != (other.pinned.profile, other.given)
+        return (self.pinned.profile, self.given, self.projects) != (other.pinned.profile, other.given, other.projects)
 
 
 class Run(Struct, kw_only=True, omit_defaults=True):

@@ -2,7 +2,6 @@
 
 import os
 import platform
-import re
 import shutil
 import sys
 
@@ -14,21 +13,21 @@ from bootstrap.engine.editors import editors
 from bootstrap.engine.route import Router, socket_folder
 from bootstrap.engine.store import Setup
 from bootstrap.errors import Refusal
-from bootstrap.facts import Clients, LaptopFacts, processor_name
-from bootstrap.features.python import ENVIRONMENT
-from bootstrap.formats import diffs, ssh_keys
+from bootstrap.facts import Choices, Clients, LaptopFacts, LaptopProject, Project, processor_name
+from bootstrap.features import project
+from bootstrap.files.disk import digest
+from bootstrap.formats import projects, ssh_keys
 from bootstrap.formats.text import decode
 from bootstrap.profiles.answers import Answers
 from bootstrap.resources.credential_store import CredentialStore
 from bootstrap.resources.environment import Environment
 from bootstrap.resources.extension import Extension
 from bootstrap.resources.kube_config import KubeConfig
+from bootstrap.resources.pod_env import PodEnv
 from bootstrap.resources.ssh_key import public_key_of
 from bootstrap.transport import laptop
 from bootstrap.transport.queries import Look
 from bootstrap.transport.user_config import BrokenConfig, UserConfig
-
-_MAX_INCLUDE_DEPTH = 3
 
 
 def laptop_facts(setup: Setup, answers: Answers) -> LaptopFacts:
@@ -38,7 +37,7 @@ def laptop_facts(setup: Setup, answers: Answers) -> LaptopFacts:
         system=sys.platform,
         uid=-1 if locations.is_native_windows() else os.getuid(),
         held=held.read_text() if held.exists() else None,
-        env_text=_env_text(setup, answers),
+        project=_project(setup, answers),
         shell=os.environ.get("SHELL") or "bash",
         python=sys.executable,
         clients=_clients(setup) if answers.text("kube_place") else Clients(),
@@ -96,25 +95,33 @@ def _clients(setup: Setup) -> Clients:
     )
 
 
-def _env_text(setup: Setup, answers: Answers) -> str | None:
+def _project(setup: Setup, answers: Answers) -> LaptopProject | None:
     """What `env_file` holds on the laptop, or last held."""
     path = locations.expand(answers.text("env_file") or ".", locations.home())
-    text = _with_includes(path, depth=0) if path.startswith("/") else None
-    if text and diffs.mask(text) != text:
-        raise Refusal(f"{path} seems to hold a password or token", next_step="Move that to pip's config on the host.")
-    settled = setup.settled.get(ENVIRONMENT)
-    if text is None and isinstance(settled, Environment) and settled.env_file and path.endswith(settled.env_file):
-        return settled.env_text
-    return text
-
-
-def _with_includes(path: str, depth: int) -> str | None:
-    """Only one file goes to the host, so those that it reads with -r are put into it."""
-    entry = laptop.look(Look(path, read=True))
-
-    def included(line: re.Match[str]) -> str:
-        return _with_includes(os.path.join(os.path.dirname(path), line[1]), depth + 1) or line[0]
-
-    if entry.kind != "file" or depth > _MAX_INCLUDE_DEPTH:
+    if not path.startswith("/") or setup.fleet:
         return None
-    return re.sub(r"(?m)^(?:-r|--requirement)[ =]*(\S+) *$", included, decode(entry.content))
+    (folder, name), choices = os.path.split(path), project.for_file(project.choices(answers))
+    if os.path.isfile(path):
+        return LaptopProject(folder, *read_project(folder, choices))
+    for settled in (each for each in setup.settled.values() if isinstance(each, Environment | PodEnv)):
+        source = settled.source
+        if source and source.project and source.texts and (source.on_laptop, source.choices.file) == (folder, name):
+            return LaptopProject(folder, source.project, source.texts)
+        if isinstance(settled, Environment) and settled.env_text and path.endswith(settled.env_file):
+            texts = {name: settled.env_text}
+            return LaptopProject(folder, projects.read(texts, choices).project, texts)
+    return None
+
+
+def read_project(folder: str, choices: Choices) -> tuple[Project, dict[str, str]]:
+    """Of a folder on the laptop, with the texts that it rests on."""
+    texts, due, tried = dict[str, str](), projects.to_fetch(choices), set[str]()
+    while due:
+        for name in due:
+            if (entry := laptop.look(Look(os.path.join(folder, name), read=True))).kind == "file":
+                texts[name] = digest(entry.content) if name.endswith(".lock") else decode(entry.content)
+            elif name.endswith(".lock") and entry.problem and not entry.absent:
+                texts[name] = str(os.path.getmtime(os.path.join(folder, name)))
+        found, tried = projects.read(texts, choices).project, tried | set(due)
+        due = [name for name in found.reads if name not in tried]
+    return found, {name: text for name, text in texts.items() if name in (found.file, *found.reads)}

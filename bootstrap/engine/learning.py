@@ -1,6 +1,7 @@
 """What `setup` finds out by running programs on the host, which a check never does."""
 
 import re
+from dataclasses import replace
 
 from msgspec import structs
 
@@ -14,7 +15,7 @@ from bootstrap.transport.host import Host
 
 def learn(session: Session, host: Host, survey: Survey) -> bool:
     """Returns whether anything new is known."""
-    return _look_up_answers(session, host) | _search_pythons(session, host, survey)
+    return _look_up_answers(session, host) | search_pythons(session, host, survey)
 
 
 def _look_up_answers(session: Session, host: Host) -> bool:
@@ -45,16 +46,16 @@ def _look_up_answers(session: Session, host: Host) -> bool:
     return bool(found)
 
 
-def _search_pythons(session: Session, host: Host, survey: Survey) -> bool:
-    facts, context = session.setup.host_facts, session.context()
+def search_pythons(session: Session, host: Host, survey: Survey) -> bool:
+    facts, context = session.setup.host_facts, session.project_context()
     if context.profile.python.only_in_pods:
         return False
     on_path = structs.replace(facts, searched_pythons=[])
     site_modules = python.site_modules(context)
-    needs_a_base = session.answers.text("python") == "venv" and not site_modules
-    if on_path.python_for_ansible() and (not needs_a_base or on_path.python(session.answers.text("python_version"))):
+    needs_a_base = python.tool(context) == "venv" and not site_modules
+    if on_path.python_for_ansible() and (not needs_a_base or python.base_interpreter(replace(context, host=on_path))):
         return False
-    environment = survey.findings.get(python.ENVIRONMENT)
+    environment = survey.findings.get(context.id(python.ENVIRONMENT))
     if not any(each.place == "remote" for each in survey.actionable()) and (
         not environment or environment.status == "ok"
     ):

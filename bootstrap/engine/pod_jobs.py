@@ -3,15 +3,26 @@
 import secrets
 import shlex
 import time
+from collections.abc import Callable
 
 from bootstrap.engine import acting
 from bootstrap.engine.access import Unreachable
 from bootstrap.engine.session import Session
-from bootstrap.engine.submitting import Job, not_accepted, note_test_output, run_on_host
+from bootstrap.engine.submitting import (
+    Job,
+    import_test,
+    logged_in,
+    not_accepted,
+    note_test_output,
+    require_proof,
+    run_on_host,
+)
 from bootstrap.errors import Refusal, Stopped
-from bootstrap.features import desks, job_limits, pods, workloads, workplace
+from bootstrap.features import desks, job_limits, pod_envs, pods, project, python, workloads, workplace
 from bootstrap.features.job_limits import Request
 from bootstrap.resources.base import Finding
+from bootstrap.transport.guard import guarded
+from bootstrap.transport.hands import ThisMachine
 from bootstrap.transport.host import HostLost
 from bootstrap.transport.queries import Output
 
@@ -33,8 +44,16 @@ def choose_workspace(session: Session, named: str | None, preferred: str | None 
 class PodJob:
     """With no command it is the test job."""
 
-    def __init__(self, session: Session, request: Request, command: list[str] | None, workspace: str | None) -> None:
-        self.session, self.context = session, session.context()
+    def __init__(
+        self,
+        session: Session,
+        request: Request,
+        command: list[str] | None,
+        workspace: str | None,
+        is_bare: bool = False,
+    ) -> None:
+        """A bare one runs outside the project's environment."""
+        self.session, self.context, self.is_bare = session, session.project_context(), is_bare
         self.request, self.command = request, command
         self.is_runai = session.answers.text("scheduler") == "runai"
         self.name = f"{pods.label(request.name)[:40]}-{secrets.token_hex(3)}"
@@ -68,19 +87,35 @@ class PodJob:
                 self._run(f"{self._environment()}\n{job.cancel}")
         return job
 
-    def _follow(self, job: Job, pod: str, minutes: int) -> None:
+    def run_to_its_end(self, minutes: int, meanwhile: Callable[[], None]) -> None:
+        """The workload is deleted afterwards, also if labstrap is killed."""
+        desk = logged_in(self.session) if desks.desks(self.context)[0].place == "remote" else ThisMachine()
+        ending = f"{self._environment()}\n{workloads.delete_verb(self.context, False)} {self.name}"
+        with guarded(desk, ending):
+            if (said := self._run(self.script())).status:
+                raise not_accepted("the pod", said.text)
+            self._wait(f"{self.name}-0-0", minutes, meanwhile)
+
+    def _wait(self, pod: str, minutes: int, meanwhile: Callable[[], None] | None = None) -> str:
+        """Returns how it ended."""
         kubectl, began = f"{self._environment()}\n{self._kubectl()} --request-timeout 20s", time.monotonic()
         get_phase = f"{kubectl} get pod {pod} -o 'jsonpath={{.status.phase}}' 2>/dev/null"
         while (phase := self._run(get_phase).text.strip()) not in ("Succeeded", "Failed"):
-            self.session.dialogue.progress(
-                f"Waiting for job {job.id} ({phase.lower() or 'submitted'}); Ctrl-C deletes it"
-            )
+            if meanwhile and phase == "Running":
+                meanwhile()
+            else:
+                waiting = f"Waiting for job {self.name} ({phase.lower() or 'submitted'}); Ctrl-C deletes it"
+                self.session.dialogue.progress(waiting)
             if time.monotonic() - began > minutes * 60:
                 next_step = "Try again when the cluster has room, or with a longer --wait."
                 raise Unreachable(
-                    Finding("unknown", f"job {job.id} was deleted after {minutes} minute(s): {phase}", next_step)
+                    Finding("unknown", f"job {self.name} was deleted after {minutes} minute(s): {phase}", next_step)
                 )
             time.sleep(min(1 + (time.monotonic() - began) / 10, 10))
+        return phase
+
+    def _follow(self, job: Job, pod: str, minutes: int) -> None:
+        phase, kubectl = self._wait(pod, minutes), f"{self._environment()}\n{self._kubectl()} --request-timeout 20s"
         # The termination message stays readable where logs are not.
         said = self._run(
             f"{kubectl} get pod {pod} -o 'jsonpath={{.status.containerStatuses[0].state.terminated.message}}'"
@@ -90,8 +125,9 @@ class PodJob:
             lines = (said or self._run(f"{kubectl} logs {pod}").text).strip().splitlines()[-6:]
             raise Stopped(f"job {job.id} failed:", *lines, next_step=f"Run: labstrap check {self.context.name}")
         job.gpus = job.gpus.replace("void", "")
+        require_proof(self.session, job, said)
 
-    def _words(self, python: str, must_write: str) -> list[str]:
+    def _words(self, interpreter: str, must_write: str) -> list[str]:
         if self.command:
             return self.command
         proof = (
@@ -99,7 +135,18 @@ class PodJob:
             if must_write
             else ""
         )
-        return ["sh", "-c", f"exec >/dev/termination-log 2>&1; {proof}{_REPORT.format(python=python)}"]
+        lines = [
+            f"exec >/dev/termination-log 2>&1; {proof}{_REPORT.format(python=interpreter)}",
+            import_test(self.session),
+        ]
+        return ["sh", "-c", "\n".join(filter(None, lines))]
+
+    def _entering(self) -> list[str]:
+        """The words that put a command in the project's environment on the share."""
+        environment = "" if self.is_bare else workloads.project_environment(self.context)
+        if environment and self.context.id(pod_envs.ON_SHARE) not in self.session.setup.settled:
+            raise Refusal("the project's environment has not been built yet", next_step=f"Run: {self.session.again}")
+        return ["sh", f"{environment}/.labstrap-run"] if environment else []
 
     def _for_runai(self) -> str:
         context, request = self.context, self.request
@@ -120,6 +167,7 @@ class PodJob:
             *workloads.submit_options(context, request),
             *workloads.before_command(context),
             *limit,
+            *self._entering(),
             *self._words("python3", shlex.quote(folder) if folder else ""),
         ]
         return f"{self._environment()}\n{shlex.join(words)}\n"
@@ -130,8 +178,11 @@ class PodJob:
             raise Refusal("--interactive is for Run:AI", next_step="Run your launch script on the login node.")
         words = self._words("python", '"$HOME"')
         if answers.holds("python"):
-            activation = f'. "$HOME/.venvs/{answers.text("env_name")}/bin/activate"'
+            activation = f'. "$HOME/.venvs/{python.env_folder_name(self.context)}/bin/activate"'
             words = ["bash", "-c", f'{activation} && exec "$@"', "job", *words]
+        if self.context.project:
+            folder = pods.seen_in_pod(self.context, self.workspace, project.folder(self.context))
+            words = ["sh", "-c", 'cd "$0" && exec "$@"', folder, *words]
         launch = pods.launch(self.context, self.workspace, self.request, f"-N {self.name} -B -- {shlex.join(words)}")
         return f"{launch}\n"
 

@@ -61,6 +61,7 @@ class Draft:
         inputs = Inputs(pinned=self.pinned, given=self.given, discovered=self.discovered())
         if self.saved is None:
             return Setup(name=self.name, inputs=inputs)
+        inputs = structs.replace(inputs, projects=self.saved.inputs.projects)
         setup, earlier = structs.replace(self.saved, inputs=inputs), self.saved.answers()
         if moving.follow_answers(setup, earlier):
             self.notes.append(f"The setup moves; what it did on {earlier.text('host')} stays there.")

@@ -3,7 +3,7 @@
 import sys
 
 from bootstrap.errors import Refusal
-from bootstrap.facts import Hop, HostFacts, LaptopFacts
+from bootstrap.facts import Hop, HostFacts, LaptopFacts, LaptopProject, Project
 from bootstrap.features.context import Context
 from bootstrap.features.wanted import wanted
 from bootstrap.profiles.answers import Answers, Layer
@@ -36,7 +36,7 @@ def rehearse(pinned: Pinned, given: Layer) -> list[str]:
     # A required answer that the lab has emptied is the member's to give.
     instead = {key: default if default and "{{" not in default else examples[key] for key, default in blanked.items()}
     hop = Hop(alias="example", hostname="example", user="example", port=22, socket="/s/s", known_hosts="", known_as="")
-    laptop = LaptopFacts(home="/laptop", system=sys.platform, route=[hop], env_text="")
+    laptop = LaptopFacts(home="/laptop", system=sys.platform, route=[hop], project=LaptopProject("/", Project(), {}))
     answered = Answers(pinned, {"key": "~/.ssh/key", **examples}, given | instead)
     wanted(Context("example", answered, laptop, HostFacts()))
     return [key for key in asked if key in answered.applicable() and (key != "host" or "cluster" not in asked)]

@@ -67,6 +67,8 @@ class Preview(Struct, kw_only=True):
     # The host's part is what a new account would need, since there has been no login yet.
     assumed: bool = False
     is_fleet: bool = False
+    # It is what `sync` was called for, and replaces nothing of the person's.
+    is_routine: bool = False
 
 
 class Command(Struct, frozen=True):

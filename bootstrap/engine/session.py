@@ -16,16 +16,18 @@ from bootstrap.engine.results import Result
 from bootstrap.engine.sharing import Neighbours
 from bootstrap.engine.store import Setup
 from bootstrap.errors import Refusal
+from bootstrap.features import project
 from bootstrap.features.context import Context
 from bootstrap.formats import diffs
 from bootstrap.resources.base import Finding, Place, Resource, View
 from bootstrap.resources.conda import CondaBase
 from bootstrap.resources.notice import Notice
+from bootstrap.resources.project_source import fetching
 from bootstrap.transport.host import Host, HostLost, LocalHost
 from bootstrap.transport.queries import NoAnswer, Output
 
 LOGIN = "ssh.login"
-_MAX_TRIPS = 4
+_MAX_TRIPS = 9
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Observation:
             interactive=session.dialogue.interactive,
             only_looks=session.only_looks,
             command=session.command,
+            proved_faults=session.proved_faults,
         )
 
     def refresh_laptop(self) -> None:
@@ -84,6 +87,9 @@ class Session:
         self.dialogue = dialogue
         # Until a command says otherwise, no client may renew a token and no secret is read.
         self.only_looks = True
+        self.proved_faults: dict[str, dict[str, str]] = {}
+        # The synced project that the command is about, and whether it looks at nothing else.
+        self.project, self.only_project = "", False
         if locations.is_native_windows():
             if only == "remote" or setup.answers().is_local:
                 raise Refusal("on Windows, the host's part needs WSL", next_step=locations.GET_WSL)
@@ -101,7 +107,7 @@ class Session:
                 setup.trusted_keys[each.known_as] = self.laptop.trusted_keys[each.known_as] = key
         private = (each for each in setup.settled.values() if isinstance(each, CondaBase))
         # The interpreter of labstrap's own installation, for a host that has none.
-        self.private_python = next((each.for_ansible() for each in private), None)
+        self.private_python = next(filter(None, (each.for_ansible() for each in private)), None)
         hop = self.laptop.route[-1] if self.laptop.route else None
         setup.login = f"{hop.user}@{hop.hostname}:{hop.port}" if hop else "local"
         setup.socket = hop.socket if hop else ""
@@ -109,9 +115,12 @@ class Session:
             self._reached(LocalHost() if self.answers.is_local else self.access.open_master())
 
     def context(self) -> Context:
-        return Context(
-            self.setup.name, self.answers, self.laptop, self.setup.host_facts, self.setup.closed_steps, self.only_looks
-        )
+        setup = self.setup
+        facts, synced = setup.host_facts, setup.inputs.projects
+        return Context(setup.name, self.answers, self.laptop, facts, setup.closed_steps, self.only_looks, synced=synced)
+
+    def project_context(self) -> Context:
+        return self.context().of_project(self.project) if self.project else self.context()
 
     @property
     def again(self) -> str:
@@ -194,14 +203,15 @@ class Session:
         for _ in range(_MAX_TRIPS):
             facts = self.setup.host_facts
             resources = resources_of() if facts.known else []
-            queries = [
-                query for query in [host_facts.FACTS, *observing.queries_of(resources, "remote")] if query not in seen
-            ]
-            if not queries:
+            folders = project.on_host(context) if facts.known and not (context := self.context()).lab else {}
+            fetches = {path: fetching(path, choices, facts.projects.get(path)) for path, choices in folders.items()}
+            wanted = [host_facts.FACTS, *fetches.values(), *observing.queries_of(resources, "remote")]
+            if not (queries := [query for query in wanted if query not in seen]):
                 break
             answers, noise = observing.on_host(host, queries, facts, resources)
             seen |= answers
-            said = answers.get(host_facts.FACTS)
+            said, found = answers.get(host_facts.FACTS), {path: seen[query] for path, query in fetches.items()}
+            self.setup.host_facts = facts = host_facts.with_projects(facts, folders, found) if facts.known else facts
             if isinstance(said, Output):
                 self.setup.host_facts = host_facts.parse(said.text, noise, facts, self.answers.is_local)
             if not self.setup.host_facts.known:

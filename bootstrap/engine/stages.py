@@ -14,7 +14,12 @@ from bootstrap.files.items import DONE, Outcome
 from bootstrap.resources.base import Finding, Resource, Trace
 from bootstrap.resources.command import Command
 from bootstrap.resources.conda import CondaBase
+from bootstrap.resources.pod_env import PodEnv
+from bootstrap.resources.prefix import Prefix
+from bootstrap.resources.repository import Repository
 from bootstrap.transport.host import HostLost
+
+_BUILDS = (Prefix, Repository)
 
 
 def now() -> str:
@@ -29,6 +34,8 @@ class Stages:
         self.changed: set[str] = set()
         self.notes: dict[str, str] = {}
         self._failed: set[str] = set()
+        # Of the builds, which explain their own failures.
+        self._setbacks: dict[str, Finding] = {}
         self._earlier = earlier
         self._actor = Actor(session)
         self._run: Run | None = None
@@ -89,10 +96,12 @@ class Stages:
             return False
 
     def _apply_stage(self, survey: Survey, stage: list[Resource]) -> None:
-        steps = self.begin(survey, stage)
+        steps, view = self.begin(survey, stage), survey.observation.view
         try:
             outcomes = [
-                self._actor.act(each, survey.observation.view(each)) for each in stage if isinstance(each, Command)
+                self._build(survey, each) if isinstance(each, PodEnv) else self._actor.act(each, view(each))
+                for each in stage
+                if isinstance(each, Command)
             ]
             if not outcomes:
                 outcomes = (self._on_laptop if stage[0].place == "laptop" else self._on_host)(survey, stage)
@@ -120,7 +129,8 @@ class Stages:
             outcome = answered.get(resource.id) or Outcome(resource.id, "held" if is_held else "changed")
             if outcome.status not in DONE:
                 self._failed.add(resource.id)
-                self.attempts[resource.id] = applying.setback(resource, view(resource), outcome)
+                explained = self._setbacks.get(resource.id)
+                self.attempts[resource.id] = explained or applying.setback(resource, view(resource), outcome)
                 continue
             self.changed.add(resource.id)
             self.attempts[resource.id] = Finding("drift", "", cause="failed")
@@ -147,9 +157,42 @@ class Stages:
         return outcomes
 
     def _on_host(self, survey: Survey, stage: list[Resource]) -> list[Outcome]:
+        """Builds run by themselves, to show their progress. The rest waits for them, to go in one run of Ansible."""
         assert self.session.host is not None
-        work, refused = self.work(survey, stage)
-        return refused + applying.on_host(self.session, self.session.host, work, before_python=stage[0].access)
+        outcomes, pending = list[Outcome](), list(stage)
+        while pending:
+            undone, waiting = {each.id for each in outcomes if each.status not in DONE}, {each.id for each in pending}
+            builds: list[Resource] = [each for each in pending if isinstance(each, _BUILDS)]
+            if turn := [each for each in pending if undone.intersection(each.needs)]:
+                outcomes += [Outcome(each.id, "held") for each in turn]
+            elif turn := [each for each in builds if not waiting.intersection(each.needs)][:1]:
+                outcomes.append(self._build(survey, turn[0]))
+            else:
+                later = {each.id for each in builds}
+                for each in pending:
+                    later.update([each.id] if later.intersection(each.needs) else [])
+                turn = [each for each in pending if each.id not in later]
+                work, refused = self.work(survey, turn)
+                outcomes += refused + applying.on_host(self.session, self.session.host, work, stage[0].access)
+            pending = [each for each in pending if each.id not in {done.id for done in turn}]
+        return outcomes
+
+    def _build(self, survey: Survey, resource: Resource) -> Outcome:
+        from bootstrap.engine import building, cloning, pod_building, proving
+
+        session, view = self.session, survey.observation.view(resource)
+        assert session.host
+        if isinstance(resource, Repository):
+            setback = cloning.clone(session, session.host, resource, view)
+        elif isinstance(resource, PodEnv):
+            setback = pod_building.build(session, session.host, resource, view)
+        else:
+            setback = building.build(session, session.host, resource, view)
+        if setback:
+            self._setbacks[resource.id] = setback
+        else:
+            proving.note_mended(session, resource.id)
+        return Outcome(resource.id, "failed" if setback else "changed")
 
     def work(self, survey: Survey, stage: list[Resource]) -> tuple[list[Work], list[Outcome]]:
         """What to hand over, and the outcomes of those that turn out to be left alone."""

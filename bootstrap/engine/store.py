@@ -156,6 +156,8 @@ def forget(name: str) -> None:
         locations.setups_directory() / f"{name}.json",
         history_file(name),
         held_file(name),
+        damaged_file(name),
+        *sent_folder(name).glob("*"),
         *job_entry_files(name),
     ):
         path.unlink(missing_ok=True)
@@ -170,6 +172,16 @@ def job_entry_files(name: str) -> tuple[Path, Path]:
 def held_file(name: str) -> Path:
     """It is there while `code` or `tunnel` may have left a job or pod running, and holds the pod's workspace."""
     return locations.state_directory() / "held" / name
+
+
+def damaged_file(name: str) -> Path:
+    """The ids of the environments in which `check --deep` has found damage."""
+    return locations.state_directory() / "damaged" / f"{name}.json"
+
+
+def sent_folder(name: str) -> Path:
+    """What `sync` remembers of each folder, to spare it reading every file."""
+    return locations.state_directory() / "sent" / name
 
 
 def history_file(name: str) -> Path:

@@ -11,10 +11,14 @@ from msgspec import Struct
 
 from bootstrap.engine.access import Unreachable
 from bootstrap.engine.session import Session
+from bootstrap.engine.survey import Survey
 from bootstrap.errors import Refusal, Stopped
-from bootstrap.features import git, job_scripts, python
+from bootstrap.features import job_scripts, pod_envs, project, python
 from bootstrap.features.job_limits import Request
+from bootstrap.resources import inspection
 from bootstrap.resources.base import Finding
+from bootstrap.resources.environment import Environment
+from bootstrap.resources.pod_env import PodEnv
 from bootstrap.transport.host import Host, HostLost
 from bootstrap.transport.queries import Output
 
@@ -48,6 +52,7 @@ class Job(Struct, kw_only=True):
     node: str = ""
     environment: str = ""
     gpus: str = ""
+    imported: list[str] = []
 
 
 def not_accepted(what: str, said: str) -> Stopped:
@@ -58,6 +63,36 @@ def not_accepted(what: str, said: str) -> Stopped:
 def note_test_output(job: Job, output: str) -> None:
     found = dict(re.findall(r"^(node|python|gpus)=(.*)$", output, re.MULTILINE))
     job.node, job.environment, job.gpus = found.get("node", ""), found.get("python", ""), found.get("gpus", "")
+    job.imported = " ".join(re.findall(r"(?m)^imported=(.*)$", output)).split()
+
+
+def import_test(session: Session) -> str:
+    """The test job's line that imports the packages of the active environment; empty if it has none to import."""
+    roots = [root for each in environments(session) for root in each.roots()]
+    return inspection.command("python", "test", list(dict.fromkeys(roots))) if roots else ""
+
+
+def environments(session: Session) -> list[Environment | PodEnv]:
+    """Those that jobs run in."""
+    context = session.project_context()
+    in_pods = context.answers.holds("scheduler=runai|launcher")
+    found = pod_envs.resources(context) if in_pods else python.resources(context)
+    return [each for each in found if isinstance(each, Environment | PodEnv)]
+
+
+def require_proof(session: Session, job: Job, output: str) -> None:
+    """A test passes only if the packages import, and are those that the project's files ask for now."""
+    problems = re.findall(r"(?m)^broken=(.*)$", output)
+    if import_test(session) and "imported=" not in output:
+        problems += output.strip().splitlines()[-4:]
+    if not problems and session.host and (ids := [each.id for each in environments(session)]):
+        findings = Survey(session).findings
+        problems = [
+            findings[each].detail for each in ids if each in findings and findings[each].status in ("drift", "waiting")
+        ]
+    if problems:
+        problem = f"job {job.id} ran on {job.node}, but its environment is not ready:"
+        raise Stopped(problem, *problems, next_step=f"Run: {session.again}")
 
 
 def script(session: Session, request: Request, command: list[str] | None) -> str:
@@ -69,7 +104,8 @@ def script(session: Session, request: Request, command: list[str] | None) -> str
         raise Refusal(
             "the setup has not logged in yet", next_step=f"Finish it first: labstrap setup {session.setup.name}"
         )
-    text = job_scripts.render(session.context(), request, [shlex.join(command)] if command else [_TEST])
+    body = [shlex.join(command)] if command else [_TEST, *filter(None, [import_test(session)])]
+    text = job_scripts.render(session.project_context(), request, body)
     # A trap, so that a failed `module load` ends the wait too.
     return text if command else text.replace("\n\n", f"\n\ntrap 'echo {_ENDED}' EXIT\n", 1)
 
@@ -78,8 +114,8 @@ def submit(session: Session, request: Request, text: str, folder: str | None) ->
     scheduler, rules = _SCHEDULERS[session.answers.text("scheduler")], session.answers.profile.jobs
     if request.gpus and (advice := rules.no_gpus_from.get(session.answers.text("host"))):
         raise Refusal(f"GPU jobs cannot be submitted from {session.answers.text('host')}", next_step=advice)
-    context = session.context()
-    usual = git.clone_path(context) or context.work_folder
+    context = session.project_context()
+    usual = project.folder(context) or context.work_folder
     place = (
         f'"${{{rules.submit_from}:?}}"'
         if rules.submit_from and not folder
@@ -100,13 +136,14 @@ def follow_test(session: Session, job: Job, minutes: int) -> None:
     with _cancelled_unless_ended(session, job):
         output = _wait(session, job, minutes)
     note_test_output(job, output)
-    wanted = real = python.env_path(session.context())
+    wanted = real = python.env_path(session.project_context())
     if wanted and job.environment != wanted:
         real = _run(session, f"cd {shlex.quote(wanted)} && pwd -P").strip()
     if not job.node or (wanted and job.environment not in (wanted, real)):
         lines = [line for line in output.splitlines() if line.strip() and line != _ENDED][-6:] or ["it left no output"]
         problem = f"job {job.id} did not run in your environment. From {job.output}:"
         raise Stopped(problem, *lines, next_step=f"Run: labstrap check {session.setup.name}")
+    require_proof(session, job, output)
     _run(session, f"rm -f {shlex.quote(job.output)}")
 
 

@@ -1,6 +1,7 @@
 """The one comparison behind preview, apply and check."""
 
 from collections.abc import Collection, Mapping
+from typing import Self
 
 from msgspec import structs
 
@@ -20,11 +21,18 @@ class Survey:
         self._wanted: tuple[object, Wanted] | None = None
         self.observation = session.observe(self._resources, assume)
         self.resources = self.observation.resources
+        self.attempts = attempts or {}
+        self.judged_again()
+
+    def judged_again(self) -> Self:
+        """From what was seen already."""
         self.findings: dict[str, Finding] = {}
         for resource in self.resources:
-            self.findings[resource.id] = self._finding(resource, attempts or {})
-        for base in (each for each in self.resources if isinstance(each, CondaBase)):
-            session.private_python = base.for_ansible() if self.findings[base.id].status == "ok" else None
+            self.findings[resource.id] = self._finding(resource, self.attempts)
+        if bases := [each for each in self.resources if isinstance(each, CondaBase)]:
+            usable = (each.for_ansible() for each in bases if self.findings[each.id].status == "ok")
+            self.session.private_python = next(filter(None, usable), None)
+        return self
 
     def wanted(self) -> Wanted:
         facts = self.session.setup.host_facts
@@ -39,7 +47,7 @@ class Survey:
         session, results = self.session, []
         for place in session.places:
             results += session.login_result() if place == "remote" else []
-            for resource in (each for each in self.wanted().resources if each.place == place):
+            for resource in (each for each in self._in_scope() if each.place == place):
                 finding = self.findings.get(resource.id, Finding("skipped", "left alone through skip"))
                 if note := (notes or {}).get(resource.id):
                     finding = structs.replace(finding, status="warning", detail=f"{finding.detail}; {note}")
@@ -47,7 +55,16 @@ class Survey:
         return results
 
     def _resources(self) -> list[Resource]:
-        return [each for each in self.wanted().resources if each.id not in self.wanted().skipped]
+        return [each for each in self._in_scope() if each.id not in self.wanted().skipped]
+
+    def _in_scope(self) -> list[Resource]:
+        resources = self.wanted().resources
+        if not self.session.only_project:
+            return resources
+        ids = {each.id for each in resources if each.id.startswith(f"projects.{self.session.project}.")}
+        for resource in reversed(resources):
+            ids.update(resource.needs if resource.id in ids else ())
+        return [each for each in resources if each.id in ids]
 
     def _finding(self, resource: Resource, attempts: Mapping[str, Finding]) -> Finding:
         finding = self.observation.blind_spot(resource) or resource.compare(self.observation.view(resource))

@@ -2,14 +2,23 @@
 
 import datetime
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+
+from msgspec import Struct
 
 from bootstrap import locations
 from bootstrap.facts import HostFacts, LaptopFacts
 from bootstrap.formats.member import Member
-from bootstrap.profiles.answers import Answers
+from bootstrap.profiles.answers import Answers, Layer
 from bootstrap.profiles.schema import Profile
 from bootstrap.resources.base import Place
+
+
+class Synced(Struct, frozen=True):
+    """A project that `sync` has sent: its folder on the laptop, and the answers that it has of its own."""
+
+    folder: str
+    answers: Layer = {}
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,22 @@ class Context:
     only_looks: bool = True
     # Set for an admin's machine.
     lab: Lab | None = None
+    synced: Mapping[str, Synced] = field(default_factory=dict)
+    # The synced project that it is about; empty for the setup itself.
+    project: str = ""
+
+    def of_project(self, name: str) -> "Context":
+        """A project has the setup's answers, but for those that speak of the setup's own environment."""
+        own: Layer = dict.fromkeys(("repo", "packages", "env_file", "extras", "groups", "pixi_env"), "")
+        answers = self.answers.changed(own | self.synced[name].answers | {"env_name": name})
+        return replace(self, answers=answers, project=name)
+
+    def projects(self) -> list["Context"]:
+        return [self.of_project(name) for name in self.synced]
+
+    def id(self, usual: str) -> str:
+        """The id of a resource that each project has for itself."""
+        return f"projects.{self.project}.{usual.partition('.')[2]}" if self.project else usual
 
     @property
     def again(self) -> str:

@@ -27,7 +27,7 @@ def resources(context: Context) -> Iterator[Resource]:
     yield _packages(context)
     yield from _mounts(context)
     yield from _group_and_homes(context)
-    has_conda = python.uses_conda(context)
+    has_conda = context.answers.text("python") == "conda"
     if has_conda:
         reason = "conda for everyone, from conda-forge only"
         yield python.conda_base(

@@ -1,5 +1,6 @@
 """One command that activates the environment: a personal modulefile, or a file to source where there is no Lmod."""
 
+import os
 from collections.abc import Iterator
 
 from bootstrap.features import python, shell_startup, software
@@ -11,6 +12,33 @@ from bootstrap.resources.file import File, stamp
 
 # Packages such as compilers and GDAL set their variables in these scripts.
 _CONDA_HOOKS = 'for hook in $(ls {folder} 2>/dev/null | grep "[.]sh$"); do . {folder}/"$hook"; done'
+_VARIABLES_IN_LUA = """local folder = {folder}
+if isDir(folder) then
+  for name in lfs.dir(folder) do
+    local file = name:match("^[%a_][%w_]*$") and io.open(folder .. "/" .. name)
+    if file then
+      local value = file:read("*a")
+      file:close()
+      if name == "PATH" then prepend_path(name, value) else pushenv(name, value) end
+    end
+  end
+end"""
+_VARIABLES_IN_FISH = """for name in (command ls {folder} 2>/dev/null)
+  set -l value (cat {folder}/$name | string collect)
+  if test $name = PATH; set -gx PATH (string split : $value) $PATH; else; set -gx $name "$value"; end
+end"""
+_VARIABLES_IN_CSH = """set labstrap_folder = {folder}
+foreach name (`ls $labstrap_folder:q`)
+  set labstrap_value = "`cat $labstrap_folder:q/$name`"
+  if ($name == PATH) set labstrap_value = "${{labstrap_value}}:$PATH"
+  setenv $name "$labstrap_value"
+end"""
+# What makes `conda activate` work, by Lmod's name for the kind of shell.
+_CONDA_FUNCTION = {
+    "sh": (".", quoting.sh, "etc/profile.d/conda.sh"),
+    "fish": ("source", quoting.fish, "etc/fish/conf.d/conda.fish"),
+    "csh": ("source", quoting.csh, "etc/profile.d/conda.csh"),
+}
 
 
 def activation_command(context: Context) -> str:
@@ -45,10 +73,10 @@ def resources(context: Context) -> Iterator[Resource]:
     yield from parts
     if environment:
         yield Activation(
-            id="modules.activation",
+            id=context.id("modules.activation"),
             place="remote",
             reason="Proof that one command activates the environment",
-            needs=(python.ENVIRONMENT, *(part.id for part in parts)),
+            needs=(context.id(python.ENVIRONMENT), *(part.id for part in parts)),
             shell=context.host.shell,
             command=activation_command(context),
             python=f"{environment}/bin/python",
@@ -61,7 +89,18 @@ def _settings(context: Context) -> tuple[dict[str, str], list[str]]:
     if not python.uses_conda(context):
         return {"VIRTUAL_ENV": environment}, [f"{environment}/bin"]
     variables = {"CONDA_PREFIX": environment, "CONDA_DEFAULT_ENV": context.answers.text("env_name"), "CONDA_SHLVL": "1"}
+    if python.tool(context) == "pixi":
+        return variables, [os.path.dirname(python.pixi_program(context)), f"{environment}/bin"]
     return variables, [f"{python.conda_prefix(context)}/condabin", f"{environment}/bin"]
+
+
+def _conda_function(context: Context, dialect: str) -> str:
+    verb, quote, file = _CONDA_FUNCTION[dialect]
+    return f"{verb} {quote(f'{python.conda_prefix(context)}/{file}')}"
+
+
+def _variables_folder(context: Context) -> str:
+    return f"{python.env_path(context)}/.labstrap-variables"
 
 
 def _hooks(context: Context, kind: str) -> str:
@@ -76,18 +115,24 @@ def _modulefile(context: Context) -> Resource:
         *(f'setenv("{variable}", {quoting.lua(value)})' for variable, value in variables.items()),
         *(f'prepend_path("PATH", {quoting.lua(path)})' for path in paths),
     ]
-    if python.uses_conda(context):
+    if python.files(context).has_variables:
+        lines.append(_VARIABLES_IN_LUA.format(folder=quoting.lua(_variables_folder(context))))
+    if python.tool(context) == "conda":
+        lines.append(f'prepend_path("CONDA_ENVS_PATH", {quoting.lua(os.path.dirname(python.env_path(context)))})')
+        for dialect in _CONDA_FUNCTION:
+            command = f'execute{{cmd={quoting.lua(_conda_function(context, dialect))}, modeA={{"load"}}}}'
+            lines.append(f'if myShellType() == "{dialect}" then {command} end')
         modes = {"load": "activate", "unload": "deactivate"}
         hooks = (
             f'  execute{{cmd={quoting.lua(_hooks(context, kind))}, modeA={{"{mode}"}}}}' for mode, kind in modes.items()
         )
         lines += ['if myShellType() == "sh" then', *hooks, "end"]
     return File(
-        id="modules.modulefile",
+        id=context.id("modules.modulefile"),
         place="remote",
         reason=f"The modulefile behind `module load {name}`",
         path=context.path(f"~/modulefiles/{name}.lua"),
-        needs=(python.ENVIRONMENT,),
+        needs=(context.id(python.ENVIRONMENT),),
         content=stamp(context.name, "--") + "".join(f"{line}\n" for line in lines),
     )
 
@@ -106,16 +151,22 @@ def _lines(context: Context, dialect: str) -> list[str]:
     }[dialect]
     lines = [assign.format(name, quote(value)) for name, value in variables.items()]
     lines += [prepend.format(quote(path)) for path in paths]
-    return lines + ([_hooks(context, "activate")] if dialect == "sh" and python.uses_conda(context) else [])
+    if python.files(context).has_variables:
+        template = {"fish": _VARIABLES_IN_FISH, "csh": _VARIABLES_IN_CSH}.get(dialect)
+        folder = quote(_variables_folder(context))
+        lines.append(template.format(folder=folder) if template else python.variables_in_sh(context))
+    if python.tool(context) == "conda":
+        lines += [_conda_function(context, dialect), *([_hooks(context, "activate")] if dialect == "sh" else [])]
+    return lines
 
 
 def _script(context: Context) -> Resource:
     dialect = shell_startup.dialect(context)
     return File(
-        id="modules.script",
+        id=context.id("modules.script"),
         place="remote",
         reason="A file that activates the environment, as the host has no Lmod",
         path=context.path(_script_path(context, dialect)),
-        needs=(python.ENVIRONMENT,),
+        needs=(context.id(python.ENVIRONMENT),),
         content=stamp(context.name) + "".join(f"{line}\n" for line in _lines(context, dialect)),
     )

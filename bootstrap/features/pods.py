@@ -1,6 +1,7 @@
 """A site where all work happens in pods that its launcher starts, one home for each workspace."""
 
 import math
+import posixpath
 import re
 import shlex
 from collections.abc import Iterator
@@ -9,25 +10,10 @@ from bootstrap.errors import Refusal
 from bootstrap.features import job_limits
 from bootstrap.features.context import Context
 from bootstrap.features.job_limits import Request
-from bootstrap.files.disk import digest
 from bootstrap.formats import sizes
 from bootstrap.resources.base import Resource
 from bootstrap.resources.file import File, stamp
-from bootstrap.resources.pods import IdlePods, PodEnv, PodHome
-
-# --system-site-packages keeps what the image brings, such as a PyTorch that fits its CUDA.
-_IN_POD = """#!/bin/sh
-{stamp}# It runs in a pod, never on the login node.
-set -e
-env=$HOME/.venvs/{name}
-rm -f "$env/.labstrap-stamp"
-python3 -m venv --system-site-packages "$env"
-cd "$env"
-{install}bin/python -c 'import ipykernel' 2>/dev/null || bin/python -m pip install ipykernel
-"$env/bin/python" -m ipykernel install --user --name {name} --display-name "Python ({name})"
-ls -d lib/*/site-packages/*.dist-info >.labstrap-installed
-echo {version} >.labstrap-stamp
-"""
+from bootstrap.resources.pods import IdlePods, PodHome
 
 
 def workspaces(context: Context) -> list[str]:
@@ -71,40 +57,25 @@ def path_in_pod(context: Context, workspace: str, name: str) -> str:
     return f"{context.profile.pods.home}/{context.user}/{'private/' if workspace else ''}{name}"
 
 
+def seen_in_pod(context: Context, workspace: str, path: str) -> str:
+    """Of a path in the home on the login node."""
+    return path_in_pod(context, workspace, posixpath.relpath(path, context.host.home))
+
+
+def home_pattern(context: Context, workspace: str) -> str:
+    """Where the login node sees a pod's home, as a pattern for the shell."""
+    root = context.profile.pods.workspaces
+    return f"{root}/{shlex.quote(workspace)}/home/{shlex.quote(context.user)}" if workspace else '"$HOME"'
+
+
 def resources(context: Context) -> Iterator[Resource]:
     spaces = workspaces(context)
     if len(set(map(label, spaces))) < len(spaces):
         raise Refusal("workspaces: two of them would get the same pod name")
-    if spaces and context.answers.holds("python"):
-        yield File(
-            id="pods.env_script",
-            place="remote",
-            reason="What a pod runs to make your environment",
-            path=context.path(f"~/{_env_script(context)}"),
-            content=_env_text(context)[0],
-            mode=0o755,
-        )
     for workspace in spaces:
         yield from _for_workspace(context, workspace)
     if spaces:
         yield IdlePods(id="pods.idle", place="remote", reason="Pods that may have been forgotten")
-
-
-def _env_script(context: Context) -> str:
-    return f".labstrap-{context.name}-env.sh"
-
-
-def _env_text(context: Context) -> tuple[str, str]:
-    answers = context.answers
-    lines = [*answers.items("packages"), *(context.laptop.env_text or "").splitlines()]
-    version = digest(repr((lines, answers.text("image"))).encode())[:16]
-    install = (
-        f"printf '%s\\n' {shlex.join(lines)} | bin/python -m pip install --disable-pip-version-check -r /dev/stdin\n"
-    )
-    text = _IN_POD.format(
-        stamp=stamp(context.name), name=answers.text("env_name"), install=install if lines else "", version=version
-    )
-    return text, version
 
 
 def _for_workspace(context: Context, workspace: str) -> Iterator[Resource]:
@@ -127,21 +98,11 @@ def _for_workspace(context: Context, workspace: str) -> Iterator[Resource]:
         content=f"#!/bin/bash -l\n{stamp(context.name)}{advice}{command}\n",
         mode=0o755,
     )
-    root = context.profile.pods.workspaces
-    home = f"{root}/{shlex.quote(workspace)}/home/{shlex.quote(context.user)}" if workspace else '"$HOME"'
-    if answers.holds("python"):
-        script = shlex.quote(path_in_pod(context, workspace, _env_script(context)))
-        yield PodEnv(
-            id=f"pods.env.{name}",
-            place="remote",
-            reason=f"Your Python environment and Jupyter kernel{f' in {workspace}' if workspace else ''}",
-            needs=("pods.env_script",),
-            home_pattern=home,
-            name=answers.text("env_name"),
-            stamp=_env_text(context)[1],
-            launch=launch(context, workspace, Request("env"), f"-f {script}"),
-        )
     quota = sizes.megabytes(answers.text("home_quota"))
     yield PodHome(
-        id=f"pods.home.{name}", place="remote", reason="Room in the pod's home", home_pattern=home, megabytes=quota
+        id=f"pods.home.{name}",
+        place="remote",
+        reason="Room in the pod's home",
+        home_pattern=home_pattern(context, workspace),
+        megabytes=quota,
     )

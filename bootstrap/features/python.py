@@ -1,36 +1,77 @@
-"""The member's Python environment, and what it rests on."""
+"""A Python environment, and what it rests on: the member's own, or that of a synced project."""
 
 import json
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec import structs
+
 from bootstrap import locations
-from bootstrap.errors import Refusal
-from bootstrap.features import downloads, git, storage
+from bootstrap.facts import Interpreter, Project
+from bootstrap.features import downloads, project, storage
 from bootstrap.features.context import Context
 from bootstrap.features.search_paths import require_searchable
-from bootstrap.formats import env_files, requirements
+from bootstrap.formats import projects, quoting, requirements
+from bootstrap.profiles.schema import Download
 from bootstrap.resources.base import Resource
-from bootstrap.resources.conda import CondaBase, CondaEnv
+from bootstrap.resources.conda import USUAL_PYTHON, CondaBase, CondaEnv, PixiEnv
+from bootstrap.resources.environment import Environment
 from bootstrap.resources.ground import Ground
+from bootstrap.resources.imports import Imports
 from bootstrap.resources.kernel import Kernel
+from bootstrap.resources.project_source import Source
 from bootstrap.resources.python_env import PythonEnv
 from bootstrap.transport.login_shell import loading
 
-ENVIRONMENT, CONDA, INTERPRETER = "python.env", "python.conda", "python.interpreter"
+ENVIRONMENT, IMPORTS = "python.env", "python.imports"
+CONDA, PIXI, INTERPRETER = "python.conda", "python.pixi", "python.interpreter"
 # The least that each takes, in megabytes and files, downloads included.
 _CONDA_ROOM, _PYTHON_ROOM, _VENV_ROOM, _PACKAGES_ROOM = (700, 25_000), (400, 12_000), (20, 1_500), (100, 5_000)
+_PIXI_ROOM = (200, 1_000)
+_PRIVATE_VERSIONS = (USUAL_PYTHON, "3.13", "3.11", "3.10", "3.9", "3.8", "3.14", "3.7")
 _BRINGS_A_KERNEL = {"ipykernel", "jupyter", "jupyterlab", "notebook"}
+_VARIABLES = """for file in {folder}/*; do
+  [ -f "$file" ] || continue
+  case ${{file##*/}} in PATH) PATH=$(cat "$file"):$PATH ;; *) export "${{file##*/}}=$(cat "$file")" ;; esac
+done"""
+
+
+def files(context: Context) -> Project:
+    """What the project's files ask for. With none, that is nothing."""
+    source = project.source(context) if context.answers.holds("python") else None
+    return (source.found if source and not is_left_to_pods(context) else None) or Project()
+
+
+def is_left_to_pods(context: Context) -> bool:
+    """Where jobs are pods, a project is built in one. A file that the answers name is built on the host as well."""
+    is_named = context.answers.holds("env_file") and not context.project
+    return context.answers.text("scheduler") == "runai" and context.answers.holds("pvc") and not is_named
+
+
+def tool(context: Context) -> str:
+    """venv, conda or pixi. The project's files decide before the answer does."""
+    found = files(context)
+    return (
+        found.format
+        if found.uses_conda and not project.choices(context.answers).no_conda
+        else context.answers.text("python")
+    )
 
 
 def uses_conda(context: Context) -> bool:
-    return context.answers.text("python") == "conda"
+    return tool(context) in ("conda", "pixi")
+
+
+def env_folder_name(context: Context) -> str:
+    """A project's cannot meet an environment that the member has made by hand."""
+    return f"project-{context.project}" if context.project else context.answers.text("env_name")
 
 
 def env_path(context: Context) -> str:
     """Empty if no environment is wanted."""
-    is_wanted = context.answers.holds("python") and not context.profile.python.only_in_pods
-    return f"{_folder(context)}/{context.answers.text('env_name')}" if is_wanted else ""
+    is_in_pods = context.profile.python.only_in_pods or (context.project and is_left_to_pods(context))
+    is_wanted = context.answers.holds("python") and not is_in_pods
+    return f"{_folder(context)}/{env_folder_name(context)}" if is_wanted else ""
 
 
 def conda_prefix(context: Context) -> str:
@@ -39,24 +80,86 @@ def conda_prefix(context: Context) -> str:
     return found if found and not found.endswith("/.conda-base") else f"{_folder(context)}/.conda-base"
 
 
+def pixi_program(context: Context) -> str:
+    found = context.host.pixi
+    return found if found and "/.pixi-base/" not in found else f"{_folder(context)}/.pixi-base/bin/pixi"
+
+
+def version(context: Context, found: Project | None = None) -> str:
+    """The answer's, unless the project rules that out; else the one that the project names. It may be empty."""
+    found, answered = found or files(context), context.answers.text("python_version")
+    if found.format == "pixi":
+        return ""
+    allowed = requirements.from_conda(found.python).removeprefix("python") if found.uses_conda else found.python
+    if answered and (requirements.allows_python(allowed, answered) or (site_modules(context) and not found.uses_conda)):
+        return answered
+    return ""
+
+
+def base_interpreter(context: Context) -> Interpreter | None:
+    """Of those that the host has, the one for a venv."""
+    found, host = files(context), context.host
+    if wanted := version(context):
+        return host.python(wanted)
+    if found.pinned_python and (context.answers.holds("private_python") or host.python(found.pinned_python)):
+        return host.python(found.pinned_python)
+    candidates = (host.python(".".join(map(str, each.version))) for each in (*host.pythons, *host.searched_pythons))
+    recent = (each for each in candidates if each and each.version >= (3, 8))
+    return next((each for each in recent if requirements.allows_python(found.python, f"3.{each.version[1]}")), None)
+
+
 def modules(context: Context) -> tuple[str, ...]:
     """What must be loaded before the environment is built or used."""
-    answers, base = context.answers, site_modules(context)
-    if not base and not uses_conda(context) and (found := context.host.python(answers.text("python_version"))):
+    base = site_modules(context)
+    if not base and not uses_conda(context) and (found := base_interpreter(context)):
         base = found.module.split()
-    return tuple(dict.fromkeys([*base, *answers.items("modules")]))
+    return tuple(dict.fromkeys([*base, *context.answers.items("modules")]))
+
+
+def site_modules(context: Context) -> list[str]:
+    return [] if uses_conda(context) else [*filter(None, map(context.answers.filled, context.profile.python.modules))]
+
+
+def variables_in_sh(context: Context) -> str:
+    """Sets what the project's files say that activation sets; empty if that is nothing."""
+    folder = quoting.sh(f"{env_path(context)}/.labstrap-variables")
+    return _VARIABLES.format(folder=folder) if files(context).has_variables else ""
 
 
 def resources(context: Context) -> Iterator[Resource]:
     if not env_path(context):
         return
     require_searchable("envs" if context.answers.text("envs") else "homes", env_path(context))
-    yield from _conda(context) if uses_conda(context) else _venv(context)
+    *bases, environment = {"conda": _conda, "pixi": _pixi}.get(tool(context), _venv)(context)
+    assert isinstance(environment, Environment)
+    yield from (*bases, environment)
+    if environment.packages or environment.project:
+        yield Imports(
+            id=context.id(IMPORTS),
+            place="remote",
+            reason="Proof that the packages import",
+            needs=(environment.id,),
+            environment=environment.path,
+            modules=environment.loaded_modules(),
+            roots=tuple(environment.roots()),
+        )
     yield _kernel(context)
 
 
-def site_modules(context: Context) -> list[str]:
-    return [] if uses_conda(context) else [*filter(None, map(context.answers.filled, context.profile.python.modules))]
+def conda_base(context: Context, **keys: Any) -> CondaBase:
+    build = pinned(context, "micromamba")
+    urls = downloads.urls(context, build.url, build.mirror_paths) if build.url else ()
+    if mirror := context.answers.text("conda_mirror"):
+        # The archive is the channel's own, so it can be had where GitHub is closed.
+        urls = (*(f"{mirror}/{path}" for path in build.mirror_paths), *urls)
+    return CondaBase(place="remote", channel=_channel(context), urls=urls, sha256=build.sha256, **keys)
+
+
+def pinned(context: Context, program: str) -> Download:
+    """The build for the host's processor; an empty one if there is none."""
+    platform = context.host.platform
+    builds = {} if platform.startswith("darwin") else context.profile.downloads.get(program, {})
+    return builds.get(platform.rpartition("-")[2], Download())
 
 
 def _folder(context: Context) -> str:
@@ -69,7 +172,8 @@ def _folder(context: Context) -> str:
         locations.lies_in(context.member_folder, context.path(each)) for each in unfit
     ):
         return f"{context.member_folder}/envs/{context.host.platform}"
-    return context.path("~/.conda/envs" if uses_conda(context) else "~/.venvs")
+    # By the answer, so that a project's new file cannot move an environment.
+    return context.path("~/.conda/envs" if context.answers.text("python") == "conda" else "~/.venvs")
 
 
 def _ground(context: Context, room: tuple[int, int], *, for_conda: bool) -> Ground:
@@ -77,88 +181,90 @@ def _ground(context: Context, room: tuple[int, int], *, for_conda: bool) -> Grou
 
 
 def _common(context: Context, *needs: str) -> dict[str, Any]:
-    answers = context.answers
-    name = answers.text("env_file").rpartition("/./")[2]
-    if env_files.is_for_conda(name) and not uses_conda(context):
-        raise Refusal(f"env_file: {name} is for conda", next_step="Name a requirements.txt, or add --set python=conda.")
-    in_clone = f"{git.clone_path(context)}/{name}" if name and name[0] not in "/~" and answers.text("repo") else ""
-    if name and not in_clone and context.laptop.env_text is None:
-        raise Refusal(f"env_file: {answers.text('env_file')} cannot be read", next_step="Check the path.")
+    has_project = not is_left_to_pods(context)
     return {
-        "id": ENVIRONMENT,
+        "id": context.id(ENVIRONMENT),
         "place": "remote",
-        "reason": "Your Python environment",
+        "reason": f"The Python environment of {context.project}" if context.project else "Your Python environment",
         "path": env_path(context),
-        "needs": (*needs, *([git.CLONE] if in_clone else [])),
-        "version": answers.text("python_version"),
-        "packages": tuple(answers.items("packages")),
-        "env_file": name,
-        "in_clone": in_clone,
-        "env_text": context.laptop.env_text,
+        "needs": (*needs, *(project.needs(context) if has_project else ())),
+        "version": version(context),
+        "packages": tuple(context.answers.items("packages")),
+        "source": _with_notes(context) if has_project else None,
     }
 
 
-def conda_base(context: Context, **keys: Any) -> CondaBase:
-    builds, platform = context.profile.downloads.get("micromamba", {}), context.host.platform
-    build = None if platform.startswith("darwin") else builds.get(platform.rpartition("-")[2])
-    return CondaBase(
-        place="remote",
-        channel=_channel(context),
-        urls=downloads.urls(context, build.url, build.mirror_paths) if build else (),
-        sha256=build.sha256 if build else "",
-        **keys,
-    )
+def _with_notes(context: Context) -> Source | None:
+    """A wish for a Python version that is not followed is named."""
+    source, answered = project.source(context), context.answers.text("python_version")
+    if not (source and (found := source.found)):
+        return source
+    notes = list(found.notes)
+    if answered and not version(context) and context.answers.sources["python_version"] != "default":
+        notes.append(f"the answer python_version is not used, since {found.file} decides that")
+    base = base_interpreter(context)
+    used = version(context) or (f"3.{base.version[1]}" if base else found.pinned_python)
+    if found.pinned_python and not f"{used}.".startswith(f"{found.pinned_python}."):
+        notes.append(f".python-version asks for {found.pinned_python}, and the Python here is {used}")
+    return structs.replace(source, project=structs.replace(found, notes=tuple(notes)))
 
 
 def _channel(context: Context) -> str:
-    return context.answers.text("conda_mirror") or env_files.CHANNEL
+    return context.answers.text("conda_mirror") or projects.CHANNEL
 
 
 def _conda(context: Context) -> Iterator[Resource]:
     prefix = conda_prefix(context)
-    if prefix != context.host.conda or prefix.endswith("/.conda-base"):
+    if prefix.endswith("/.conda-base"):
         room = (_CONDA_ROOM[0] + _PYTHON_ROOM[0], _CONDA_ROOM[1] + _PYTHON_ROOM[1])
-        reason = "conda, from conda-forge only"
-        yield conda_base(
-            context,
-            id=CONDA,
-            reason=reason,
-            path=prefix,
-            packages=("conda",),
-            ground=_ground(context, room, for_conda=True),
-        )
+        ground = _ground(context, room, for_conda=True)
+        yield conda_base(context, id=CONDA, reason="conda itself", path=prefix, packages=("conda",), ground=ground)
     yield CondaEnv(
         **_common(context, CONDA),
         conda=prefix,
         channel=_channel(context),
+        choices=project.choices(context.answers),
         ground=_ground(context, _PYTHON_ROOM, for_conda=True),
     )
 
 
+def _pixi(context: Context) -> Iterator[Resource]:
+    program = pixi_program(context)
+    if program != context.host.pixi or "/.pixi-base/" in program:
+        yield conda_base(
+            context,
+            id=PIXI,
+            reason="pixi itself",
+            path=program.removesuffix("/bin/pixi"),
+            packages=(pinned(context, "pixi").package or "pixi",),
+            ground=_ground(context, _PIXI_ROOM, for_conda=True),
+        )
+    yield PixiEnv(**_common(context, PIXI), pixi=program, ground=_ground(context, _PYTHON_ROOM, for_conda=True))
+
+
 def _venv(context: Context) -> Iterator[Resource]:
-    answers, rules = context.answers, context.profile.python
-    version, found = answers.text("python_version"), context.host.python(answers.text("python_version"))
-    python = found.path if found else ""
+    answers, rules, listed = context.answers, context.profile.python, files(context)
+    python = found.path if (found := base_interpreter(context)) else ""
     if site_modules(context) or not context.host.known:
         python = "python3"
     if not python and answers.holds("private_python"):
-        prefix, reason = f"{_folder(context)}/.python{version}", "A Python of your own, as the host has none that fits"
-        yield conda_base(
-            context,
-            id=INTERPRETER,
-            reason=reason,
-            path=prefix,
-            version=version,
-            ground=_ground(context, _PYTHON_ROOM, for_conda=True),
+        allowed = (
+            each for each in _PRIVATE_VERSIONS if listed.python and requirements.allows_python(listed.python, each)
         )
+        wanted = version(context) or listed.pinned_python or next(allowed, "")
+        prefix, reason = f"{_folder(context)}/.python{wanted}", "A Python of your own, as the host has none that fits"
+        ground = _ground(context, _PYTHON_ROOM, for_conda=True)
+        yield conda_base(context, id=context.id(INTERPRETER), reason=reason, path=prefix, version=wanted, ground=ground)
         python = f"{prefix}/bin/python"
-    has_packages = answers.text("packages") or answers.text("env_file")
+    uv, has_packages = pinned(context, "uv"), answers.text("packages") or listed.file
     yield PythonEnv(
-        **_common(context, INTERPRETER),
+        **_common(context, context.id(INTERPRETER)),
         python=python,
         modules=modules(context),
         tool=rules.tool,
         wheel_lookup=rules.wheel_lookup if answers.text("wheelhouse_only") != "no" else "",
+        uv=uv.package,
+        uv_sha256=uv.sha256,
         ground=_ground(context, _PACKAGES_ROOM if has_packages else _VENV_ROOM, for_conda=False),
     )
 
@@ -166,8 +272,9 @@ def _venv(context: Context) -> Iterator[Resource]:
 def _kernel(context: Context) -> Resource:
     name, environment = context.answers.text("env_name"), env_path(context)
     argv = [f"{environment}/bin/python", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-    if modules(context):
-        argv = ["bash", "-lc", f'{loading(modules(context))} && exec "$@"', "kernel", *argv]
+    first = f"{variables}\n" if (variables := variables_in_sh(context)) else ""
+    if modules(context) or first:
+        argv = ["bash", "-lc", f'{first}{loading(modules(context))} && exec "$@"', "kernel", *argv]
     spec = {
         "argv": argv,
         "display_name": f"Python ({name})",
@@ -175,13 +282,14 @@ def _kernel(context: Context) -> Resource:
         # Jupyter expands variables here, and reads $$ as a dollar sign.
         "env": {"PATH": environment.replace("$", "$$") + "/bin:${PATH}"},
     }
+    listed = (*context.answers.items("packages"), *files(context).requirements, *files(context).conda)
     return Kernel(
-        id="python.kernel",
+        id=context.id("python.kernel"),
         place="remote",
         reason="A Jupyter kernel for the environment",
         path=context.path(f"~/.local/share/jupyter/kernels/{name.lower()}/kernel.json"),
-        needs=(ENVIRONMENT,),
+        needs=(context.id(ENVIRONMENT),),
         content=json.dumps(spec, indent=1) + "\n",
         environment=environment,
-        is_expected=any(requirements.name_of(each) in _BRINGS_A_KERNEL for each in context.answers.items("packages")),
+        is_expected=any(requirements.name_of(each) in _BRINGS_A_KERNEL for each in listed),
     )

@@ -6,9 +6,12 @@ from typing import Any
 
 from bootstrap import locations
 from bootstrap.errors import Refusal
-from bootstrap.features import kube, python, registry
+from bootstrap.features import kube, project, python, registry
 from bootstrap.features.context import Context
 from bootstrap.features.job_limits import Request
+
+# In the member's folder.
+ENVIRONMENTS = "envs/pods"
 
 
 def ids(context: Context) -> tuple[int, int] | None:
@@ -41,9 +44,31 @@ def environment_in_pod(context: Context) -> str:
     return path if python.uses_conda(context) and in_pod(context, path) == path else ""
 
 
+def builds_in_pod(context: Context) -> bool:
+    """Whether it has a project with packages, or one whose files are yet to be seen."""
+    if not (context.answers.holds("scheduler=runai and python") and in_pod(context, context.member_folder)):
+        return False
+    source = project.source(context)
+    is_served = context.answers.holds("env_file") and environment_in_pod(context)
+    return source is not None and (source.project is None or source.found is not None) and not is_served
+
+
+def built_environment(context: Context) -> str:
+    """As a pod sees it."""
+    return in_pod(context, f"{context.member_folder}/{ENVIRONMENTS}/{python.env_folder_name(context)}")
+
+
+def project_environment(context: Context) -> str:
+    """The one that a pod has built from the project's files; empty if there is none."""
+    source = project.source(context) if builds_in_pod(context) else None
+    return built_environment(context) if source and source.found and "pods" not in context.answers.items("skip") else ""
+
+
 def which_environment(context: Context) -> str:
     folder = in_pod(context, context.member_folder)
     where = f"In a pod, your folder is {folder}. " if folder else "Pods do not see your folder on the share. "
+    if built := project_environment(context):
+        return f"{where}`labstrap job` uses your project's environment, as does: sh {built}/.labstrap-run COMMAND"
     if environment_in_pod(context):
         return f"{where}They can use your conda environment, as {environment_in_pod(context)}/bin/python."
     unusable = ", not the environment on the login host, which works only there" if python.env_path(context) else ""
@@ -68,7 +93,7 @@ def submit_options(context: Context, request: Request) -> list[str]:
         "--run-as-gid": str(gid),
         "--node-pools": answers.text("node_pool"),
         "--existing-pvc": _volume(context) if answers.holds("pvc") else "",
-        "--working-dir": home,
+        "--working-dir": in_pod(context, project.folder(context)) if context.project else home,
         # The member's own image has a home, and links its caches to the share.
         "-e": f"HOME={home}" if home and answers.text("image") else "",
     }

@@ -6,7 +6,12 @@ from collections.abc import Collection
 
 _CREDENTIALS = (
     re.compile(r"(://)[^/\s@:]*:[^/\s@]+(?=@)"),
-    re.compile(r"(?i)((?:token|secret|passw(?:or)?d|api_?key|access_?key)\w{0,64}[\"']?\s*[=:]\s*)[\"']?[^\s$`]{4,}"),
+    re.compile(r"(://[^/\s]*/t/)[\w-]{20,}"),
+    # Not a package's version, as in tokenizers==0.15.2.
+    re.compile(
+        r"(?i)((?:token|secret|passw(?:or)?d|api_?key|access_?key)\w{0,64}[\"']?\s*[=:]\s*)"
+        r"(?!=?\s*\d+\.[\d*])[\"']?[^\s$`]{4,}"
+    ),
 )
 
 

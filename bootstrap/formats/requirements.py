@@ -28,19 +28,45 @@ def problem(requirement: str) -> str:
 
 
 def name_of(requirement: str) -> str:
-    return canonical(re.split(r"[^\w.-]", requirement)[0])
+    return canonical(re.split(r"[^\w.-]", requirement.rpartition("::")[2])[0])
+
+
+def from_conda(spec: str) -> str:
+    """As far as pip's notation can say the same; else the bare name."""
+    spec = spec.rpartition("::")[2]
+    if "://" in spec:
+        return spec.rpartition("/")[2].rsplit("-", 2)[0]
+    match = re.fullmatch(r"([\w.-]+)\s*(==|=|)\s*(\d[\w.]*?)\.?\*?(?:[= ]\S*)?", spec)
+    if match and (match[2] or " " in spec):
+        exact = match[2] == "==" and "*" not in spec
+        spec = f"{match[1]}=={match[3]}{'' if exact else '.*'}"
+    return spec if not problem(spec) and "[" not in spec else re.split(r"[^\w.-]", spec)[0]
+
+
+def allows_python(specifier: str, version: str) -> bool:
+    """Whether some release of a version such as 3.11 will do."""
+    if not specifier:
+        return True
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+    minor = ".".join(version.split(".")[:2])
+    try:
+        releases = [f"{minor}.0", f"{minor}.99", *re.findall(rf"\b{re.escape(minor)}\.\d+", specifier)]
+        return any(map(SpecifierSet(specifier).contains, releases))
+    except InvalidSpecifier:
+        # The installer will say what is wrong with it.
+        return True
 
 
 def installed_from(names: list[str]) -> dict[str, str]:
-    """Versions by package, from the names of *.dist-info and *.egg-info folders and of conda-meta/*.json files."""
-    forms = (r"conda-meta/(.+)-([^-]+)-[^-]+\.json", r"([^-]+)-([^-]+).*\.(?:dist|egg)-info")
-    found = (re.fullmatch(form, name) for form in forms for name in names)
+    """Versions by package, from the names of *.dist-info and *.egg-info folders."""
+    found = (re.fullmatch(r"([^-/]+)-([^-]+).*\.(?:dist|egg)-info", name) for name in names)
     return {canonical(match[1]): match[2] for match in found if match}
 
 
 def unmet(requirement: str, installed: dict[str, str]) -> str:
     """Why the requirement is not met; empty if it is."""
-    if _NAME.fullmatch(requirement):
+    if re.fullmatch(r"[\w.-]+", requirement):
         return "" if canonical(requirement) in installed else f"{requirement} is not installed"
     from packaging.requirements import Requirement
     from packaging.version import InvalidVersion
@@ -53,5 +79,6 @@ def unmet(requirement: str, installed: dict[str, str]) -> str:
     try:
         matches = wanted.specifier.contains(version, prereleases=True)
     except InvalidVersion:
-        matches = not wanted.specifier
+        # conda's versions, such as 1.1.1w, are beyond pip's notation.
+        matches = True
     return "" if matches or wanted.marker else f"{wanted.name} is {version}, wanted {wanted.specifier}"

@@ -1,5 +1,6 @@
 """The answers that count, from all the layers that can give one."""
 
+import copy
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -34,6 +35,12 @@ class Answers:
         for key, default in [*defaults.items()] * 3:
             if self.sources[key] == "default" and isinstance(default, str) and "{{" in default:
                 self._values[key] = self.filled(default)
+
+    def changed(self, layer: Mapping[str, Answer]) -> "Answers":
+        """A copy in which these are given as well. Defaults that refer to them stay as they are."""
+        other = copy.copy(self)
+        other._values, other.sources = self._values | dict(layer), self.sources | dict.fromkeys(layer, "you")
+        return other
 
     def text(self, key: str) -> str:
         value = self._values.get(key, "")

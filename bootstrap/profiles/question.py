@@ -41,6 +41,7 @@ AnswerType = Literal[
     "date",
     "folder_or_none",
     "system_packages",
+    "channels",
 ]
 
 

@@ -91,6 +91,8 @@ class PythonRules(Section, frozen=True, kw_only=True):
     tool: Literal["venv", "virtualenv"] = "venv"
     # The command that lists a package if the site's wheelhouse has it.
     wheel_lookup: str = ""
+    # The site's reason against uv. pip then installs, and a uv.lock is not used.
+    no_uv: str = ""
     # No Python process may run on the login host.
     only_in_pods: bool = False
 
@@ -178,9 +180,17 @@ class Image(Section, frozen=True, kw_only=True):
 
 class Download(Section, frozen=True, kw_only=True):
     url: str = ""
+    # Instead of `url`: a package and its version, for the host's own index or channel.
+    package: str = ""
     sha256: str = ""
     # Where else a mirror may keep it, beside the path and the file name of `url`.
     mirror_paths: list[str] = []
+
+
+class GitHost(Section, frozen=True, kw_only=True):
+    fingerprints: list[str] = []
+    # Where a member pastes a public key.
+    keys_page: str = ""
 
 
 class Program(Section, frozen=True, kw_only=True):
@@ -269,6 +279,8 @@ class Profile(Section, frozen=True, kw_only=True):
     # By program, then by processor.
     downloads: dict[str, dict[str, Download]] = {}
     programs: dict[str, Program] = {}
+    # By host name.
+    git_hosts: dict[str, GitHost] = {}
     pods: Pods = Pods()
     machine: Machine = Machine()
     clusters: dict[str, Cluster] = {}

@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable
 
 from bootstrap.errors import did_you_mean
-from bootstrap.formats import dates, diffs, requirements, sizes, ssh_config
+from bootstrap.formats import dates, diffs, projects, requirements, sizes, ssh_config
 from bootstrap.profiles.question import Answer, Question
 
-LIST_TYPES = ("list", "packages", "caches", "modules", "names", "system_packages")
+LIST_TYPES = ("list", "packages", "caches", "modules", "names", "system_packages", "channels")
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _LONGEST = 4096
@@ -146,18 +146,27 @@ def _laptop_path(value: str, folder: str) -> str:
 
 def _env_file(value: str, folder: str) -> str:
     """A relative path may be in the repository or in `folder`, so it becomes FOLDER/./PATH, which names both."""
-    if not value.lower().endswith((".txt", ".in", ".yml", ".yaml")):
-        raise ValueError(f"'{value}' is neither a requirements.txt nor an environment.yml")
+    if value.lower() == "none":
+        return "none"
+    if not projects.is_known(value):
+        files = "requirements.txt, environment.yml, pyproject.toml, uv.lock, pixi.toml or pixi.lock"
+        raise ValueError(f"'{value}' is not a {files}")
     return value if value.startswith(("/", "~/")) or not folder else f"{folder}/./{os.path.normpath(value)}"
 
 
 def _package(value: str) -> str:
-    if diffs.mask(value) != value:
+    if re.search(r"://[^/\s@:]*:[^/\s@]+@|[?&]\w*token=", value):
         raise ValueError("a package's address must not hold a password or token")
-    value = re.sub(r"^([\w.-]+)=(\d[\d.]*\d|\d)$", r"\1==\2.*", value)  # conda's way of writing it
-    if problem := requirements.problem(value):
+    value = re.sub(r"^([\w.:-]+)=(\d[\d.]*\d|\d)$", r"\1==\2.*", value)  # conda's way of writing it
+    if problem := requirements.problem(re.sub(r"^[\w.-]+::", "", value)):
         raise ValueError(problem)
     return value
+
+
+def _channel(value: str) -> str:
+    if diffs.mask(value) != value:
+        raise ValueError("a channel's address must not hold a password or token")
+    return _url(value) if "://" in value else _matching(r"(?a)\w[\w./-]*", "a conda channel")(value)
 
 
 def _cache(value: str) -> str:
@@ -204,6 +213,7 @@ _RULES: dict[str, Callable[[str], str]] = {
     "version": _matching(r"3\.[0-9]{1,2}(\.[0-9]{1,2})?", "a Python version, such as 3.11"),
     "packages": _package,
     "caches": _cache,
+    "channels": _channel,
     "repository": _repository,
     "email": _matching(r"[^\s@<>]+@[^\s@<>]+", "an e-mail address"),
     "url": _url,

@@ -5,7 +5,7 @@ from bootstrap.resources.activation import Activation
 from bootstrap.resources.agent_key import AgentKey
 from bootstrap.resources.authorized_key import AuthorizedKey
 from bootstrap.resources.block import Block
-from bootstrap.resources.conda import CondaBase, CondaEnv
+from bootstrap.resources.conda import CondaBase, CondaEnv, PixiEnv
 from bootstrap.resources.credential_store import CredentialStore
 from bootstrap.resources.data_folder import DataFolder
 from bootstrap.resources.directory import Directory
@@ -19,6 +19,7 @@ from bootstrap.resources.homes import Homes
 from bootstrap.resources.host_entry import HostEntry, SshInclude
 from bootstrap.resources.image import Image
 from bootstrap.resources.image_building import Engine, HarborProject
+from bootstrap.resources.imports import Imports
 from bootstrap.resources.kernel import Kernel
 from bootstrap.resources.known_host import KnownHost
 from bootstrap.resources.kube_access import KubeAccess, KubeLogin, KubeProject, KubeVolume
@@ -29,7 +30,8 @@ from bootstrap.resources.meter import Quota
 from bootstrap.resources.mount import Mount
 from bootstrap.resources.notice import Notice
 from bootstrap.resources.permissions import Permissions
-from bootstrap.resources.pods import IdlePods, PodEnv, PodHome
+from bootstrap.resources.pod_env import PodEnv
+from bootstrap.resources.pods import IdlePods, PodHome
 from bootstrap.resources.program import PathBlock, Program
 from bootstrap.resources.pull_secret import PullSecret
 from bootstrap.resources.purge import PurgeWatch
@@ -40,6 +42,7 @@ from bootstrap.resources.repository import Repository
 from bootstrap.resources.settings import Settings
 from bootstrap.resources.ssh_key import SshKey
 from bootstrap.resources.starter import Starter
+from bootstrap.resources.synced_folder import SyncedFolder
 from bootstrap.resources.system import DiskRoom, GpuDriver, Packages, Unlisted
 from bootstrap.resources.tool import Tool
 from bootstrap.resources.windows import KeyCopy, WindowsSsh
@@ -69,6 +72,7 @@ AnyResource = (
     | HostEntry
     | IdlePods
     | Image
+    | Imports
     | Kernel
     | KeyCopy
     | KnownHost
@@ -86,6 +90,7 @@ AnyResource = (
     | Packages
     | PathBlock
     | Permissions
+    | PixiEnv
     | PodEnv
     | PodHome
     | Program
@@ -101,6 +106,7 @@ AnyResource = (
     | SshInclude
     | SshKey
     | Starter
+    | SyncedFolder
     | Tool
     | Unlisted
     | WindowsSsh

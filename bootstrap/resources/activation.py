@@ -3,11 +3,12 @@
 import re
 from typing import ClassVar
 
+from bootstrap import locations
 from bootstrap.formats import quoting
 from bootstrap.resources.base import Finding, Resource, View
 from bootstrap.transport.queries import Ask, Query
 
-_REPORT = "/bin/sh -c 'echo; echo labstrap-python=`command -v python`'"
+_REPORT = "/bin/sh -c 'echo; echo labstrap-python=`command -v python`; echo labstrap-path=`printenv PYTHONPATH`'"
 
 
 class Activation(Resource, frozen=True, kw_only=True, tag="activation"):
@@ -24,6 +25,10 @@ class Activation(Resource, frozen=True, kw_only=True, tag="activation"):
         said = view[self._trial()].text
         found = re.search(r"^labstrap-python=(.*)$", said, re.MULTILINE)
         if found and found[1] == self.python:
+            searched = "".join(re.findall(r"(?m)^labstrap-path=(.*)$", said)).split(":")
+            if own := [each for each in searched if locations.lies_in(each, view.host.home)]:
+                detail = f"PYTHONPATH names {own[0]}, whose packages are imported instead of the environment's"
+                return Finding("warning", detail, "Unless you want that, take it out of your start-up files.")
             return Finding("ok", f"`{self.command}` works in a fresh login")
         error = re.search(r"(?im)^.*(error|not found|unknown).*$", said)
         outcome = error[0].strip() if error else f"python is {found[1] if found and found[1] else 'not found'}"

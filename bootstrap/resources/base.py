@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, NamedTuple, Self, overload
 
 from msgspec import Struct, structs
@@ -107,6 +107,8 @@ class View:
     # A check or a dry run.
     only_looks: bool = True
     command: str = "setup"
+    # By an environment's id, what importing its packages or reading all its files has found wrong in this run.
+    proved_faults: Mapping[str, dict[str, str]] = field(default_factory=dict)
 
     @overload
     def __getitem__(self, query: Look) -> Entry: ...

@@ -1,152 +1,163 @@
-"""What virtual and conda environments share. Packages that the member adds are no drift."""
+"""An environment that holds a member's packages and those of their project. What they add by hand is no drift."""
 
-from typing import ClassVar, Self
+from typing import Any
 
-from bootstrap.files.disk import digest
-from bootstrap.formats import env_files, quoting, requirements, text
-from bootstrap.formats.env_files import EnvFile
-from bootstrap.resources import built, ownership, paths
-from bootstrap.resources.base import Finding, Resource, Reversal, Trace, View, edited, missing
-from bootstrap.resources.ground import Ground
-from bootstrap.transport.queries import Ask, Look, Query
+from msgspec import structs
 
-UNFINISHED = ".labstrap-unfinished"
-_STATE = """cd {path} 2>/dev/null || exit 0
-for sign in .labstrap-unfinished pyvenv.cfg conda-meta bin/activate bin/python bin/conda; do
-  [ -e $sign ] && echo $sign
-done
-[ -n "$(ls -A)" ] && echo filled
-[ -f .labstrap-env-file ] && echo "env-file=$(cat .labstrap-env-file)"
-python=$(readlink -f bin/python) && python=${{python##*/}} && [ -d "lib/$python" ] || case $python in
-  python3.*) ;;
-  *) python='python3*' ;;
-esac
-for lib in lib/$python; do [ -d "$lib" ] && [ ! -L "$lib" ] && echo "version=${{lib#lib/python}}"; done
-for found in lib/$python/site-packages/*.dist-info; do [ -e "$found/RECORD" ] && echo "${{found##*/}}"; done
-for found in conda-meta/*.json; do echo "$found"; done
-exit 0"""
+from bootstrap.facts import Project
+from bootstrap.formats import requirements
+from bootstrap.resources import inspection
+from bootstrap.resources.base import Finding, View, edited, missing
+from bootstrap.resources.inspection import Action, Inspection
+from bootstrap.resources.prefix import UNFINISHED, Prefix, version_in
+from bootstrap.resources.project_source import Source
+from bootstrap.transport.queries import Ask, Query
+
+# What a new one has before anything is installed.
+_BARE = {"pip", "setuptools", "wheel"}
 
 
-def state_of(path: str) -> Ask:
-    return Ask(_STATE.format(path=quoting.sh(path)), touches=path)
+def problem_of(source: Source | None, view: View) -> Finding | None:
+    if not (source and source.project and source.project.problem):
+        return None
+    other = f"{source.how_to_set(view)} env_file=FILE"
+    next_step = f"Correct that and run this again. Or pick another file, or 'none': {other}"
+    return Finding("waiting", f"{source.project.title}: {source.project.problem}", next_step)
 
 
-class Environment(Resource, frozen=True, kw_only=True):
-    version: str = ""
-    packages: tuple[str, ...] = ()
-    # The name of a requirements.txt or environment.yml; where it would be in the clone; its content on the laptop.
+class Environment(Prefix, frozen=True, kw_only=True):
+    source: Source | None = None
+    # The first release saved only these of its project: a file's name, its place in the clone, its text on the laptop.
     env_file: str = ""
     in_clone: str = ""
     env_text: str | None = None
-    ground: Ground = Ground()
 
-    noun: ClassVar[str]
-    # What marks a folder as one.
-    mark: ClassVar[str]
+    @property
+    def project(self) -> Project | None:
+        return self.source.found if self.source else None
 
     def queries(self) -> list[Query]:
-        in_clone = [Look(self.in_clone, read=True)] if self.in_clone else []
-        return [self.look(), state_of(self.path), *self.ground.queries(self.path), *in_clone]
+        return [*super().queries(), self.inspecting(), *(self.source.queries() if self.source else [])]
 
-    def compare(self, view: View) -> Finding:
-        entry = view[self.look()]
-        if finding := ownership.taken_by_root(self, view, entry, self.path):
-            return finding
-        try:
-            listed = self.listed(view)
-        except ValueError as error:
-            return view.by_hand(f"{self.env_file}: {error}", "Correct that")
-        finding = built.unusable(self, view, "directory", self.rights_of_others()) or self._compare_contents(
-            view, view[state_of(self.path)].text.split(), listed
-        )
-        if not finding.action:
-            return finding
-        if entry.absent and not entry.writable:
-            return paths.cannot_write(self, view, entry)
-        return self.lack(view) or self.ground.obstacle(view, self.path) or finding
+    def inspecting(self, action: Action = "look") -> Ask:
+        return inspection.ask(self.path, self.loaded_modules(), action, self.roots())
 
-    def lack(self, view: View) -> Finding | None:
-        """What the host lacks for building it."""
-        return None
+    def verification(self) -> str:
+        """The script that reads every installed file."""
+        return self.inspecting("verify").script
 
-    def parts(self) -> tuple[str, ...]:
-        """What a whole one has, beside its mark."""
-        return ("bin/python",)
+    def read_verification(self, said: str) -> dict[str, str]:
+        seen = inspection.parse(said)
+        return seen.faults if seen else {":its Python": "could not verify it"}
 
-    def rights_of_others(self) -> int:
-        return 0
+    def loaded_modules(self) -> tuple[str, ...]:
+        """Those without which its Python may not start."""
+        return ()
+
+    def needed(self) -> dict[str, list[str]]:
+        """The requirements that can be judged, by who installs them."""
+        project = self.project or Project()
+        return {"conda": [*project.conda], "pip": [*self.packages, *project.requirements]}
+
+    def roots(self) -> list[str]:
+        """The keys of the packages that were asked for by name."""
+        named = [f"{by}:{requirements.name_of(each)}" for by, listed in self.needed().items() for each in listed]
+        return list(dict.fromkeys([*named, *(self.project.roots if self.project else ())]))
 
     def provided(self, view: View) -> dict[str, str]:
         """Packages that it sees without holding them."""
         return {}
 
-    def listed(self, view: View) -> EnvFile | None:
-        """None if there is no env_file, or the clone that should hold it is yet to be made."""
-        entry = view[Look(self.in_clone, read=True)] if self.in_clone else None
-        if entry and entry.kind == "file":
-            return env_files.parse(self.env_file, text.decode(entry.content))
-        if self.env_file and self.env_text is not None and not self.awaits_clone(view):
-            return env_files.parse(self.env_file, self.env_text)
-        if self.env_file and not self.awaits_clone(view):
-            raise ValueError(f"it is {'neither in the repository nor' if self.in_clone else 'not'} on this laptop")
-        return None
-
-    def awaits_clone(self, view: View) -> bool:
-        if not self.in_clone:
-            return False
-        entry, clone = view[Look(self.in_clone, read=True)], self.in_clone.removesuffix(self.env_file)
-        return not view.host.known or (entry.absent and not f"{entry.anchor}/".startswith(clone))
+    def contents(self) -> str:
+        wanted = [*self.packages, *filter(None, [self.source.described() if self.source else ""])]
+        return (f" with {', '.join(wanted)}" if wanted else "") + (self.source.notes() if self.source else "")
 
     def is_ready_to_apply(self, view: View) -> bool:
-        return not self.awaits_clone(view)
+        return self.source is None or self.source.is_at_hand(view)
 
-    def common_keys(self, view: View) -> dict[str, str]:
-        """For the role. With an env_file: what pip reads, where its relative paths start, and what to stamp."""
-        keys = {"id": self.id, "path": self.path, **built.displacing(self, view, "directory")}
-        if listed := self.listed(view):
-            keys |= {"requirements": listed.pip, "folder": self.in_clone.rpartition("/")[0], "stamp": _stamp(listed)}
-        return keys
-
-    def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
-        if view[self.look()].absent:
-            return None
-        return Reversal(f"packages are never uninstalled; to delete it: rm -r {quoting.sh(self.path)}")
+    def common_keys(self, view: View) -> dict[str, Any]:
+        keys = super().common_keys(view) | (self.source.step(view) if self.source else {})
+        keys |= {"roots": self.roots(), "deep": bool(view.proved_faults.get(self.id))}
+        keys |= {"displace": "yes"} if self._is_another_kind(self.signs(view)) else {}
+        return {key: value for key, value in keys.items() if value}
 
     def signature(self) -> object:
-        return self.noun, self.version, self.packages, self.env_file, self.env_text
+        return super().signature(), self.project.stamp if self.project else ""
 
-    def claims(self) -> dict[str, object]:
-        # Packages add up, so two setups can share an environment.
-        return {self.path: (self.noun, self.version)}
+    def compare_contents(self, view: View, signs: list[str]) -> Finding:
+        if problem := problem_of(self.source, view):
+            return problem
+        if self.source and self.project and self._is_another_kind(signs):
+            return self._in_place_of_another(view, self.source, signs)
+        finding, version = super().compare_contents(view, signs), version_in(signs)
+        if finding.status != "ok":
+            return finding
+        if (
+            self.project
+            and not self.project.uses_conda
+            and not requirements.allows_python(self.project.python, version)
+        ):
+            return self.wrong_version(view, version, f"{self.project.python} by {self.project.file}")
+        said = view[self.inspecting()].text
+        if (seen := inspection.parse(said)) is None:
+            last_words = "".join(f": {line}" for line in said.strip().splitlines()[-1:])
+            return edited(f"its Python does not start{last_words}", f"rebuild {self.noun}{self.contents()}")
+        return self._compare_packages(view, signs, seen) or structs.replace(finding, detail=self._detail(finding))
 
-    def _compare_contents(self, view: View, signs: list[str], listed: EnvFile | None) -> Finding:
-        wanted = [*self.packages, *([f"the packages of {self.env_file}"] if self.env_file else [])]
-        contents = f" with {', '.join(wanted)}" if wanted else ""
-        if listed and listed.ignored_channels:
-            contents += f" (from {env_files.CHANNEL}, not from {', '.join(listed.ignored_channels)})"
-        if view[self.look()].absent or (view[self.look()].kind == "directory" and "filled" not in signs):
-            return missing(f"make {self.noun}{contents}")
-        if UNFINISHED in signs:
-            return missing(f"finish {self.noun}{contents}", detail="it is half built")
-        if self.mark not in signs and (not isinstance(view.settled, type(self)) or "filled" not in signs):
-            return view.by_hand(
-                f"it exists, and is not {self.noun}", f"Rename {self.shown(view)}, or choose another env_name"
-            )
-        if not {self.mark, *self.parts()} <= set(signs):
-            return edited("its interpreter or another part of it is gone", f"rebuild {self.noun}{contents}")
-        version = next((sign.removeprefix("version=") for sign in signs if sign.startswith("version=")), "")
-        if self.version and version and not f"{version}.".startswith(".".join(self.version.split(".")[:2]) + "."):
-            instruction = f"Delete {self.shown(view)}, or choose another name with --set env_name=NAME"
-            return view.by_hand(f"it has Python {version}, wanted {self.version}", instruction)
-        installed = self.provided(view) | requirements.installed_from(signs)
-        needed = [*self.packages, *(listed.checkable() if listed else [])]
-        if unmet := {each: why for each in needed if (why := requirements.unmet(each, installed))}:
+    def wrong_version(self, view: View, version: str, wanted: str) -> Finding:
+        if self.source and self.source.synced:
+            instruction = f"Delete {self.shown(view)}, noting first what you have installed there by hand"
+            return view.by_hand(f"it has Python {version}, wanted {wanted}", instruction)
+        return super().wrong_version(view, version, wanted)
+
+    def _detail(self, finding: Finding) -> str:
+        detail, line_break, notes = finding.detail.partition("\n")
+        if self.source and self.source.project and not self.project:
+            detail += "; its project has no file that lists packages"
+        return detail + line_break + notes
+
+    def _compare_packages(self, view: View, signs: list[str], seen: Inspection) -> Finding | None:
+        project = self.project
+        if project and f"env-file={project.stamp}" not in signs:
+            action = f"install{self.contents().removeprefix(' with')}"
+            is_new = not any(sign.startswith("env-file=") for sign in signs)
+            detail = f"{project.title} {'has not been installed' if is_new else 'has changed'}"
+            return Finding("drift", detail, cause="profile_changed", action=action)
+        installed = {"conda": seen.versions("conda"), "pip": self.provided(view) | seen.versions("pip")}
+        unmet = {
+            each: why
+            for by, listed in self.needed().items()
+            for each in listed
+            if (why := requirements.unmet(each, installed[by]))
+        }
+        faults = seen.faults | view.proved_faults.get(self.id, {})
+        if project and project.lock == "uv.lock" and not faults and (stale := unmet.keys() - set(self.packages)):
+            detail = f"uv.lock is older than pyproject.toml: {unmet[min(stale)]}"
+            return view.by_hand(detail, "Run `uv lock` in the project, and bring the new lock file to the host")
+        if unmet:
             return Finding("drift", "; ".join(unmet.values()), cause="edited", action=f"install {', '.join(unmet)}")
-        if listed and f"env-file={_stamp(listed)}" not in signs:
-            action = f"install what {self.env_file} lists"
-            return Finding("drift", f"{self.env_file} has changed", cause="profile_changed", action=action)
-        return Finding("ok", f"Python {version}{contents}")
+        if faults:
+            names = ", ".join(key.partition(":")[2] for key in faults)
+            return Finding("drift", inspection.described(faults), cause="edited", action=f"install {names} again")
+        if seen.lost_links:
+            return missing("link it into the project again", detail=f"{self.shown(view, seen.lost_links[0])} is gone")
+        return None
 
+    def _is_another_kind(self, signs: list[str]) -> bool:
+        """The project's files ask for another tool than the one that made it."""
+        if not self.project or (UNFINISHED in signs and "bin/python" not in signs):
+            return False
+        is_pixis = "conda-meta/pixi_env_prefix" in signs
+        made_by = "pyvenv.cfg" if "pyvenv.cfg" in signs else "conda-meta" if "conda-meta" in signs else self.mark
+        return made_by != self.mark or (is_pixis != (self.project.format == "pixi") and "bin/python" in signs)
 
-def _stamp(listed: EnvFile) -> str:
-    return digest(repr((listed.conda, listed.pip)).encode())[:16]
+    def _in_place_of_another(self, view: View, source: Source, signs: list[str]) -> Finding:
+        assert source.project
+        detail = f"{source.project.title} needs {self.noun}, and this is another kind"
+        if "pyvenv.cfg" in signs and requirements.installed_from(signs).keys() <= _BARE:
+            return edited(detail, f"rename the empty one to *.displaced, and make {self.noun}{self.contents()}")
+        second = (
+            f"Delete {self.shown(view)}" if source.synced else f"For a second one: {view.again} --set env_name=NAME"
+        )
+        keep = f"To go on with this one, pick a file that fits it, or 'none': {source.how_to_set(view)} env_file=FILE"
+        return Finding("waiting", f"{detail}, which is kept with all that it holds", f"{second}\n{keep}")

@@ -2,8 +2,8 @@
 
 from bootstrap.formats import requirements
 from bootstrap.resources.base import Finding, View
-from bootstrap.resources.environment import state_of
 from bootstrap.resources.file import File
+from bootstrap.resources.prefix import state_of
 from bootstrap.transport.queries import Query
 
 

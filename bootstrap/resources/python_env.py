@@ -22,6 +22,9 @@ class PythonEnv(Environment, frozen=True, kw_only=True, tag="python_env"):
     tool: str = "venv"
     # With a command that looks packages up in the site's wheelhouse, pip uses no index.
     wheel_lookup: str = ""
+    # The wheel to fetch if the host has no uv.
+    uv: str = ""
+    uv_sha256: str = ""
 
     role: ClassVar[str] = "python_env"
     noun: ClassVar[str] = "a virtual environment"
@@ -30,6 +33,9 @@ class PythonEnv(Environment, frozen=True, kw_only=True, tag="python_env"):
     def parts(self) -> tuple[str, ...]:
         return "bin/activate", "bin/python"
 
+    def loaded_modules(self) -> tuple[str, ...]:
+        return self.modules
+
     def queries(self) -> list[Query]:
         return [*super().queries(), *self._from_modules()]
 
@@ -37,9 +43,14 @@ class PythonEnv(Environment, frozen=True, kw_only=True, tag="python_env"):
         if self.modules and not view.host.lmod:
             detail = f"the host has no Lmod to load {', '.join(self.modules)} with"
             return view.ask_admin(detail, "I find no `module` command there. Is that the right host?")
+        allowed = self.project.python if self.project else ""
+        if self.source and self.version and not requirements.allows_python(allowed, self.version):
+            next_step = f"See which there are with `module spider python`, then run: {self.source.how_to_set(view)}"
+            detail = f"the project needs Python {allowed}, and the module is for {self.version}"
+            return Finding("waiting", detail, f"{next_step} python_version=VERSION")
         if self.python:
             return None
-        wanted = f"Python {self.version or '3.8 or newer'}"
+        wanted = f"Python {self.version or allowed or '3.8 or newer'}"
         versions = {".".join(map(str, each.version)) for each in [*view.host.pythons, *view.host.searched_pythons]} - {
             "0.0"
         }
@@ -53,18 +64,13 @@ class PythonEnv(Environment, frozen=True, kw_only=True, tag="python_env"):
         )
 
     def item(self, view: View) -> Item:
-        listed = self.listed(view)
-        names = [
-            requirements.name_of(each)
-            for each in (*self.packages, *(listed.checkable() if listed else ()))
-            if ";" not in each
-        ]
+        names = [requirements.name_of(each) for each in self.needed()["pip"] if ";" not in each]
         keys = {"python": self.python, "modules": self.modules, "tool": self.tool, "packages": self.packages}
         lookup = {"wheel_lookup": self.wheel_lookup, "names": names} if self.wheel_lookup else {}
-        return {**self.common_keys(view), **keys, **lookup}
+        return {**self.common_keys(view), **keys, **lookup, "uv": self.uv, "uv_sha256": self.uv_sha256}
 
     def _from_modules(self) -> list[Ask]:
-        if not self.modules or not (self.packages or self.env_file):
+        if not self.modules or not (self.packages or self.project):
             return []
         listing = _FROM_MODULES.format(version=".".join(self.version.split(".")[:2]))
         return [Ask(in_login_shell(f"{loading(self.modules)}\n{listing}"), touches="the modules")]

@@ -8,7 +8,6 @@ from typing import Any
 
 import fabric
 
-from bootstrap import locations
 from bootstrap.facts import Interpreter
 from bootstrap.files.edits import Item
 from bootstrap.files.items import Outcome, Writer
@@ -33,17 +32,6 @@ done"""
 def write_files(connection: MasterConnection, items: list[Item], backups: str, undone: list[str]) -> list[Outcome]:
     """Carry out file items with nothing but sh on the host."""
     return Writer(ShellDisk(connection), backups).apply_all(items, undone)
-
-
-@fabric.task  # type: ignore[untyped-decorator]
-def run_role_script(connection: MasterConnection, step: dict[str, Any]) -> Outcome:
-    """What the role would run, as playbooks/shell/script.j2 puts it together."""
-    playbooks = locations.bundled("playbooks")
-    values = {key: value if isinstance(value, str) else "\n".join(value) for key, value in step.items()}
-    parts = [f"{key}={shlex.quote(value)}" for key, value in values.items()]
-    parts += [(playbooks / name).read_text() for name in ("shell/helpers.sh", f"roles/{step['role']}/files/main.sh")]
-    done = connection.run("\n".join(parts), timeout=_INSTALL_SECONDS)
-    return Outcome(step["id"], "failed", done.stderr or done.stdout) if done.failed else Outcome(step["id"], "changed")
 
 
 @fabric.task  # type: ignore[untyped-decorator]

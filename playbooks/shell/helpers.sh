@@ -26,8 +26,12 @@ mkdir -p "${path%/*}"
 exec 8<"${path%/*}"
 flock 8 2>/dev/null || :
 
+# /tmp may be too small for a download.
+scratch=${TMPDIR:-/tmp}
+[ "$(df -Pk "$scratch" 2>/dev/null | awk 'NR == 2 { print ($4 > 500000) }')" = 1 ] || export TMPDIR="${path%/*}"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+trap 'exit 1' TERM HUP
 
 if [ -O "$path" ] && [ -n "$(find -H "$path" -maxdepth 0 ! -perm -u+r -o -type d ! -perm -u+x)" ]; then
   chmod u+rwX "$path"
@@ -49,6 +53,8 @@ download() {
       said=$(curl -fsSL --connect-timeout 15 --speed-time 120 -o "$1" "$url" 2>&1) || continue
     elif command -v wget >/dev/null; then
       said=$(wget -nv --timeout 120 --tries 1 -O "$1" "$url" 2>&1) || continue
+    elif command -v python3 >/dev/null; then
+      said=$(python3 -c 'import sys, urllib.request as r; open(sys.argv[2], "wb").write(r.urlopen(sys.argv[1], timeout=120).read())' "$url" "$1" 2>&1) || continue
     else
       needs_admin "the host has neither curl nor wget"
     fi
@@ -57,34 +63,4 @@ download() {
     fail "$url has the SHA-256 ${found%% *}, not $sha256, so it was not used"
   done
   fail "cannot download ${urls%%"$newline"*}: $said. If the host has no internet, name a download_mirror"
-}
-
-# pip_install PIP...: $packages, and the text $requirements as if it were a file in $folder.
-pip_install() {
-  [ -n "${packages-}${requirements-}" ] || return 0
-  set -- "$@" install --disable-pip-version-check --no-input --retries 2 ${wheel_lookup:+--no-index}
-  if [ -n "${requirements-}" ]; then
-    cd "${folder:-$path}"
-    # pip looks for the files that it names beside it.
-    printf '%s\n' "$requirements" | sed -E 's#^(-[rc]|--requirement|--constraint)[ =]*([^/ =][^:]*)$#\1 ${LABSTRAP_FOLDER}/\2#' >"$scratch/requirements.txt"
-    set -- "$@" --requirement "$scratch/requirements.txt"
-  fi
-  said=$(LABSTRAP_FOLDER=$PWD "$@" -- ${packages-})
-  case $said in *"Successfully installed"*) echo changed ;; esac
-}
-
-finish_environment() {
-  if [ -n "${stamp-}" ]; then echo "$stamp" >"$path/.labstrap-env-file"; fi
-  rm -f "$path/.labstrap-unfinished"
-}
-
-# An empty prefix that conda accepts, marked until it is whole, and kept to $channel.
-begin_conda_prefix() {
-  clear_the_way
-  mkdir -p "$path/conda-meta"
-  : >"$path/.labstrap-unfinished"
-  touch "$path/conda-meta/history"
-  # Where the interpreter's files are gone, conda must not believe its record of them.
-  [ -x "$path/bin/python" ] || find "$path/conda-meta" -name 'python-3*.json' -delete
-  [ -e "$path/.condarc" ] || printf 'channels:\n  - "%s"\n  - nodefaults\n' "$channel" >"$path/.condarc"
 }

@@ -163,6 +163,15 @@ class Laptop:
         (self.folder / name).write_text(text)
         return name
 
+    def project(self, name, files):
+        """A folder in the home. A text of None deletes that file."""
+        for path, text in files.items():
+            (self.home / name / path).unlink() if text is None else self.write(f"{name}/{path}", text)
+        return self.home / name
+
+    def sync(self, folder, *flags, name="haas", expect=0):
+        return self.json("sync", name, folder, *flags, expect=expect)
+
     def program(self, name, script):
         (self.bin / name).write_text(script)
         (self.bin / name).chmod(0o755)

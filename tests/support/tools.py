@@ -8,10 +8,13 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import threading
 import urllib.request
+import zipfile
 from pathlib import Path
 
+from bootstrap.profiles import loading
 from support.needs import free_port, lacking, wait_for
 
 FOLDER = Path(f"/tmp/labstrap-test-tools-{os.getuid()}")
@@ -47,6 +50,24 @@ def kubernetes():
 
 def code_server():
     return prefix("code-server", "code-server") / "bin"
+
+
+def uv_wheel():
+    """The pinned one, from the package index."""
+    pinned = loading.load("generic").profile.downloads["uv"][os.uname().machine].package
+    with _making(pinned) as is_due:
+        if is_due:
+            options = ["--quiet", "--no-deps", "--no-cache-dir", "--dest", FOLDER / pinned]
+            subprocess.run([sys.executable, "-m", "pip", "download", *options, pinned], check=True, capture_output=True)
+            with zipfile.ZipFile(next((FOLDER / pinned).glob("*.whl"))) as wheel:
+                name = next(name for name in wheel.namelist() if name.endswith("/scripts/uv"))
+                (FOLDER / pinned / "uv").write_bytes(wheel.read(name))
+            (FOLDER / pinned / "uv").chmod(0o755)
+    return next((FOLDER / pinned).glob("*.whl"))
+
+
+def uv():
+    return uv_wheel().with_name("uv")
 
 
 def node_package(spec):

@@ -12,7 +12,7 @@ from bootstrap.engine.access import Unreachable
 from bootstrap.engine.session import Session
 from bootstrap.engine.submitting import logged_in
 from bootstrap.errors import Refusal, Stopped
-from bootstrap.features import git, modules, python, workplace
+from bootstrap.features import modules, project, python, workplace
 from bootstrap.features.job_limits import Request
 from bootstrap.resources.base import Finding
 from bootstrap.transport import probe
@@ -24,7 +24,7 @@ from bootstrap.transport.host_lock import STATE_FOLDER
 class Workplace:
     def __init__(self, session: Session, request: Request, workspace: str = "") -> None:
         self.session, self.request, self.workspace = session, request, workspace
-        self.context = session.context()
+        self.context = session.project_context()
         # What the person is told: where it is, and whether it was there already.
         self.title = session.host_label
         self.is_reused = False
@@ -50,7 +50,7 @@ class Workplace:
         return "" if self.context.answers.is_local else f"ssh-remote+{self.context.name}"
 
     def folder(self, path: str | None) -> str:
-        usual = git.clone_path(self.context) or self.context.work_folder
+        usual = project.folder(self.context) or self.context.work_folder
         return os.path.normpath(os.path.join(self.context.work_folder, self.context.path(path or usual)))
 
     def interpreter(self) -> str:

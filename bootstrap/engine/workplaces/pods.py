@@ -10,7 +10,7 @@ from bootstrap.engine.access import Unreachable
 from bootstrap.engine.pod_jobs import PodJob
 from bootstrap.engine.submitting import logged_in, not_accepted, run_on_host
 from bootstrap.engine.workplaces.base import Allocation, BehindEntry, Workplace
-from bootstrap.features import desks, git, host_entries, pods, workloads, workplace
+from bootstrap.features import desks, host_entries, pods, project, python, workloads, workplace
 from bootstrap.resources.base import Finding
 from bootstrap.transport.hands import ThisMachine
 from bootstrap.transport.host import Host, drain, ended, read_until, send
@@ -72,10 +72,12 @@ class RunaiPod(Allocation):
         return workloads.in_pod(self.context, on_host) or (path if path and path.startswith("/") else "/")
 
     def interpreter(self) -> str:
-        environment = workloads.environment_in_pod(self.context)
+        environment = workloads.project_environment(self.context) or workloads.environment_in_pod(self.context)
         return f"{environment}/bin/python" if environment else ""
 
     def activation(self) -> list[str]:
+        if built := workloads.project_environment(self.context):
+            return [f". {shlex.quote(f'{built}/.labstrap-activate')}"]
         environment = workloads.environment_in_pod(self.context)
         return [f'export PATH={shlex.quote(environment)}/bin:"$PATH"'] if environment else []
 
@@ -96,7 +98,7 @@ class RunaiPod(Allocation):
                 yield reached
 
     def _submitting(self) -> str:
-        job = PodJob(self.session, self.request, ["sleep", str(self.request.minutes * 60)], None)
+        job = PodJob(self.session, self.request, ["sleep", str(self.request.minutes * 60)], None, is_bare=True)
         job.name = workplace.workload_name(self.context)
         return job.script()
 
@@ -147,8 +149,8 @@ class LauncherPod(BehindEntry):
         self.write_entry({"ProxyCommand": host_entries.through_login(self.context, launcher)}, [])
 
     def folder(self, path: str | None) -> str:
-        if not path and (clone := git.clone_path(self.context)):
-            path = pods.path_in_pod(self.context, self.workspace, posixpath.relpath(clone, self.context.host.home))
+        if not path and (code := project.folder(self.context)):
+            path = pods.seen_in_pod(self.context, self.workspace, code)
         from_home = "." if not path or path == "~" else path.removeprefix("~/")
         return posixpath.normpath(posixpath.join(self._home(), from_home))
 
@@ -162,7 +164,7 @@ class LauncherPod(BehindEntry):
         return self.inside()
 
     def _environment(self) -> str:
-        return f"{self._home()}/.venvs/{self.context.answers.text('env_name')}"
+        return f"{self._home()}/.venvs/{python.env_folder_name(self.context)}"
 
     def _home(self) -> str:
         return f"{self.context.profile.pods.home}/{self.context.user}"

@@ -120,11 +120,8 @@ def _await_listener(port: int) -> None:
 def _not_started(place: Workplace, service: Service, said: str) -> Stopped:
     if package := said.partition("labstrap-lacks ")[2].split()[:1]:
         packages = shlex.quote(",".join([*place.context.answers.items("packages"), *package]))
-        how = (
-            f"{place.session.again} --set packages={packages}"
-            if place.interpreter()
-            else "install it in the image, or on the host"
-        )
+        again = f"labstrap sync {place.context.name}" if place.context.project else place.session.again
+        how = f"{again} --set packages={packages}" if place.interpreter() else "install it in the image, or on the host"
         return Stopped(f"{package[0]} is not in your environment on {place.title}", next_step=f"To add it: {how}")
     return Stopped(
         f"{service.name} did not start on {place.title}:",

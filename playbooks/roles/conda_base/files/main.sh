@@ -10,9 +10,17 @@ if [ -n "${shared-}" ]; then
   umask 022
   packages_folder=$scratch/pkgs
 fi
-begin_conda_prefix
+# An empty prefix that conda accepts, marked until it is whole, and kept to $channel.
+clear_the_way
+mkdir -p "$path/conda-meta"
+: >"$path/.labstrap-unfinished"
+touch "$path/conda-meta/history"
+[ -e "$path/.condarc" ] || printf 'channels:\n  - "%s"\n  - nodefaults\n' "$channel" >"$path/.condarc"
 [ -z "${shared-}" ] || chmod a+rx "$path"
-[ -x "$path/bin/conda" ] || find "$path/conda-meta" -name 'conda-[0-9]*.json' -delete
+# Where a program is gone, conda must not believe its record of it.
+for program in python conda pixi; do
+  [ -s "$path/bin/$program" ] || find "$path/conda-meta" -name "$program-[0-9]*.json" -delete
+done
 # /tmp may forbid running programs.
 cp "$scratch/bin/micromamba" "$path/.micromamba"
 if ! grep -q 'pkgs_dirs\|ssl_verify' "$path/.condarc"; then
@@ -23,8 +31,7 @@ if ! grep -q 'pkgs_dirs\|ssl_verify' "$path/.condarc"; then
     if [ -f $bundle ]; then echo "ssl_verify: $bundle" >>"$path/.condarc" && break; fi
   done
 fi
-CONDA_PKGS_DIRS=$packages_folder "$path/.micromamba" install --yes --quiet --no-rc --root-prefix "$scratch/root" \
+CONDA_PKGS_DIRS=$packages_folder "$path/.micromamba" install --yes --no-rc --root-prefix "$scratch/root" \
   --prefix "$path" --override-channels --channel "$channel" $specs >&2
-rm "$path/.micromamba"
-finish_environment
+rm "$path/.micromamba" "$path/.labstrap-unfinished"
 echo changed

@@ -13,3 +13,4 @@ argument_specs:
           url: { type: str, required: true }
           path: { type: str, required: true, description: "Absolute, and absent or an empty folder." }
           displace: { type: str, description: "Any text renames what is at the path to *.displaced first." }
+          identity: { type: str, description: "A private key on the host to clone with." }

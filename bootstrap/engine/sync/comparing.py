@@ -1,0 +1,53 @@
+"""What to do with each file, from its three versions: the laptop's, the one last sent, and the host's."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Plan:
+    add: list[str] = field(default_factory=list)
+    # Each with the hash that it has on the host.
+    replace: dict[str, str] = field(default_factory=dict)
+    remove: dict[str, str] = field(default_factory=dict)
+    # They need only a line in the record: alike on both sides, or gone from the laptop and no longer ours.
+    adopt: list[str] = field(default_factory=list)
+    forget: list[str] = field(default_factory=list)
+    # Left as they are: changed on both sides, changed on the host alone, and changed there but deleted here.
+    clashes: list[str] = field(default_factory=list)
+    edited: list[str] = field(default_factory=list)
+    orphans: list[str] = field(default_factory=list)
+
+    @property
+    def to_send(self) -> list[str]:
+        return [*self.add, *self.replace]
+
+
+def plan(
+    laptop: Mapping[str, str],
+    sent: Mapping[str, list[str]],
+    host: Mapping[str, str],
+    deleted: Collection[str],
+    new_modes: Collection[str],
+) -> Plan:
+    """`sent` has the recorded hash first, then any of a run that was cut short. In `host`, no file is ""."""
+    found = Plan()
+    for path, there in sorted(host.items()):
+        here, ours = laptop.get(path), sent.get(path, [])
+        if here is None:
+            if path not in deleted:
+                continue
+            if there in ours:
+                found.remove[path] = there
+            else:
+                found.forget.append(path)
+                found.orphans += [path] if there else []
+        elif not there:
+            found.add.append(path)
+        elif there == here and path not in new_modes:
+            found.adopt += [path] if ours != [here] else []
+        elif there in (*ours, here):
+            found.replace[path] = there
+        else:
+            (found.edited if ours[:1] == [here] else found.clashes).append(path)
+    return found

@@ -1,0 +1,158 @@
+"""Naming a folder's project, sending it, and bringing its environment up to date."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from msgspec import structs
+
+from bootstrap import locations
+from bootstrap.engine import converging, store
+from bootstrap.engine.journal import Step
+from bootstrap.engine.laptop_facts import read_project
+from bootstrap.engine.results import Report, Result
+from bootstrap.engine.session import Session
+from bootstrap.engine.submitting import logged_in
+from bootstrap.engine.sync import listing
+from bootstrap.engine.sync.comparing import Plan
+from bootstrap.engine.sync.sending import Transfer
+from bootstrap.errors import Refusal, did_you_mean
+from bootstrap.features import project, python, synced
+from bootstrap.features.context import Synced
+from bootstrap.profiles.answers import Layer, given_on_command_line
+from bootstrap.resources.base import Finding, Status, Trace
+from bootstrap.resources.notice import Notice
+from bootstrap.resources.project_source import Source
+
+# What a project can answer for itself.
+OWN_ANSWERS = (
+    *("env_file", "extras", "groups", "pixi_env", "packages"),
+    *("python_version", "modules", "channels", "anaconda_channels"),
+)
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+_NAMED = 8
+
+
+def usual_folder(session: Session) -> str:
+    """The synced folder or the repository that this command was typed in, else the current folder."""
+    here, top = os.getcwd(), listing.repository_around(os.getcwd())
+    if name := around(session, here):
+        folder = session.setup.inputs.projects[name].folder
+        return top if top and top != folder and locations.lies_in(top, folder) else folder
+    return top if top and not locations.lies_in(os.path.realpath(locations.home()), top) else here
+
+
+def around(session: Session, path: str) -> str:
+    """The project whose folder on the laptop holds the path; empty if none does."""
+    folders = {each.folder: name for name, each in session.setup.inputs.projects.items()}
+    return folders.get(max((each for each in folders if locations.lies_in(path, each)), key=len, default=""), "")
+
+
+def choose(session: Session, named: str | None, on_host: str | None) -> None:
+    """For `job`, `code` and `tunnel`: the named project, the one that holds their folder, or the one here."""
+    known, context = session.setup.inputs.projects, session.context()
+    if named and named != "none" and named not in known:
+        problem = f"'{session.setup.name}' has no project '{named}'. {did_you_mean(named, [*known])}".strip()
+        raise Refusal(problem, next_step=f"To send one, run in its folder: labstrap sync {session.setup.name}")
+    if named:
+        session.project = named if named in known else ""
+    elif on_host:
+        path = os.path.join(context.work_folder, context.path(on_host))
+        inside = (each.project for each in context.projects() if locations.lies_in(path, project.folder(each)))
+        session.project = next(inside, "")
+    elif known:
+        session.project = around(session, os.getcwd())
+
+
+def name_for(session: Session, folder: str, wanted: str | None) -> str:
+    known, context = session.setup.inputs.projects, session.context()
+    earlier = next((name for name, each in known.items() if each.folder == folder), "")
+    name = wanted or earlier or re.sub(r"[^A-Za-z0-9_.-]+", "-", os.path.basename(folder)).strip("-._")[:64]
+    another = f"Give it another name: labstrap sync {session.setup.name} --as NAME"
+    if not _NAME.fullmatch(name) or name == "none":
+        raise Refusal(f"'{name}' cannot name a project; use letters, digits and . _ -", next_step=another)
+    taken = [context.answers.text("env_name"), *(each.partition("/")[0] for each in python.modules(context))]
+    if name not in known and name.lower() in map(str.lower, (*taken, *known)):
+        raise Refusal(f"`module load {name}` means something else already", next_step=another)
+    # A folder that has gone was moved here.
+    if name in known and known[name].folder != folder and os.path.isdir(known[name].folder):
+        raise Refusal(f"the project '{name}' is {known[name].folder} already", next_step=another)
+    return name
+
+
+def own_answers(session: Session, folder: str, name: str, settings: Sequence[str], unset: Sequence[str]) -> Layer:
+    saved = session.setup.inputs.projects.get(name, Synced(folder)).answers
+    if not (settings or unset):
+        return saved
+    given = given_on_command_line(saved, session.answers.questions, None, settings, unset)
+    if foreign := [key for key in given if key not in OWN_ANSWERS]:
+        problem = f"{foreign[0]} is an answer of the whole setup. A project has: {', '.join(OWN_ANSWERS)}"
+        raise Refusal(problem, next_step=f"Give it there: {session.again} --set {foreign[0]}=VALUE")
+    if file := str(given.get("env_file", "")):
+        # It was written from the project's folder, or from the current one.
+        written, typed = file.rpartition("/./")[2], os.path.realpath(os.path.expanduser(file))
+        is_as_written = written[0] not in "/~" and (written == "none" or os.path.isfile(f"{folder}/{written}"))
+        given["env_file"] = (
+            written
+            if is_as_written or ("env_file" in saved and file == saved["env_file"])
+            else os.path.relpath(typed, folder)
+        )
+        if str(given["env_file"]).startswith("../"):
+            raise Refusal(f"env_file: {written} is not in {folder}", next_step="Name a file of the project's.")
+    return given
+
+
+def sync(
+    session: Session, lock: store.Lock, folder: str, name: str, answers: Layer, dry_run: bool
+) -> tuple[Plan, Report]:
+    setup, earlier = session.setup, session.setup.inputs
+    if not setup.host_facts.known or (session.context().member_folder and "home.directory" not in setup.settled):
+        raise Refusal("the setup is not finished", next_step=f"First run: {session.again}")
+    setup.inputs = structs.replace(earlier, projects=earlier.projects | {name: Synced(folder, answers)})
+    session.project, session.only_project = name, True
+    resource, found = synced.folder(session.project_context()), listing.of_folder(folder)
+    if not found.files:
+        raise Refusal(f"{folder} holds no file to send", next_step="Look at its .gitignore, or name another folder.")
+    transfer = Transfer(session, logged_in(session), folder, resource.path)
+    if dry_run:
+        plan = transfer.plan(found.files)
+        return plan, Report(setup=setup.name, results=_results(session, plan, found), notes=_foreseen(session, folder))
+    with lock.held():
+        lock.take(create=True)
+        plan = transfer.send(found.files)
+    is_new = all(step.resource.identity() != resource.identity() for step in setup.steps())
+    report = converging.converge(session, lock, earlier, [], [Step(resource=resource, trace=Trace())] if is_new else [])
+    return plan, structs.replace(report, results=_results(session, plan, found) + report.results)
+
+
+def _foreseen(session: Session, folder: str) -> list[str]:
+    choices = project.choices(session.project_context().answers)
+    source = Source(folder=folder, project=read_project(folder, choices)[0])
+    if not (source.found and session.answers.holds("python")):
+        return []
+    if source.found.problem:
+        return [f"{source.found.title}: {source.found.problem}"]
+    return [f"Its environment gets {source.described()}{source.notes()}"]
+
+
+def _results(session: Session, plan: Plan, found: listing.Listing) -> list[Result]:
+    context = session.project_context()
+    settle = (
+        f"To keep a change, copy that file back: scp {session.setup.name}:{project.folder(context)}/FILE .\n"
+        "To send the laptop's instead, delete or rename the one on the host. Then sync again."
+    )
+    kinds: list[tuple[str, list[str], Status, str, str]] = [
+        ("clashes", plan.clashes, "waiting", "not sent, as the host's was made or edited there", settle),
+        ("edited", plan.edited, "warning", "edited on the host, and kept so", settle),
+        ("orphans", plan.orphans, "warning", "deleted here, but kept on the host, where it was edited", ""),
+        ("left_out", found.left_out, "warning", "not sent", "Name it in .gitignore, and this is not said again."),
+    ]
+    results = []
+    for name, paths, status, what, next_step in (each for each in kinds if each[1]):
+        more = [f"and {len(paths) - _NAMED} more"] if paths[_NAMED:] else []
+        detail = "\n  ".join([f"{what}:", *paths[:_NAMED], *more])
+        notice = Notice(
+            id=context.id(f"files.{name}"), place="remote", reason="Your files", status=status, detail=detail
+        )
+        results.append(session.result(notice, Finding(status, detail, next_step)))
+    return results

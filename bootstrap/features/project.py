@@ -1,0 +1,94 @@
+"""Which folder and file decide an environment: a synced folder's, the clone's, or a file on the laptop."""
+
+import posixpath
+
+from msgspec import structs
+
+from bootstrap.errors import Refusal
+from bootstrap.facts import Choices, LaptopProject, Project
+from bootstrap.features import git
+from bootstrap.features.context import Context
+from bootstrap.formats import diffs
+from bootstrap.profiles.answers import Answers
+from bootstrap.resources.project_source import Source
+
+FOLDER = "projects.folder"
+_LARGEST_SAVED = 200_000
+
+
+def synced_root(context: Context) -> str:
+    return f"{context.work_folder}/synced"
+
+
+def folder(context: Context) -> str:
+    """Where the member's code is; empty if nowhere."""
+    return f"{synced_root(context)}/{context.project}" if context.project else git.clone_path(context)
+
+
+def choices(answers: Answers) -> Choices:
+    with_conda, is_for_site = answers.changed({"python": "conda"}), answers.text("wheelhouse_only") != "no"
+    against_conda = (
+        rule.why for rule in answers.profile.policy if "python" in rule.when and with_conda.holds(rule.when)
+    )
+    return Choices(
+        file=answers.text("env_file").rpartition("/./")[2],
+        extras=tuple(answers.items("extras")),
+        groups=tuple(answers.items("groups")),
+        pixi_env=answers.text("pixi_env"),
+        channels=tuple(answers.items("channels")),
+        anaconda=answers.holds("anaconda_channels"),
+        mirror=answers.text("conda_mirror"),
+        no_conda=next(against_conda, ""),
+        no_uv=answers.profile.python.no_uv if is_for_site else "",
+    )
+
+
+def on_host(context: Context) -> dict[str, Choices]:
+    """The folders whose files are facts about the host."""
+    return {folder(each): choices(each.answers) for each in (context, *context.projects()) if _is_in_folder(each)}
+
+
+def _is_in_folder(context: Context) -> bool:
+    answers = context.answers
+    name, skipped = choices(answers).file, {"git", git.CLONE} & set(answers.items("skip"))
+    is_looked_for = name[:1] not in ("/", "~") and name != "none" and bool(name or context.project or not skipped)
+    return answers.holds("python") and bool(folder(context)) and is_looked_for
+
+
+def source(context: Context) -> Source | None:
+    chosen, on_laptop = choices(context.answers), None if context.project else context.laptop.project
+    if _is_in_folder(context):
+        seen = context.host.projects.get(folder(context))
+        if seen and chosen.file and not seen.file and not on_laptop:
+            where = "not in the project" if context.project else "neither in the repository nor on this laptop"
+            seen = Project(file=chosen.file, problem=f"it is {where}")
+        if seen is None or seen.file or not on_laptop:
+            return Source(folder=folder(context), choices=chosen, project=seen, synced=context.project)
+    if chosen.file in ("", "none"):
+        return None
+    if on_laptop is None:
+        raise Refusal(f"env_file: {context.answers.text('env_file')} cannot be read", next_step="Check the path.")
+    return _from_laptop(context, on_laptop)
+
+
+def needs(context: Context) -> tuple[str, ...]:
+    return ((context.id(FOLDER) if context.project else git.CLONE),) if _is_in_folder(context) else ()
+
+
+def _from_laptop(context: Context, found: LaptopProject) -> Source:
+    """Its copy on the host lies deep enough for each .. in it."""
+    ups = max((path.split("/").count("..") for path in (*found.project.reads, *found.project.local)), default=0)
+    tail = (["up"] * ups + found.folder.strip("/").split("/"))[-ups:] if ups else []
+    texts = "\n".join(found.texts.values())
+    return Source(
+        folder=posixpath.join(synced_root(context), f".files-{context.answers.text('env_name')}", *tail),
+        choices=for_file(choices(context.answers)),
+        project=found.project,
+        on_laptop=found.folder,
+        texts=found.texts if len(texts) < _LARGEST_SAVED and diffs.mask(texts) == texts else {},
+    )
+
+
+def for_file(chosen: Choices) -> Choices:
+    """A laptop's file is read from its own folder."""
+    return structs.replace(chosen, file=posixpath.basename(chosen.file))

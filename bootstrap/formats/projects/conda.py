@@ -1,0 +1,92 @@
+"""environment.yml."""
+
+import posixpath
+import re
+
+from bootstrap.facts import Choices, Project
+from bootstrap.formats import diffs, requirements, yaml_text
+from bootstrap.formats.projects import channels as channel_rules
+from bootstrap.formats.projects.pip import Lines
+from bootstrap.formats.projects.reading import Files, Reading, Unusable
+from bootstrap.formats.yaml_text import Node
+
+_OBEYED = ("channels", "dependencies", "variables")
+_PLACING = ("name", "prefix")
+_ON_LINUX = ("sel(linux)", "sel(unix)")
+
+
+def read(files: Files, name: str, choices: Choices) -> Reading:
+    try:
+        document = _mapping(yaml_text.parse(files.get(name) or ""), "the file")
+    except yaml_text.YamlError as error:
+        raise Unusable(f"line {error.line}: {error}") from None
+    specs, pip, unknown = _dependencies(document.get("dependencies"))
+    if not specs and not pip:
+        raise Unusable("it lists no dependencies")
+    variables = {key: _text(each, key) for key, each in _mapping(document.get("variables"), "variables").items()}
+    if odd := [key for key in variables if not re.fullmatch(r"(?a)[A-Za-z_]\w*", key)]:
+        raise Unusable(f"variables: '{odd[0][:80]}' is not the name of a variable")
+    written = [_text(each, "a channel") for each in _list(document.get("channels"), "channels")]
+    python = next((each for each in specs if requirements.name_of(each) == "python"), "")
+    plan = channel_rules.plan(written, specs, choices, adds_python=not python)
+    text, lines, folder = "".join(f"{line}\n" for line in pip), Lines(files), posixpath.dirname(name)
+    lines.add(text, name)
+    notes = list(plan.notes)
+    if placing := [key for key in _PLACING if key in document]:
+        notes.append(f"its {' and '.join(placing)} is not used, since labstrap names and places the environment")
+    if unknown := [*(key for key in document if key not in (*_OBEYED, *_PLACING)), *unknown]:
+        notes.append(f"conda does not install by {', '.join(unknown)}, so that is left out")
+    project = Project(
+        file=name,
+        format="conda",
+        folder=folder,
+        python=python,
+        conda=tuple(map(requirements.from_conda, specs)),
+        requirements=tuple(dict.fromkeys(lines.named)),
+        channels=tuple(map(diffs.mask, plan.channels)),
+        has_variables=bool(variables),
+        local=tuple(lines.local),
+        notes=tuple(notes),
+    )
+    step = {"specs": plan.specs, "channels": plan.channels, "requirements": text, "variables": variables}
+    further = [*lines.included, *lines.descriptions(folder), *variables.items(), *plan.unusual]
+    return Reading(project, step, ([each.removeprefix("conda-forge::") for each in specs], text, *further))
+
+
+def _dependencies(node: Node | None) -> tuple[list[str], list[str], list[str]]:
+    """Specs for conda, lines for pip, and the keys that mean nothing."""
+    specs, pip, unknown = [], [], []
+    for entry in _list(node, "dependencies"):
+        inner = {"sel(unix)": entry} if isinstance(entry.value, str) else _mapping(entry, "a dependency")
+        for key, value in inner.items():
+            if key == "pip":
+                pip += [_text(each, "a line for pip") for each in _list(value, "pip")]
+            elif key in _ON_LINUX and (spec := _text(value, "a dependency")):
+                if not re.fullmatch(r"\w[^\n;@]{0,400}|https?://\S{1,400}", spec):
+                    raise Unusable(f"line {value.line}: '{diffs.mask(spec)[:80]}' is not a conda package")
+                specs.append(spec)
+            elif not key.startswith("sel("):
+                unknown.append(key)
+    return specs, pip, unknown
+
+
+def _mapping(node: Node | None, what: str) -> dict[str, Node]:
+    if node is None or node.value == "":
+        return {}
+    if not isinstance(node.value, tuple):
+        raise Unusable(f"line {node.line}: {what} must be written as KEY: VALUE")
+    return {str(key.value): value for key, value in node.value}
+
+
+def _list(node: Node | None, what: str) -> list[Node]:
+    if node is None or node.value == "":
+        return []
+    if not isinstance(node.value, list):
+        raise Unusable(f"line {node.line}: {what} must be a list, with a dash before each entry")
+    return node.value
+
+
+def _text(node: Node, what: str) -> str:
+    if not isinstance(node.value, str):
+        raise Unusable(f"line {node.line}: {what} must be plain text")
+    return node.value

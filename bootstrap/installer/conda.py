@@ -1,0 +1,156 @@
+"""Environments of conda packages, made by conda or by pixi."""
+
+from __future__ import annotations
+
+import contextlib
+import glob
+import json
+import os
+import re
+import shutil
+
+from . import inspection, pip
+from .builders import Builder, displace, forget, remove
+from .inspection import CondaPackage, Package
+from .job import Failure
+from .venvs import pins
+
+# Unlike a venv, a conda environment prefers what is in ~/.local. This holds however its Python is started.
+_ISOLATION = (
+    "import site, sys; site.ENABLE_USER_SITE = False; "
+    "sys.path[:] = list(filter(site.getusersitepackages().__ne__, sys.path))\n"
+)
+_OUR_CONDARC = re.compile(r'channels:\n(  - ".*"\n)+  - nodefaults\n')
+_SET_BY_THE_MODULE = re.compile(r"CONDA_(PREFIX.*|DEFAULT_ENV|SHLVL)|PIXI_(IN_SHELL|PROMPT)|_|SHLVL|PWD|OLDPWD")
+
+
+class _OfCondaPackages(Builder):
+    def create(self) -> None:
+        job = self.job
+        os.makedirs(f"{job.path}/conda-meta", exist_ok=True)
+        open(f"{job.path}/conda-meta/history", "a").close()
+        python = inspection.installed(job.path).get("conda:python")
+        if isinstance(python, CondaPackage) and not job.python_starts():
+            self.reinstall([python])
+
+    def reinstall(self, damaged: list[Package]) -> None:
+        ours = [each for each in damaged if isinstance(each, CondaPackage)]
+        for package in ours:
+            # Its files are hard links into the cache, so the damage is there too.
+            unpacked = package.about().get("extracted_package_dir") or ""
+            if os.path.realpath(unpacked).startswith(os.path.realpath(self.job.beside) + "/."):
+                remove(unpacked)
+        if ours:
+            self.reinstall_conda(ours)
+        super().reinstall([each for each in damaged if each not in ours])
+
+    def reinstall_conda(self, damaged: list[CondaPackage]) -> None:
+        raise NotImplementedError
+
+    def isolate(self) -> None:
+        for folder in glob.glob(f"{glob.escape(self.job.path)}/lib/python3*/site-packages"):
+            inspection.write(f"{folder}/labstrap-no-user-site.pth", _ISOLATION)
+
+
+class Conda(_OfCondaPackages):
+    def install(self, missing: list[str]) -> None:
+        job = self.job
+        channels = job.listed("channels") or [job.step["channel"]]
+        condarc = f"{job.path}/.condarc"
+        if not os.path.exists(condarc) or _OUR_CONDARC.fullmatch(inspection.read(condarc)):
+            lines = "".join(f"  - {json.dumps(each)}\n" for each in channels)
+            inspection.write(condarc, f"channels:\n{lines}  - nodefaults\n", 0o600)
+        packages = inspection.installed(job.path)
+        needed = inspection.read_json(f"{job.path}/{inspection.MANIFEST}").get("needed", {})
+        gone = [key for key in missing if key.startswith("conda:") and key not in packages]
+        names = [os.path.basename(needed[key]["record"]).rsplit("-", 2)[0] for key in gone if key in needed]
+        # Not `conda env update`: only this keeps out the channels of the account's own .condarc, and their terms.
+        options = ["--override-channels", *(f"--channel={each}" for each in channels)]
+        self._conda([*options, *job.listed("specs"), *names])
+        self.isolate()
+        if words := pip.wanted(job):
+            pip.install(job, words, job.folder)
+        self._set_variables()
+
+    def reinstall_conda(self, damaged: list[CondaPackage]) -> None:
+        addresses = [each.about().get("url") for each in damaged]
+        for package in damaged:
+            forget(package)
+        if any(addresses):
+            with contextlib.suppress(Failure):
+                self._conda(list(filter(None, addresses)))
+
+    def _conda(self, words: list[str]) -> None:
+        job = self.job
+        argv = [f"{job.step['conda']}/bin/conda", "install", "--yes", "--quiet", "--prefix", job.path, *words]
+        job.say("Asking conda for the packages")
+        job.run(argv, CONDA_PKGS_DIRS=f"{job.beside}/.pkgs")
+
+    def _set_variables(self) -> None:
+        """Where `conda activate` looks for them. Those that the member has set stay."""
+        path, ours = f"{self.job.path}/conda-meta/state", f"{self.job.path}/.labstrap-variables"
+        state, earlier = inspection.read_json(path), os.listdir(ours) if os.path.isdir(ours) else []
+        kept = {name: value for name, value in state.get("env_vars", {}).items() if name not in earlier}
+        if state or self.variables:
+            inspection.write(path, json.dumps({**state, "env_vars": {**kept, **self.variables}}), 0o600)
+
+
+class Pixi(_OfCondaPackages):
+    def install(self, missing: list[str]) -> None:
+        job = self.job
+        self._link()
+        # Its note that all is well would spare it the look.
+        remove(f"{job.path}/conda-meta/pixi")
+        lock = f"{job.folder}/pixi.lock"
+        is_locked = os.path.exists(lock)
+        try:
+            job.say("Asking pixi for the packages")
+            self._pixi("install", *(["--locked"] if is_locked else []))
+            said = self._pixi("shell-hook", "--frozen", "--json", quiet=True)
+        finally:
+            # A lock made here would clash with the one that the project gets later.
+            if not is_locked and os.path.exists(lock):
+                shutil.move(lock, f"{job.path}/.labstrap-pixi.lock")
+        if not os.path.exists(job.python):
+            raise Failure("the environment has no Python. On your laptop, run: pixi add python")
+        found = json.loads(next(line for line in said.splitlines() if line.startswith("{")))["environment_variables"]
+        old = job.variables.get("PATH", "").split(":")
+        added = [each for each in found.pop("PATH", "").split(":") if each not in (*old, f"{self.links[0]}/bin")]
+        self.variables = {name: value for name, value in found.items() if not _SET_BY_THE_MODULE.fullmatch(name)}
+        self.variables.update({"PATH": ":".join(added)} if added else {})
+        self.isolate()
+        packages = inspection.installed(job.path).items()
+        self.locked = [key for key, each in packages if each.part("INSTALLER").strip() in ("", "conda", "uv-pixi")]
+        if job.listed("packages"):
+            pip.install(job, ["--constraint", pins(self), "--", *job.listed("packages")])
+
+    def reinstall_conda(self, damaged: list[CondaPackage]) -> None:
+        for package in damaged:
+            forget(package)
+
+    def install_alone(self, package: Package, file: str) -> None:
+        # pixi brings back its own, but not from a cache that shares the damage.
+        remove(f"{self.job.beside}/.pixi-cache/uv-cache")
+        if package.key not in inspection.read_json(f"{self.job.path}/{inspection.MANIFEST}").get("locked", []):
+            super().install_alone(package, file)
+
+    def _link(self) -> None:
+        """pixi keeps an environment in the project's folder. Through a link, `pixi run` there finds this one."""
+        job = self.job
+        link = f"{job.folder}/.pixi/envs/{job.step.get('pixi_env') or 'default'}"
+        self.links = [link]
+        if os.path.realpath(link) == os.path.realpath(job.path):
+            return
+        if os.path.islink(link):
+            os.unlink(link)
+        elif os.path.exists(link):
+            job.notice(f"The environment that pixi had made by hand is now {displace(link)}")
+        os.makedirs(os.path.dirname(link), exist_ok=True)
+        os.symlink(job.path, link)
+
+    def _pixi(self, verb: str, *words: str, quiet: bool = False) -> str:
+        job = self.job
+        options = ["--manifest-path", job.step["file"], "--environment", job.step.get("pixi_env") or "default"]
+        variables = {"PIXI_CACHE_DIR": f"{job.beside}/.pixi-cache"}
+        talk = [] if quiet else ["--verbose"]
+        return job.run([job.step["pixi"], verb, *options, *talk, *words], job.folder, quiet, **variables)

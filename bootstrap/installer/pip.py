@@ -1,0 +1,53 @@
+"""Installing with pip: where the site asks for it, in a conda environment, or where there is no uv."""
+
+from __future__ import annotations
+
+import re
+
+from .inspection import Package, write
+from .job import Job, NeedsAdmin
+
+
+def command(job: Job) -> list[str]:
+    own, base = [job.python, "-m", "pip"], [job.step.get("python") or job.python, "-m", "pip", "--python", job.python]
+    for candidate in (own, base):
+        if job.succeeds([*candidate, "--version"]):
+            return candidate
+    if job.succeeds([job.python, "-m", "ensurepip"]):
+        return own
+    raise NeedsAdmin(f"{base[0]} has no pip; the package python3-venv provides it")
+
+
+def install(job: Job, words: list[str], cwd: str = "/") -> None:
+    options = ["--disable-pip-version-check", "--no-input", "--retries", "2", "--progress-bar", "off"]
+    options += ["--no-index"] if job.step.get("wheel_lookup") else []
+    job.run([*command(job), "install", *options, *words], cwd, PIP_SRC=f"{job.path}/src")
+
+
+def as_file(job: Job, text: str, name: str = "requirements.txt") -> str:
+    """Lines that stand for a file in the project's folder. They stay out of argv, as they may hold a password."""
+    # An installer looks for the files that they name beside the file itself.
+    rooted = re.sub(r"(?m)^(-[rc]|--requirement|--constraint)[ =]*([^/ =][^:\n]*)$", r"\1 ${LABSTRAP_FOLDER}/\2", text)
+    job.variables["LABSTRAP_FOLDER"] = job.folder
+    write(f"{job.scratch}/{name}", rooted + "\n", 0o600)
+    return f"{job.scratch}/{name}"
+
+
+def wanted(job: Job) -> list[str]:
+    """The words for the step's `requirements` and `packages`, and for a requirements file in its folder."""
+    is_listed = job.step.get("format") == "requirements"
+    files = [job.step["file"]] if is_listed else []
+    files += [as_file(job, job.step["requirements"])] if job.step.get("requirements") else []
+    packages = job.listed("packages")
+    return [*(word for file in files for word in ("--requirement", file)), *(["--", *packages] if packages else [])]
+
+
+def same_again(package: Package) -> str:
+    """The requirement that brings back what is installed."""
+    origin = package.origin()
+    if not origin.get("url"):
+        return f"{package.name}=={package.version}"
+    vcs, inside = origin.get("vcs_info"), origin.get("subdirectory")
+    url = f"{vcs['vcs']}+{origin['url']}@{vcs['commit_id']}" if vcs else origin["url"]
+    url += f"#subdirectory={inside}" if inside else ""
+    return f"-e {url}" if origin.get("dir_info", {}).get("editable") else f"{package.name} @ {url}"

@@ -1,0 +1,88 @@
+"""Finding or fetching uv, and telling it what the site has told pip."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+import shutil
+import zipfile
+
+from .inspection import file_hash
+from .job import Failure, Job
+
+# The first that installs dependency groups, and reads today's lock files.
+_OLDEST = (0, 7)
+
+
+def find(job: Job) -> str:
+    """The host's own, or the pinned one if it was fetched before. Empty if there is neither."""
+    folders = [job.variables.get("PATH", ""), *map(os.path.expanduser, ("~/.local/bin", "~/.cargo/bin"))]
+    for program in filter(None, (shutil.which("uv", path=":".join(folders)), shutil.which(_pinned(job)))):
+        try:
+            version = re.search(r"(\d+)\.(\d+)", job.run([program, "--version"], quiet=True))
+        except Failure:
+            continue
+        if version and (int(version[1]), int(version[2])) >= _OLDEST:
+            return program
+    return ""
+
+
+def fetch(job: Job, pip: list[str]) -> str:
+    """Its makers' wheel, through the host's own index, which works where GitHub is closed. Raises Failure."""
+    if not job.step.get("uv"):
+        raise Failure("no uv is pinned for this processor")
+    job.say(f"Fetching {job.step['uv']}")
+    folder = f"{job.scratch}/uv"
+    options = ["--no-deps", "--only-binary", ":all:", "--no-cache-dir", "--retries", "1", "--dest", folder]
+    job.run([*pip, "download", "--disable-pip-version-check", "--no-input", *options, job.step["uv"]], quiet=True)
+    (wheel,) = glob.glob(f"{glob.escape(folder)}/*.whl")
+    if file_hash(wheel) != job.step["uv_sha256"]:
+        raise Failure(f"the index's {os.path.basename(wheel)} does not have the pinned SHA-256, so it was not used")
+    with zipfile.ZipFile(wheel) as archive:
+        program = archive.extract(next(name for name in archive.namelist() if name.endswith("/scripts/uv")), folder)
+    os.chmod(program, 0o755)
+    os.makedirs(os.path.dirname(_pinned(job)), exist_ok=True)
+    os.replace(program, _pinned(job))
+    return _pinned(job)
+
+
+def _pinned(job: Job) -> str:
+    return f"{job.beside}/.tools/{job.step.get('uv', 'uv').replace('==', '-')}"
+
+
+def is_on(settings: dict[str, str], key: str) -> bool:
+    return settings.get(key, "").lower() in ("1", "true", "yes", "on")
+
+
+def basics(job: Job, settings: dict[str, str]) -> dict[str, str]:
+    found = {
+        "UV_CACHE_DIR": f"{job.beside}/.uv-cache",
+        "UV_PYTHON_DOWNLOADS": "never",
+        "UV_PROJECT_ENVIRONMENT": job.path,
+        "UV_INSECURE_HOST": job.variables.get("UV_INSECURE_HOST") or " ".join(settings.get("trusted-host", "").split()),
+    }
+    return {name: value for name, value in found.items() if value}
+
+
+def sources(job: Job, settings: dict[str, str], has_own_index: bool) -> tuple[list[str], dict[str, str]]:
+    """Options and variables. Addresses go by the environment, as they may hold a password."""
+
+    def places(key: str) -> list[str]:
+        # pip passes over a folder that is not there, and uv stops at it.
+        named = (os.path.expanduser(each) for each in settings.get(key, "").split())
+        return [each for each in named if re.match("https?:", each) or os.path.exists(re.sub("^file://", "", each))]
+
+    found = {
+        "UV_INDEX_URL": "" if has_own_index else settings.get("index-url", ""),
+        "UV_EXTRA_INDEX_URL": " ".join(places("extra-index-url")),
+        "UV_FIND_LINKS": ",".join(places("find-links")),
+        "UV_CONSTRAINT": " ".join(places("constraint")),
+    }
+    if found["UV_EXTRA_INDEX_URL"] or job.step.get("format", "requirements") == "requirements":
+        # As pip does, and as files and sites that name a second index expect.
+        found["UV_INDEX_STRATEGY"] = "unsafe-best-match"
+    options = ["--no-index"] if is_on(settings, "no-index") else []
+    for key in ("only-binary", "no-binary"):
+        options += [f"--{key}={each}" for each in re.split(r"[\s,]+", settings.get(key, "")) if each]
+    return options, {name: value for name, value in found.items() if value and name not in job.variables}

@@ -1,0 +1,39 @@
+"""What a role would run, as a script that needs no Ansible, so that its progress can be shown."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import Any
+
+from bootstrap import locations
+
+# The package is imported from memory, so nothing of it is left on the host.
+_START = """import importlib, importlib.util, json, sys
+sources, step = json.loads({payload!r})
+class Finder:
+    def find_spec(self, name, path=None, target=None):
+        return importlib.util.spec_from_loader(name, self, is_package="." not in name) if name in sources else None
+    def create_module(self, spec):
+        return None
+    def exec_module(self, module):
+        exec(compile(sources[module.__name__], module.__name__, "exec"), module.__dict__)
+sys.meta_path.insert(0, Finder())
+importlib.import_module("labstrap_installer.build").main(step)
+"""
+
+
+def of_role(role: str, step: dict[str, Any]) -> str:
+    """As playbooks/shell/script.j2 puts it together."""
+    playbooks = locations.bundled("playbooks")
+    values = {key: value if isinstance(value, str) else "\n".join(value) for key, value in step.items()}
+    parts = [f"{key}={shlex.quote(value)}" for key, value in values.items()]
+    parts += [(playbooks / name).read_text() for name in ("shell/helpers.sh", f"roles/{role}/files/main.sh")]
+    return "\n".join(parts)
+
+
+def of_installer(python: str, step: dict[str, Any]) -> str:
+    """`python` is words for the shell. printf is the shell's own, so the step is in no argv."""
+    files = (Path(__file__).parent.with_name("installer")).glob("*.py")
+    sources = {f"labstrap_installer.{file.stem}".removesuffix(".__init__"): file.read_text() for file in files}
+    program = _START.format(payload=json.dumps([sources, step]))
+    return f"printf %s {shlex.quote(program)} | {python} -I -B -"

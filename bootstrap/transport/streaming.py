@@ -1,0 +1,59 @@
+"""Long work on a host: its lines as they come, and its end as soon as labstrap's."""
+
+import contextlib
+import os
+import select
+import subprocess
+import time
+from collections.abc import Callable
+
+from bootstrap.transport import probe
+from bootstrap.transport.host import Host, HostLost, ended, read_until, send
+
+_LONGEST = 6 * 3600
+_SECONDS_TO_TIDY = 15
+_BEGIN, _END = "@@labstrap-begin", "@@labstrap-end "
+# However labstrap ends, this session's stdin closes. cat waits for that, as `read` would give up after TMOUT.
+_FRAME = """labstrap_work() (
+{script}
+)
+labstrap_watch() {{
+  exec 3<&0
+  labstrap_work </dev/null 2>&1 3<&- &
+  work=$!
+  (cat <&3; kill -TERM 0) >/dev/null 2>&1 &
+  wait $work
+  printf '\\n{end}%s\\n' $?
+}}
+labstrap_watch; exit
+"""
+
+
+def stream(host: Host, script: str, on_line: Callable[[str], None]) -> int:
+    """Returns its exit status. Raises HostLost."""
+    with ended(host.start()) as process:
+        assert process.stdin and process.stdout
+        try:
+            # What the start-up files print comes before this.
+            send(process, f"echo {_BEGIN}\n")
+            read_until(process, f"{_BEGIN}\n".encode(), probe.deadline() * 3)
+            send(process, _FRAME.format(script=script, end=_END))
+            return _follow(process.stdout.fileno(), on_line)
+        except KeyboardInterrupt:
+            with contextlib.suppress(OSError, HostLost, subprocess.TimeoutExpired):
+                process.stdin.close()
+                _follow(process.stdout.fileno(), lambda _: None, _SECONDS_TO_TIDY)
+            raise
+
+
+def _follow(pipe: int, on_line: Callable[[str], None], seconds: float = _LONGEST) -> int:
+    rest, end = b"", time.monotonic() + seconds
+    while select.select([pipe], [], [], max(end - time.monotonic(), 0))[0]:
+        if not (more := os.read(pipe, 65536)):
+            raise HostLost("the shared connection has closed")
+        *lines, rest = (rest + more).replace(b"\r", b"\n").split(b"\n")
+        for line in (each.decode(errors="replace") for each in lines if each.strip()):
+            if line.startswith(_END):
+                return int(line.removeprefix(_END))
+            on_line(line)
+    raise HostLost(f"the work did not end within {seconds / 3600:.0f} hours")

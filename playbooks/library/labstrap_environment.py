@@ -1,0 +1,42 @@
+#!/usr/bin/python
+"""The installer that labstrap runs, as a task."""
+
+from __future__ import annotations
+
+import json
+
+from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.labstrap_installer.build import build
+
+DOCUMENTATION = """
+module: labstrap_environment
+short_description: Build a Python environment with uv, pip, conda or pixi, and import its packages
+description:
+  - A failed update leaves the environment as it was.
+author: The labstrap maintainers
+options:
+  step:
+    description: The keys of the python_env or conda_env role, as a mapping or as JSON text.
+    type: raw
+    required: true
+"""
+
+EXAMPLES = """
+- name: Make an environment
+  labstrap_environment:
+    step: {path: ~/.venvs/work, python: /usr/bin/python3, packages: [numpy]}
+"""
+
+
+def main() -> None:
+    module = AnsibleModule(argument_spec={"step": {"type": "raw", "required": True}})
+    # Taken out, since the result would repeat it.
+    step = module.params.pop("step")
+    result = build(json.loads(step) if isinstance(step, str) else step, lambda _: None)
+    if result["status"] not in ("changed", "unchanged"):
+        module.fail_json(msg=f"{result['message']}\nThe whole log is {result['log']}")
+    module.exit_json(changed=result["status"] == "changed", log=result["log"])
+
+
+if __name__ == "__main__":
+    main()
