@@ -16,12 +16,14 @@ from support.cluster import DISKUSAGE, HC, LQUOTA  # noqa: E402
 
 from bootstrap.engine import rehearsal  # noqa: E402
 from bootstrap.errors import Refusal  # noqa: E402
+from bootstrap.facts import Choices  # noqa: E402
 from bootstrap.files import blocks, jsonc  # noqa: E402
 from bootstrap.files.disk import LeftAlone  # noqa: E402
-from bootstrap.formats import kubeconfig, quotas, roster, ssh_config, ssh_keys  # noqa: E402
+from bootstrap.formats import kubeconfig, projects, quotas, roster, ssh_config, ssh_keys  # noqa: E402
 from bootstrap.profiles import loading  # noqa: E402
 
 SLOW_SECONDS = 3
+PROJECT_FILES = ("requirements.txt", "environment.yml", "pyproject.toml", "pixi.toml")
 KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOMqqnkVzrm0SdG6UOoqKLsabgH5C9okWi0dh2l9GKJl"
 PIECES = [
     each.encode()
@@ -129,13 +131,16 @@ PARSERS = {
     ),
     "ssh": (ssh, (), [f'Host a "b c"\n  User=x # y\nnode,other {KEY}\n|1|YQ==|Yg== {KEY}\n']),
     "env_file": (
-        lambda data: [env_files.parse(name, data.decode(errors="replace")).checkable() for name in ("r.txt", "e.yml")],
-        ValueError,
+        lambda data: [projects.read({name: data.decode(errors="replace")}, Choices()) for name in PROJECT_FILES],
+        (),
         [
             (
                 "channels: [defaults]\ndependencies:\n  - python=3.11\n"
                 "  - a::b>=1\n  - pip:\n    - x[y]==1 ; os_name=='a'\n"
             ),
+            '[project]\nname = "a"\ndependencies = ["b>1"]\n'
+            '[dependency-groups]\ndev = [{include-group = "c"}]\nc = []\n',
+            '[workspace]\nchannels = ["a"]\n[feature.b.dependencies]\nc = "*"\n[environments]\nd = ["b"]\n',
             "a>=1 \\\n --hash=x\n-r b # c\n",
         ],
     ),

@@ -4,6 +4,7 @@ import sys
 
 import fleets
 import member
+import projects
 
 BENCHMARKS = {
     "member": member.beside_the_peers,
@@ -11,6 +12,9 @@ BENCHMARKS = {
     "hosts": fleets.hosts,
     "scaling": fleets.scaling,
     "startup": member.startup,
+    "import": projects.first_import,
+    "sync": projects.syncing,
+    "packages": projects.checking,
 }
 
 if __name__ == "__main__":

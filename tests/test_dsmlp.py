@@ -7,17 +7,10 @@ from pathlib import Path
 
 import pytest
 from support.matrix import Scene
-from support.packages import add_wheel, make_repository
+from support.packages import IPYKERNEL, add_wheel, make_repository
 
 # It keeps a record of each start, so the test can tell whether any Python ran outside a pod.
 TRIPWIRE = '#!/bin/sh\necho "$0 $*" >>/mnt/launches/python\nexit 1\n'
-# A stand-in for the image's ipykernel.
-IPYKERNEL = """import os, sys
-folder = os.path.expanduser("~/.local/share/jupyter/kernels/" + sys.argv[-3]) if "--name" in sys.argv else ""
-if folder:
-    os.makedirs(folder, exist_ok=True)
-    open(folder + "/kernel.json", "w").write(sys.executable)
-"""
 
 
 @pytest.mark.matrix

@@ -72,7 +72,7 @@ def test_a_failed_update_explains_itself_and_leaves_the_environment(laptop, memb
     index.add("picky", "1.0", ["maths>=2"])
     index.add("maths", "3.0", files={"maths/__init__.py": "raise RuntimeError('built for another numpy')"})
     failed = laptop.repair("--set", "packages=model, picky, maths==1.0", expect=1).results["python.env"]
-    assert all(word in failed["detail"] for word in ("picky", "depends on maths>=2", "maths==1.0"))
+    assert all(word in failed["detail"] for word in ("picky", "on maths>=2", "maths==1.0"))
     assert "as it was before" in failed["next"] and "maths>=2" in member.read(failed["next"].splitlines()[-1].strip())
     assert works(member, environment)
 

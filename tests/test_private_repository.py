@@ -20,7 +20,7 @@ def server(own_host):
 
 
 def test_through_the_agent_to_a_job_with_one_login(laptop, cluster, server, index):
-    member = cluster.add_user("totp")
+    member = cluster.add_user("key")
     index.offer(member)
     key = laptop.make_key()
     member.authorize(key)
@@ -37,7 +37,7 @@ def test_through_the_agent_to_a_job_with_one_login(laptop, cluster, server, inde
     terminal.answer("Trust this key?", "y")
     terminal.answer("for this clone only?", "y")
     terminal.sees("the packages of requirements.txt")
-    terminal.answer("Go ahead?")
+    terminal.answer("Go ahead?", times=2)
     assert terminal.exit_code() == 0, terminal.text
 
     assert json.loads(laptop.json("job", "haas", "--test").out)["job"]["imported"] == ["model"]

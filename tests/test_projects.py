@@ -49,9 +49,9 @@ def test_a_uv_project_is_found_and_its_lock_is_obeyed(laptop, cluster, index):
     assert "uv.lock (extra draw, group dev)" in environment["detail"] and "requirements.txt is not used" in run.err
     assert python(laptop, "import maths, plots, thesis; print(maths.version)").out == "1.0\n"
     assert set(import_in_a_job(laptop)) == {"model", "maths", "plots", "tokenizers"}
-    assert member.sh(f"git -C {member.folder}/project status --short -- . ':!__pycache__'") == ""
+    assert member.sh(f"git -C {member.folder}/project status --short -- . ':(exclude)__pycache__'") == ""
     assert member.file(f"{environment['path']}/../.uv-cache").exists and not member.file(".cache/uv").exists
-    assert len(member.logins()) == 1
+    assert len(laptop.prompts()) == 1
 
     member.sh(f"{environment['path']}/bin/pip install -q maths==2.0 mine")
     assert "maths is 2.0, and the lock file says 1.0" in laptop.check(expect=1).results["python.env"]["detail"]
@@ -155,7 +155,7 @@ def test_a_conda_project(laptop, cluster, index):
     )
 
     preview = run.text.partition("This shows only now")[2].partition("... Your Python environment")[0]
-    assert "conda-forge stands in for Anaconda's defaults" in preview and "its name is not used" in preview
+    assert "conda-forge stands in for Anaconda's defaults" in preview and "its name" in preview
     environment = run.results["python.env"]["path"]
     code = "import os, six, firsttool, secondtool; print(os.environ['GREETING'], six.__version__ != 'old')"
     assert python(laptop, code).out == 'a "b" $c True\n'

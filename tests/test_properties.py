@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from support import tools
 from support.needs import need
 
+from bootstrap.facts import Choices
 from bootstrap.files import blocks, jsonc, lines
-from bootstrap.formats import diffs, kubeconfig, quotas, quoting, ssh_keys, yaml_text
+from bootstrap.formats import diffs, kubeconfig, projects, quotas, quoting, ssh_keys, yaml_text
 
 quick = settings(
     max_examples=40, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -211,7 +212,7 @@ def test_what_the_fuzzer_found(laptop):
     for tool, text in (("hc", "[" * 3000), ("quota", f"Filesystem blocks\n/dev/a {'9' * 400} 5 6 1 0 0\n")):
         with pytest.raises(ValueError, match=r"\[|Filesystem"):
             quotas.PARSERS[tool](text)
-    with pytest.raises(ValueError, match="not a package"):
-        env_files.parse("e.yml", f"dependencies: [a{'9' * 90_000};]")
+    huge = {"env.yml": f"dependencies: [a{'9' * 90_000};]"}
+    assert "not a conda package" in projects.read(huge, Choices()).project.problem
     began = time.process_time()
     assert diffs.mask("a" * 100_000 + "://" + ":" * 100_000) and time.process_time() - began < 2

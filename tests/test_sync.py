@@ -73,7 +73,11 @@ def test_the_laptops_work_arrives_and_the_hosts_stays(laptop, own_host, way):
     assert sent(second)["kept"] == ["both.py", "new.py", "there.py", "orphan.py"]
     assert on_host(member) == {
         **dict.fromkeys(("both.py", "there.py", "orphan.py", "result", "new.py"), "host\n"),
-        "a.py": "A.py", "link": "A.py", "turns/into": "a folder", ".gitignore": "data/\n", AWKWARD: AWKWARD,
+        "a.py": "A.py",
+        "link": "A.py",
+        "turns/into": "a folder",
+        ".gitignore": "data/\n",
+        AWKWARD: AWKWARD,
     }
     assert member.file(f"synced/thesis/{AWKWARD}").mode == 0o755 and not member.file("synced/thesis/old").exists
     member.sh("cd synced/thesis; rm both.py new.py")
@@ -160,7 +164,7 @@ def test_two_projects_side_by_side(laptop, cluster, index):
     assert laptop.check(expect=1).results["projects.first.folder"]["next"] == f"labstrap sync haas {first}"
     laptop.sync(first)
     assert "synced/first" in laptop.run("remove", "haas", "--yes").text
-    assert len(member.logins()) == 1
+    assert len(laptop.prompts()) == 1
 
 
 def test_submodules_and_a_folder_that_is_no_repository(laptop, member):

@@ -50,7 +50,7 @@ def build(session: Session, host: Host, resource: PodEnv, view: View) -> Finding
         return obstacle
     path, output = shlex.quote(resource.script), shlex.quote(f"{resource.script}.out")
     text = _script(session, resource, item["step"])
-    with guarded(host, f"rm -f {path} {output}"):
+    with guarded(host, f"rm -f {path} {output}") as dismiss:
         written = host.run(f"umask 077; : >{output}; printf %s {shlex.quote(text)} >{path}", probe.deadline())
         if written.status:
             return view.by_hand(f"{resource.script} cannot be written: {written.err}", "Make room there")
@@ -65,6 +65,7 @@ def build(session: Session, host: Host, resource: PodEnv, view: View) -> Finding
             return error.finding
         finally:
             host.run(f"rm -f {path} {output}", probe.deadline())
+            dismiss()
     return listener.setback(resource, view)
 
 

@@ -91,10 +91,14 @@ class PodJob:
         """The workload is deleted afterwards, also if labstrap is killed."""
         desk = logged_in(self.session) if desks.desks(self.context)[0].place == "remote" else ThisMachine()
         ending = f"{self._environment()}\n{workloads.delete_verb(self.context, False)} {self.name}"
-        with guarded(desk, ending):
-            if (said := self._run(self.script())).status:
-                raise not_accepted("the pod", said.text)
-            self._wait(f"{self.name}-0-0", minutes, meanwhile)
+        with guarded(desk, ending) as dismiss:
+            try:
+                if (said := self._run(self.script())).status:
+                    raise not_accepted("the pod", said.text)
+                self._wait(f"{self.name}-0-0", minutes, meanwhile)
+            finally:
+                self._run(ending)
+                dismiss()
 
     def _wait(self, pod: str, minutes: int, meanwhile: Callable[[], None] | None = None) -> str:
         """Returns how it ended."""

@@ -238,13 +238,22 @@ def mismatches(prefix: str) -> Dict[str, Dict[str, str]]:
     """By package, the files that are not as installed, each with its hash now. Reads every file."""
     accepted = read_json(os.path.join(prefix, MANIFEST)).get("accepted", {})
     found: Dict[str, Dict[str, str]] = {}
-    for path, digests in owners(installed(prefix)).items():
+    packages = installed(prefix)
+    for path, digests in owners(packages).items():
         now = file_hash(os.path.join(prefix, path))
         # Two packages may bring one file, and then the later one wins.
         is_right = now != "absent" and any(each in ("", now) for each in digests.values())
-        if not is_right and accepted.get(path) != now:
+        if not is_right and accepted.get(path) != now and not _is_patched(path, packages.get("pip:pip"), digests):
             found.setdefault(next(iter(digests)), {})[path] = now
     return found
+
+
+def _is_patched(path: str, pip: Optional[Package], owned_by: Iterable[str]) -> bool:
+    """Debian changes files of pip's without changing its record, which is written after them."""
+    if pip is None or pip.key not in owned_by or not os.path.isfile(os.path.join(pip.prefix, path)):
+        return False
+    file, listed = (os.stat(os.path.join(pip.prefix, each)) for each in (path, pip.record + "/RECORD"))
+    return file.st_mtime <= listed.st_mtime
 
 
 def verify(prefix: str) -> Dict[str, str]:

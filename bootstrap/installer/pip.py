@@ -2,20 +2,39 @@
 
 from __future__ import annotations
 
+import glob
 import re
 
 from .inspection import Package, write
-from .job import Job, NeedsAdmin
+from .job import Failure, Job, NeedsAdmin
+
+_BUNDLED = """import ensurepip, sys, sysconfig
+print(sysconfig.get_config_var("WHEEL_PKG_DIR") or ensurepip.__path__[0] + "/_bundled")
+print(sys.version_info[1])"""
 
 
 def command(job: Job) -> list[str]:
     own, base = [job.python, "-m", "pip"], [job.step.get("python") or job.python, "-m", "pip", "--python", job.python]
-    for candidate in (own, base):
-        if job.succeeds([*candidate, "--version"]):
-            return candidate
-    if job.succeeds([job.python, "-m", "ensurepip"]):
+    if job.succeeds([*own, "--version"]) or add_to(job):
         return own
+    # Debian ships venv without the part that installs pip.
+    if job.succeeds([*base, "--version"]):
+        return base
     raise NeedsAdmin(f"{base[0]} has no pip; the package python3-venv provides it")
+
+
+def add_to(job: Job) -> bool:
+    return job.succeeds([job.python, "-m", "ensurepip", "--default-pip"])
+
+
+def bundled_wheels(job: Job) -> list[str]:
+    """What ensurepip would install. uv does that in a fraction of its seconds."""
+    try:
+        folder, version = job.run([job.python, "-c", _BUNDLED], quiet=True).splitlines()[-2:]
+    except Failure:
+        return []
+    names = ("pip", "setuptools") if int(version) < 12 else ("pip",)
+    return [path for name in names for path in sorted(glob.glob(f"{glob.escape(folder)}/{name}-*.whl"))[-1:]]
 
 
 def install(job: Job, words: list[str], cwd: str = "/") -> None:

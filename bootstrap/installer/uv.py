@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import glob
+import html
+import http.client
 import os
 import re
 import shutil
+import urllib.parse
+import urllib.request
 import zipfile
 
+from . import pip
 from .inspection import file_hash
 from .job import Failure, Job
 
@@ -28,15 +34,19 @@ def find(job: Job) -> str:
     return ""
 
 
-def fetch(job: Job, pip: list[str]) -> str:
+def fetch(job: Job, settings: dict[str, str]) -> str:
     """Its makers' wheel, through the host's own index, which works where GitHub is closed. Raises Failure."""
     if not job.step.get("uv"):
         raise Failure("no uv is pinned for this processor")
     job.say(f"Fetching {job.step['uv']}")
     folder = f"{job.scratch}/uv"
-    options = ["--no-deps", "--only-binary", ":all:", "--no-cache-dir", "--retries", "1", "--dest", folder]
-    job.run([*pip, "download", "--disable-pip-version-check", "--no-input", *options, job.step["uv"]], quiet=True)
-    (wheel,) = glob.glob(f"{glob.escape(folder)}/*.whl")
+    os.makedirs(folder, exist_ok=True)
+    if not _download_directly(job, settings, f"{folder}/uv.whl"):
+        options = ["--disable-pip-version-check", "--no-input", "--no-deps", "--only-binary", ":all:", "--retries", "1"]
+        job.run(
+            [*pip.command(job), "download", *options, "--no-cache-dir", "--dest", folder, job.step["uv"]], quiet=True
+        )
+    wheel = max(glob.glob(f"{glob.escape(folder)}/*.whl"), key=os.path.getmtime)
     if file_hash(wheel) != job.step["uv_sha256"]:
         raise Failure(f"the index's {os.path.basename(wheel)} does not have the pinned SHA-256, so it was not used")
     with zipfile.ZipFile(wheel) as archive:
@@ -45,6 +55,25 @@ def fetch(job: Job, pip: list[str]) -> str:
     os.makedirs(os.path.dirname(_pinned(job)), exist_ok=True)
     os.replace(program, _pinned(job))
     return _pinned(job)
+
+
+def _download_directly(job: Job, settings: dict[str, str], to: str) -> bool:
+    """From an index that is simply there, which spares pip's start. Passwords, proxies and the like are left to pip."""
+    page = f"{settings.get('index-url', '').rstrip('/')}/uv/"
+    has_proxy = any(name.lower() in ("http_proxy", "https_proxy") for name in job.variables)
+    if not re.fullmatch(r"https?://[^@]*", page) or has_proxy or is_on(settings, "no-index"):
+        return False
+    with contextlib.suppress(OSError, ValueError, http.client.HTTPException):
+        with urllib.request.urlopen(page, timeout=15) as listing:
+            link = re.search(
+                rf'href="([^"#]*)#sha256={job.step["uv_sha256"]}"', listing.read().decode(errors="replace")
+            )
+        if link:
+            address = urllib.parse.urljoin(listing.url, html.unescape(link[1]))
+            with urllib.request.urlopen(address, timeout=15) as wheel, open(to, "wb") as file:
+                shutil.copyfileobj(wheel, file)
+            return True
+    return False
 
 
 def _pinned(job: Job) -> str:

@@ -27,14 +27,25 @@ class Venv(Builder):
                 remove(path)
         # In a pod it sees what the image brings, such as a PyTorch that fits its CUDA.
         shared = ["--system-site-packages"] if job.step.get("in_pod") and not job.step.get("lock") else []
-        venv = [job.step.get("python") or sys.executable, "-m", "venv", *shared, job.path]
         if job.step.get("tool") == "virtualenv":
             job.run(["virtualenv", "--no-download", job.path], quiet=True)
-        elif not job.succeeds(venv):
-            # Debian ships venv without the part that installs pip.
-            job.run([*venv, "--without-pip"], quiet=True)
+        else:
+            job.run([job.step.get("python") or sys.executable, "-m", "venv", "--without-pip", *shared, job.path])
+            self._add_pip()
         if job.step.get("wheel_lookup"):
             pip.install(job, ["--upgrade", "pip"])
+
+    def _add_pip(self) -> None:
+        """For what the member installs by hand."""
+        job = self.job
+        has_work = job.step.get("format") or job.step.get("requirements") or job.listed("packages")
+        if has_work and self._uv and (wheels := pip.bundled_wheels(job)):
+            if "pip:pip" not in inspection.installed(job.path):
+                self._run_uv(
+                    ["pip", "install", "--no-config", "--no-index", "--python", job.python, *wheels], quiet=True
+                )
+        else:
+            pip.add_to(job)
 
     def install(self, missing: list[str]) -> None:
         job, kind = self.job, self.job.step.get("format")
@@ -51,6 +62,10 @@ class Venv(Builder):
             self._uv_install(words) if self._uv else pip.install(job, words, job.folder)
 
     def install_alone(self, package: Package, file: str) -> None:
+        # They come with Python, and a site's index may lack them.
+        is_bundled = package.name in ("pip", "setuptools") and pip.add_to(self.job)
+        if is_bundled and package.key in inspection.installed(self.job.path):
+            return
         if not self._uv:
             super().install_alone(package, file)
             return
@@ -72,7 +87,7 @@ class Venv(Builder):
         if not job.step.get("lock") and (needs_pip or (sees_others and not job.step.get("needs_uv"))):
             return ""
         try:
-            return uv.find(job) or uv.fetch(job, pip.command(job))
+            return uv.find(job) or uv.fetch(job, self.settings)
         except NeedsAdmin:
             raise
         except Failure as reason:

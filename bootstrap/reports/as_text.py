@@ -90,12 +90,15 @@ def card(report: Report, verbose: bool) -> Iterator[str]:
         else paint(f"'{report.setup}' is not finished", "yellow")
     )
     yield from ("", f"{headline}: {tally(results)}; {counted(changed, 'change') if changed else 'nothing changed'}.")
-    if verified := [result for result in results if result.status == "ok" and (verbose or result.changed)]:
+    # That the packages import is what "ready" rests on.
+    shown = (each for each in results if verbose or each.changed or (changed and each.id.endswith(".imports")))
+    if verified := [result for result in shown if result.status == "ok"]:
         yield from ("", paint("Done and verified" if not verbose else "Verified", "bold"))
         width = max(len(result.id) for result in verified[:40])
         for result in verified:
             where = f"{result.short_path}: " if result.short_path not in result.id else ""
-            yield f"  {diffs.printable(result.id):<{min(width, 24)}}  {paint(where + result.detail, 'dim')}"
+            detail = diffs.printable(where + result.detail.partition("\n")[0])
+            yield f"  {diffs.printable(result.id):<{min(width, 24)}}  {paint(detail, 'dim')}"
     if open_points:
         yield from ("", paint("Worth knowing" if is_ready else "Still open", "bold"), *findings(open_points))
     if report.diagnosis:

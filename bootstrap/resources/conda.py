@@ -104,5 +104,6 @@ def split_packages(packages: tuple[str, ...]) -> tuple[list[str], list[str]]:
 def conda_keys(of_project: Item, version: str, packages: tuple[str, ...], choices: Choices) -> Item:
     specs, for_pip = split_packages(packages)
     plan = channels.plan([], specs, choices)
-    specs = [f"python={version}" if version else "python", "pip", *of_project.get("specs", ()), *plan.specs]
+    specs = [*([f"python={version}"] if version else []), *of_project.get("specs", ()), *plan.specs]
+    specs += [each for each in ("python", "pip") if each not in map(requirements.name_of, specs)]
     return {"channels": of_project.get("channels") or plan.channels, "specs": specs, "packages": for_pip}

@@ -136,7 +136,7 @@ class Kube:
         container, log = pod["spec"]["containers"][0], f"{member.home}/termination-log"
         words = [word.replace("/dev/termination-log", log) for word in container.get("command") or container["args"]]
         code = subprocess.run(member.host.argv(shlex.join(words), member.name)).returncode
-        ended = {"terminated": {"exitCode": code, "message": member.read(log)}}
+        ended = {"terminated": {"exitCode": code, "message": member.sh(f"cat {log} 2>/dev/null || :")}}
         state = {
             "name": container["name"],
             "image": "",

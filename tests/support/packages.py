@@ -9,6 +9,14 @@ import subprocess
 import tarfile
 import zipfile
 
+# A stand-in for the image's ipykernel.
+IPYKERNEL = """import os, sys
+folder = os.path.expanduser("~/.local/share/jupyter/kernels/" + sys.argv[-3]) if "--name" in sys.argv else ""
+if folder:
+    os.makedirs(folder, exist_ok=True)
+    open(folder + "/kernel.json", "w").write(sys.executable)
+"""
+
 
 def add_wheel(folder, name, version, requires=(), files=None):
     """By default it holds one module that knows its version."""

@@ -58,9 +58,10 @@ remove() {
   case $1 in */*) rmdir -p -- "${1%/*}" 2>/dev/null ;; esac
 }
 
-# replace PATH HASH
+# replace PATH HASH MODE. rsync gives a file the mode of the one that it was compared with.
 replace() {
   if [ "$(hash_of "$1")" = "$2" ]; then
+    [ -L "$incoming/$1" ] || chmod "$(printf %o $((0$3 & ~0$(umask))))" "$incoming/$1"
     [ ! -L "./$1" ] || rm -f "./$1"
     mv -f "$incoming/$1" "./$1" && return
   fi

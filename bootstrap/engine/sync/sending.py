@@ -180,11 +180,8 @@ class Transfer:
 
     def _commit(self, plan: Plan, fresh: dict[str, str]) -> None:
         commands = [["begin", "\n".join(f"{each} {path}" for path, each in fresh.items())]]
-        commands += [
-            [verb, *each]
-            for verb, files in (("remove", plan.remove), ("replace", plan.replace))
-            for each in files.items()
-        ]
+        commands += [["remove", *each] for each in plan.remove.items()]
+        commands += [["replace", *each, f"{self._stats[each[0]][0] & 0o777:o}"] for each in plan.replace.items()]
         for folder, group in itertools.groupby(sorted(plan.add, key=posixpath.dirname), posixpath.dirname):
             paths = list(group)
             commands += [["add", folder, *paths[start : start + _BATCH]] for start in range(0, len(paths), _BATCH)]

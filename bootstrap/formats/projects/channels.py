@@ -39,5 +39,7 @@ def plan(written: list[str], specs: list[str], choices: Choices, adds_python: bo
         channels.append(free)
     allowing = "if your institute has Anaconda's licence, answer anaconda_channels=yes"
     notes = [f"{_FREE} stands in for Anaconda's {', '.join(replaced)} ({allowing})"] if replaced else []
+    if replaced and any(re.fullmatch(r"[^=]+=[^=]+=[^=]+", each) for each in specs):
+        notes.append("it names exact builds, and those that only Anaconda has will not be found")
     channels = list(dict.fromkeys(channels))
     return Plan(channels, specs, notes, [each for each in channels if each != free])

@@ -33,7 +33,7 @@ def read(files: Files, name: str, choices: Choices) -> Reading:
     lines.add(text, name)
     notes = list(plan.notes)
     if placing := [key for key in _PLACING if key in document]:
-        notes.append(f"its {' and '.join(placing)} is not used, since labstrap names and places the environment")
+        notes.append(f"not used, since labstrap names and places the environment: its {' and '.join(placing)}")
     if unknown := [*(key for key in document if key not in (*_OBEYED, *_PLACING)), *unknown]:
         notes.append(f"conda does not install by {', '.join(unknown)}, so that is left out")
     project = Project(
