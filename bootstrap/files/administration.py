@@ -46,7 +46,7 @@ class AdminWriter(Writer):
         return outcome._replace(status="changed")
 
     def _arrange(self, item: Item) -> Outcome:
-        kinds: dict[str, Callable[[Item], bool]] = {
+        kinds: dict[str, Callable[[Item], bool | Outcome]] = {
             "group": Accounts(self.pretends).ensure_group,
             "account": self._account,
             "member_keys": self._keys,
@@ -59,7 +59,8 @@ class AdminWriter(Writer):
         if self._hung and self._hung & _mounts_used(item):
             return Outcome(item["id"], "failed", "its storage does not answer")
         try:
-            return Outcome(item["id"], "changed" if kinds[item["kind"]](item) else "unchanged")
+            done = kinds[item["kind"]](item)
+            return done if isinstance(done, Outcome) else Outcome(item["id"], "changed" if done else "unchanged")
         except Stalled:
             self._hung |= _mounts_used(item)
             raise
@@ -134,16 +135,20 @@ class AdminWriter(Writer):
             self.disk.rename(path, aside)
         return bool(paths)
 
-    def _caches(self, item: Item) -> bool:
+    def _caches(self, item: Item) -> Outcome:
         home = account_of(item["user"]).pw_dir
 
-        def link_all() -> bool:
+        def link_all() -> list[Outcome]:
             writer, places = self._writer_in(home), {f"{home}/{n}": f"{item['path']}/{n}" for n in item["names"]}
             # A link of the member's own stays.
             due = {path: to for path, to in places.items() if not os.path.islink(path) or os.readlink(path) == to}
-            return any([_changed(writer, "relocation", path, to=to) for path, to in due.items()])  # noqa: C419
+            return writer.apply_all({"id": path, "kind": "relocation", "path": path, "to": due[path]} for path in due)
 
-        return home != item["path"] and as_user(item["user"], link_all)
+        outcomes = [Outcome(*each) for each in as_user(item["user"], link_all)] if home != item["path"] else []
+        statuses = {each.status for each in outcomes}
+        status = next((each for each in ("failed", "left_alone", "changed") if each in statuses), "unchanged")
+        # What was set aside in one folder is named even if another could not be moved.
+        return Outcome(item["id"], status, "; ".join(f"{each.id}: {each.message}" for each in outcomes if each.message))
 
     def _mount(self, item: Item) -> bool:
         path, label = item["path"], f"mount {item['path']}"
@@ -163,7 +168,7 @@ class AdminWriter(Writer):
         return True
 
     def _writer_in(self, home: str) -> Writer:
-        return Writer(self.disk, f"{home}/.local/state/labstrap/backups", self.on_progress)
+        return Writer(self.disk, f"{home}/.local/state/labstrap/backups", self.on_progress, self.show)
 
 
 def _changed(writer: Writer, kind: str, path: str, **keys: Any) -> bool:

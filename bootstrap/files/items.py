@@ -26,10 +26,18 @@ class Outcome(NamedTuple):
 
 
 class Writer:
-    def __init__(self, disk: Disk, backups: str, on_progress: Callable[[], object] = lambda: None) -> None:
+    def __init__(
+        self,
+        disk: Disk,
+        backups: str,
+        on_progress: Callable[[], object] = lambda: None,
+        show: Callable[[str], object] = lambda text: None,
+    ) -> None:
+        """`on_progress` gets a sign of life, and `show` a line on how far long work has come."""
         self.disk = disk
         self.backups = Backups(disk, backups)
         self.on_progress = on_progress
+        self.show = show
 
     def apply_all(self, items: Iterable[Item], undone: Iterable[str] = ()) -> list[Outcome]:
         """Go on past failures, holding back only the items that need a failed one."""
@@ -198,14 +206,21 @@ class Writer:
 
         if not isinstance(self.disk, LocalDisk):
             raise LeftAlone("moving a folder safely needs Python 3.8 or newer on the host")
-        relocation = Relocation(item["path"], item["to"], self.on_progress)
+        relocation = Relocation(item["path"], item["to"], self.on_progress, self.show)
         if is_removal(item):
+            if relocation.is_under_way() and not isinstance(self.disk, PretendDisk):
+                relocation.abandon()
+                if not os.path.islink(item["path"]):
+                    return Outcome(item["id"], "changed")
             if not self.disk.remove_if_empty(item["to"]):
                 raise LeftAlone(f"its data stays in {item['to']}")
             return Outcome(item["id"], "changed" if self._link(item) else "unchanged")
         if relocation.is_complete():
             return Outcome(item["id"], "unchanged")
-        return Outcome(item["id"], "changed", "" if isinstance(self.disk, PretendDisk) else relocation.run())
+        try:
+            return Outcome(item["id"], "changed", "" if isinstance(self.disk, PretendDisk) else relocation.run())
+        finally:
+            self.show("")
 
     def _make_parents(self, item: Item) -> None:
         self.disk.make_directories(os.path.dirname(item["path"]), _mode(item, "parent_mode"))

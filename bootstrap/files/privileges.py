@@ -6,9 +6,12 @@ import json
 import os
 import pwd
 import signal
-from typing import Callable
+from typing import Callable, TypeVar, cast
 
 from .disk import LeftAlone
+
+# Anything that JSON can carry.
+Result = TypeVar("Result")
 
 
 class Stalled(OSError):
@@ -22,7 +25,7 @@ def account_of(user: str) -> pwd.struct_passwd:
         raise LeftAlone(f"there is no account named {user}") from None
 
 
-def as_user(user: str, work: Callable[[], bool]) -> bool:
+def as_user(user: str, work: Callable[[], Result]) -> Result:
     """Runs `work` in a child with only that user's rights, and passes on what it returns or raises."""
     account = account_of(user)
     reading, writing = os.pipe()
@@ -44,11 +47,11 @@ def as_user(user: str, work: Callable[[], bool]) -> bool:
     signal.alarm(patience)
     kind, *details = json.loads(said) if said else ["error", 0, "the work was killed"]
     if kind == "done":
-        return bool(details[0])
+        return cast(Result, details[0])
     raise LeftAlone(*details) if kind == "left_alone" else OSError(*details)
 
 
-def _attempt(account: pwd.struct_passwd, work: Callable[[], bool]) -> list[object]:
+def _attempt(account: pwd.struct_passwd, work: Callable[[], object]) -> list[object]:
     try:
         os.initgroups(account.pw_name, account.pw_gid)
         os.setgid(account.pw_gid)

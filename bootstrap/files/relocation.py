@@ -1,75 +1,93 @@
-"""Moving a folder to other storage and leaving a link, so that an interruption at any point loses nothing.
+"""Moving a folder to other storage and leaving a link, while it is in use and the move may be cut short.
 
-The folder is copied while it stays in use, then set aside and replaced by the link. A file in the folder that was
-set aside is deleted only when its copy is known to be the same. Nothing at the destination is ever overwritten.
+1. It is mirrored into a private folder on the share until it stands still.
+2. The copy is published, by renames.
+3. The folder is set aside, and the link takes its place.
+4. What still reached the originals is carried over. Then those that are seen unchanged are deleted.
 """
 
 from __future__ import annotations
 
 import contextlib
 import errno
-import glob
 import itertools
 import os
-import socket
 import stat
-from typing import Callable, Iterator
+import time
+from typing import Callable
 
+from . import clashes, room, syscalls, trees, writers
 from .disk import LeftAlone
+from .merging import Merger, fold
+from .mirror import Changes, Mirror
+from .move_record import COPYING, POINTER_SUFFIX, PUBLISHED, SWITCHED, MoveRecord
+from .originals import Originals
+from .progress import Meter
+from .stillness import Stillness
 
 ASIDE_SUFFIX = ".labstrap-moving"
-_CHUNK = 1 << 20
+_TRIES_TO_LINK = 20
 
 
 class Relocation:
-    def __init__(self, source: str, destination: str, on_progress: Callable[[], object]) -> None:
+    def __init__(
+        self,
+        source: str,
+        destination: str,
+        on_progress: Callable[[], object],
+        show: Callable[[str], object] = lambda text: None,
+    ) -> None:
         self.source = source
         self.destination = destination
         self.aside = source + ASIDE_SUFFIX
-        self.on_progress = on_progress
-        self.machine = socket.gethostname().split(".")[0]
-        self.clashes: set[str] = set()
-        # Copies made by this run, by the original's identity: spares a comparison, and keeps hard links.
-        self._copies: dict[tuple[int, int, int, int], list[str]] = {}
+        self.meter = Meter(source, on_progress, show)
+        self._clashes: list[str] = []
 
     def is_complete(self) -> bool:
-        return self._is_linked() and os.path.isdir(self.destination) and not os.path.lexists(self.aside)
+        return self._is_linked() and os.path.isdir(self.destination) and not self.is_under_way()
+
+    def is_under_way(self) -> bool:
+        return os.path.lexists(self.aside) or os.path.islink(self.source + POINTER_SUFFIX)
 
     def run(self) -> str:
-        """Returns a note for the user if both sides held different files of the same name."""
-        holds_data = os.path.isdir(self.source) and not os.path.islink(self.source)
-        self._check_places(holds_data)
-        if holds_data:
-            self._check_unused()
-            holds_data = not self._renamed_in_place()
-        if holds_data:
-            self._check_room()
-        # Caches hold tokens, and the share is more public than the home was.
-        with contextlib.suppress(FileExistsError):
-            os.mkdir(self.destination, 0o700)
-        if holds_data:
-            self._drain_aside()
-            self._merge(self.source, self.destination, "", delete=False)
-            os.rename(self.source, self.aside)
-        if not self._is_linked():
-            if os.path.islink(self.source):
-                os.unlink(self.source)
-            os.symlink(self.destination, self.source)
-        self._drain_aside()
-        if not self.clashes:
-            return ""
-        return f"{len(self.clashes)} name(s) were taken there; this machine's versions end in .from-{self.machine}"
+        """Returns a note for the user if both sides held different things of the same name."""
+        self._check_places()
+        self.meter.begin("looking at it")
+        if os.path.islink(self.aside):
+            os.unlink(self.aside)
+        record = self._earlier_record()
+        if trees.is_folder(self.aside):
+            self._move(record, self.aside)
+            record = None
+        # More than once only if a program makes the folder anew, in the moment before the link is there.
+        while not self._link():
+            if user := writers.user_of(self.source):
+                raise LeftAlone(f"{user} is using it")
+            if record or not self._renamed_in_place():
+                self._move(record, self.source)
+            record = None
+        return clashes.note(self.destination, self._clashes)
+
+    def abandon(self) -> None:
+        """Take away an unfinished copy, if the folder itself is still in its place."""
+        if trees.is_folder(self.aside):
+            raise LeftAlone(f"its move is unfinished, so its data stays in {self.destination} and {self.aside}")
+        if record := MoveRecord.load(self.source):
+            record.discard(self.meter)
 
     def _is_linked(self) -> bool:
         return os.path.islink(self.source) and os.readlink(self.source) == self.destination
 
-    def _check_places(self, holds_data: bool) -> None:
+    def _check_places(self) -> None:
+        holds_data = trees.is_folder(self.source)
         if not os.path.isdir(os.path.dirname(self.destination)):
             raise LeftAlone(f"{os.path.dirname(self.destination)} does not exist")
         if os.path.lexists(self.destination) and not os.path.isdir(self.destination):
             raise LeftAlone(f"{self.destination} is not a folder")
         if os.path.lexists(self.source) and not holds_data and not os.path.islink(self.source):
             raise LeftAlone("it is a file, not a folder")
+        if trees.is_folder(self.aside) and os.path.islink(self.source) and not self._is_linked():
+            raise LeftAlone(f"its move to {os.readlink(self.source)} is unfinished, and a part is in {self.aside}")
         if not holds_data:
             return
         source, destination = os.path.realpath(self.source), os.path.realpath(self.destination)
@@ -79,148 +97,194 @@ class Relocation:
         if os.path.ismount(source):
             raise LeftAlone("it is a mount point")
 
-    def _check_unused(self) -> None:
-        inside = os.path.realpath(self.source) + "/"
-        for pattern in ("/proc/[0-9]*/exe", "/proc/[0-9]*/cwd", "/proc/[0-9]*/fd/*"):
-            for link in glob.glob(pattern):
-                with contextlib.suppress(OSError):
-                    if (os.readlink(link) + "/").startswith(inside):
-                        pid = link.split("/")[2]
-                        with open(f"/proc/{pid}/comm", errors="replace") as name:
-                            raise LeftAlone(f"{name.read().strip()} (process {pid}) is using it")
+    def _earlier_record(self) -> MoveRecord | None:
+        """One that still describes what is there."""
+        record = MoveRecord.load(self.source)
+        if record is None:
+            return None
+        has_origin = trees.is_folder(self.aside) or (record.phase != SWITCHED and trees.is_folder(self.source))
+        has_copy = record.phase == COPYING or os.path.isdir(self.destination) or os.path.isdir(record.staging)
+        if record.destination == self.destination and has_copy:
+            if has_origin:
+                return record
+            self._clashes += record.clashes
+        record.discard(self.meter)
+        return None
+
+    def _link(self) -> bool:
+        """False if a folder is in the way."""
+        if trees.is_folder(self.source):
+            return False
+        # Caches hold tokens, and the share is more public than the home was.
+        with contextlib.suppress(FileExistsError):
+            os.mkdir(self.destination, 0o700)
+        if self._is_linked():
+            return True
+        if os.path.islink(self.source):
+            os.unlink(self.source)
+        try:
+            os.symlink(self.destination, self.source)
+        except FileExistsError:
+            if not trees.is_folder(self.source):
+                raise
+            return False
+        return True
 
     def _renamed_in_place(self) -> bool:
-        if os.path.lexists(self.destination):
+        found = os.stat(self.source)
+        if os.path.lexists(self.destination) or found.st_dev != os.stat(os.path.dirname(self.destination)).st_dev:
             return False
-        if any(self._escaping_link(path, name) for path, name in self._walk(self.source, "")):
+        links = (name for name, each in trees.walk(self.source, self.meter) if stat.S_ISLNK(each.st_mode))
+        if any(trees.escaping_target(self.source, name, os.readlink(f"{self.source}/{name}")) for name in links):
             return False
+        self._close_to_others(self.source)
         try:
             os.rename(self.source, self.destination)
         except OSError as error:
+            os.chmod(self.source, stat.S_IMODE(found.st_mode))
             if error.errno != errno.EXDEV:
                 raise
             return False
-        os.chmod(self.destination, stat.S_IMODE(os.stat(self.destination).st_mode) & ~0o077)
         return True
 
-    def _check_room(self) -> None:
-        sizes = {}
-        for path, name in self._walk(self.source, ""):
-            found, there = os.lstat(path), os.path.join(self.destination, name)
-            if not (os.path.isfile(there) and os.path.getsize(there) == found.st_size) and not os.path.isdir(there):
-                sizes[found.st_ino] = -(-found.st_size // 4096) * 4096
-        folder = os.path.dirname(self.destination)
-        room = os.statvfs(folder)
-        free, needed = room.f_bavail * room.f_frsize, sum(sizes.values())
-        if needed > free:
-            raise LeftAlone(f"it needs {needed / 1e6:,.1f} MB, and {folder} has room for {free / 1e6:,.1f} MB")
-        if room.f_files and len(sizes) > room.f_favail:
-            raise LeftAlone(f"it holds {len(sizes):,} files, and {folder} has room for {room.f_favail:,}")
+    def _close_to_others(self, folder: str) -> None:
+        """The home's own mode and the member's own group may have been all that kept others out."""
+        if (mode := stat.S_IMODE(os.stat(folder).st_mode)) & 0o077:
+            with contextlib.suppress(OSError):
+                os.chmod(folder, mode & ~0o077)
+        was_public = all(os.stat(each).st_mode & 0o001 for each in (os.path.dirname(self.source), self._origin()))
+        if os.stat(folder).st_mode & 0o077 and not was_public:
+            raise LeftAlone(f"others could read it in {self.destination}, whose mode cannot be changed to 700")
 
-    def _walk(self, folder: str, relative: str) -> Iterator[tuple[str, str]]:
-        self.on_progress()
-        for entry in list(os.scandir(folder)):
-            name = os.path.join(relative, entry.name)
-            yield entry.path, name
-            if entry.is_dir(follow_symlinks=False):
-                yield from self._walk(entry.path, name)
+    def _origin(self) -> str:
+        return self.aside if trees.is_folder(self.aside) else self.source
 
-    def _drain_aside(self) -> None:
-        if os.path.isdir(self.aside):
-            self._merge(self.aside, self.destination, "", delete=True)
-
-    def _merge(self, folder: str, into: str, relative: str, delete: bool) -> None:
-        mode = stat.S_IMODE(os.lstat(folder).st_mode)
-        if delete and ~mode & 0o700:
-            os.chmod(folder, mode | 0o700)
-        for name in sorted(os.listdir(folder)):
-            self.on_progress()
-            path, inner = os.path.join(folder, name), os.path.join(relative, name)
-            found = os.lstat(path)
-            if stat.S_ISDIR(found.st_mode):
-                place = self._place(into, name, lambda other: os.path.isdir(other) and not os.path.islink(other))
-                with contextlib.suppress(FileExistsError):
-                    os.mkdir(place, stat.S_IMODE(found.st_mode) & 0o777 | 0o700)
-                self._merge(path, place, inner, delete)
-                continue
-            if stat.S_ISLNK(found.st_mode):
-                self._copy_link(self._escaping_link(path, inner) or os.readlink(path), into, name)
-            elif stat.S_ISREG(found.st_mode):
-                self._copy_file(path, found, into, name)
-            # What remains are sockets and pipes, which hold no data.
-            if delete:
-                os.unlink(path)
-        if delete:
-            os.rmdir(folder)
-
-    def _place(self, folder: str, name: str, is_same: Callable[[str], bool]) -> str:
-        """The first name that is free, or already holds the same thing."""
-        for attempt in itertools.count():
-            suffix = f".from-{self.machine}" + (f"-{attempt}" if attempt > 1 else "")
-            place = os.path.join(folder, name[:180] + suffix if attempt else name)
-            if not os.path.lexists(place) or is_same(place):
-                break
-        if attempt:
-            self.clashes.add(place)
-        return place
-
-    def _escaping_link(self, path: str, relative: str) -> str:
-        """The absolute target of a relative link that points out of the folder, which a move would break."""
-        if not os.path.islink(path) or os.path.isabs(os.readlink(path)):
-            return ""
-        target = os.path.normpath(os.path.join(os.path.dirname(relative), os.readlink(path)))
-        return os.path.normpath(os.path.join(self.source, target)) if target.split("/")[0] == ".." else ""
-
-    def _copy_link(self, target: str, into: str, name: str) -> None:
-        place = self._place(into, name, lambda other: os.path.islink(other) and os.readlink(other) == target)
-        if not os.path.lexists(place):
-            os.symlink(target, place)
-
-    def _copy_file(self, path: str, found: os.stat_result, into: str, name: str) -> None:
-        copies = self._copies.setdefault((found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns), [])
-
-        def is_same(other: str) -> bool:
-            if other in copies:
-                return True
-            there = os.lstat(other)
-            return stat.S_ISREG(there.st_mode) and there.st_size == found.st_size and self._same_bytes(path, other)
-
-        place = self._place(into, name, is_same)
-        if not os.path.lexists(place):
-            if not (copies and _hard_link(copies[0], place)):
-                self._write_copy(path, found, place)
-            copies.append(place)
-
-    def _same_bytes(self, path: str, other: str) -> bool:
-        with open(path, "rb") as first, open(other, "rb") as second:
-            for chunk in iter(lambda: first.read(_CHUNK), b""):
-                self.on_progress()
-                if chunk != second.read(_CHUNK):
-                    return False
-        return True
-
-    def _write_copy(self, path: str, found: os.stat_result, place: str) -> None:
-        draft = os.path.join(os.path.dirname(place), f".labstrap-copy-{self.machine}")
+    def _move(self, earlier: MoveRecord | None, origin: str) -> None:
+        record = earlier
         try:
-            with contextlib.suppress(FileNotFoundError):
-                os.unlink(draft)
-            with open(path, "rb") as original, open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as copy:
-                for chunk in iter(lambda: original.read(_CHUNK), b""):
-                    self.on_progress()
-                    copy.write(chunk)
-                copy.flush()
-                os.fsync(copy.fileno())
-            os.chmod(draft, stat.S_IMODE(found.st_mode))
-            os.utime(draft, ns=(found.st_atime_ns, found.st_mtime_ns))
-            os.rename(draft, place)
-        finally:
-            with contextlib.suppress(FileNotFoundError):
-                os.unlink(draft)
+            record = earlier or MoveRecord.create(self.source, self.destination)
+            mirror = Mirror(record, self.source, origin, self.meter)
+            stillness = Stillness(mirror)
+            if origin == self.aside:
+                self._link_beside_aside(record)
+            self._copy(mirror, stillness, is_resumed=earlier is not None)
+        except (OSError, LeftAlone) as error:
+            record = record or MoveRecord.load(self.source)
+            is_full = isinstance(error, room.NoRoom) or getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT)
+            # A copy that fills the share would stop the member's other work.
+            if record and record.phase == COPYING and (is_full or not record.entries):
+                record.discard(self.meter)
+            raise
+        if origin == self.source:
+            self._switch(record)
+            mirror.origin = self.aside
+        record.phase = SWITCHED
+        record.save()
+        self._finish(mirror, stillness, trusts_absence=origin == self.source)
+        self._clashes += record.clashes
+        record.discard(self.meter)
 
+    def _copy(self, mirror: Mirror, stillness: Stillness, is_resumed: bool) -> None:
+        """Afterwards the destination holds all that the folder held a moment ago."""
+        record, merger = mirror.record, Merger(mirror.record, self.source, self.meter)
+        is_merge = os.path.isdir(self.destination)
+        if record.phase == COPYING:
+            self._close_to_others(record.folder)
+            if is_resumed:
+                mirror.drop_what_is_lost()
+            elif is_merge:
+                self.meter.begin("comparing it with what is on the share")
+                merger.find_shared(mirror.origin)
+            record.save()
+            self._follow(mirror, stillness)
+        if record.phase != SWITCHED:
+            if os.path.isdir(self.destination):
+                self._close_to_others(self.destination)
+            record.phase = PUBLISHED
+            record.save()
+        merger.publish()
+        if (is_merge or is_resumed) and mirror.origin == self.source:
+            mirror.drop_what_is_lost()
+            self._follow(mirror, stillness)
 
-def _hard_link(existing: str, place: str) -> bool:
-    try:
-        os.link(existing, place)
-    except OSError:
-        return False
-    return True
+    def _follow(self, mirror: Mirror, stillness: Stillness) -> None:
+        """Until it stands still."""
+
+        def look_once() -> str:
+            changes = mirror.changes()
+            # What replaces an earlier copy gets that one's room.
+            if mirror.record.phase == COPYING and not changes.gone:
+                due = (version for name, version in changes.new.items() if name not in mirror.record.entries)
+                room.check(os.path.dirname(mirror.record.folder), due)
+            return self._carry_over(mirror, stillness, changes) or stillness.objection(None)
+
+        if objection := self._keep_trying(look_once, stillness):
+            raise LeftAlone(f"{objection}, so it has not been moved yet. The move goes on once that program has ended")
+
+    def _finish(self, mirror: Mirror, stillness: Stillness, trusts_absence: bool) -> None:
+        record, began = mirror.record, time.monotonic()
+
+        def look_once() -> str:
+            nonlocal trusts_absence
+            changes = mirror.changes()
+            if not trusts_absence:
+                # We or the member may have cleared it away as a leftover. Only a rename is a change to carry over.
+                renamed = {each.inode for each in changes.new.values() if each.inode}
+                for name in changes.gone:
+                    if record.entries[name].original.inode not in renamed:
+                        record.forget(name)
+                changes = changes._replace(gone=[name for name in changes.gone if name in record.entries])
+            trusts_absence = False
+            objection = self._carry_over(mirror, stillness, changes) or stillness.objection(time.monotonic() - began)
+            if objection:
+                return objection
+            syscalls.flush(record.folder)
+            kept = Originals(record, self.aside, self.meter).delete()
+            return kept and f"a program is writing {kept}"
+
+        if objection := self._keep_trying(look_once, stillness):
+            raise LeftAlone(
+                f"it is moved and linked, but {objection} in the old place, {self.aside}. "
+                "That stays until the program has ended; the next run then brings over the rest"
+            )
+
+    def _carry_over(self, mirror: Mirror, stillness: Stillness, changes: Changes) -> str:
+        if not changes.new and not changes.gone:
+            return ""
+        mirror.carry_over(changes)
+        stillness.note_change()
+        return f"a program keeps changing {next(itertools.chain(reversed(changes.new), changes.gone))}"
+
+    def _keep_trying(self, look_once: Callable[[], str], stillness: Stillness) -> str:
+        """Returns the last objection if patience runs out. The first look is the long one, and does not count."""
+        self.meter.begin("looking through it")
+        if not look_once():
+            return ""
+        self.meter.begin("looking for changes")
+        end = time.monotonic() + stillness.waits.patience
+        for tries in itertools.count():
+            objection = look_once()
+            if not objection or (tries > 1 and time.monotonic() > end):
+                break
+            self.meter.begin(f"waiting, since {objection}")
+            time.sleep(stillness.waits.between_looks)
+        return objection
+
+    def _switch(self, record: MoveRecord) -> None:
+        os.symlink(self.destination, self.aside)
+        if not syscalls.exchange(self.source, self.aside):
+            os.unlink(self.aside)
+            os.rename(self.source, self.aside)
+            self._link_beside_aside(record)
+
+    def _link_beside_aside(self, record: MoveRecord) -> None:
+        """While there was no link, a program may have made the folder anew."""
+        for _ in range(_TRIES_TO_LINK):
+            if self._link():
+                return
+            try:
+                record.clashes += [path[len(self.aside) + 1 :] for path in fold(self.source, self.aside, self.meter)]
+            except OSError as error:
+                if error.errno not in (errno.ENOTEMPTY, errno.ENOENT):
+                    raise
+        raise LeftAlone(f"a program keeps making it anew. Its earlier content is safe in {self.aside}")

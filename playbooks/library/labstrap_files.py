@@ -13,6 +13,7 @@ import time
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.labstrap.disk import LocalDisk, PretendDisk
 from ansible.module_utils.labstrap.items import DONE, Writer
+from ansible.module_utils.labstrap.progress import Board
 
 DOCUMENTATION = """
 module: labstrap_files
@@ -101,7 +102,8 @@ def main() -> None:
     writer_class = Writer
     if os.getuid() == 0:
         from ansible.module_utils.labstrap.administration import AdminWriter as writer_class
-    writer = writer_class(PretendDisk() if module.check_mode else LocalDisk(), module.params["backups"], still_working)
+    disk = PretendDisk() if module.check_mode else LocalDisk()
+    writer = writer_class(disk, module.params["backups"], still_working, Board().show)
     outcomes = writer.apply_all(items, module.params["undone"])
     module.exit_json(
         changed=any(outcome.status == "changed" for outcome in outcomes),

@@ -1,0 +1,256 @@
+"""Keeping a copy in step with a folder that may change.
+
+Once the copy is published it may change too. The record tells which side did, and where both did, both are kept.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import itertools
+import os
+import stat
+import time
+from typing import NamedTuple
+
+from . import clashes, trees, writers
+from .disk import LeftAlone
+from .move_record import COPYING, Entry, MoveRecord
+from .progress import Meter
+from .trees import Identity, Version
+
+_SECONDS_BETWEEN_SAVES = 20
+# Nanoseconds in which a second write could leave a file's times as they are: with fine times, and with whole seconds.
+_FINE_TICK, _COARSE_TICK = 20_000_000, 2_000_000_000
+
+
+class Changes(NamedTuple):
+    # A folder comes before its content.
+    new: dict[str, Version]
+    gone: list[str]
+
+
+class Mirror:
+    def __init__(self, record: MoveRecord, source: str, origin: str, meter: Meter) -> None:
+        """`source` is the folder's own path, and `origin` where it lies now."""
+        self.record, self.source, self.origin, self.meter = record, source, origin, meter
+        # A file server's clock may differ from this machine's.
+        os.utime(record.pointer, follow_symlinks=False)
+        self._skew = os.lstat(record.pointer).st_ctime_ns - time.time_ns()
+        # Of the files with several names, one that has a copy.
+        self._linked = {each.original: name for name, each in record.entries.items() if not each.original.changed}
+
+    def now(self) -> int:
+        return time.time_ns() + self._skew
+
+    def changes(self) -> Changes:
+        entries, device = self.record.entries, os.stat(self.origin).st_dev
+        new, unseen = {}, set(entries)
+        for name, found in trees.walk(self.origin, self.meter):
+            if found.st_dev != device and stat.S_ISDIR(found.st_mode):
+                raise LeftAlone(f"other storage is mounted inside it, at {name}")
+            version, entry = trees.version_of(found), entries.get(name)
+            if entry is None or stat.S_IFMT(entry.original.mode) == stat.S_IFMT(version.mode):
+                unseen.discard(name)
+            if entry is None or not entry.original.matches(version):
+                new[name] = version
+        if self.record.phase == COPYING:
+            # These have no copy of ours, so their changes wait until the destination may be touched.
+            waiting = {name for name in self.record.shared if name in entries and entries[name].copies}
+            unseen -= waiting
+            if waiting:
+                tops = tuple(f"{name}/" for name in waiting.intersection(new))
+                new = {name: each for name, each in new.items() if name not in waiting and not name.startswith(tops)}
+        return Changes(new, sorted(unseen, reverse=True))
+
+    def carry_over(self, changes: Changes) -> None:
+        record = self.record
+        for name in changes.gone:
+            self._remove(name)
+            self.meter.advance()
+        files = [each for each in changes.new.values() if not stat.S_ISDIR(each.mode)]
+        self.meter.begin("copying", len(files), sum({each.inode: each.size for each in files}.values()))
+        saved = time.monotonic()
+        for name, version in changes.new.items():
+            if stat.S_ISDIR(version.mode):
+                self._carry_folder(name, version)
+                self.meter.advance()
+                continue
+            (self._stage if record.phase == COPYING else self._replace)(name, version)
+            self.meter.advance(1)
+            if time.monotonic() - saved > _SECONDS_BETWEEN_SAVES:
+                record.save()
+                saved = time.monotonic()
+        if record.phase == COPYING:
+            self._date_folders()
+        self.meter.begin("making sure that the copy is stored")
+        record.save()
+
+    def drop_what_is_lost(self) -> None:
+        """Until the switch, a missing copy is not the member's wish. Nor is an unrecorded one known to be whole."""
+        record = self.record
+        if record.phase == COPYING:
+            os.makedirs(record.staging, 0o700, exist_ok=True)
+            for name, found in reversed(list(trees.walk(record.staging, self.meter))):
+                entry, is_folder = record.entries.get(name), stat.S_ISDIR(found.st_mode)
+                if not entry or (entry.copies if is_folder else trees.identity_of(found) not in entry.copies):
+                    (os.rmdir if is_folder else os.unlink)(record.place(name))
+                self.meter.advance()
+        for name, entry in list(record.entries.items()):
+            is_theirs = record.phase == COPYING and name in record.shared and entry.copies
+            if not is_theirs and not os.path.lexists(record.place(name)):
+                record.forget(name)
+            self.meter.advance()
+
+    def _remove(self, name: str) -> None:
+        record, place = self.record, self.record.place(name)
+        found = trees.look(place)
+        # What the destination had before is another machine's too.
+        if found and (record.phase == COPYING or name not in record.shared):
+            if trees.identity_of(found) in record.entries[name].copies:
+                os.unlink(place)
+            elif stat.S_ISDIR(found.st_mode) and not record.entries[name].copies and not os.listdir(place):
+                os.rmdir(place)
+        record.forget(name)
+
+    def _carry_folder(self, name: str, version: Version) -> None:
+        record, mode = self.record, version.mode & 0o1777 | 0o700
+        if record.phase != COPYING:
+            record.announce(name, Entry(version.doubted()))
+        place = self._folder(name)
+        found, entry = os.lstat(place).st_mode, record.entries.get(name)
+        if record.phase != COPYING and entry and (found ^ entry.original.mode) & 0o077:
+            mode &= found | 0o700
+        os.chmod(place, mode | found & stat.S_ISGID)
+        record.put(name, Entry(version))
+
+    def _folder(self, name: str) -> str:
+        """Its place, made if need be."""
+        record = self.record
+        if name and record.phase != COPYING:
+            self._folder(os.path.dirname(name))
+        place = record.place(name)
+        if name and not trees.is_folder(place):
+            if os.path.lexists(place):
+                place = clashes.free_name(place)
+                record.redirect(name, place, is_clash=True)
+            os.mkdir(place, 0o700)
+        return place
+
+    def _date_folders(self) -> None:
+        for name, entry in self.record.entries.items():
+            if not entry.copies and (found := trees.look(f"{self.origin}/{name}")):
+                os.utime(self.record.place(name), ns=(found.st_atime_ns, found.st_mtime_ns))
+                self.meter.advance()
+
+    def _stage(self, name: str, version: Version) -> None:
+        if name in self.record.entries:
+            self._remove(name)
+        if entry := self._copy(name, version, self.record.place(name)):
+            self.record.put(name, entry)
+
+    def _replace(self, name: str, version: Version) -> None:
+        record, draft = self.record, f"{self.record.folder}/draft"
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(draft)
+        new, old = self._copy(name, version, draft), record.entries.get(name)
+        if new is None:
+            return
+        if stat.S_ISREG(version.mode):
+            with open(draft, "rb") as file:
+                os.fsync(file.fileno())
+        known = old.copies if old else ()
+        while True:
+            place, found = self._place_for(name, draft, known)
+            if found and trees.identity_of(found) not in known:
+                # The same bytes are there already.
+                record.put(name, new._replace(copies=(trees.identity_of(found),)))
+                return
+            if found and old and stat.S_ISREG(version.mode) and found.st_mode != old.original.mode:
+                os.chmod(draft, stat.S_IMODE(found.st_mode) & (version.mode | 0o711))
+            record.announce(name, Entry(new.original.doubted(), (*known, *new.copies)))
+            # That took a moment, in which a program may have turned to the place.
+            still = trees.look(place)
+            if (still and trees.identity_of(still)) == (found and trees.identity_of(found)):
+                break
+        os.rename(draft, place)
+        record.put(name, new)
+
+    def _place_for(self, name: str, draft: str, known: tuple[Identity, ...]) -> tuple[str, os.stat_result | None]:
+        """One that is free, holds our earlier copy, or holds the same."""
+        record, place = self.record, self.record.place(name)
+        found = trees.look(place)
+        if found and trees.identity_of(found) in known:
+            if not (writers.is_local(place) and writers.is_being_written(place)):
+                return place, found
+        elif renamed := known and self._find(known, os.path.dirname(place)):
+            # A download writes to the original that it has open, and then renames the copy through the link.
+            record.redirect(name, renamed[0], is_clash=False)
+            return renamed
+        elif found and trees.same_content(draft, place, self.meter):
+            return place, found
+        record.places.pop(name, None)
+        place = f"{self._folder(os.path.dirname(name))}/{os.path.basename(name)}"
+        if known or os.path.lexists(place):
+            place = clashes.free_name(place)
+            record.redirect(name, place, is_clash=True)
+        return place, None
+
+    def _find(self, known: tuple[Identity, ...], nearby: str) -> tuple[str, os.stat_result] | None:
+        everywhere = self.record.destination
+        candidates = itertools.chain(
+            ((f"{nearby}/{name}", found) for name, found in trees.listing(nearby, self.meter)),
+            ((f"{everywhere}/{name}", found) for name, found in trees.walk(everywhere, self.meter)),
+        )
+        with contextlib.suppress(PermissionError):
+            for path, found in candidates:
+                if trees.identity_of(found) in known and not path.startswith(self.record.folder):
+                    return path, found
+        return None
+
+    def _copy(self, name: str, version: Version, place: str) -> Entry | None:
+        """None if it is no longer what it was. The next look sees what it is now."""
+        path = f"{self.origin}/{name}"
+        if stat.S_ISLNK(version.mode):
+            return self._copy_link(name, version, place)
+        if not version.changed and (entry := self._link_to_copy(version, place)):
+            return entry
+        try:
+            original = os.open(path, trees.TO_READ)
+        except OSError as error:
+            if isinstance(error, trees.GONE) or error.errno == errno.ELOOP:
+                return None
+            raise
+        try:
+            found = os.fstat(original)
+            if not stat.S_ISREG(found.st_mode):
+                return None
+            version = trees.version_of(found)
+            if abs(self.now() - found.st_ctime_ns) < (_FINE_TICK if found.st_ctime_ns % 10**9 else _COARSE_TICK):
+                version = version.doubted()
+            elif not version.changed:
+                self._linked[version] = name
+            return Entry(version, (trees.copy_file(original, found, place, self.meter),))
+        finally:
+            os.close(original)
+
+    def _copy_link(self, name: str, version: Version, place: str) -> Entry | None:
+        try:
+            target = os.readlink(f"{self.origin}/{name}")
+        except OSError as error:
+            if isinstance(error, trees.GONE) or error.errno == errno.EINVAL:
+                return None
+            raise
+        os.symlink(trees.escaping_target(self.source, name, target) or target, place)
+        return Entry(version, (trees.identity_of(os.lstat(place)),))
+
+    def _link_to_copy(self, version: Version, place: str) -> Entry | None:
+        other = self._linked.get(version, "")
+        entry = self.record.entries.get(other)
+        with contextlib.suppress(OSError):
+            if entry and entry.original == version:
+                existing = self.record.place(other)
+                if trees.identity_of(os.lstat(existing)) in entry.copies:
+                    os.link(existing, place)
+                    return entry
+        return None
