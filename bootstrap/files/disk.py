@@ -10,8 +10,11 @@ import stat
 import subprocess
 from typing import NamedTuple, Protocol, Sequence
 
+from . import writers
+
 ABSENT = "absent"
 NEW_SUFFIX = ".labstrap-new"
+_CHANGED_MEANWHILE = "another program changed it meanwhile"
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
@@ -106,11 +109,36 @@ class LocalDisk:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            if self.read(path) != old:
-                raise OSError(errno.EAGAIN, "another program changed it meanwhile", path)
-            os.replace(draft, path)
+            replaced = self._replace(path, draft, old)
         finally:
             self.remove(draft)
+        if old is None or replaced is None or replaced == old:
+            return
+        # A program opened the earlier file in the moment before it was replaced.
+        if replaced.startswith(old):
+            with open(path, "ab") as file:
+                file.write(replaced[len(old) :])
+        else:
+            self.write(path, replaced, data, None, None)
+            raise OSError(errno.EAGAIN, _CHANGED_MEANWHILE, path)
+
+    def _replace(self, path: str, draft: str, old: bytes | None) -> bytes | None:
+        """Returns what the earlier file held in the end, where that can be known."""
+        with contextlib.ExitStack() as stack:
+            earlier = None
+            if old is not None and writers.is_local(path):
+                with contextlib.suppress(FileNotFoundError):
+                    earlier = stack.enter_context(open(path, "rb"))
+            # What it went on to write would go to a file that no longer has a name.
+            if earlier and not writers.await_closing(earlier.fileno()):
+                raise LeftAlone("another program has it open for writing, and must end first")
+            if self.read(path) != old:
+                raise OSError(errno.EAGAIN, _CHANGED_MEANWHILE, path)
+            os.replace(draft, path)
+            if earlier is None:
+                return None
+            writers.await_closing(earlier.fileno())
+            return earlier.read()
 
     def make_directories(self, path: str, mode: int | None) -> None:
         if os.path.isdir(path):

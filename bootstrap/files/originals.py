@@ -6,60 +6,85 @@ import contextlib
 import errno
 import os
 import stat
+from concurrent.futures import ThreadPoolExecutor
+from typing import Callable, Iterator, Sequence, TypeVar
 
 from . import trees, writers
 from .move_record import MoveRecord
 from .progress import Meter
 from .trees import Version
 
+# Deleting is mostly waiting, for a file server or for a disk that discards blocks at once.
+_THREADS, _BATCH = 16, 100
+Job, Done = TypeVar("Job"), TypeVar("Done")
+
 
 class Originals:
     def __init__(self, record: MoveRecord, root: str, meter: Meter) -> None:
         self.record, self.root, self.meter = record, root, meter
         self._is_local = writers.is_local(root)
-        # The first that had to stay.
-        self._kept = ""
 
     def delete(self) -> str:
         """Returns the name of one that stays, if any does."""
-        self.meter.begin("deleting the originals", sum(bool(each.copies) for each in self.record.entries.values()))
-        modes, pending = {}, [""]
-        while pending:
-            folder = pending.pop()
-            modes[folder] = stat.S_IMODE(os.lstat(f"{self.root}/{folder}").st_mode)
-            if ~modes[folder] & 0o700:
-                os.chmod(f"{self.root}/{folder}", modes[folder] | 0o700)
-            pending += self._empty(folder)
-        for folder in reversed(modes):
-            self._delete_folder(folder, modes[folder])
-            self.meter.advance()
-        return self._kept
-
-    def _empty(self, folder: str) -> list[str]:
-        """Of all but its folders, which are returned."""
-        prefix, entries, inner = f"{folder}/" if folder else "", self.record.entries, []
-        descriptor = os.open(f"{self.root}/{folder}", os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-        try:
-            # In the order of the inodes, which a disk deletes fastest.
-            for each in sorted(os.scandir(descriptor), key=os.DirEntry.inode):
-                name = prefix + each.name
-                entry = entries.get(name)
-                if each.is_dir(follow_symlinks=False) and entry:
-                    inner.append(name)
-                elif self._delete_file(descriptor, each.name, entry.original if entry else None):
-                    self.record.forget(name)
-                    self.meter.advance(1)
+        record, kept = self.record, []
+        files: dict[str, list[str]] = {}
+        levels: dict[int, list[str]] = {-1: [""]}
+        for name, entry in record.entries.items():
+            if stat.S_ISDIR(entry.original.mode):
+                levels.setdefault(name.count("/"), []).append(name)
+            else:
+                files.setdefault(name.rpartition("/")[0], []).append(name)
+        self.meter.begin("deleting the originals", sum(map(len, files.values())))
+        closed = self._open_folders([name for level in levels.values() for name in level])
+        batches = [names[start : start + _BATCH] for names in files.values() for start in range(0, len(names), _BATCH)]
+        for batch, staying in _in_threads(self._delete_files, batches):
+            kept += staying
+            for name in set(batch).difference(staying):
+                record.forget(name)
+            self.meter.advance(len(batch))
+        for depth in sorted(levels, reverse=True):
+            for folder, is_gone in _in_threads(self._delete_folder, levels[depth]):
+                if is_gone:
+                    record.forget(folder)
                 else:
-                    self._kept = self._kept or name
+                    kept.append(folder or "a new file")
+                if folder in closed:
+                    self._close(record.place(folder) if is_gone else f"{self.root}/{folder}", closed[folder])
+                self.meter.advance()
+        return kept[0] if kept else ""
+
+    def _open_folders(self, folders: list[str]) -> dict[str, int]:
+        """The read-only ones, as Go's are, with their modes."""
+        entries = self.record.entries
+        modes = {name: entries[name].original.mode if name else os.stat(self.root).st_mode for name in folders}
+        closed = {name: stat.S_IMODE(mode) for name, mode in modes.items() if ~mode & 0o700}
+        for name, mode in closed.items():
+            os.chmod(f"{self.root}/{name}", mode | 0o700)
+            self.meter.advance()
+        return {name: mode for name, mode in closed.items() if name}
+
+    def _close(self, folder: str, mode: int) -> None:
+        with contextlib.suppress(OSError):
+            os.chmod(folder, stat.S_IMODE(os.stat(folder).st_mode) & (mode | 0o7077))
+
+    def _delete_files(self, names: list[str]) -> list[str]:
+        """Of one folder. Returns those that stay."""
+        folder = names[0].rpartition("/")[0]
+        path, start, entries = f"{self.root}/{folder}", len(folder) + bool(folder), self.record.entries
+        try:
+            descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        except trees.GONE:
+            return names
+        try:
+            return [name for name in names if not self._delete_file(descriptor, name[start:], entries[name].original)]
         except OSError as error:
-            raise OSError(error.errno, error.strerror, f"{self.root}/{prefix}{error.filename or ''}") from None
+            raise OSError(error.errno, error.strerror, os.path.join(path, error.filename or "")) from None
         finally:
             os.close(descriptor)
-        return inner
 
-    def _delete_file(self, folder: int, name: str, copied: Version | None) -> bool:
+    def _delete_file(self, folder: int, name: str, copied: Version) -> bool:
         try:
-            if copied and stat.S_ISREG(copied.mode):
+            if stat.S_ISREG(copied.mode):
                 # On NFS, only opening it gets past what this machine remembers of it.
                 file = os.open(name, trees.TO_READ, dir_fd=folder)
                 try:
@@ -70,27 +95,33 @@ class Originals:
                     os.close(file)
             else:
                 found = os.lstat(name, dir_fd=folder)
-            holds_data = stat.S_IFMT(found.st_mode) in trees.KINDS
-            if holds_data and not (copied and copied.matches(trees.version_of(found))):
+            if not copied.matches(trees.version_of(found)):
                 return False
             os.unlink(name, dir_fd=folder)
         except FileNotFoundError:
             return False
         return True
 
-    def _delete_folder(self, folder: str, mode: int) -> None:
+    def _delete_folder(self, folder: str) -> bool:
         path = f"{self.root}/{folder}"
         try:
+            for name in os.listdir(path):
+                if stat.S_IFMT(os.lstat(f"{path}/{name}").st_mode) not in trees.KINDS:
+                    os.unlink(f"{path}/{name}")
             os.rmdir(path)
         except OSError as error:
-            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST, errno.ENOENT, errno.ENOTDIR):
                 raise
-            os.chmod(path, mode)
-            self._kept = self._kept or folder or "."
-            return
-        self.record.forget(folder)
-        if folder and ~mode & 0o700:
-            # Its copy had to be writable until now.
-            with contextlib.suppress(OSError):
-                place = self.record.place(folder)
-                os.chmod(place, stat.S_IMODE(os.stat(place).st_mode) & (mode | 0o7077))
+            return False
+        return True
+
+
+def _in_threads(work: Callable[[Job], Done], jobs: Sequence[Job]) -> Iterator[tuple[Job, Done]]:
+    with ThreadPoolExecutor(_THREADS) as pool:
+        futures = [pool.submit(work, job) for job in jobs]
+        try:
+            for job, future in zip(jobs, futures):
+                yield job, future.result()
+        finally:
+            for future in futures:
+                future.cancel()

@@ -7,6 +7,7 @@ import glob
 import os
 import signal
 import sys
+import time
 
 from .mounts import mount_point, read_table
 
@@ -14,6 +15,7 @@ if sys.platform == "linux":
     import fcntl
 
 _LOCAL_TYPES = ("ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "tmpfs", "overlay")
+_SECONDS_TO_CLOSE = 3
 
 
 def user_of(folder: str) -> str:
@@ -49,6 +51,16 @@ def has_writer(descriptor: int) -> bool:
         except OSError as error:
             return isinstance(error, BlockingIOError)
     return False
+
+
+def await_closing(descriptor: int) -> bool:
+    """False if a writer still has the local file after a few seconds."""
+    end = time.monotonic() + _SECONDS_TO_CLOSE
+    while has_writer(descriptor):
+        if time.monotonic() > end:
+            return False
+        time.sleep(0.01)
+    return True
 
 
 def is_being_written(path: str) -> bool:

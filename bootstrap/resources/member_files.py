@@ -12,7 +12,7 @@ from bootstrap.files import blocks
 from bootstrap.files.disk import LeftAlone
 from bootstrap.files.edits import Item
 from bootstrap.formats import diffs, quoting, ssh_keys
-from bootstrap.resources import register, share
+from bootstrap.resources import cache_sizes, register, share
 from bootstrap.resources.account import Kept
 from bootstrap.resources.base import Finding, View, edited, missing, octal
 from bootstrap.transport.queries import Ask, Query
@@ -48,14 +48,17 @@ def _ask(holdings: Holdings) -> Ask:
 
 @functools.cache
 def _library() -> str:
-    script = quoting.sh(Path(__file__).with_name("as_member.sh").read_text())
-    return f"""as_member() {{
+    parts = (Path(__file__).with_name(name).read_text() for name in ("member_moves.sh", "as_member.sh"))
+    script = quoting.sh("\n".join([cache_sizes.FUNCTION, *parts]))
+    return f"""sizes_until=$(($(date +%s) + {cache_sizes.seconds() + 1}))
+as_member() {{
   IFS=: read -r _ _ uid gid _ home _ <<END
 $(getent passwd "$1")
 END
   [ -n "$uid" ] || return 0
   shift; cd /
-  setpriv --reuid "$uid" --regid "$gid" --init-groups env -i PATH=/usr/bin:/bin sh -c {script} sh "$home" "$@"
+  setpriv --reuid "$uid" --regid "$gid" --init-groups \\
+    env -i PATH=/usr/bin:/bin until="$sizes_until" sh -c {script} sh "$home" "$@"
 }}"""
 
 
@@ -224,7 +227,9 @@ class MemberFolder(_OfMember, frozen=True, kw_only=True, tag="member_folder"):
 
 class MemberCaches(_OfMember, frozen=True, kw_only=True, tag="member_caches"):
     def item(self, view: View) -> Item:
-        return self.as_item("member_caches", user=self.holdings.user, names=list(self.holdings.caches))
+        seen, names = self.holdings.seen(view), list(self.holdings.caches)
+        is_long = bool(seen and (seen["size"] or seen["unfinished"]))
+        return self.as_item("member_caches", user=self.holdings.user, names=names, shows_progress=is_long or None)
 
     def _compare(self, view: View, seen: dict[str, list[str]]) -> Finding:
         if not seen:
@@ -236,12 +241,14 @@ class MemberCaches(_OfMember, frozen=True, kw_only=True, tag="member_caches"):
         if seen["foreign_cache"]:
             return self._give_back(view, f"they may not write in {seen['foreign_cache'][0]}", seen["foreign_cache"][0])
         if seen["unlinked"]:
-            return self._to_link(seen["unlinked"])
+            return self._to_link(seen["unlinked"], cache_sizes.described(seen["size"]))
+        if names := ", ".join(seen["unfinished"]):
+            return missing(f"finish moving {names}", detail=f"an earlier move is not finished: {names}")
         if seen["dangling"]:
             next_step = f"Ask {self.holdings.user} to mend or delete it, then run: {view.again}"
             return Finding("warning", f"their own link {seen['dangling'][0]} leads nowhere", next_step)
         return Finding("ok", "linked")
 
-    def _to_link(self, caches: Sequence[str]) -> Finding:
+    def _to_link(self, caches: Sequence[str], size: str = "") -> Finding:
         names = ", ".join(caches)
-        return missing(f"move {names} to the share and link them", detail=f"not linked to the share: {names}")
+        return missing(f"move {names} to the share{size} and link them", detail=f"not linked to the share: {names}")

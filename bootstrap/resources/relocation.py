@@ -4,9 +4,10 @@ import os
 from typing import Self
 
 from bootstrap.files.edits import Item
+from bootstrap.files.move_record import POINTER_SUFFIX
 from bootstrap.files.relocation import ASIDE_SUFFIX
 from bootstrap.formats import quoting
-from bootstrap.resources import ownership, paths
+from bootstrap.resources import cache_sizes, ownership, paths
 from bootstrap.resources.base import Finding, Reversal, Trace, View, edited, missing
 from bootstrap.resources.link import Link
 from bootstrap.transport.queries import Ask, Look, Query
@@ -22,7 +23,8 @@ done"""
 
 class Relocation(Link, frozen=True, kw_only=True, tag="relocation"):
     def queries(self) -> list[Query]:
-        return [self.look(), self._destination(), self._aside(), self._servers(), self._elsewhere()]
+        looks = [self.look(), self._destination(), self._aside(), self._pointer()]
+        return [*looks, self._servers(), self._elsewhere(), self._size()]
 
     def compare(self, view: View) -> Finding:
         entry, destination = view[self.look()], view[self._destination()]
@@ -35,8 +37,8 @@ class Relocation(Link, frozen=True, kw_only=True, tag="relocation"):
             return finding
         if entry.kind == "directory":
             return self._move(view)
-        if not view[self._aside()].absent:
-            return missing("finish the move", detail="an earlier move was interrupted")
+        if self._is_under_way(view):
+            return missing("finish the move", detail="an earlier move is not finished")
         if self.points_right(view) and destination.absent:
             return missing(f"create {self.to}", detail=f"{self.to} is missing")
         if entry.kind == "link" and not self.points_right(view) and view.settled is None:
@@ -49,9 +51,13 @@ class Relocation(Link, frozen=True, kw_only=True, tag="relocation"):
     def item(self, view: View) -> Item:
         entry = view[self.look()]
         to = entry.target if self.points_right(view) and entry.target.startswith("/") else self.to
-        return self.as_item("relocation", to=to, displace=entry.kind in ("file", "special") or None)
+        is_long = entry.kind == "directory" or self._is_under_way(view)
+        displace = entry.kind in ("file", "special")
+        return self.as_item("relocation", to=to, displace=displace or None, shows_progress=is_long or None)
 
     def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
+        if view[self.look()].kind == "directory" and self._is_under_way(view):
+            return Reversal("delete its unfinished copy", self.as_item("relocation", state="absent", to=self.to))
         if trace.kind == "link" or not self.points_right(view):
             return None if trace.target == self.to else super().undo(view, trace, previous)
         if view[self._destination()].absent and view[self._destination()].anchor != os.path.dirname(self.to):
@@ -67,8 +73,12 @@ class Relocation(Link, frozen=True, kw_only=True, tag="relocation"):
                 f"a VS Code server is running on the host (process {servers[0]}) and may be using it",
                 "Close VS Code's windows on this host with 'Remote-SSH: Kill VS Code Server on Host'",
             )
-        merging = not view[self._destination()].absent
-        action = f"{'merge it into' if merging else 'move it to'} {self.to} and leave a link"
+        size, destination = cache_sizes.described([view[self._size()].text]), view[self._destination()]
+        action = f"{'move it to' if destination.absent else 'merge it into'} {self.to}{size} and leave a link"
+        if self._is_under_way(view):
+            action = f"finish moving it to {self.to}{size} and leave a link"
+        if destination.mode & 0o077:
+            action += "; others can then no longer read that folder"
         finding = edited("it is a folder on the local disk, wanted a link to the share", action)
         return finding if view.settled else Finding("drift", finding.detail, "", "missing", action, intrusive=True)
 
@@ -77,6 +87,18 @@ class Relocation(Link, frozen=True, kw_only=True, tag="relocation"):
 
     def _aside(self) -> Look:
         return Look(self.path + ASIDE_SUFFIX, follow=False)
+
+    def _pointer(self) -> Look:
+        return Look(self.path + POINTER_SUFFIX, follow=False)
+
+    def _is_under_way(self, view: View) -> bool:
+        return not view[self._aside()].absent or view[self._pointer()].kind == "link"
+
+    def _size(self) -> Ask:
+        path = quoting.sh(self.path)
+        script = f"[ -L {path} ] || [ ! -d {path} ] || size_of {path} {cache_sizes.seconds()}"
+        # `touches` names no storage, so each folder is counted by a worker of its own and delays nothing.
+        return Ask(script, touches=f"size of {self.path}", library=cache_sizes.FUNCTION)
 
     def _servers(self) -> Ask:
         return Ask(_EDITOR_SERVERS.format(path=quoting.sh(self.path)), touches=self.path)

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from bootstrap import locations
 from bootstrap.files.items import Outcome
+from bootstrap.transport import move_progress
 from bootstrap.transport.host import Host, HostLost, LocalHost, explain_loss
 
 _RUN_SECONDS = 6 * 3600
@@ -76,7 +77,11 @@ def run_playbook(playbook: str, targets: Sequence[Target], progress: Callable[[s
     names = [f"labstrap{number or ''}" for number in range(len(targets))]
     tally = _Tally(names, progress)
     password = next((each.host.sudo_password for each in targets if each.host.sudo_password is not None), None)
-    with tempfile.TemporaryDirectory(prefix="labstrap-") as folder, _interruptible() as interrupted:
+    with (
+        move_progress.relayed([each.host for each in targets if _has_long_work(each)], progress),
+        tempfile.TemporaryDirectory(prefix="labstrap-") as folder,
+        _interruptible() as interrupted,
+    ):
         inventory = Path(folder, "inventory.json")
         inventory.write_text(json.dumps({"all": {"hosts": dict(zip(names, map(_variables, targets), strict=True))}}))
         Path(folder, "ansible.cfg").write_text(_SETTINGS.format(folder=folder))
@@ -111,6 +116,12 @@ def run_playbook(playbook: str, targets: Sequence[Target], progress: Callable[[s
             config, lambda: interrupted.is_set() or tally.is_over, event_handler=tally.note, status_handler=on_status
         ).run()
     return [tally.ending(name) for name in names]
+
+
+def _has_long_work(target: Target) -> bool:
+    """The file items come as JSON text, where a quote inside a value is escaped."""
+    steps = target.variables.get("labstrap_steps", ())
+    return any('"shows_progress": true' in str(step.get("wanted")) for step in steps)
 
 
 class _Tally:

@@ -1,0 +1,88 @@
+"""Fetching the progress of a move from the hosts, since Ansible says nothing until a task has ended."""
+
+import contextlib
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from bootstrap.files.progress import BOARD
+from bootstrap.transport import probe
+from bootstrap.transport.host import Host, HostLost, ended, read_until, send
+
+# It answers each line that it gets, and ends with its stdin, so also when labstrap is killed.
+_LISTEN = f"""listen() {{
+  board={BOARD}$(id -u)
+  rm -f "$board"
+  (umask 077; set -C; : >"$board") && [ -f "$board" ] && [ -O "$board" ] || return
+  trap 'rm -f "$board"' EXIT
+  trap exit HUP PIPE TERM
+  echo @@labstrap-listening
+  while read -r _; do line=; read -r line <"$board"; printf '@@labstrap-at %s\\n' "$line"; done
+}}
+listen; exit
+"""
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 5.0
+_AT_ONCE = 20
+
+Listener = subprocess.Popen[bytes]
+
+
+@contextlib.contextmanager
+def relayed(hosts: Sequence[Host], progress: Callable[[str], None]) -> Iterator[None]:
+    """A host that cannot be listened to only shows no progress."""
+    with contextlib.ExitStack() as stack:
+        with ThreadPoolExecutor(_AT_ONCE) as pool:
+            started = [each for each in pool.map(_listen, hosts) if each]
+        for listener, closing in started:
+            stack.enter_context(closing)
+            stack.callback(_dismiss, listener)
+        is_over = threading.Event()
+        stack.callback(is_over.set)
+        if started:
+            listeners = [listener for listener, _ in started]
+            threading.Thread(target=_relay, args=[listeners, progress, is_over], daemon=True).start()
+        yield
+
+
+def _listen(host: Host) -> tuple[Listener, contextlib.ExitStack] | None:
+    with contextlib.ExitStack() as stack:
+        listener = stack.enter_context(ended(host.start()))
+        try:
+            send(listener, _LISTEN)
+            read_until(listener, b"@@labstrap-listening", probe.deadline())
+            # Where sessions are few, it must not take the one that Ansible needs.
+            host.run(":", probe.deadline())
+        except HostLost:
+            _dismiss(listener)
+            return None
+        return listener, stack.pop_all()
+
+
+def _dismiss(listener: Listener) -> None:
+    assert listener.stdin is not None
+    with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+        listener.stdin.close()
+        listener.wait(1)
+
+
+def _relay(listeners: list[Listener], progress: Callable[[str], None], is_over: threading.Event) -> None:
+    shown, since = "", 0.0
+    # Ever more rarely, since without a terminal each is a line of the log.
+    while not is_over.wait(min(_LONGEST_PAUSE, _FIRST_PAUSE + (time.monotonic() - since) / 20 * bool(shown))):
+        lines = [line for listener in list(listeners) if (line := _ask(listener, listeners))]
+        others = f" (and on {len(lines) - 1} more)" if len(lines) > 1 else ""
+        if lines and lines[0] + others != shown and not is_over.is_set():
+            shown, since = lines[0] + others, since or time.monotonic()
+            progress(shown)
+
+
+def _ask(listener: Listener, listeners: list[Listener]) -> str:
+    try:
+        send(listener, "\n")
+        return read_until(listener, rb"@@labstrap-at (.*)\n", probe.deadline())[1].decode(errors="replace").strip()
+    # The last two, once it has been closed.
+    except (HostLost, OSError, ValueError):
+        listeners.remove(listener)
+        return ""
