@@ -6,7 +6,6 @@ import os
 import random
 import re
 import signal
-import time
 
 import pytest
 from support import campaign
@@ -19,7 +18,8 @@ OPERATIONS = {
     "move": campaign.CacheMove,
     "undo": campaign.Undo,
 }
-LOCAL, ON_NFS = ("kill", "ctrl_c", "dead_master", "full_disk", "second_run", "edit"), ("quota", "hung_server")
+LOCAL = ("kill", "ctrl_c", "dead_master", "full_disk", "second_run", "edit", "live_writer", "edit_between")
+ON_NFS = ("quota", "hung_server")
 POINTS = int(os.environ.get("LABSTRAP_CAMPAIGN", "0"))
 SHORT = [
     ("setup", "kill"),
@@ -28,6 +28,9 @@ SHORT = [
     ("undo", "ctrl_c"),
     ("move", "second_run"),
     ("setup", "edit"),
+    ("move", "live_writer"),
+    ("move", "edit_between"),
+    ("setup", "live_writer"),
 ]
 LONG = [
     (*pair, seed)
@@ -56,7 +59,7 @@ def machine(request, laptop):
 @contextlib.contextmanager
 def striking(fault, operation, running):
     laptop, machine = operation.laptop, operation.machine
-    if fault in ("kill", "ctrl_c"):
+    if fault in ("kill", "ctrl_c", "edit_between"):
         running.send_signal(signal.SIGKILL if fault == "kill" else signal.SIGINT)
     elif fault == "dead_master":
         for socket in laptop.sockets():
@@ -78,6 +81,10 @@ def striking(fault, operation, running):
         machine.sh(f"for n in $(seq 0 {campaign.MEMBERS}); do setquota -u $(({operation.uid} + n)) 0 0 0 0 /srv; done")
     elif fault == "hung_server":
         machine.sh("rpc.nfsd 4")
+
+
+def until(condition):
+    return f"try=0; until {condition}; do [ $((try += 1)) -lt 20000 ] || exit 1; done"
 
 
 def edit_after_the_preview(operation):
@@ -114,9 +121,17 @@ def test_no_fault_does_harm(laptop, machine, name, fault, seed, record_property)
     running = laptop.start(*operation.argv)
     # Most of a run's time is spent before the first write, so most points are set by its progress.
     if seed % 3 == 2:
-        time.sleep(chance.uniform(0.2, 4))
+        point = f"sleep {chance.uniform(0.2, 4):.2f}"
+    elif fault == "live_writer":
+        point = f"{until(operation.first_write())}; sleep {chance.uniform(0, 0.05):.3f}"
     else:
-        machine.sh(f"for try in $(seq 20000); do {operation.mark(chance.uniform(0.02, 0.98))} && exit; done; exit 1")
+        point = until(operation.mark(chance.uniform(0.02, 0.98)))
+    if fault == "live_writer":
+        machine.sh(operation.live_writer(point))
+    else:
+        # The work on the host would go on for a moment, and be done. This host runs no other Python.
+        stop = "; kill -9 $(pgrep -f ^/usr/bin/python) || :" if fault == "edit_between" else ""
+        machine.sh(point + stop)
     was_running = running.poll() is None
     with striking(fault, operation, running):
         assert running.wait(1500) != 70
@@ -124,8 +139,14 @@ def test_no_fault_does_harm(laptop, machine, name, fault, seed, record_property)
         operation.assert_whole()
     campaign.assert_nothing_lingers(operation)
     operation.assert_whole()
+    if fault == "edit_between":
+        operation.edit_between()
     again = laptop.run(*operation.argv, expect=0 if operation.check else None)
     assert again.code == 0 or "no run left" in again.text, again
     operation.assert_done()
+    if fault == "live_writer":
+        operation.assert_live_writes_stayed()
+    elif fault == "edit_between":
+        operation.assert_edits_stayed()
     if operation.check:
         laptop.run(*operation.check)

@@ -1,5 +1,6 @@
 """The member's folder on the share, and the caches that move there."""
 
+import re
 import subprocess
 import time
 
@@ -73,8 +74,8 @@ def test_a_move_killed_halfway_is_finished_by_the_next_run(laptop, member):
     sums = "cd .cache/; find . -type f | sort | xargs md5sum"
     before = member.sh(sums)
     setup = laptop.start("setup", "haas", "--yes", *laptop.answer_flags(member, homes=HOMES))
-    arrived = member.host.root / member.folder[1:] / ".cache/xaaaf"
-    wait_for(arrived.exists, "the copy to begin", 90)
+    share = member.host.root / member.folder[1:]
+    wait_for(lambda: any(share.glob(".labstrap-move-*/copy/x*")), "the copy to begin", 90)
     setup.kill()
     member.host.sh(f"pkill -9 -u {member.name}")
     assert not member.file(".cache").is_symlink, "the kill came too late to test anything"
@@ -84,6 +85,71 @@ def test_a_move_killed_halfway_is_finished_by_the_next_run(laptop, member):
     assert member.sh(sums) == before
     assert member.file(".cache").is_symlink
     assert member.sh("ls -A | grep -c labstrap || :") == "0\n"
+
+
+def writing_unseen(member, path):
+    """Until its stdin closes. It is root's process, which the member cannot look into."""
+    script = f"exec 3>>{member.home}/{path}; echo open; read -r _ || echo last >&3"
+    writer = subprocess.Popen(member.host.argv(script), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    assert writer.stdout.readline() == b"open\n"
+    return writer
+
+
+def test_the_size_is_previewed_and_progress_shown_while_a_writer_is_waited_for(laptop, member):
+    member.sh("mkdir .cache; head -c 3000000 /dev/urandom >.cache/big; ln .cache/big .cache/same; touch .cache/log")
+    writer = writing_unseen(member, ".cache/log")
+    flags = laptop.answer_flags(member, homes=HOMES, caches=".cache")
+    setup, said = laptop.start("setup", "haas", "--yes", *flags, stdout=subprocess.PIPE), ""
+    try:
+        while "log open for writing" not in said and (line := setup.stderr.readline()):
+            said += line
+    finally:
+        writer.communicate()
+    said = " ".join((said + "".join(setup.communicate())).split())
+
+    assert setup.returncode == 0, said
+    assert f"move it to {member.folder}/.cache (3 MB in 3 files)" in said
+    assert f"Moving {member.home}/.cache: waiting, since a program has log open for writing" in said
+    assert member.read(f"{member.folder}/.cache/log") == "last\n"
+    assert member.sh(f"ls /tmp/labstrap-progress-{member.uid} 2>/dev/null || :") == ""
+
+
+def test_a_folder_too_large_to_count_gives_a_lower_bound_and_a_moved_one_is_not_counted(laptop, own_host):
+    member = own_host.add_member()
+    member.write(".cache/file", "data")
+    calls = f"{member.home}/counted"
+    slow = f"#!/bin/sh\ncase $* in *-xdev*) echo >>{calls}; echo 5000 1 7; exec sleep 100;; esac\n"
+    own_host.sh("cat >/usr/local/bin/find; chmod 755 /usr/local/bin/find", stdin=f'{slow}/usr/bin/find "$@"'.encode())
+    laptop.env["LABSTRAP_DEADLINE"] = "8"
+    run = laptop.run("setup", "haas", "--yes", *laptop.answer_flags(member, homes=HOMES, caches=".cache"))
+    assert re.search(r"move it to \S+ \(at least 5 kB in 1 file\)", run.text)
+    member.sh(f"rm {calls}")
+    laptop.check()
+    assert not member.file(calls).exists
+
+
+def test_remove_takes_an_unfinished_copy_away(laptop, member):
+    member.sh("mkdir .cache; echo data >.cache/file; echo closed >.cache/unreadable; chmod 0 .cache/unreadable")
+    assert "unreadable" in laptop.setup_with_share(member, caches=".cache", expect=1).results["caches.cache"]["detail"]
+    laptop.json("remove", "haas", "--yes")
+    assert member.sh(f"find . {HOMES} -user {member.name} -name '*.labstrap-*' 2>/dev/null || :") == ""
+    assert member.read(".cache/file") == "data\n"
+
+
+def test_the_admins_run_gives_the_size_names_a_clash_and_finishes_a_move(admin, make_bare_host):
+    node = make_bare_host()
+    admin.profile("  caches: [.cache]\n  skip: [machine.packages]\n")
+    admin.roster({"user": "ada", "key": admin.key})
+    admin.provision(node)
+    node.sh("echo theirs >.cache/token; rm .cache; mkdir .cache; echo ours >.cache/token", "ada")
+
+    run = admin.laptop.run(*admin.arguments(node))
+
+    assert "(5 B in 1 file)" in run.text and "kept as token.from-node1" in run.text
+    node.sh("mkdir .cache.labstrap-moving; echo late >.cache.labstrap-moving/late", "ada")
+    assert admin.check(expect=1).having("drift") == {"members.ada.caches"}
+    admin.repair()
+    assert node.sh("cat .cache/*; ls -d .cache*", "ada") == "late\ntheirs\nours\n.cache\n"
 
 
 def test_a_link_of_the_users_own_is_kept(laptop, member):

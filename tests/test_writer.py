@@ -1,11 +1,13 @@
 """The file writer, on Python's primitives and on sh's alike."""
 
+import os
 import subprocess
 import sys
 
 import pytest
 from support.needs import need_root
 
+from bootstrap.files import writers
 from bootstrap.files.disk import LocalDisk
 from bootstrap.files.items import Writer
 from bootstrap.transport.fabric_connection import MasterConnection
@@ -72,6 +74,37 @@ def test_a_file_edited_after_the_preview_is_not_replaced(write, tmp_path):
     (tmp_path / "a").write_text("typed meanwhile")
     assert write(tmp_path / "a", kind="file", content="ours", expected="absent").status == "failed"
     assert (tmp_path / "a").read_text() == "typed meanwhile"
+
+
+def edit_with_python(tmp_path):
+    writer = Writer(LocalDisk(), str(tmp_path / "backups"))
+    return writer.apply({"id": "x", "path": str(tmp_path / "rc"), **BLOCK})
+
+
+def test_a_file_that_a_program_holds_open_is_not_replaced_under_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(writers, "_SECONDS_TO_CLOSE", 0.1)
+    with open(tmp_path / "rc", "a") as file:
+        outcome = edit_with_python(tmp_path)
+        file.write("theirs\n")
+    assert outcome.status == "left_alone" and "open for writing" in outcome.message
+    assert (tmp_path / "rc").read_text() == "theirs\n"
+
+
+@pytest.mark.parametrize(
+    ("how", "status", "result"), [("a", "changed", b"old\n" + OURS + b"late\n"), ("w", "failed", b"late\n")]
+)
+def test_a_write_in_the_moment_before_the_rename_is_kept(tmp_path, monkeypatch, how, status, result):
+    file, replace, due = tmp_path / "rc", os.replace, [how]
+    file.write_text("old\n")
+
+    def racing(draft, path):
+        if path == str(file) and due:
+            with open(file, due.pop()) as late:
+                late.write("late\n")
+        replace(draft, path)
+
+    monkeypatch.setattr(os, "replace", racing)
+    assert (edit_with_python(tmp_path).status, file.read_bytes()) == (status, result)
 
 
 def test_folders_get_their_mode_and_keep_an_inherited_setgid(write, tmp_path):

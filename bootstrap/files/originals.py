@@ -16,7 +16,8 @@ from .trees import Version
 
 # Deleting is mostly waiting, for a file server or for a disk that discards blocks at once.
 _THREADS, _BATCH = 16, 100
-Job, Done = TypeVar("Job"), TypeVar("Done")
+Job = TypeVar("Job")
+Done = TypeVar("Done")
 
 
 class Originals:
@@ -26,7 +27,8 @@ class Originals:
 
     def delete(self) -> str:
         """Returns the name of one that stays, if any does."""
-        record, kept = self.record, []
+        record = self.record
+        kept: list[str] = []
         files: dict[str, list[str]] = {}
         levels: dict[int, list[str]] = {-1: [""]}
         for name, entry in record.entries.items():

@@ -55,6 +55,13 @@ class Relocation(Link, frozen=True, kw_only=True, tag="relocation"):
         displace = entry.kind in ("file", "special")
         return self.as_item("relocation", to=to, displace=displace or None, shows_progress=is_long or None)
 
+    def trace(self, view: View) -> Trace:
+        """A move that failed has still left something to take back, if its copy is begun."""
+        trace = super().trace(view)
+        if trace.kind == "directory":
+            trace.target = view[self._pointer()].target
+        return trace
+
     def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
         if view[self.look()].kind == "directory" and self._is_under_way(view):
             return Reversal("delete its unfinished copy", self.as_item("relocation", state="absent", to=self.to))

@@ -10,7 +10,9 @@ from pathlib import Path
 from support.admin import NAME, PROFILE, Admin
 from support.needs import wait_for
 
-FILES, CACHED, MEMBERS = 40, 200, 8
+FILES, CACHED, MEMBERS = 40, 600, 8
+LIVE = [f"# live {n}" for n in range(1, 42)]
+LATER = "# later"
 
 
 class Operation:
@@ -58,8 +60,33 @@ class Operation:
         found = {}
         for line in listing.splitlines():
             path, _, text = line.partition("\0")
-            found[path] = found.get(path, "") + text + "\n"
+            if text not in (*LIVE, LATER):
+                found[path] = found.get(path, "") + text + "\n"
         return found
+
+    def first_write(self):
+        return self.mark(0)
+
+    def in_use(self):
+        """Two files that the operation moves or rewrites, and the uid of their owner."""
+        raise NotImplementedError
+
+    def live_writer(self, begins):
+        """A script that writes LIVE to one file that it holds open, and line by line to the other."""
+        held, reopened, uid = self.in_use()
+        script = f"""{begins}; exec 3>>{held}
+            for n in $(seq {len(LIVE)}); do echo "# live $n" >&3; echo "# live $n" >>{reopened}; sleep 0.05; done"""
+        return f"cd /; setpriv --reuid {uid} --regid {uid} --clear-groups sh -ec {shlex.quote(script)}"
+
+    def assert_live_writes_stayed(self):
+        for path in self.in_use()[:2]:
+            assert sorted(self.machine.sh(f"grep '^# live' {path} || :").splitlines()) == sorted(LIVE), path
+
+    def edit_between(self):
+        self.machine.sh("".join(f"echo '{LATER}' >>{path}\n" for path in self.in_use()[:2]))
+
+    def assert_edits_stayed(self):
+        self.machine.sh("".join(f"grep -qx '{LATER}' {path}\n" for path in self.in_use()[:2]))
 
     def assert_whole(self):
         raise NotImplementedError
@@ -88,6 +115,9 @@ class Setup(Operation):
     def mark(self, share):
         number = int(share * FILES)
         return f"grep -qs new {self.server_path(self.folder)}/f{number}"
+
+    def in_use(self):
+        return f"{self.folder}/b0", f"{self.folder}/b1", self.uid
 
     def assert_whole(self):
         found = self.contents()
@@ -118,6 +148,10 @@ class Undo(Setup):
     def mark(self, share):
         return f"! {super().mark(1 - share)}"
 
+    def first_write(self):
+        """The blocks go first, from the last."""
+        return f"! grep -qs ours {self.server_path(self.folder)}/b{FILES // 2 - 1}"
+
     def assert_done(self):
         assert self.contents() == self.old
 
@@ -128,10 +162,19 @@ class CacheMove(Operation):
     def prepare(self):
         self.set_up_member(caches=[".cache"])
         self.as_member(f"mkdir -p .cache/d; for n in $(seq {CACHED}); do echo cached $n >.cache/d/f$n; done")
+        self.as_member("touch .cache/held .cache/reopened")
         self.wanted = {f"cached {n}" for n in range(1, CACHED + 1)}
 
     def mark(self, share):
-        return f"[ $(find {self.server_path(self.folder)} -type f | wc -l) -gt {int(share * (CACHED - 1))} ]"
+        return f"[ $(find {self.server_path(self.folder)} -name 'f*' | wc -l) -gt {int(share * (CACHED - 1))} ]"
+
+    def in_use(self):
+        return f"/home/{self.user}/.cache/held", f"/home/{self.user}/.cache/reopened", self.uid
+
+    def edit_between(self):
+        super().edit_between()
+        self.as_member("cd .cache/d; echo cached anew >f1; rm f2; mv f3 f0")
+        self.wanted = self.wanted - {"cached 1", "cached 2"} | {"cached anew"}
 
     def assert_whole(self):
         found = self.machine.sh(
@@ -141,6 +184,7 @@ class CacheMove(Operation):
 
     def assert_done(self):
         assert sorted(self.as_member("test -L .cache; cat .cache/d/*").splitlines()) == sorted(self.wanted)
+        assert self.as_member(f"find . {self.folder} -name '*.from-*' -o -name '*.labstrap-*'") == ""
 
 
 class Provision(Operation):
@@ -164,13 +208,17 @@ class Provision(Operation):
     def mark(self, share):
         return f"grep -q ^{self.users[int(share * MEMBERS)]}: /etc/passwd"
 
+    def in_use(self):
+        home = f"/home/{self.users[1]}"
+        return f"{home}/.ssh/authorized_keys", f"{home}/.cache/file", self.uid + 1
+
     def assert_whole(self):
         whole = (
             "# theirs\n",
             f"# theirs\n# >>> labstrap vision roster >>>\n{self.key}\n# <<< labstrap vision roster <<<\n",
         )
         for user in self.users:
-            assert self.machine.sh(f"cat /home/{user}/.ssh/authorized_keys") in whole
+            assert self.machine.sh(f"grep -v '^# l' /home/{user}/.ssh/authorized_keys") in whole
             assert self.machine.sh(f"grep -rhs cached /home/{user} {self.server_path(self.homes)}/{user} || :")
         self.machine.sh("visudo -cq")
 
