@@ -7,6 +7,7 @@ import re
 import shutil
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from support.moving import MACHINE, Scene, mode, read, write
@@ -322,10 +323,51 @@ def test_a_share_that_fills_up_gets_its_room_back(scene, monkeypatch):
     assert (read(scene.cache), os.listdir(scene.home), os.listdir(scene.share)) == (FILES, [".cache"], [])
 
 
+def test_a_home_with_no_block_left_is_moved_and_resumed(scene, monkeypatch):
+    write(scene.cache, FILES)
+    symlink = os.symlink
+
+    def only_short(target, path):
+        if path.startswith(str(scene.home)) and len(target) > 30:
+            raise OSError(errno.EDQUOT, "Disk quota exceeded")
+        symlink(target, path)
+
+    monkeypatch.setattr(os, "symlink", only_short)
+    with pytest.raises(Interrupted):
+        scene.move({"looking for changes": interrupt})
+    edit(scene.cache)
+    scene.move()
+    scene.assert_ends_as(EDITED)
+
+
+def test_workers_pass_on_an_error_keep_hard_links_and_leave_no_process(scene, monkeypatch):
+    files = {f"{number % 70}/{number}": str(number) for number in range(3000)}
+    write(scene.cache, files)
+    os.link(scene.cache / "0/0", scene.cache / "69/link")
+    time.sleep(0.05)
+    copy, parent = trees.copy_file, os.getpid()
+    children = Path(f"/proc/self/task/{threading.get_native_id()}/children")
+    before = children.read_text()
+
+    def failing(original, found, place, meter):
+        if place.endswith("/1500") and os.getpid() != parent:
+            raise OSError(errno.EIO, "Input/output error", place)
+        return copy(original, found, place, meter)
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="/1500"):
+        patch.setattr(trees, "copy_file", failing)
+        scene.move()
+    assert children.read_text() == before and read(scene.cache) == files | {"69/link": "0"}
+    scene.move()
+    scene.assert_ends_as(files | {"69/link": "0"})
+    assert (scene.moved / "69/link").samefile(scene.moved / "0/0")
+
+
 def test_many_files_are_flushed_together_and_progress_is_shown(scene, monkeypatch):
     write(scene.cache, {f"d/{number}": "x" * 2000 for number in range(600)})
     time.sleep(0.05)
     events, unlink = [], os.unlink
+    monkeypatch.setattr(syscalls, "can_end_with_parent", lambda: False)
     monkeypatch.setattr(progress, "_SECONDS_BETWEEN", 0)
     monkeypatch.setattr(os, "fsync", lambda descriptor: events.append("fsync"))
     monkeypatch.setattr(syscalls, "flush", lambda folder: events.append("flush"))

@@ -51,6 +51,6 @@ def note(destination: str, clashes: list[str]) -> str:
     if len(names) > _SHOWN:
         listed += f" and {len(names) - _SHOWN:,} more that end alike"
     return (
-        f"{destination} held something else of the same name, so this machine's version is kept as {listed}. "
-        "Compare the two, and delete the one that you do not need"
+        f"there were two versions, so in {destination} this machine's is kept as {listed}. "
+        "Compare them, and delete what you do not need"
     )

@@ -14,6 +14,8 @@ from . import writers
 
 ABSENT = "absent"
 NEW_SUFFIX = ".labstrap-new"
+# Beside a folder that is being moved: the link to the move's record, and the originals after the switch.
+POINTER_SUFFIX, ASIDE_SUFFIX = ".labstrap-copy", ".labstrap-moving"
 _CHANGED_MEANWHILE = "another program changed it meanwhile"
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 

@@ -6,22 +6,17 @@ Once the copy is published it may change too. The record tells which side did, a
 from __future__ import annotations
 
 import contextlib
-import errno
 import itertools
 import os
 import stat
-import time
 from typing import NamedTuple
 
 from . import clashes, trees, writers
+from .copier import Copier
 from .disk import LeftAlone
-from .move_record import COPYING, Entry, MoveRecord
+from .move_record import COPYING, Entry
 from .progress import Meter
 from .trees import Identity, Version
-
-_SECONDS_BETWEEN_SAVES = 20
-# Nanoseconds in which a second write could leave a file's times as they are: with fine times, and with whole seconds.
-_FINE_TICK, _COARSE_TICK = 20_000_000, 2_000_000_000
 
 
 class Changes(NamedTuple):
@@ -31,17 +26,12 @@ class Changes(NamedTuple):
 
 
 class Mirror:
-    def __init__(self, record: MoveRecord, source: str, origin: str, meter: Meter) -> None:
-        """`source` is the folder's own path, and `origin` where it lies now."""
-        self.record, self.source, self.origin, self.meter = record, source, origin, meter
-        # A file server's clock may differ from this machine's.
-        os.utime(record.pointer, follow_symlinks=False)
-        self._skew = os.lstat(record.pointer).st_ctime_ns - time.time_ns()
-        # Of the files with several names, one that has a copy.
-        self._linked = {each.original: name for name, each in record.entries.items() if not each.original.changed}
+    def __init__(self, copier: Copier, meter: Meter) -> None:
+        self.copier, self.record, self.meter = copier, copier.record, meter
 
-    def now(self) -> int:
-        return time.time_ns() + self._skew
+    @property
+    def origin(self) -> str:
+        return self.copier.origin
 
     def changes(self) -> Changes:
         entries, device = self.record.entries, os.stat(self.origin).st_dev
@@ -50,10 +40,13 @@ class Mirror:
             if found.st_dev != device and stat.S_ISDIR(found.st_mode):
                 raise LeftAlone(f"other storage is mounted inside it, at {name}")
             version, entry = trees.version_of(found), entries.get(name)
-            if entry is None or stat.S_IFMT(entry.original.mode) == stat.S_IFMT(version.mode):
+            if entry and entry.original.matches(version):
                 unseen.discard(name)
-            if entry is None or not entry.original.matches(version):
-                new[name] = version
+                continue
+            new[name] = version
+            # If it is of another kind now, its copy must go first.
+            if entry and stat.S_IFMT(entry.original.mode) == stat.S_IFMT(version.mode):
+                unseen.discard(name)
         if self.record.phase == COPYING:
             # These have no copy of ours, so their changes wait until the destination may be touched.
             waiting = {name for name in self.record.shared if name in entries and entries[name].copies}
@@ -63,25 +56,34 @@ class Mirror:
                 new = {name: each for name, each in new.items() if name not in waiting and not name.startswith(tops)}
         return Changes(new, sorted(unseen, reverse=True))
 
+    def without_deletions(self, changes: Changes) -> Changes:
+        """For originals that we or the member may have cleared away as a leftover. A renamed file still counts."""
+        entries = self.record.entries
+        arrivals = {each[:4] for name, each in changes.new.items() if each.inode and name not in entries}
+        for name in changes.gone:
+            if entries[name].original[:4] not in arrivals:
+                self.record.forget(name)
+        return changes._replace(gone=[name for name in changes.gone if name in entries])
+
     def carry_over(self, changes: Changes) -> None:
         record = self.record
         for name in changes.gone:
             self._remove(name)
             self.meter.advance()
-        files = [each for each in changes.new.values() if not stat.S_ISDIR(each.mode)]
-        self.meter.begin("copying", len(files), sum({each.inode: each.size for each in files}.values()))
-        saved = time.monotonic()
+        files = {name: each for name, each in changes.new.items() if not stat.S_ISDIR(each.mode)}
+        self.meter.begin("copying", len(files), sum({each.inode: each.size for each in files.values()}.values()))
         for name, version in changes.new.items():
-            if stat.S_ISDIR(version.mode):
+            if name not in files:
                 self._carry_folder(name, version)
                 self.meter.advance()
-                continue
-            (self._stage if record.phase == COPYING else self._replace)(name, version)
-            self.meter.advance(1)
-            if time.monotonic() - saved > _SECONDS_BETWEEN_SAVES:
-                record.save()
-                saved = time.monotonic()
+            elif record.phase != COPYING:
+                self._replace(name, version)
+                self.meter.advance(1)
+            elif name in record.entries:
+                self._remove(name)
+                self.meter.advance()
         if record.phase == COPYING:
+            self.copier.stage(files, self.meter)
             self._date_folders()
         self.meter.begin("making sure that the copy is stored")
         record.save()
@@ -143,17 +145,11 @@ class Mirror:
                 os.utime(self.record.place(name), ns=(found.st_atime_ns, found.st_mtime_ns))
                 self.meter.advance()
 
-    def _stage(self, name: str, version: Version) -> None:
-        if name in self.record.entries:
-            self._remove(name)
-        if entry := self._copy(name, version, self.record.place(name)):
-            self.record.put(name, entry)
-
     def _replace(self, name: str, version: Version) -> None:
         record, draft = self.record, f"{self.record.folder}/draft"
         with contextlib.suppress(FileNotFoundError):
             os.unlink(draft)
-        new, old = self._copy(name, version, draft), record.entries.get(name)
+        new, old = self.copier.copy(name, version, draft, self.meter), record.entries.get(name)
         if new is None:
             return
         if stat.S_ISREG(version.mode):
@@ -174,7 +170,7 @@ class Mirror:
             if (still and trees.identity_of(still)) == (found and trees.identity_of(found)):
                 break
         os.rename(draft, place)
-        record.put(name, new)
+        self.copier.note(name, new)
 
     def _place_for(self, name: str, draft: str, known: tuple[Identity, ...]) -> tuple[str, os.stat_result | None]:
         """One that is free, holds our earlier copy, or holds the same."""
@@ -206,51 +202,4 @@ class Mirror:
             for path, found in candidates:
                 if trees.identity_of(found) in known and not path.startswith(self.record.folder):
                     return path, found
-        return None
-
-    def _copy(self, name: str, version: Version, place: str) -> Entry | None:
-        """None if it is no longer what it was. The next look sees what it is now."""
-        path = f"{self.origin}/{name}"
-        if stat.S_ISLNK(version.mode):
-            return self._copy_link(name, version, place)
-        if not version.changed and (entry := self._link_to_copy(version, place)):
-            return entry
-        try:
-            original = os.open(path, trees.TO_READ)
-        except OSError as error:
-            if isinstance(error, trees.GONE) or error.errno == errno.ELOOP:
-                return None
-            raise
-        try:
-            found = os.fstat(original)
-            if not stat.S_ISREG(found.st_mode):
-                return None
-            version = trees.version_of(found)
-            if abs(self.now() - found.st_ctime_ns) < (_FINE_TICK if found.st_ctime_ns % 10**9 else _COARSE_TICK):
-                version = version.doubted()
-            elif not version.changed:
-                self._linked[version] = name
-            return Entry(version, (trees.copy_file(original, found, place, self.meter),))
-        finally:
-            os.close(original)
-
-    def _copy_link(self, name: str, version: Version, place: str) -> Entry | None:
-        try:
-            target = os.readlink(f"{self.origin}/{name}")
-        except OSError as error:
-            if isinstance(error, trees.GONE) or error.errno == errno.EINVAL:
-                return None
-            raise
-        os.symlink(trees.escaping_target(self.source, name, target) or target, place)
-        return Entry(version, (trees.identity_of(os.lstat(place)),))
-
-    def _link_to_copy(self, version: Version, place: str) -> Entry | None:
-        other = self._linked.get(version, "")
-        entry = self.record.entries.get(other)
-        with contextlib.suppress(OSError):
-            if entry and entry.original == version:
-                existing = self.record.place(other)
-                if trees.identity_of(os.lstat(existing)) in entry.copies:
-                    os.link(existing, place)
-                    return entry
         return None

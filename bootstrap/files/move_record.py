@@ -6,16 +6,19 @@ A link beside the original leads there, so the copy is known as ours from any no
 from __future__ import annotations
 
 import contextlib
+import errno
 import json
 import os
+import time
 from typing import NamedTuple
 
 from . import syscalls, trees
+from .disk import POINTER_SUFFIX
 from .progress import Meter
 from .trees import Identity, Version
 
-POINTER_SUFFIX = ".labstrap-copy"
 _PREFIX = ".labstrap-move-"
+_SECONDS_BETWEEN_SAVES = 20
 COPYING, PUBLISHED, SWITCHED = "copying", "published", "switched"
 
 
@@ -41,25 +44,35 @@ class MoveRecord:
         self.clashes: list[str] = []
         self._unsaved: dict[str, Entry | None] = {}
         self._saved_shared: set[str] = set()
+        self._saved_at = time.monotonic()
 
     @classmethod
     def create(cls, source: str, destination: str) -> MoveRecord:
         # On the destination's own file system, so that a rename publishes the copy.
         parent = destination if os.path.isdir(destination) else os.path.dirname(destination)
         record = cls(source + POINTER_SUFFIX, f"{parent}/{_PREFIX}{os.urandom(6).hex()}", destination)
-        os.symlink(record.folder, record.pointer)
+        try:
+            os.symlink(record.folder, record.pointer)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            # A full home is a common reason to move. A short link needs no block there.
+            os.symlink(os.path.basename(record.folder), record.pointer)
         os.mkdir(record.folder, 0o700)
         os.mkdir(record.staging, 0o700)
         os.close(os.open(f"{record.folder}/record", os.O_WRONLY | os.O_CREAT, 0o600))
         return record
 
     @classmethod
-    def load(cls, source: str) -> MoveRecord | None:
+    def load(cls, source: str, destination: str) -> MoveRecord | None:
         """Its destination is empty if nothing of it was saved."""
         pointer = source + POINTER_SUFFIX
         if not os.path.islink(pointer):
             return None
-        record = cls(pointer, os.readlink(pointer), "")
+        inside, beside = (
+            os.path.join(each, os.readlink(pointer)) for each in (destination, os.path.dirname(destination))
+        )
+        record = cls(pointer, inside if os.path.isdir(inside) else beside, "")
         with contextlib.suppress(*trees.GONE), open(f"{record.folder}/record", "rb") as lines:
             for line in lines:
                 with contextlib.suppress(ValueError):
@@ -96,6 +109,11 @@ class MoveRecord:
             syscalls.flush(self.folder)
         self._append(self._unsaved, self.shared - self._saved_shared)
         self._unsaved, self._saved_shared = {}, set(self.shared)
+        self._saved_at = time.monotonic()
+
+    def save_now_and_then(self) -> None:
+        if time.monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES:
+            self.save()
 
     def announce(self, name: str, entry: Entry) -> None:
         """Before a step in the destination, so that what it leaves there is known as ours after a kill."""

@@ -6,18 +6,13 @@ import contextlib
 import errno
 import os
 import stat
-from concurrent.futures import ThreadPoolExecutor
-from typing import Callable, Iterator, Sequence, TypeVar
 
-from . import trees, writers
+from . import trees, workers, writers
 from .move_record import MoveRecord
 from .progress import Meter
 from .trees import Version
 
-# Deleting is mostly waiting, for a file server or for a disk that discards blocks at once.
-_THREADS, _BATCH = 16, 100
-Job = TypeVar("Job")
-Done = TypeVar("Done")
+_BATCH = 100
 
 
 class Originals:
@@ -39,20 +34,22 @@ class Originals:
         self.meter.begin("deleting the originals", sum(map(len, files.values())))
         closed = self._open_folders([name for level in levels.values() for name in level])
         batches = [names[start : start + _BATCH] for names in files.values() for start in range(0, len(names), _BATCH)]
-        for batch, staying in _in_threads(self._delete_files, batches):
-            kept += staying
-            for name in set(batch).difference(staying):
-                record.forget(name)
-            self.meter.advance(len(batch))
+        with workers.share_out(self._delete_files, batches) as results:
+            for batch, staying in results:
+                kept += staying
+                for name in set(batch).difference(staying):
+                    record.forget(name)
+                self.meter.advance(len(batch))
         for depth in sorted(levels, reverse=True):
-            for folder, is_gone in _in_threads(self._delete_folder, levels[depth]):
-                if is_gone:
-                    record.forget(folder)
-                else:
-                    kept.append(folder or "a new file")
-                if folder in closed:
-                    self._close(record.place(folder) if is_gone else f"{self.root}/{folder}", closed[folder])
-                self.meter.advance()
+            with workers.share_out(self._delete_folder, levels[depth]) as results_of_level:
+                for folder, is_gone in results_of_level:
+                    if is_gone:
+                        record.forget(folder)
+                    else:
+                        kept.append(folder or "a new file")
+                    if folder in closed:
+                        self._close(record.place(folder) if is_gone else f"{self.root}/{folder}", closed[folder])
+                    self.meter.advance()
         return kept[0] if kept else ""
 
     def _open_folders(self, folders: list[str]) -> dict[str, int]:
@@ -116,14 +113,3 @@ class Originals:
                 raise
             return False
         return True
-
-
-def _in_threads(work: Callable[[Job], Done], jobs: Sequence[Job]) -> Iterator[tuple[Job, Done]]:
-    with ThreadPoolExecutor(_THREADS) as pool:
-        futures = [pool.submit(work, job) for job in jobs]
-        try:
-            for job, future in zip(jobs, futures):
-                yield job, future.result()
-        finally:
-            for future in futures:
-                future.cancel()

@@ -10,23 +10,34 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import gc
 import itertools
 import os
 import stat
 import time
-from typing import Callable
+from typing import Callable, Iterator
 
 from . import clashes, room, syscalls, trees, writers
-from .disk import LeftAlone
+from .copier import Copier
+from .disk import ASIDE_SUFFIX, POINTER_SUFFIX, LeftAlone
 from .merging import Merger, fold
 from .mirror import Changes, Mirror
-from .move_record import COPYING, POINTER_SUFFIX, PUBLISHED, SWITCHED, MoveRecord
+from .move_record import COPYING, PUBLISHED, SWITCHED, MoveRecord
 from .originals import Originals
 from .progress import Meter
 from .stillness import Stillness
 
-ASIDE_SUFFIX = ".labstrap-moving"
 _TRIES_TO_LINK = 20
+
+
+@contextlib.contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """It would go through the record again and again, and make each worker copy it, with nothing to find."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 class Relocation:
@@ -72,7 +83,7 @@ class Relocation:
         """Take away an unfinished copy, if the folder itself is still in its place."""
         if trees.is_folder(self.aside):
             raise LeftAlone(f"its move is unfinished, so its data stays in {self.destination} and {self.aside}")
-        if record := MoveRecord.load(self.source):
+        if record := MoveRecord.load(self.source, self.destination):
             record.discard(self.meter)
 
     def _is_linked(self) -> bool:
@@ -86,7 +97,8 @@ class Relocation:
             raise LeftAlone(f"{self.destination} is not a folder")
         if os.path.lexists(self.source) and not holds_data and not os.path.islink(self.source):
             raise LeftAlone("it is a file, not a folder")
-        if trees.is_folder(self.aside) and os.path.islink(self.source) and not self._is_linked():
+        leads_elsewhere = os.path.realpath(self.source) != os.path.realpath(self.destination)
+        if trees.is_folder(self.aside) and os.path.islink(self.source) and leads_elsewhere:
             raise LeftAlone(f"its move to {os.readlink(self.source)} is unfinished, and a part is in {self.aside}")
         if not holds_data:
             return
@@ -99,7 +111,7 @@ class Relocation:
 
     def _earlier_record(self) -> MoveRecord | None:
         """One that still describes what is there."""
-        record = MoveRecord.load(self.source)
+        record = MoveRecord.load(self.source, self.destination)
         if record is None:
             return None
         has_origin = trees.is_folder(self.aside) or (record.phase != SWITCHED and trees.is_folder(self.source))
@@ -159,17 +171,18 @@ class Relocation:
     def _origin(self) -> str:
         return self.aside if trees.is_folder(self.aside) else self.source
 
+    @_without_garbage_collection()
     def _move(self, earlier: MoveRecord | None, origin: str) -> None:
         record = earlier
         try:
             record = earlier or MoveRecord.create(self.source, self.destination)
-            mirror = Mirror(record, self.source, origin, self.meter)
+            mirror = Mirror(Copier(record, self.source, origin), self.meter)
             stillness = Stillness(mirror)
             if origin == self.aside:
                 self._link_beside_aside(record)
             self._copy(mirror, stillness, is_resumed=earlier is not None)
         except (OSError, LeftAlone) as error:
-            record = record or MoveRecord.load(self.source)
+            record = record or MoveRecord.load(self.source, self.destination)
             is_full = isinstance(error, room.NoRoom) or getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT)
             # A copy that fills the share would stop the member's other work.
             if record and record.phase == COPYING and (is_full or not record.entries):
@@ -177,7 +190,7 @@ class Relocation:
             raise
         if origin == self.source:
             self._switch(record)
-            mirror.origin = self.aside
+            mirror.copier.origin = self.aside
         record.phase = SWITCHED
         record.save()
         self._finish(mirror, stillness, trusts_absence=origin == self.source)
@@ -188,8 +201,9 @@ class Relocation:
         """Afterwards the destination holds all that the folder held a moment ago."""
         record, merger = mirror.record, Merger(mirror.record, self.source, self.meter)
         is_merge = os.path.isdir(self.destination)
+        if record.phase != SWITCHED:
+            self._close_to_others(self.destination if is_merge else record.folder)
         if record.phase == COPYING:
-            self._close_to_others(record.folder)
             if is_resumed:
                 mirror.drop_what_is_lost()
             elif is_merge:
@@ -198,6 +212,7 @@ class Relocation:
             record.save()
             self._follow(mirror, stillness)
         if record.phase != SWITCHED:
+            # Again, since it may have been made or opened meanwhile.
             if os.path.isdir(self.destination):
                 self._close_to_others(self.destination)
             record.phase = PUBLISHED
@@ -228,12 +243,7 @@ class Relocation:
             nonlocal trusts_absence
             changes = mirror.changes()
             if not trusts_absence:
-                # We or the member may have cleared it away as a leftover. Only a rename is a change to carry over.
-                renamed = {each.inode for each in changes.new.values() if each.inode}
-                for name in changes.gone:
-                    if record.entries[name].original.inode not in renamed:
-                        record.forget(name)
-                changes = changes._replace(gone=[name for name in changes.gone if name in record.entries])
+                changes = mirror.without_deletions(changes)
             trusts_absence = False
             objection = self._carry_over(mirror, stillness, changes) or stillness.objection(time.monotonic() - began)
             if objection:

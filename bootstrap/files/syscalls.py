@@ -1,9 +1,10 @@
-"""Two Linux calls that the os module lacks."""
+"""Linux calls that the os module lacks."""
 
 from __future__ import annotations
 
 import errno
 import os
+import signal
 from typing import Any
 
 _library: Any
@@ -14,7 +15,7 @@ try:
 except (ImportError, OSError, TypeError):
     _library = None
 
-_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+_AT_FDCWD, _RENAME_EXCHANGE, _PR_SET_PDEATHSIG = -100, 2, 1
 
 
 def exchange(first: str, second: str) -> bool:
@@ -37,3 +38,11 @@ def flush(folder: str) -> None:
         if number not in (errno.ENOSYS, errno.EPERM):
             raise OSError(number, os.strerror(number), folder)
     os.sync()
+
+
+def can_end_with_parent() -> bool:
+    return hasattr(_library, "prctl")
+
+
+def end_with_parent() -> None:
+    _library.prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))

@@ -12,7 +12,7 @@ from .progress import Meter
 # Neither is followed or waited for, should a link or a pipe have taken a file's place.
 TO_READ = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 GONE = (FileNotFoundError, NotADirectoryError)
-_CHUNK = 1 << 20
+_CHUNK, _AT_A_TIME = 1 << 20, 100
 # Sockets and pipes hold no data.
 KINDS = (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)
 
@@ -39,10 +39,12 @@ class Version(NamedTuple):
 
 
 def version_of(found: os.stat_result) -> Version:
-    if stat.S_ISDIR(found.st_mode):
-        return Version(found.st_mode)
+    mode = found.st_mode
+    if stat.S_ISDIR(mode):
+        return Version(mode)
     changed = found.st_ctime_ns if found.st_nlink == 1 else 0
-    return Version(found.st_mode, found.st_ino, found.st_size, found.st_mtime_ns, changed)
+    # Several times as fast as Version(...), and a move asks five times for each file.
+    return tuple.__new__(Version, (mode, found.st_ino, found.st_size, found.st_mtime_ns, changed))
 
 
 def identity_of(found: os.stat_result) -> Identity:
@@ -79,14 +81,16 @@ def listing(folder: str, meter: Meter) -> list[tuple[str, os.stat_result]]:
         return []
     entries = []
     try:
-        for name in os.listdir(descriptor):
-            try:
-                found = os.lstat(name, dir_fd=descriptor)
-            except FileNotFoundError:
-                continue
-            if stat.S_IFMT(found.st_mode) in KINDS:
-                entries.append((name, found))
-            meter.advance(1)
+        names = os.listdir(descriptor)
+        for start in range(0, len(names) + 1, _AT_A_TIME):
+            for name in (batch := names[start : start + _AT_A_TIME]):
+                try:
+                    found = os.lstat(name, dir_fd=descriptor)
+                except FileNotFoundError:
+                    continue
+                if stat.S_IFMT(found.st_mode) in KINDS:
+                    entries.append((name, found))
+            meter.advance(len(batch))
     except OSError as error:
         raise OSError(error.errno, error.strerror, folder) from None
     finally:

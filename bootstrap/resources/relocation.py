@@ -3,9 +3,8 @@
 import os
 from typing import Self
 
+from bootstrap.files.disk import ASIDE_SUFFIX, POINTER_SUFFIX
 from bootstrap.files.edits import Item
-from bootstrap.files.move_record import POINTER_SUFFIX
-from bootstrap.files.relocation import ASIDE_SUFFIX
 from bootstrap.formats import quoting
 from bootstrap.resources import cache_sizes, ownership, paths
 from bootstrap.resources.base import Finding, Reversal, Trace, View, edited, missing
