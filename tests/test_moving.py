@@ -367,7 +367,6 @@ def test_many_files_are_flushed_together_and_progress_is_shown(scene, monkeypatc
     write(scene.cache, {f"d/{number}": "x" * 2000 for number in range(600)})
     time.sleep(0.05)
     events, unlink = [], os.unlink
-    monkeypatch.setattr(syscalls, "can_end_with_parent", lambda: False)
     monkeypatch.setattr(progress, "_SECONDS_BETWEEN", 0)
     monkeypatch.setattr(os, "fsync", lambda descriptor: events.append("fsync"))
     monkeypatch.setattr(syscalls, "flush", lambda folder: events.append("flush"))

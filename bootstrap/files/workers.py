@@ -25,7 +25,8 @@ def share_out(work: Callable[[Job], Done], jobs: Sequence[Job]) -> ContextManage
 
 
 def _results(work: Callable[[Job], Done], jobs: Sequence[Job]) -> Generator[tuple[Job, Done], None, None]:
-    count = min(_WORKERS, len(jobs) // _JOBS_EACH) if syscalls.can_end_with_parent() else 0
+    is_worthwhile = len(jobs) >= 2 * _JOBS_EACH and syscalls.can_end_with_parent()
+    count = min(_WORKERS, len(jobs) // _JOBS_EACH) if is_worthwhile else 0
     with contextlib.ExitStack() as stack:
         pipes: dict[int, BinaryIO] = {}
         # A login node may allow no more processes. This one then does their part.
