@@ -11,6 +11,7 @@ from typing import Callable
 # With the uid. It is not in the home, which is often full when its caches are moved.
 BOARD = "/tmp/labstrap-progress-"
 _BOARD_SIZE = 512
+_WAITING = "waiting, since "
 _SECONDS_BETWEEN = 0.25
 # Making a file takes about as long as writing this many bytes.
 _BYTES_PER_FILE = 50_000
@@ -47,6 +48,9 @@ class Meter:
         self._files, self._size, self._all_files, self._all_size = 0, 0, files, size
         self.advance()
 
+    def wait(self, reason: str) -> None:
+        self.begin(f"{_WAITING}{reason}")
+
     def advance(self, files: int = 0, size: int = 0) -> None:
         self._files += files
         self._size += size
@@ -58,7 +62,7 @@ class Meter:
 
     def _figures(self, seconds: float) -> str:
         if not self._all_files:
-            return f", {self._files:,} files so far" if self._files else ""
+            return f", {self._files:,} files so far" if self._files and not self._step.startswith(_WAITING) else ""
         # What grows meanwhile would pass its total.
         files, size = min(self._files, self._all_files), min(self._size, self._all_size)
         text = f", {_amount(size)} of {_amount(self._all_size)}" if self._all_size else ""

@@ -276,7 +276,7 @@ class Relocation:
             objection = look_once()
             if not objection or (tries > 1 and time.monotonic() > end):
                 break
-            self.meter.begin(f"waiting, since {objection}")
+            self.meter.wait(objection)
             time.sleep(stillness.waits.between_looks)
         return objection
 

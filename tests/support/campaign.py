@@ -79,8 +79,10 @@ class Operation:
         return f"cd /; setpriv --reuid {uid} --regid {uid} --clear-groups sh -ec {shlex.quote(script)}"
 
     def assert_live_writes_stayed(self):
-        for path in self.in_use()[:2]:
-            assert sorted(self.machine.sh(f"grep '^# live' {path} || :").splitlines()) == sorted(LIVE), path
+        held, reopened, _ = self.in_use()
+        # One that is written on both sides of a move's switch is kept twice.
+        for paths in (held, f"{reopened} {reopened}.from-*"):
+            assert set(self.machine.sh(f"grep -hs '^# live' {paths} || :").splitlines()) == set(LIVE), paths
 
     def edit_between(self):
         self.machine.sh("".join(f"echo '{LATER}' >>{path}\n" for path in self.in_use()[:2]))
@@ -184,7 +186,7 @@ class CacheMove(Operation):
 
     def assert_done(self):
         assert sorted(self.as_member("test -L .cache; cat .cache/d/*").splitlines()) == sorted(self.wanted)
-        assert self.as_member(f"find . {self.folder} -name '*.from-*' -o -name '*.labstrap-*'") == ""
+        assert self.as_member(f"find . {self.folder} -name 'f*.from-*' -o -name '*.labstrap-*'") == ""
 
 
 class Provision(Operation):
