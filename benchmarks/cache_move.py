@@ -19,7 +19,7 @@ ROUNDS = 3
 SHAPES = {
     "200,000 files of 2 kB": (2000, 100, 2000),
     "20,000 files of 50 kB": (200, 100, 50_000),
-    "8 files of 250 MB": (1, 8, 250_000_000),
+    "8 files of 50 MB": (1, 8, 50_000_000),
 }
 _MOVE = "import sys; from bootstrap.files.relocation import Relocation; Relocation(*sys.argv[1:], int).run()"
 _DISKS = """cd "$0"
