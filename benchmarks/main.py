@@ -2,6 +2,7 @@
 
 import sys
 
+import cache_move
 import fleets
 import member
 import projects
@@ -12,6 +13,7 @@ BENCHMARKS = {
     "hosts": fleets.hosts,
     "scaling": fleets.scaling,
     "startup": member.startup,
+    "cache_move": cache_move.beside_cp,
     "import": projects.first_import,
     "sync": projects.syncing,
     "packages": projects.checking,

@@ -33,7 +33,8 @@ def command(
     DIR is the current repository by default. Uncommitted work goes too, and what .gitignore names does not. Nothing
     that was made or edited on the host is overwritten or deleted. --set gives this project an answer of its own.
     """
-    with head_start([name]):
+    # To look at the files, to put them in place, and to look at the environment.
+    with head_start([name], sessions=3):
         from bootstrap.cli.connected import connected
         from bootstrap.cli.terminal import Terminal
         from bootstrap.engine import store

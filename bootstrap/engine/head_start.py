@@ -13,10 +13,10 @@ _LARGEST = 500_000
 
 
 @contextlib.contextmanager
-def head_start(names: Sequence[str]) -> Iterator[None]:
+def head_start(names: Sequence[str], sessions: int = 1) -> Iterator[None]:
     """For the setup that is checked first. It only rides a master that is open, and nothing is sent before its turn."""
     socket = _saved_socket(names)
-    with SshHost(socket).session_at_hand() if socket else contextlib.nullcontext():
+    with SshHost(socket).sessions_at_hand(sessions) if socket else contextlib.nullcontext():
         yield
 
 

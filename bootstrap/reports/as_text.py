@@ -98,7 +98,7 @@ def card(report: Report, verbose: bool) -> Iterator[str]:
         for result in verified:
             where = f"{result.short_path}: " if result.short_path not in result.id else ""
             detail = diffs.printable(where + result.detail.partition("\n")[0])
-            yield f"  {diffs.printable(result.id):<{min(width, 24)}}  {paint(detail, 'dim')}"
+            yield f"  {diffs.printable(result.id):<{min(width, 32)}}  {paint(detail, 'dim')}"
     if open_points:
         yield from ("", paint("Worth knowing" if is_ready else "Still open", "bold"), *findings(open_points))
     if report.diagnosis:

@@ -49,7 +49,7 @@ def wrapped(text: str, indent: int) -> list[str]:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def first_few(names: list[str], most: int) -> str:

@@ -105,23 +105,26 @@ class CommandHost(Host):
 class SshHost(Host):
     """A host behind an open master. Nothing here can ever start a login."""
 
-    # By socket: a session that was opened before it was needed.
-    _at_hand: ClassVar[dict[str, "subprocess.Popen[bytes]"]] = {}
+    # By socket: sessions that were opened before they were needed.
+    _at_hand: ClassVar[dict[str, list["subprocess.Popen[bytes]"]]] = {}
 
     def __init__(self, socket: str) -> None:
         self.socket = socket
 
     @contextlib.contextmanager
-    def session_at_hand(self) -> Iterator[None]:
-        """Open a session now, for the next script that is run on this master."""
-        with ended(self.start()) as session:
-            self._at_hand[self.socket] = session
+    def sessions_at_hand(self, count: int) -> Iterator[None]:
+        """Open sessions now, for the next scripts that are run on this master."""
+        with contextlib.ExitStack() as stack:
+            stack.callback(self._at_hand.pop, self.socket, None)
+            self._at_hand[self.socket] = [stack.enter_context(ended(self.start())) for _ in range(count)]
             yield
-            self._at_hand.pop(self.socket, None)
 
     def start(self) -> "subprocess.Popen[bytes]":
-        session = self._at_hand.pop(self.socket, None)
-        return session if session and session.poll() is None else super().start()
+        # The host may have refused some, as with MaxSessions 1.
+        while waiting := self._at_hand.get(self.socket):
+            if (session := waiting.pop()).poll() is None:
+                return session
+        return super().start()
 
     def riding_options(self) -> list[str]:
         # Without a master ssh would quietly log in again; a proxy command that fails prevents that.

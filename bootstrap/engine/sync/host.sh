@@ -1,8 +1,12 @@
 # The host's half of `sync`. POSIX sh. Paths come one on each line, from the project's $folder.
 # $record has a line "HASH PATH" for each file as it was last sent, and $incoming is where files arrive first.
 # shellcheck disable=SC2154,SC2086,SC3013
+# Lists are split by the shell, as `read` takes a byte at a time.
+IFS='
+'
+set -f
 sha=sha256sum
-command -v $sha >/dev/null || sha='shasum -a 256'
+command -v $sha >/dev/null || sha=shasum$IFS-a${IFS}256
 
 lines() { [ -z "$1" ] || printf '%s\n' "$1"; }
 
@@ -19,19 +23,20 @@ look() {
   echo "token $now"
   [ "$now" = "$1" ] || [ -z "$now" ] || sed 's/^/sent /' "$record"
   [ ! -f "$record.pending" ] || sed 's/^/pending /' "$record.pending"
-  paths=$(lines "$2"
-    [ -z "$now" ] || while IFS= read -r line; do
-      path=${line#* }
-      [ -L "./$path" ] || { [ -e "./$path" ] && [ ! "./$path" -nt "$record" ]; } || printf '%s\n' "$path"
-    done <"$record")
-  lines "$paths" | while IFS= read -r path; do
+  paths=$2 files=
+  # shellcheck disable=SC2013
+  [ -z "$now" ] || paths=$paths$IFS$(for path in $(cut -d ' ' -f 2- "$record"); do
+    if [ "./$path" -nt "$record" ] || [ ! -e "./$path" ]; then printf '%s\n' "$path"; fi
+  done)
+  for path in $paths; do
     if [ -L "./$path" ]; then
       printf '%s  ./%s\n' "$(hash_of "$path")" "$path"
     else
       printf 'asked %s\n' "$path"
+      files=yes
     fi
   done
-  lines "$paths" | while IFS= read -r path; do
+  [ -z "$files" ] || for path in $paths; do
     [ -L "./$path" ] || [ ! -f "./$path" ] || printf './%s\0' "$path"
   done | xargs -0 $sha /dev/null 2>/dev/null
   return 0
