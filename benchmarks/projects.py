@@ -30,9 +30,9 @@ def first_import():
     wheels = tools.FOLDER / "science"
     if not (wheels / "simple").exists():
         options = ["--quiet", "--only-binary", ":all:", "--python-version", "3.11", "--dest", wheels]
-        subprocess.run([sys.executable, "-m", "pip", "download", *options, *SCIENCE], check=True)
+        subprocess.run([sys.executable, "-m", "pip", "download", *options, *SCIENCE], check=True, capture_output=True)
         (wheels / tools.uv_wheel().name).symlink_to(tools.uv_wheel())
-        packages.as_index(wheels)
+    packages.as_index(wheels)
     names, importing = " ".join(SCIENCE), f"python -c 'import {', '.join(SCIENCE.values())}'"
     seconds = {"venv and pip": [], "bare uv": [], "labstrap": []}
     with tools.serving(wheels) as address:

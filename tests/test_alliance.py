@@ -57,7 +57,6 @@ def test_the_whole_life_with_a_second_factor(laptop, cluster):
     assert member.logins() == ["keyboard-interactive/pam"]
 
 
-@pytest.mark.extended
 def test_every_cluster_side_by_side_with_scripts_that_slurm_accepts(laptop, cluster):
     member = cluster.add_user()
     cluster.sh(

@@ -94,7 +94,6 @@ def test_a_newer_python_is_found_among_the_modules(laptop, old_host):
     assert laptop.check(expect=1).having("drift") == {"python.env"}, "a vanished base interpreter"
 
 
-@pytest.mark.extended
 def test_with_only_an_old_python_a_private_one_is_installed_where_allowed(laptop, old_host, mirror):
     member = old_host.add_member()
     answers = {"python": "venv", "download_mirror": mirror, "caches": ""}

@@ -1,5 +1,6 @@
 """What `ready` means for an environment, and what happens while it builds or when that fails."""
 
+import shutil
 import signal
 import subprocess
 import sys
@@ -131,7 +132,7 @@ def test_the_sites_settings_are_carried_over_and_the_accounts_do_no_harm(laptop,
     member = own_host.add_member()
     index.add("large", "1.0", files={"large.py": "#" * 30_000_000})
     if installer == "pip":
-        next(index.folder.glob("uv-*")).unlink()
+        shutil.rmtree(index.folder / "simple/uv")
     member.write("constraints.txt", "maths==1.0\n")
     member.write(
         ".config/pip/pip.conf", f"[global]\nindex-url = {index.url}\nconstraint = {member.home}/constraints.txt\n"

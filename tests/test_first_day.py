@@ -3,7 +3,6 @@
 import json
 import stat
 
-import pytest
 from support.host import HOMES
 from support.packages import make_repository, offer_packages
 
@@ -87,7 +86,6 @@ def test_check_makes_one_round_trip_and_imports_nothing_heavy(laptop, member):
     assert not imported & {"ansible", "ansible_runner", "fabric", "paramiko", "questionary", "rich", "yaml"}
 
 
-@pytest.mark.extended
 def test_each_thing_broken_by_hand_is_named_and_mended(laptop, member):
     laptop.install_editor()
     laptop.setup(member, **everything(member))

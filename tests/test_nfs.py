@@ -51,7 +51,6 @@ def test_homes_that_only_the_file_servers_admin_can_make(admin, nfs):
     assert keys.content == before
 
 
-@pytest.mark.extended
 def test_a_share_that_the_group_can_write_to(admin, nfs):
     nfs.sh("chgrp 5000 /srv/export; chmod 775 /srv/export; install -d -m 770 -g 5000 /srv/export/home")
     nfs.sh("install -d -m 700 -o 2002 -g 5000 /srv/export/home/bob")

@@ -193,7 +193,6 @@ def test_warnings_about_the_machine(admin, node):
     assert "hoarder" in admin.laptop.run("login", NAME).err, "an overdue check"
 
 
-@pytest.mark.extended
 def test_a_machine_without_python_gets_it_and_a_shared_conda_and_kubectl(admin, node, mirror, tmp_path):
     node.sh(
         "dpkg --purge --force-depends python3 python3-minimal python3.11 python3.11-minimal >/dev/null 2>&1; "
@@ -284,7 +283,6 @@ def test_two_labs_and_two_admins_on_one_machine(admin, node, make_laptop):
     assert log_in(admin.laptop, node, "ada", "id -Gn; sudo -n true").out == "vision\n"
 
 
-@pytest.mark.extended
 def test_ctrl_c_stops_the_host_too_and_loses_no_invitation(admin, node):
     admin.roster(*({"user": f"u{number}", "key": admin.key} for number in range(60)))
     running = admin.laptop.start(*admin.arguments(node))

@@ -43,7 +43,6 @@ def test_what_the_user_wrote_since_stays(local):
     assert (local.home / "d/a").read_text() == "mine now"
 
 
-@pytest.mark.extended
 def test_remove_reaches_the_beginning_past_the_bounds_on_journal_and_backups(local):
     file = local.write("a", "theirs")
     for number in range(23):

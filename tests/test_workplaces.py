@@ -139,7 +139,6 @@ def test_on_euler_through_its_own_tunnel_and_never_on_the_login_node(laptop, clu
     assert not queue(member)
 
 
-@pytest.mark.extended
 def test_on_a_plain_host_and_code_server_reads_the_projects_settings(laptop, member):
     laptop.install_editor()
     laptop.setup_with_share(member, python="venv", vscode="yes")

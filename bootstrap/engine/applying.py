@@ -18,6 +18,7 @@ from bootstrap.transport.host import Host, HostLost
 from bootstrap.transport.host_lock import STATE_FOLDER
 
 FILES = "files"
+_WRITING_SECONDS = 120
 NEEDS_ADMIN = "labstrap-needs-admin: "
 NO_PYTHON = "the host has no Python between 3.8 and 3.14"
 
@@ -54,6 +55,21 @@ def on_host(session: Session, host: Host, work: list[Work], before_python: bool)
         else:
             outcomes.append(Outcome(step["id"], "failed", NEEDS_ADMIN + NO_PYTHON))
     return outcomes
+
+
+def after_build(session: Session, host: Host, work: list[Work]) -> list[Outcome]:
+    """The few files that follow a build go the way that it went. Ansible's start would take as long as uv's work."""
+    python = python_for_ansible(session)
+    if not (work and python) or any(role != FILES or item["kind"] == "relocation" for role, item in work):
+        return on_host(session, host, work, before_python=False)
+    from bootstrap.transport import scripts
+
+    session.dialogue.progress("Writing folders, files and links")
+    items, backups = [each.item for each in work], f"{session.setup.host_facts.home}/{STATE_FOLDER}/backups"
+    reply = host.run(scripts.of_writer(scripts.python_words(python), items, backups), _WRITING_SECONDS)
+    if said := reply.out.decode(errors="replace").partition("@@outcomes ")[2]:
+        return [Outcome(*each) for each in json.loads(said)]
+    return [Outcome(item["id"], "failed", reply.err or "its storage does not answer") for item in items]
 
 
 def by_ansible(

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from typing import Any
 
 from bootstrap.engine import applying
@@ -71,8 +70,7 @@ def build(session: Session, host: Host, resource: Resource, view: View) -> Findi
         return applying.lack_for_admin(resource, view, applying.NO_PYTHON)
     if obstacle := send_laptop_files(session, host, resource.source):
         return obstacle
-    libraries = f"LD_LIBRARY_PATH={shlex.quote(python.libraries)} " if python.libraries else ""
-    stream(host, scripts.of_installer(libraries + shlex.quote(python.path), resource.item(view)), listener)
+    stream(host, scripts.of_installer(scripts.python_words(python), resource.item(view)), listener)
     return listener.setback(resource, view)
 
 

@@ -42,11 +42,19 @@ def preview(session: Session, lock: store.Lock, notes: list[str]) -> Preview:
 
 
 def converge(
-    session: Session, lock: store.Lock, earlier: Inputs | None, notes: list[str], done: Sequence[Step] = ()
+    session: Session,
+    lock: store.Lock,
+    earlier: Inputs | None,
+    notes: list[str],
+    done: Sequence[Step] = (),
+    survey: Survey | None = None,
 ) -> Report:
-    """`earlier` is the profile and answers that the setup was saved with. `done` are steps that this run has taken."""
+    """`earlier` is the profile and answers that the setup was saved with. `done` are steps that this run has taken.
+
+    A `survey` that has found all in order spares the first look.
+    """
     with changing(session, lock, dry_run=False) as change:
-        return _Converger(change, earlier, notes, dry_run=False).run(done)
+        return _Converger(change, earlier, notes, dry_run=False, survey=survey).run(done)
 
 
 def _shown(resource: Resource) -> str:
@@ -56,7 +64,9 @@ def _shown(resource: Resource) -> str:
 
 
 class _Converger:
-    def __init__(self, change: Change, earlier: Inputs | None, notes: list[str], dry_run: bool) -> None:
+    def __init__(
+        self, change: Change, earlier: Inputs | None, notes: list[str], dry_run: bool, survey: Survey | None = None
+    ) -> None:
         self.change = change
         self.session = session = change.session
         self.notes = notes
@@ -68,7 +78,8 @@ class _Converger:
         self._offered: set[str] = set()
         # The key is made first, so that it can be installed in the one login.
         self.login_is_due = "remote" in session.places and session.host is None
-        self.survey = self._first_survey()
+        is_in_order = survey and all(each.status == "ok" for each in proving.verified(survey, False).findings.values())
+        self.survey = survey if survey and is_in_order else self._first_survey()
         self.dropped = [] if session.only_project else dropping.plan(self.survey)
 
     def first_preview(self) -> Preview:

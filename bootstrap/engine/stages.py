@@ -157,9 +157,9 @@ class Stages:
         return outcomes
 
     def _on_host(self, survey: Survey, stage: list[Resource]) -> list[Outcome]:
-        """Builds run by themselves, to show their progress. The rest waits for them, to go in one run of Ansible."""
+        """Builds run by themselves, to show their progress. The rest waits for them, to go in one batch."""
         assert self.session.host is not None
-        outcomes, pending = list[Outcome](), list(stage)
+        outcomes, pending, has_built = list[Outcome](), list(stage), False
         while pending:
             undone, waiting = {each.id for each in outcomes if each.status not in DONE}, {each.id for each in pending}
             builds: list[Resource] = [each for each in pending if isinstance(each, _BUILDS)]
@@ -167,13 +167,17 @@ class Stages:
                 outcomes += [Outcome(each.id, "held") for each in turn]
             elif turn := [each for each in builds if not waiting.intersection(each.needs)][:1]:
                 outcomes.append(self._build(survey, turn[0]))
+                has_built = True
             else:
                 later = {each.id for each in builds}
                 for each in pending:
                     later.update([each.id] if later.intersection(each.needs) else [])
                 turn = [each for each in pending if each.id not in later]
                 work, refused = self.work(survey, turn)
-                outcomes += refused + applying.on_host(self.session, self.session.host, work, stage[0].access)
+                if has_built:
+                    outcomes += refused + applying.after_build(self.session, self.session.host, work)
+                else:
+                    outcomes += refused + applying.on_host(self.session, self.session.host, work, stage[0].access)
             pending = [each for each in pending if each.id not in {done.id for done in turn}]
         return outcomes
 

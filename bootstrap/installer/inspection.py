@@ -10,13 +10,12 @@ import hashlib
 import json
 import os
 import re
-import subprocess
 import sys
 from typing import Any, Dict, Iterable, List, Optional, Set
 
 MANIFEST, IMPORTS = ".labstrap-packages.json", ".labstrap-imports.json"
 ANSWER = "labstrap-inspection="
-_MARKS_PER_PACKAGE = 12
+_MARKS_PER_PACKAGE, _IMPORTERS = 12, 3
 _NOT_LIBRARIES = {"test", "tests", "testing", "doc", "docs", "example", "examples", "benchmarks", "scripts", "setup"}
 _NEVER_IMPORTED = ("python", "pip", "setuptools", "wheel")
 # A login node has no GPU, so these say nothing about the package.
@@ -281,6 +280,8 @@ def modules_of(package: Package) -> List[str]:
 
 def imports(prefix: str, roots: List[str], environment: Optional[Dict[str, str]] = None) -> Dict[str, str]:
     """By package, "ok" or why it does not import. Of one with several modules, one that imports is enough."""
+    from concurrent.futures import ThreadPoolExecutor
+
     packages, modules = installed(prefix), {}
     # The project itself, installed from its folder, stands for its dependencies too.
     own = [packages[key] for key in roots if key in packages and "dir_info" in packages[key].origin()]
@@ -289,11 +290,19 @@ def imports(prefix: str, roots: List[str], environment: Optional[Dict[str, str]]
         candidates = [packages[each] for each in (key, "pip:" + name) if each in packages]
         if name not in _NEVER_IMPORTED:
             modules[name] = next(filter(None, map(modules_of, candidates)), [])
-    said = _import_all(prefix, [module for each in modules.values() for module in each], environment)
+    every, said = [module for each in modules.values() for module in each], {}
+    # Most of a first import is compiling, which several processes share. More would burden a login node.
+    count = min(len(every), os.cpu_count() or 1, _IMPORTERS)
+    with ThreadPoolExecutor(count or 1) as pool:
+        for part in pool.map(lambda number: _import_all(prefix, every[number::count], environment), range(count)):
+            said.update(part)
     return {name: "ok" if "ok" in map(said.get, each) else said[each[0]] for name, each in modules.items() if each}
 
 
 def _import_all(prefix: str, modules: List[str], environment: Optional[Dict[str, str]]) -> Dict[str, str]:
+    # Not at the top, since a check has no use for it.
+    import subprocess
+
     said: Dict[str, str] = {}
     # Login nodes limit threads, and numerical libraries start one for each core.
     variables = dict({"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}, **(environment or os.environ))

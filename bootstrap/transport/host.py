@@ -41,6 +41,9 @@ class Host:
     def environment(self) -> dict[str, str]:
         return dict(os.environ)
 
+    def runs_several_at_once(self) -> bool:
+        return False
+
     def start(self) -> "subprocess.Popen[bytes]":
         pipe, environment = subprocess.PIPE, self.environment()
         folder = environment.get("HOME", "/")
@@ -121,10 +124,15 @@ class SshHost(Host):
 
     def start(self) -> "subprocess.Popen[bytes]":
         # The host may have refused some, as with MaxSessions 1.
-        while waiting := self._at_hand.get(self.socket):
-            if (session := waiting.pop()).poll() is None:
-                return session
+        with contextlib.suppress(LookupError):
+            while (session := self._at_hand[self.socket].pop()).poll() is not None:
+                pass
+            return session
         return super().start()
+
+    def runs_several_at_once(self) -> bool:
+        """Whether the host has granted more than one of the sessions at hand."""
+        return sum(each.poll() is None for each in self._at_hand.get(self.socket, ())) > 1
 
     def riding_options(self) -> list[str]:
         # Without a master ssh would quietly log in again; a proxy command that fails prevents that.

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from bootstrap import locations
+from bootstrap.facts import Interpreter
 
 # The package is imported from memory, so nothing of it is left on the host.
-_START = """import importlib, importlib.util, json, sys
+_START = """import importlib.util, json, sys
 sources, step = json.loads({payload!r})
 class Finder:
     def find_spec(self, name, path=None, target=None):
@@ -18,8 +19,16 @@ class Finder:
     def exec_module(self, module):
         exec(compile(sources[module.__name__], module.__name__, "exec"), module.__dict__)
 sys.meta_path.insert(0, Finder())
-importlib.import_module("labstrap_installer.build").main(step)
+{call}
 """
+# As in the Ansible module: the alarm ends a wait on a hung share, and the lock keeps it behind a killed run's task.
+_WRITING = """import contextlib, fcntl, os, signal
+from labstrap.disk import LocalDisk
+from labstrap.items import Writer
+signal.alarm(100)
+with contextlib.suppress(OSError):
+    fcntl.flock(os.open(os.path.expanduser("~"), os.O_RDONLY), fcntl.LOCK_EX)
+print("@@outcomes " + json.dumps(Writer(LocalDisk(), step["backups"]).apply_all(step["items"])))"""
 
 
 def of_role(role: str, step: dict[str, Any]) -> str:
@@ -32,8 +41,21 @@ def of_role(role: str, step: dict[str, Any]) -> str:
 
 
 def of_installer(python: str, step: dict[str, Any]) -> str:
-    """`python` is words for the shell. printf is the shell's own, so the step is in no argv."""
-    files = (Path(__file__).parent.with_name("installer")).glob("*.py")
-    sources = {f"labstrap_installer.{file.stem}".removesuffix(".__init__"): file.read_text() for file in files}
-    program = _START.format(payload=json.dumps([sources, step]))
+    """`python` is words for the shell."""
+    return _with_package(python, "installer", "from labstrap.build import main\nmain(step)", step)
+
+
+def of_writer(python: str, items: list[dict[str, Any]], backups: str) -> str:
+    return _with_package(python, "files", _WRITING, {"items": items, "backups": backups})
+
+
+def _with_package(python: str, package: str, call: str, step: dict[str, Any]) -> str:
+    """printf is the shell's own, so the step is in no argv."""
+    files = Path(__file__).parent.with_name(package).glob("*.py")
+    sources = {f"labstrap.{file.stem}".removesuffix(".__init__"): file.read_text() for file in files}
+    program = _START.format(payload=json.dumps([sources, step]), call=call)
     return f"printf %s {shlex.quote(program)} | {python} -I -B -"
+
+
+def python_words(python: Interpreter) -> str:
+    return (f"LD_LIBRARY_PATH={shlex.quote(python.libraries)} " if python.libraries else "") + shlex.quote(python.path)

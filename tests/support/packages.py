@@ -54,7 +54,15 @@ def as_index(folder):
     """Lays a folder's wheels and source archives out as a package index, under simple/."""
     pages = {}
     for file in sorted([*folder.glob("*.whl"), *folder.glob("*.tar.gz")]):
-        link = f'<a href="../../{file.name}#sha256={hashlib.sha256(file.read_bytes()).hexdigest()}">{file.name}</a>\n'
+        about = ""
+        if file.suffix == ".whl":
+            # As real indexes do, so that a resolver need not fetch the wheel.
+            with zipfile.ZipFile(file) as wheel:
+                metadata = wheel.read(next(name for name in wheel.namelist() if name.endswith(".dist-info/METADATA")))
+            file.with_suffix(".whl.metadata").write_bytes(metadata)
+            about = ' data-dist-info-metadata="true" data-core-metadata="true"'
+        address = f"../../{file.name}#sha256={hashlib.sha256(file.read_bytes()).hexdigest()}"
+        link = f'<a href="{address}"{about}>{file.name}</a>\n'
         pages.setdefault(re.sub("[_.]", "-", file.name.partition("-")[0]).lower(), []).append(link)
     for name, links in pages.items():
         (folder / "simple" / name).mkdir(parents=True, exist_ok=True)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import structs
 
@@ -13,12 +14,15 @@ from bootstrap.engine.laptop_facts import read_project
 from bootstrap.engine.results import Report, Result
 from bootstrap.engine.session import Session
 from bootstrap.engine.submitting import logged_in
+from bootstrap.engine.survey import Survey
 from bootstrap.engine.sync import listing
 from bootstrap.engine.sync.comparing import Plan
 from bootstrap.engine.sync.sending import Transfer
 from bootstrap.errors import Refusal, did_you_mean
+from bootstrap.facts import Project
 from bootstrap.features import project, python, synced
 from bootstrap.features.context import Synced
+from bootstrap.formats import projects
 from bootstrap.profiles.answers import Layer, given_on_command_line
 from bootstrap.resources.base import Finding, Status, Trace
 from bootstrap.resources.notice import Notice
@@ -117,11 +121,18 @@ def sync(
     if dry_run:
         plan = transfer.plan(found.files)
         return plan, Report(setup=setup.name, results=_results(session, plan, found), notes=_foreseen(session, folder))
-    with lock.held():
+    # The environment is looked at meanwhile. That look holds if none of the files that decide it is touched.
+    with lock.held(), ThreadPoolExecutor(1) as meanwhile:
         lock.take(create=True)
+        is_routine = setup.inputs.projects == earlier.projects and transfer.host.runs_several_at_once()
+        looking = meanwhile.submit(Survey, session) if is_routine else None
         plan = transfer.send(found.files)
+    seen = setup.host_facts.projects.get(resource.path, Project())
+    deciding = {*projects.to_fetch(project.choices(session.project_context().answers)), *seen.reads}
+    survey = looking.result() if looking and deciding.isdisjoint([*plan.to_send, *plan.remove]) else None
     is_new = all(step.resource.identity() != resource.identity() for step in setup.steps())
-    report = converging.converge(session, lock, earlier, [], [Step(resource=resource, trace=Trace())] if is_new else [])
+    done = [Step(resource=resource, trace=Trace())] if is_new else []
+    report = converging.converge(session, lock, earlier, [], done, survey)
     return plan, structs.replace(report, results=_results(session, plan, found) + report.results)
 
 
