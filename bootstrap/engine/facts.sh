@@ -5,7 +5,11 @@ echo "account=$(LC_ALL=C id "$(id -un)")"
 echo "hostname=$(uname -n)"
 echo "shell=${SHELL:-/bin/sh}"
 # shellcheck disable=SC1091
-system=$([ -r /etc/os-release ] && . /etc/os-release && echo "$ID${VERSION_ID-}")
+system=$([ -r /etc/os-release ] && . /etc/os-release && {
+  # RHEL's minor version changes with ordinary updates, and programs go on working.
+  case " $ID ${ID_LIKE-} " in *" rhel "* | *" centos "* | *" ol "*) VERSION_ID=${VERSION_ID%%.*} ;; esac
+  echo "$ID${VERSION_ID-}"
+})
 echo "platform=${system:-$(uname -s)}-$(uname -m)"
 [ -r /proc/mounts ] && sed -nE 's/^[^ ]+ ([^ ]+) (nfs4?|lustre|gpfs|cifs|ceph|beegfs|wekafs|autofs|fuse\.[^ ]*) .*/mount=\1/p' /proc/mounts
 

@@ -36,7 +36,7 @@ def parse(text: str, noise: str, earlier: HostFacts, is_local: bool) -> HostFact
         user=account[2] or account[1],
         uid=int(account[1]),
         hostname=one("hostname"),
-        platform=re.sub(r"[^a-z0-9._-]", "", one("platform").lower()),
+        platform=_platform(one("platform"), earlier.platform),
         shell=one("shell"),
         session_groups=_groups(one("session")),
         account_groups=_groups(one("account")),
@@ -67,6 +67,12 @@ def with_projects(facts: HostFacts, folders: dict[str, Choices], answers: dict[s
         if isinstance(answer, Output) and (texts := fetched(answer.text)) is not None:
             found[path] = projects.read(texts, folders[path]).project
     return structs.replace(facts, projects=found)
+
+
+def _platform(said: str, earlier: str) -> str:
+    """Environments lie under this name, so one that was saved with RHEL's minor version stays."""
+    name = re.sub(r"[^a-z0-9._-]", "", said.lower())
+    return earlier if re.sub(r"\.\d+(?=-[^-]+$)", "", earlier) == name else name
 
 
 def _version(path: str) -> tuple[int, int] | None:

@@ -91,9 +91,7 @@ def _entry(context: Context, hop: Hop, through: Hop | None) -> str:
         "ControlPersist": context.answers.text("persist"),
     }
     options = login | hop.carried | {name: value for name, value in comforts.items() if name.lower() not in hop.chosen}
-    if context.laptop.system == "darwin":
-        # Only Apple's ssh knows UseKeychain. ssh keeps the first IgnoreUnknown, so this must not leak to other hosts.
-        options |= {"IgnoreUnknown": "UseKeychain", "UseKeychain": "yes"}
+    # No UseKeychain: any ssh but Apple's would stop at it, for every host, whichever block it stands in.
     return entry_text(hop.alias, options, [] if "controlpath" in hop.chosen else _socket(context, hop))
 
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from bootstrap.formats.sizes import amount, shown_bytes
 
 _NUMBER = r"\d+(?:[.,]\d+)?"
-_SPACE, _COUNT = rf"({_NUMBER} ?(?:[kKMGTP]i?B?|B)?)", rf"({_NUMBER} ?[kKMG]?)"
+_SPACE, _COUNT = rf"({_NUMBER} *(?:[kKMGTP]i?B?|B)?)", rf"({_NUMBER} ?[kKMG]?)"
 _DISKUSAGE_ROW = re.compile(rf"[\s>-]*(\S.*?)\s*\((.*?)\)\s+{_SPACE}\s*/\s*{_SPACE}\s+{_COUNT}\s*/\s*{_COUNT}\s*")
 _FIGURE = re.compile(rf"\[?({_NUMBER}[kKMGTP]?)\]?(\*?)")
 

@@ -10,9 +10,10 @@ from bootstrap.transport.host import Host
 
 def guarded(host: Host, script: str, first: str = ":") -> AbstractContextManager[Callable[[], None]]:
     """Yields the function that dismisses it. Leaving without that call runs the script."""
+    # Not `read`, which bash ends after TMOUT seconds.
     program = f"""trap '' HUP PIPE
 {first}
-guard() {{ echo {HELD}; read -r word; [ "$word" = {DISMISSED} ] || {{\n{script}\n}} </dev/null >/dev/null 2>&1; }}
+guard() {{ echo {HELD}; word=$(head -n 1); [ "$word" = {DISMISSED} ] || {{\n{script}\n}} </dev/null >/dev/null 2>&1; }}
 guard; exit
 """
     return held_session(host, program, probe.deadline(), seconds_to_end=5)

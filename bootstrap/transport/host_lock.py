@@ -9,6 +9,7 @@ from bootstrap.transport.host import Host
 STATE_FOLDER = ".local/state/labstrap"
 
 # The lock lives as long as this session's stdin, so it clears itself when its run dies.
+# `read` would give up after TMOUT seconds.
 _HOLD = f"""hold() {{
   umask 077
   if command -v flock && mkdir -p "$HOME/{STATE_FOLDER}" && command exec 9>>"$HOME/{STATE_FOLDER}/host.lock"; then
@@ -17,7 +18,7 @@ _HOLD = f"""hold() {{
   fi
   return 0
 }}
-if hold >/dev/null 2>&1; then echo {HELD}; read -r _; else echo {BUSY}; fi; exit
+if hold >/dev/null 2>&1; then echo {HELD}; head -n 1 >/dev/null; else echo {BUSY}; fi; exit
 """
 
 

@@ -18,12 +18,14 @@ from bootstrap.transport.user_config import temporary_file
 _CONNECT_SECONDS = 10
 _QUIET_SECONDS = 30
 _PROMPTING_SECONDS = 600
+# The server's banner is printed too, and may well speak of sessions that are "timed out".
+_OWN_LINE = r"^(?:ssh: .*|nc: .*|channel \d+: .*|\w+ exchange: .*|\w+_\w+: .*|Connection (?:to \S+ port \d+ )?)"
 _CAUSES = {
     "changed_key": r"REMOTE HOST IDENTIFICATION HAS CHANGED",
     "unknown_key": r"Host key verification failed",
-    "lookup": r"Could not resolve hostname",
-    "timeout": r"timed out|No route to host|Network is unreachable|Host is down",
-    "refused": r"Connection refused",
+    "lookup": rf"{_OWN_LINE}Could not resolve hostname",
+    "timeout": rf"{_OWN_LINE}(timed out|No route to host|Network is unreachable|Host is down)",
+    "refused": rf"{_OWN_LINE}Connection refused",
     "not_forwarded": r"[Ss]tdio forwarding (request )?failed|open failed",
     "too_many_keys": r"Too many authentication failures",
     "denied": r"Permission denied \(|Permission denied, please|: Permission denied\.?$",

@@ -48,6 +48,15 @@ END
   waiting=
 }
 
+# Each stat words its errors in its own way, so they are compared with what it says where the cause is known.
+cause() {
+  for known in "No such file or directory:/dev/labstrap-absent" "Not a directory:/dev/null/x"; do
+    said=$(describe "$of_link" "${known#*:}" 2>&1)
+    if [ "$1" = "${said##*: }" ]; then echo "${known%:*}" && return; fi
+  done
+  echo "${1% (os error *}"
+}
+
 look_alone() {
   how=$of_link parent=${2%/*}
   if [ -L "$2" ]; then
@@ -60,7 +69,9 @@ look_alone() {
   if found=$(describe "$how" "$2" 2>&1); then
     tell "$1" "$2" "$4" "$parent"
   else
-    say "$1" error "${found##*: }"
+    found=${found##*: }
+    [ "$found" = "No such file or directory" ] || found=$(cause "$found")
+    say "$1" error "$found"
     while [ -n "$parent" ] && [ ! -e "$parent" ]; do parent=${parent%/*}; done
     say_encoded "$1" anchor "$(printf %s "${parent:-/}" | encode)"
     [ -d "${parent:-/}" ] && [ -w "${parent:-/}" ] && say "$1" writable

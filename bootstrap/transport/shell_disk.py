@@ -97,7 +97,7 @@ class ShellDisk:
         done = self.connection.run(f"set -e\nexport LC_ALL=C\n{assignments}{script}")
         if done.failed:
             cause = done.stderr.split("\n")[-1].rpartition(": ")[2]
-            raise OSError(errno.ENOENT if cause == _NOT_FOUND else errno.EIO, cause, variables["path"])
+            raise OSError(errno.ENOENT if cause.startswith(_NOT_FOUND) else errno.EIO, cause, variables["path"])
         return str(done.stdout)
 
 

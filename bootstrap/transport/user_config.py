@@ -26,7 +26,8 @@ _UNSET = {
     "controlpersist": "654321",
     "serveraliveinterval": "654321",
     "serveralivecountmax": "654321",
-    "addkeystoagent": "654321",
+    # These two are what labstrap would set anyway.
+    "addkeystoagent": "true",
     "identitiesonly": "yes",
 }
 

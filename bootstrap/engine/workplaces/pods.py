@@ -91,7 +91,7 @@ class RunaiPod(Allocation):
             f"{self._kubectl()} port-forward --address 127.0.0.1 {self._pod()} {local if is_here else ''}:{remote}"
         )
         with ended(self._desk().start()) as process:
-            send(process, f"{{ {forward} </dev/null & read -r _; kill $!; }}; exit\n")
+            send(process, f"{{ {forward} </dev/null & head -n 1; kill $!; }}; exit\n")
             port = int(read_until(process, rb"Forwarding from 127\.0\.0\.1:(\d+) ", 60)[1])
             drain(process)
             with contextlib.nullcontext(port) if is_here else Workplace.forwarding(self, local, port) as reached:

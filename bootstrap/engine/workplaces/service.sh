@@ -14,7 +14,8 @@ set -m
 serve </dev/null >"$log" 2>&1 &
 service=$!
 exec 3<&0
-{ read -r _ <&3; kill -- -$service; } >/dev/null 2>&1 &
+# Not `read`, which gives up after TMOUT seconds.
+{ head -n 1 <&3; kill -- -$service; } >/dev/null 2>&1 &
 watcher=$!
 set +m
 trap 'kill -- -$service $watcher 2>/dev/null; rm -f "$log"' EXIT
