@@ -85,6 +85,8 @@ class Choices(Struct, frozen=True, kw_only=True, omit_defaults=True):
     pixi_env: str = ""
     channels: tuple[str, ...] = ()
     anaconda: bool = False
+    # The answer python is conda.
+    is_conda: bool = False
     mirror: str = ""
     # The site's reasons against each.
     no_conda: str = ""
@@ -96,8 +98,10 @@ class Project(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     # Empty if it has no such file.
     file: str = ""
-    format: Literal["requirements", "pyproject", "conda", "pixi"] = "requirements"
+    format: Literal["requirements", "pyproject", "package", "conda", "pixi"] = "requirements"
     lock: str = ""
+    # It has a uv.lock, or settings that only uv reads.
+    needs_uv: bool = False
     # Where its tool is run.
     folder: str = ""
     # Changes whenever the environment must.

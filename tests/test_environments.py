@@ -51,6 +51,7 @@ def test_what_a_quick_look_misses_is_found_by_setup_and_by_a_deep_check(laptop, 
     laptop.check(expect=1)
     laptop.repair()
     assert works(member, environment, "import maths.core.rarely as r, mine; assert r.x == 1 and mine.version")
+    assert member.sh("cat .venvs/.replaced/*/lib/*/*/maths/core/rarely.py") == "x = 2\n"
     laptop.check("--deep")
     sessions = member.sessions()
     laptop.check()
@@ -65,6 +66,11 @@ def test_a_package_that_does_not_import_is_not_ready(laptop, member, index):
     assert run.having("drift") == {"python.imports"} and "libGL.so.1" in run.results["python.imports"]["detail"]
     assert run.results["modules.activation"]["status"] == "ok"
     assert laptop.check(expect=1).having("drift") == {"python.imports"}
+    member.sh("echo '# my patch' >>.venvs/work/lib/python3.11/site-packages/model/core/rarely.py")
+    laptop.repair("--set", "packages=model, camera, plots", expect=1)
+    assert "my patch" in member.read(".venvs/work/lib/python3.11/site-packages/model/core/rarely.py")
+    member.sh(".venvs/work/bin/pip uninstall -qy plots")
+    laptop.repair("--set", "packages=model")
     run = laptop.repair("--set", "packages=model, kernels")
     assert "only where there is a GPU" in run.results["python.imports"]["detail"]
 
@@ -79,6 +85,11 @@ def test_a_failed_update_explains_itself_and_leaves_the_environment(laptop, memb
 
     failed = laptop.repair("--set", "packages=model, maths==3.0", expect=1).results["python.env"]
     assert "model no longer imports: RuntimeError: built for another numpy" in failed["detail"]
+    assert works(member, environment)
+
+    # As a power cut leaves an update.
+    member.sh("cd .venvs; cp -al work .earlier-work; touch work/.labstrap-unfinished; rm -r work/lib/*/*/maths*")
+    laptop.repair("--set", "packages=model, nonesuch", expect=1)
     assert works(member, environment)
     assert laptop.repair("--set", "packages=model").changed == set()
 

@@ -98,6 +98,9 @@ def test_on_dsmlp_a_synced_project_is_built_in_the_workspace(laptop, own_host, k
     assert laptop.check(expect=1).having("drift") == {"projects.thesis.env.cse-1"}
     laptop.sync(folder, name="dsmlp")
     assert member.file(f"{site}/maths/core/inner.py").exists
+    text = (folder / "pyproject.toml").read_text().replace('"model"', '"model", "plots"')
+    stale = laptop.sync(laptop.project("thesis", {"pyproject.toml": text}), name="dsmlp", expect=4)
+    assert "uv.lock is older" in stale.results["projects.thesis.env.cse-1"]["detail"]
     script = laptop.run("job", "dsmlp", "--print", "--", "true", cwd=folder).out
     assert "private/synced/thesis" in script and ".venvs/project-thesis" in script
     refused = laptop.sync(laptop.project("other", {"environment.yml": "dependencies: [six]"}), name="dsmlp", expect=4)

@@ -28,6 +28,14 @@ def read(files, **choices):
         ({"pyproject.toml": '[project]\nname = "a"\n', "requirements.txt": "a"}, {}, "requirements.txt"),
         ({"pyproject.toml": '[tool.poetry.dependencies]\nsix = "*"\n'}, {}, "pyproject.toml"),
         ({"ci/env.yml": CONDA, "requirements.txt": "a"}, {"file": "ci/env.yml"}, "ci/env.yml"),
+        ({"env.yaml": "seed: 1\n", "requirements.txt": "a"}, {}, "requirements.txt"),
+        ({"pyproject.toml": "[build-system]\n", "setup.cfg": "install_requires = a"}, {}, "setup.cfg"),
+        (
+            {"pyproject.toml": "[project.optional-dependencies]\na = []", "requirements.txt": "a"},
+            {},
+            "requirements.txt",
+        ),
+        ({"pyproject.toml": PYPROJECT + 'dynamic = ["optional-dependencies"]'}, {"extras": ("a",)}, "pyproject.toml"),
         ({"README": ""}, {}, ""),
     ],
 )
@@ -103,6 +111,7 @@ def test_what_only_pip_reads_goes_to_pip(line, needs_pip):
         ({"uv.lock": "1"}, "pyproject.toml that it belongs to is not there"),
         ({"pyproject.toml": "[project"}, "not valid TOML"),
         ({"pyproject.toml": '[project]\ndependencies = "numpy"'}, "dependencies must be a list"),
+        ({"pyproject.toml": '[tool.poetry]\npackage-mode = false\ndependencies = {a = "*"}'}, "poetry export"),
         ({"pixi.toml": "[dependencies]"}, "no [workspace] table"),
         ({"env.yml": "dependencies: numpy"}, "line 1: dependencies must be a list"),
         ({"env.yml": CONDA + "variables: {'../x': 1}"}, "not the name of a variable"),
@@ -120,11 +129,29 @@ def test_the_stamp_follows_what_is_installed_and_nothing_else():
     assert len({stamp(), stamp(**{"uv.lock": "1"}), stamp(**{"uv.lock": "2"})}) == 3
 
 
+def test_dependencies_that_stand_in_another_file_are_followed():
+    text = '[project]\ndynamic = ["dependencies"]\n[tool.setuptools.dynamic]\ndependencies = {file = ["r/a.txt"]}\n'
+    assert len({read({"pyproject.toml": text, "r/a.txt": each}).project.stamp for each in "ab"}) == 2
+    sources = PYPROJECT + '[tool.uv.sources]\nlib = {path = "../lib"}\n'
+    assert read({"pyproject.toml": sources}).project.local == (".", "../lib")
+
+
+@pytest.mark.parametrize(
+    ("spec", "version"), [("openssl=1.1.1", "1.1.1w"), ("jpeg=9", "9e"), ("r-mass>=7.3", "7.3_60")]
+)
+def test_condas_own_versions_are_no_drift(spec, version):
+    (wanted,) = read({"env.yml": f"dependencies: ['{spec}', __cuda>=12]"}).project.conda
+    assert requirements.unmet(wanted, {requirements.name_of(spec): version}) == ""
+    assert requirements.unmet(wanted, {requirements.name_of(spec): "1.0"})
+
+
 def test_a_version_is_no_secret_and_a_secret_is_not_saved():
     assert all(diffs.mask(each) == each for each in ("tokenizers==0.15.2", "tiktoken=0.5", "secretstorage = 3.*"))
     assert diffs.mask("HF_TOKEN=hf_abcdef") == "HF_TOKEN=****"
     text = "a @ https://ada:planted@example.org/a.whl\n-i https://ada:planted@example.org"
     assert "planted" not in repr(read({"requirements.txt": text}).project)
+    pixi = PIXI.replace("conda-forge", f"https://example.org/t/planted{'x' * 20}/lab")
+    assert "planted" not in repr(read({"pixi.toml": pixi}).project)
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def test_a_lock_is_installed_from_its_own_addresses_where_the_site_names_no_inde
     folder = laptop.project("thesis", packages.own_package("thesis", ["model"]))
     index.lock(folder)
     member.sh(f"mkdir -p .local/bin; ln -s {tools.uv()} .local/bin/uv")
-    run = laptop.setup(member, python="venv", env_file=folder / "uv.lock")
+    run = laptop.setup(member, python="conda", env_file=folder / "uv.lock")
     assert python(laptop, "import model, thesis").code == 0
     assert not member.file(f"{run.results['python.env']['path']}/../.tools").exists, "the host's own uv was taken"
 
@@ -141,7 +141,7 @@ def test_a_conda_project(laptop, cluster, index):
     member.write(".local/lib/python3.11/site-packages/six.py", "__version__ = 'old'\n")
     listed = {
         "name": "theirs",
-        "channels": [f"{index.address}/first", "defaults"],
+        "channels": [f"{index.address}/first".replace("//", "//ada:planted@"), "defaults"],
         "dependencies": [
             *("python=3.11", "six", "zstd=1.5", "firsttool", f"{index.address}/second::secondtool"),
             {"pip": ["zstd==9.0", "-r more.txt"]},
@@ -157,6 +157,7 @@ def test_a_conda_project(laptop, cluster, index):
     preview = run.text.partition("This shows only now")[2].partition("... Your Python environment")[0]
     assert "conda-forge stands in for Anaconda's defaults" in preview and "its name" in preview
     environment = run.results["python.env"]["path"]
+    assert "planted" not in run.text + member.sh(f"cat {environment}/conda-meta/history {environment}/../.logs/*")
     code = "import os, six, firsttool, secondtool; print(os.environ['GREETING'], six.__version__ != 'old')"
     assert python(laptop, code).out == 'a "b" $c True\n'
     assert "old" not in member.sh(f"{environment}/bin/python -c 'import six; print(six.__version__)'")

@@ -98,6 +98,16 @@ def test_a_file_that_changes_on_either_side_during_the_transfer(laptop, member):
     assert on_host(member) == {"a": "host\n", "b": "3\n", "c": "host\n", "d": "host\n"}
 
 
+def test_a_result_that_was_copied_to_the_laptop_stays_the_hosts(laptop, member):
+    laptop.setup(member)
+    laptop.sync(laptop.project("thesis", {"a": "1"}))
+    member.write("synced/thesis/results/m.csv", "made there")
+    laptop.sync(laptop.project("thesis", {"results/m.csv": "made there"}))
+    laptop.sync(laptop.project("thesis", {"results/m.csv": "edited here"}), expect=4)
+    laptop.sync(laptop.project("thesis", {"results/m.csv": None}))
+    assert on_host(member) == {"a": "1", "results/m.csv": "made there"}
+
+
 def test_a_second_laptop_updates_what_the_first_has_sent_and_deletes_none_of_it(laptop, make_laptop, member):
     other = make_laptop()
     for each, files in ((laptop, {"a": "1", "first": ""}), (other, {"a": "2", "second": ""})):
@@ -182,7 +192,7 @@ def test_submodules_and_a_folder_that_is_no_repository(laptop, member):
         ("new", ["-"], "", "add"),
         ("new", ["old"], "old", "replace"),
         ("newer", ["old", "new"], "new", "replace"),
-        ("same", ["-"], "same", "adopt"),
+        ("same", ["old"], "same", "adopt"),
         ("new", ["old"], "theirs", "clashes"),
         ("old", ["old"], "theirs", "edited"),
         (None, ["old"], "old", "remove"),

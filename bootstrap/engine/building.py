@@ -50,13 +50,18 @@ class Listener:
         if result["status"] == "needs_admin" or applying.NEEDS_ADMIN in message:
             return applying.lack_for_admin(resource, view, message.rpartition(applying.NEEDS_ADMIN)[2])
         steps = [
-            *(["Your environment is as it was before, and still works."] if result.get("kept") else []),
+            *(["Your environment is as it was before."] if result.get("kept") else []),
             *(["conda's names can differ from pip's: torch is pytorch."] if "PackagesNotFound" in message else []),
-            f"Correct what it names, then run: {view.again}",
+            f"Correct what it names, then run: {_again(resource, view)}",
             *([f"The whole log is on the host:\n  {result['log']}"] if result["log"] else []),
         ]
         quoted = "".join(f"\n  {line}" for line in message.splitlines())
         return Finding("drift", f"the build failed:{quoted}", "\n".join(steps), "failed")
+
+
+def _again(resource: Resource, view: View) -> str:
+    """A synced project's files are corrected on the laptop, and must be sent."""
+    return f"labstrap sync {view.setup}" if resource.id.startswith("projects.") else view.again
 
 
 def build(session: Session, host: Host, resource: Resource, view: View) -> Finding | None:

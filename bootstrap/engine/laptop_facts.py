@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shutil
 import sys
 
@@ -115,6 +116,11 @@ def _project(setup: Setup, answers: Answers) -> LaptopProject | None:
 
 def read_project(folder: str, choices: Choices) -> tuple[Project, dict[str, str]]:
     """Of a folder on the laptop, with the texts that it rests on."""
+
+    def relative(line: re.Match[str]) -> str:
+        """A full path is the laptop's if the laptop has that file, which must then go along."""
+        return line[0].replace(line[1], os.path.relpath(line[1], folder)) if os.path.isfile(line[1]) else line[0]
+
     texts, due, tried = dict[str, str](), projects.to_fetch(choices), set[str]()
     while due:
         for name in due:
@@ -122,6 +128,10 @@ def read_project(folder: str, choices: Choices) -> tuple[Project, dict[str, str]
                 texts[name] = digest(entry.content) if name.endswith(".lock") else decode(entry.content)
             elif name.endswith(".lock") and entry.problem and not entry.absent:
                 texts[name] = str(os.path.getmtime(os.path.join(folder, name)))
+        texts = {
+            name: re.sub(r"(?m)^(?:-[rc]|--requirement|--constraint)[ =]*(/\S+) *$", relative, text)
+            for name, text in texts.items()
+        }
         found, tried = projects.read(texts, choices).project, tried | set(due)
         due = [name for name in found.reads if name not in tried]
     return found, {name: text for name, text in texts.items() if name in (found.file, *found.reads)}

@@ -71,8 +71,7 @@ def _on_share(context: Context) -> Resource:
     source, path = project.source(context), workloads.built_environment(context)
     assert source
     step: dict[str, Any] = {"path": path}
-    beside, kind = posixpath.dirname(path), (source.found or Project()).format
-    program = "pixi" if kind == "pixi" else "conda" if "conda" in (kind, context.answers.text("python")) else ""
+    beside, program = posixpath.dirname(path), python.tool(context, source.found or Project()).replace("venv", "")
     base = {}
     if program:
         prefix, package = f"{beside}/.{program}-base", python.pinned(context, program).package or program

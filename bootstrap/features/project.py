@@ -37,6 +37,7 @@ def choices(answers: Answers) -> Choices:
         pixi_env=answers.text("pixi_env"),
         channels=tuple(answers.items("channels")),
         anaconda=answers.holds("anaconda_channels"),
+        is_conda=answers.text("python") == "conda",
         mirror=answers.text("conda_mirror"),
         no_conda=next(against_conda, ""),
         no_uv=answers.profile.python.no_uv if is_for_site else "",

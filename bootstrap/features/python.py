@@ -48,14 +48,12 @@ def is_left_to_pods(context: Context) -> bool:
     return context.answers.text("scheduler") == "runai" and context.answers.holds("pvc") and not is_named
 
 
-def tool(context: Context) -> str:
+def tool(context: Context, found: Project | None = None) -> str:
     """venv, conda or pixi. The project's files decide before the answer does."""
-    found = files(context)
-    return (
-        found.format
-        if found.uses_conda and not project.choices(context.answers).no_conda
-        else context.answers.text("python")
-    )
+    found = found or files(context)
+    if found.uses_conda and not project.choices(context.answers).no_conda:
+        return found.format
+    return "venv" if found.needs_uv else context.answers.text("python")
 
 
 def uses_conda(context: Context) -> bool:

@@ -69,7 +69,7 @@ def unmet(requirement: str, installed: dict[str, str]) -> str:
     if re.fullmatch(r"[\w.-]+", requirement):
         return "" if canonical(requirement) in installed else f"{requirement} is not installed"
     from packaging.requirements import Requirement
-    from packaging.version import InvalidVersion
+    from packaging.version import InvalidVersion, Version
 
     wanted = Requirement(requirement)
     version = installed.get(canonical(wanted.name))
@@ -77,7 +77,7 @@ def unmet(requirement: str, installed: dict[str, str]) -> str:
         # Only the host's own pip can say whether a marker applies there.
         return "" if wanted.marker else f"{wanted.name} is not installed"
     try:
-        matches = wanted.specifier.contains(version, prereleases=True)
+        matches = wanted.specifier.contains(Version(version), prereleases=True)
     except InvalidVersion:
         # conda's versions, such as 1.1.1w, are beyond pip's notation.
         matches = True

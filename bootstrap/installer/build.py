@@ -14,11 +14,11 @@ from typing import Any, Callable, Iterator
 from . import inspection, pods, settings
 from .builders import Builder, displace, remove
 from .conda import Conda, Pixi
+from .inspection import UNFINISHED
 from .job import Failure, Job, NeedsAdmin
 from .venvs import Venv
 
 RESULT = "@@result "
-_UNFINISHED = ".labstrap-unfinished"
 _ENDINGS = (signal.SIGTERM, signal.SIGHUP)
 
 
@@ -38,8 +38,8 @@ def build(step: dict[str, Any], tell: Callable[[str], object]) -> dict[str, Any]
         signal.signal(ending, _stop)
     try:
         with _alone(job):
-            kept = os.path.exists(job.python) and not os.path.exists(f"{job.path}/{_UNFINISHED}")
-            kept = kept and not step.get("displace")
+            is_whole = os.path.exists(job.python) and not _is_unfinished(job)
+            kept = (is_whole or os.path.isdir(_earlier(job))) and not step.get("displace")
             with _revertible(job) if kept else contextlib.nullcontext():
                 status, message = "changed" if _build(job) else "unchanged", ""
     except Failure as failure:
@@ -67,7 +67,10 @@ def _alone(job: Job) -> Iterator[None]:
     if os.path.isdir(_earlier(job)) and not os.path.lexists(job.path):
         os.rename(_earlier(job), job.path)
     remove(job.scratch)
-    remove(_earlier(job))
+    remove(f"{_earlier(job)}.failed")
+    # After a killed update it is the only good copy.
+    if not _is_unfinished(job):
+        remove(_earlier(job))
     os.mkdir(job.scratch, 0o700)
     if os.path.isdir(job.path) and not os.access(job.path, os.R_OK | os.W_OK | os.X_OK):
         os.chmod(job.path, os.stat(job.path).st_mode | 0o700)
@@ -76,6 +79,10 @@ def _alone(job: Job) -> Iterator[None]:
     finally:
         remove(job.scratch)
         os.close(descriptor)
+
+
+def _is_unfinished(job: Job) -> bool:
+    return os.path.exists(f"{job.path}/{UNFINISHED}")
 
 
 def _earlier(job: Job) -> str:
@@ -96,7 +103,8 @@ def _revertible(job: Job) -> Iterator[None]:
     real, earlier = os.path.realpath(job.path), _earlier(job)
     job.say("Keeping the environment as it is, in case the update fails")
     try:
-        shutil.copytree(real, earlier, symlinks=True, copy_function=link)
+        if not os.path.isdir(earlier):
+            shutil.copytree(real, earlier, symlinks=True, copy_function=link)
     except shutil.Error as error:
         remove(earlier)
         raise Failure(f"no copy of the environment could be kept: {error.args[0][0][2]}") from None
@@ -119,7 +127,7 @@ def _build(job: Job) -> bool:
     is_whole = os.path.exists(job.python)
     for name, text in (step.get("files") or {}).items():
         inspection.write(os.path.normpath(os.path.join(job.folder, name)), text, 0o600)
-    inspection.write(f"{path}/{_UNFINISHED}", "")
+    inspection.write(f"{path}/{UNFINISHED}", "")
     kind = Pixi if step.get("pixi") else Conda if step.get("conda") else Venv
     builder = kind(job, settings.prepare(job))
     before, imported = inspection.installed(path), inspection.read_json(f"{path}/{inspection.IMPORTS}")
@@ -133,14 +141,15 @@ def _build(job: Job) -> bool:
     unnamed = [key for key in [*added, *manifest.get("roots", [])] if key in packages and packages[key].origin()]
     roots = list(dict.fromkeys([*job.listed("roots"), *unnamed]))
     results = _imports(builder, roots)
-    if inspection.failures(results) and is_whole and (damaged := inspection.verify(path)):
+    failing = [f"{manager}:{name}" for name in inspection.failures(results) for manager in ("pip", "conda")]
+    if failing and is_whole and (damaged := inspection.verify(path, inspection.closure(failing, packages))):
         mended += _install(builder, damaged)
         results = _imports(builder, roots)
     for name, said in inspection.failures(results).items():
         if imported.get(name) == "ok" and not mended and _records(known) != _records(packages):
             raise Failure(f"after the update, {name} no longer imports: {said}")
     # A file that differs straight after its package was installed again is the installer's own doing.
-    differing = inspection.mismatches(path) if mended else {}
+    differing = inspection.mismatches(path, set(mended)) if mended else {}
     accepted = {name: now for key in mended for name, now in differing.get(key, {}).items()}
     further = {
         "locked": builder.locked,
@@ -165,6 +174,7 @@ def _install(builder: Builder, faults: dict[str, str]) -> list[str]:
     damaged = [key for key, why in faults.items() if key in packages and why.startswith("has ")]
     for key in damaged:
         job.say(f"Installing {packages[key].name} again: it {faults[key]}")
+    _keep_changed_files(job, damaged)
     builder.reinstall([packages[key] for key in damaged])
     builder.install(list(faults))
     lost = [packages[key].name for key in damaged if key not in inspection.installed(job.path)]
@@ -173,6 +183,18 @@ def _install(builder: Builder, faults: dict[str, str]) -> list[str]:
             f"{', '.join(lost)} is damaged, and cannot be installed again. Uninstall it, or install it by hand"
         )
     return damaged
+
+
+def _keep_changed_files(job: Job, damaged: list[str]) -> None:
+    """A changed file may be the member's own patch."""
+    folder = f"{job.beside}/.replaced/{os.path.basename(job.log_path)[: -len('.log')]}"
+    differing = inspection.mismatches(job.path, set(damaged)).values() if damaged else ()
+    changed = [path for files in differing for path in files if os.path.isfile(f"{job.path}/{path}")]
+    for path in changed:
+        os.makedirs(os.path.dirname(f"{folder}/{path}"), exist_ok=True)
+        shutil.copy2(f"{job.path}/{path}", f"{folder}/{path}")
+    if changed:
+        job.notice(f"{len(changed)} changed file(s) of its packages are replaced. Copies are kept in {folder}")
 
 
 def _imports(builder: Builder, roots: list[str]) -> dict[str, str]:
@@ -197,4 +219,4 @@ def _finish(builder: Builder, imports: dict[str, str]) -> None:
         pods.add_kernel(job)
     if job.step.get("in_pod"):
         pods.leave_lists(job, builder.variables)
-    os.unlink(f"{job.path}/{_UNFINISHED}")
+    os.unlink(f"{job.path}/{UNFINISHED}")

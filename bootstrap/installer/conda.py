@@ -12,7 +12,7 @@ import shutil
 from . import inspection, pip
 from .builders import Builder, displace, forget, remove
 from .inspection import CondaPackage, Package
-from .job import Failure
+from .job import CREDENTIALS, Failure
 from .venvs import pins
 
 # Unlike a venv, a conda environment prefers what is in ~/.local. This holds however its Python is started.
@@ -65,8 +65,10 @@ class Conda(_OfCondaPackages):
         gone = [key for key in missing if key.startswith("conda:") and key not in packages]
         names = [os.path.basename(needed[key]["record"]).rsplit("-", 2)[0] for key in gone if key in needed]
         # Not `conda env update`: only this keeps out the channels of the account's own .condarc, and their terms.
-        options = ["--override-channels", *(f"--channel={each}" for each in channels)]
-        self._conda([*options, *job.listed("specs"), *names])
+        specs = [spec.rpartition("::") for spec in job.listed("specs")]
+        aliases = self._aliases([*channels, *(channel for channel, _, _ in specs)])
+        options = ["--override-channels", *(f"--channel={aliases.get(each, each)}" for each in channels)]
+        self._conda([*options, *(aliases.get(channel, channel) + mark + rest for channel, mark, rest in specs), *names])
         self.isolate()
         if words := pip.wanted(job):
             pip.install(job, words, job.folder)
@@ -79,6 +81,15 @@ class Conda(_OfCondaPackages):
         if any(addresses):
             with contextlib.suppress(Failure):
                 self._conda(list(filter(None, addresses)))
+
+    def _aliases(self, channels: list[str]) -> dict[str, str]:
+        """Names for the addresses that hold a password, which others could read in argv."""
+        aliases = {each: f"private-{number}" for number, each in enumerate(channels) if CREDENTIALS.search(each)}
+        if aliases:
+            settings = {"custom_multichannels": {name: [address] for address, name in aliases.items()}}
+            self.job.variables["CONDARC"] = f"{self.job.scratch}/channels.yml"
+            inspection.write(self.job.variables["CONDARC"], json.dumps(settings), 0o600)
+        return aliases
 
     def _conda(self, words: list[str]) -> None:
         job = self.job

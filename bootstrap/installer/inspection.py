@@ -14,6 +14,7 @@ import sys
 from typing import Any, Dict, Iterable, List, Optional, Set
 
 MANIFEST, IMPORTS = ".labstrap-packages.json", ".labstrap-imports.json"
+UNFINISHED = ".labstrap-unfinished"
 ANSWER = "labstrap-inspection="
 _MARKS_PER_PACKAGE, _IMPORTERS = 12, 3
 _NOT_LIBRARIES = {"test", "tests", "testing", "doc", "docs", "example", "examples", "benchmarks", "scripts", "setup"}
@@ -176,17 +177,28 @@ def record(prefix: str, roots: List[str], added: Iterable[str], **further: Any) 
     write(os.path.join(prefix, MANIFEST), json.dumps(dict(further, roots=roots, needed=needed)))
 
 
+def _still_wanted(manifest: Any, roots: List[str]) -> List[str]:
+    """Those that are asked for by name now, and those that the last build took from an address or a folder."""
+    named = manifest.get("wanted", [None, manifest.get("roots", [])])[1]
+    return [*roots, *(key for key in manifest.get("roots", []) if key not in named)]
+
+
 def look(prefix: str, roots: List[str]) -> Dict[str, str]:
     """What is wrong with each package that the project needs, from a few files of each."""
     packages, manifest, faults = installed(prefix), read_json(os.path.join(prefix, MANIFEST)), {}
     needed = manifest.get("needed") or dict.fromkeys(closure(roots, packages), {})  # noqa: RUF024
     # What the member has upgraded may no longer need what its earlier version did.
     upgraded = [key for key, then in needed.items() if key in packages and then.get("record") != packages[key].record]
-    still_needed = {need for key in needed if key in packages and upgraded for need in packages[key].requires()}
+    wanted = _still_wanted(manifest, roots)
+    # Nor is a package needed that is no longer asked for.
+    is_as_built = not upgraded and set(wanted) >= set(manifest.get("roots", ()))
+    still_needed = (
+        set() if is_as_built else {need for key in closure(wanted, packages) for need in packages[key].requires()}
+    )
     for key, then in needed.items():
         package = packages.get(key)
         if package is None:
-            if not upgraded or key in still_needed or key in manifest["roots"]:
+            if is_as_built or key in still_needed or key in wanted:
                 faults[key] = "is not installed"
         elif package.has_lost_its_record():
             faults[key] = "has lost its list of files"
@@ -233,12 +245,14 @@ def owners(packages: Dict[str, Package]) -> Dict[str, Dict[str, str]]:
     return found
 
 
-def mismatches(prefix: str) -> Dict[str, Dict[str, str]]:
+def mismatches(prefix: str, only: Optional[Set[str]] = None) -> Dict[str, Dict[str, str]]:
     """By package, the files that are not as installed, each with its hash now. Reads every file."""
     accepted = read_json(os.path.join(prefix, MANIFEST)).get("accepted", {})
     found: Dict[str, Dict[str, str]] = {}
     packages = installed(prefix)
     for path, digests in owners(packages).items():
+        if only is not None and only.isdisjoint(digests):
+            continue
         now = file_hash(os.path.join(prefix, path))
         # Two packages may bring one file, and then the later one wins.
         is_right = now != "absent" and any(each in ("", now) for each in digests.values())
@@ -255,15 +269,15 @@ def _is_patched(path: str, pip: Optional[Package], owned_by: Iterable[str]) -> b
     return file.st_mtime <= listed.st_mtime
 
 
-def verify(prefix: str) -> Dict[str, str]:
+def verify(prefix: str, only: Optional[Set[str]] = None) -> Dict[str, str]:
     faults = {
         key: "has lost its list of files" for key, each in installed(prefix).items() if each.has_lost_its_record()
     }
-    for key, files in mismatches(prefix).items():
+    for key, files in mismatches(prefix, only).items():
         path, now = min(files.items())
         others = f" (and {len(files) - 1} more)" if len(files) > 1 else ""
         faults[key] = f"has {'lost' if now == 'absent' else 'a changed'} {_shown(path)}{others}"
-    return faults
+    return {key: why for key, why in faults.items() if only is None or key in only}
 
 
 def modules_of(package: Package) -> List[str]:
@@ -327,11 +341,16 @@ def failures(results: Dict[str, str], has_gpu: bool = False) -> Dict[str, str]:
     return {name: said for name, said in results.items() if said != "ok" and (has_gpu or not _GPU_DRIVER.search(said))}
 
 
+def _activated(prefix: str) -> Dict[str, str]:
+    paths = glob.glob(glob.escape(prefix) + "/.labstrap-variables/*")
+    return dict(os.environ, **{os.path.basename(path): read(path) for path in paths if not path.endswith("/PATH")})
+
+
 def _prove(prefix: str, roots: List[str]) -> Dict[str, str]:
     """Setup's proof of an environment that looks whole. A failure is put on record only by a build."""
     manifest = read_json(os.path.join(prefix, MANIFEST))
     earlier = read_json(os.path.join(prefix, IMPORTS))
-    results = imports(prefix, manifest.get("roots", roots))
+    results = imports(prefix, _still_wanted(manifest, roots), _activated(prefix))
     new = {name: said for name, said in failures(results).items() if name not in failures(earlier)}
     if not new and not manifest:
         record(prefix, roots, [])
@@ -343,7 +362,7 @@ def _prove(prefix: str, roots: List[str]) -> Dict[str, str]:
 def _test(prefix: str, roots: List[str]) -> None:
     """The test job's lines."""
     manifest = read_json(os.path.join(prefix, MANIFEST))
-    results = imports(prefix, [*roots, *manifest.get("roots", [])])
+    results = imports(prefix, _still_wanted(manifest, roots))
     faults = {key.partition(":")[2]: why for key, why in look(prefix, roots).items()}
     faults.update(failures(results, has_gpu=bool(glob.glob("/dev/nvidia[0-9]*"))))
     lines = ["imported=" + " ".join(name for name, said in results.items() if said == "ok")]
@@ -358,6 +377,7 @@ def main(action: str, *roots: str) -> None:
     faults = verify(prefix) if action == "verify" else {"look": look, "prove": _prove}[action](prefix, list(roots))
     manifest, proof = read_json(os.path.join(prefix, MANIFEST)), os.path.join(prefix, IMPORTS)
     answer = {
+        "is_unfinished": os.path.exists(os.path.join(prefix, UNFINISHED)),
         "faults": faults,
         "installed": {key: each.version for key, each in installed(prefix).items()},
         "imports": read_json(proof) if os.path.exists(proof) else None,

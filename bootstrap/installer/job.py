@@ -14,7 +14,7 @@ from typing import Any, Callable, Sequence
 
 NOTICE = "@@notice "
 _LOGS_KEPT, _FIRST_LINES, _LAST_LINES = 5, 18, 8
-_CREDENTIALS = re.compile(r"(?<=://)[^/\s@]+(?=@)|(?<=/t/)[\w-]{20,}(?=/)")
+CREDENTIALS = re.compile(r"(?<=://)[^/\s@]+(?=@)|(?<=/t/)[\w-]{20,}(?=/)")
 _ERROR = re.compile(r"(?i)\s*(\u00d7|error\b|critical\b|\w+Error\b)")
 _COMPILING = re.compile(r"\s*Building (?:wheel for )?([\w.-]+)(?:==| @ (?!file:)| \(.*: started)")
 
@@ -51,7 +51,7 @@ class Job:
 
     def say(self, line: str, prefix: str = "") -> None:
         self._log(line)
-        self._tell(prefix + _CREDENTIALS.sub("****", line))
+        self._tell(prefix + CREDENTIALS.sub("****", line))
 
     def notice(self, line: str) -> None:
         """A line that stays on the screen."""
@@ -120,12 +120,13 @@ class Job:
     def _log(self, line: str) -> None:
         # A full disk must not hide the error that it causes.
         with contextlib.suppress(OSError), open(self.log_path, "a", encoding="utf-8", errors="replace") as log:
-            log.write(_CREDENTIALS.sub("****", line) + "\n")
+            log.write(CREDENTIALS.sub("****", line) + "\n")
 
 
 def _explanation(lines: list[str]) -> str:
     start = next((number for number, line in enumerate(lines) if _ERROR.match(line)), max(len(lines) - _LAST_LINES, 0))
-    shown = lines[start:]
+    # pip says only in a warning that it could not reach its index.
+    shown = [*[line for line in lines[:start] if line.startswith("WARNING: Retrying")][-1:], *lines[start:]]
     if len(shown) > _FIRST_LINES + _LAST_LINES + 1:
         shown = [*shown[:_FIRST_LINES], "...", *shown[-_LAST_LINES:]]
-    return _CREDENTIALS.sub("****", "\n".join(line[:500] for line in shown))
+    return CREDENTIALS.sub("****", "\n".join(line[:500] for line in shown))

@@ -10,7 +10,7 @@ import re
 import shlex
 import subprocess
 
-from .inspection import write
+from .inspection import read, write
 from .job import Failure, Job
 
 _MARK = "@@labstrap-variables"
@@ -60,8 +60,9 @@ def prepare(job: Job) -> dict[str, str]:
         "TMPDIR": job.scratch,
     }
     # A synced folder has no .git, from which such a project would take its version.
-    if job.step.get("project") and not os.path.exists(f"{job.folder}/.git"):
-        name = re.sub(r"[-_.]+", "_", job.step["project"]).upper()
+    about = re.search(r"(?ms)^\[project\].*?^name *= *[\"']([\w.-]+)", read(f"{job.folder}/pyproject.toml"))
+    if about and not os.path.exists(f"{job.folder}/.git"):
+        name = re.sub(r"[-_.]+", "_", about[1]).upper()
         job.variables.setdefault(f"SETUPTOOLS_SCM_PRETEND_VERSION_FOR_{name}", "0+synced")
     return settings
 

@@ -3,7 +3,7 @@
 import re
 from typing import ClassVar
 
-from bootstrap.facts import NEWEST_PYTHON, OLDEST_PYTHON, Choices, Interpreter
+from bootstrap.facts import NEWEST_PYTHON, OLDEST_PYTHON, Choices, Interpreter, Project
 from bootstrap.files.edits import Item
 from bootstrap.formats import requirements
 from bootstrap.formats.projects import channels
@@ -80,7 +80,7 @@ class CondaEnv(Environment, frozen=True, kw_only=True, tag="conda_env"):
 
     def item(self, view: View) -> Item:
         keys = self.common_keys(view)
-        return keys | {"conda": self.conda} | conda_keys(keys, self.version, self.packages, self.choices)
+        return keys | {"conda": self.conda} | conda_keys(self.project, keys, self.version, self.packages, self.choices)
 
 
 class PixiEnv(Environment, frozen=True, kw_only=True, tag="pixi_env"):
@@ -101,9 +101,13 @@ def split_packages(packages: tuple[str, ...]) -> tuple[list[str], list[str]]:
     return [each.replace(" ", "") for each in packages if each not in for_pip], for_pip
 
 
-def conda_keys(of_project: Item, version: str, packages: tuple[str, ...], choices: Choices) -> Item:
+def conda_keys(
+    found: Project | None, of_project: Item, version: str, packages: tuple[str, ...], choices: Choices
+) -> Item:
     specs, for_pip = split_packages(packages)
     plan = channels.plan([], specs, choices)
     specs = [*([f"python={version}"] if version else []), *of_project.get("specs", ()), *plan.specs]
+    if found and found.python and not found.uses_conda:
+        specs.append(f"python{found.python.replace(' ', '')}")
     specs += [each for each in ("python", "pip") if each not in map(requirements.name_of, specs)]
     return {"channels": of_project.get("channels") or plan.channels, "specs": specs, "packages": for_pip}

@@ -25,6 +25,20 @@ def problem_of(source: Source | None, view: View) -> Finding | None:
     return Finding("waiting", f"{source.project.title}: {source.project.problem}", next_step)
 
 
+def stale_lock(source: Source | None, view: View, installed: dict[str, str]) -> Finding | None:
+    """For an environment that holds all of its lock: what pyproject.toml asks for beyond that."""
+    project = source.found if source else None
+    unmet = (
+        (requirements.unmet(each, installed) for each in project.requirements)
+        if project and project.lock == "uv.lock"
+        else ()
+    )
+    if not (why := next(filter(None, unmet), "")):
+        return None
+    instruction = "Run `uv lock` in the project, and bring the new lock file to the host"
+    return view.by_hand(f"uv.lock is older than pyproject.toml: {why}", instruction)
+
+
 class Environment(Prefix, frozen=True, kw_only=True):
     source: Source | None = None
     # The first release saved only these of its project: a file's name, its place in the clone, its text on the laptop.
@@ -57,7 +71,10 @@ class Environment(Prefix, frozen=True, kw_only=True):
     def needed(self) -> dict[str, list[str]]:
         """The requirements that can be judged, by who installs them."""
         project = self.project or Project()
-        return {"conda": [*project.conda], "pip": [*self.packages, *project.requirements]}
+        return {
+            "conda": [*project.conda],
+            "pip": [*(each.rpartition("::")[2] for each in self.packages), *project.requirements],
+        }
 
     def roots(self) -> list[str]:
         """The keys of the packages that were asked for by name."""
@@ -99,6 +116,8 @@ class Environment(Prefix, frozen=True, kw_only=True):
         ):
             return self.wrong_version(view, version, f"{self.project.python} by {self.project.file}")
         said = view[self.inspecting()].text
+        if inspection.is_too_old(said):
+            return Finding("warning", "its Python is older than 3.6, so its packages cannot be looked at")
         if (seen := inspection.parse(said)) is None:
             last_words = "".join(f": {line}" for line in said.strip().splitlines()[-1:])
             return edited(f"its Python does not start{last_words}", f"rebuild {self.noun}{self.contents()}")
@@ -131,9 +150,8 @@ class Environment(Prefix, frozen=True, kw_only=True):
             if (why := requirements.unmet(each, installed[by]))
         }
         faults = seen.faults | view.proved_faults.get(self.id, {})
-        if project and project.lock == "uv.lock" and not faults and (stale := unmet.keys() - set(self.packages)):
-            detail = f"uv.lock is older than pyproject.toml: {unmet[min(stale)]}"
-            return view.by_hand(detail, "Run `uv lock` in the project, and bring the new lock file to the host")
+        if not faults and (finding := stale_lock(self.source, view, installed["pip"])):
+            return finding
         if unmet:
             return Finding("drift", "; ".join(unmet.values()), cause="edited", action=f"install {', '.join(unmet)}")
         if faults:

@@ -38,8 +38,11 @@ class Imports(Resource, frozen=True, kw_only=True, tag="imports"):
         return [self._inspecting()]
 
     def compare(self, view: View) -> Finding:
-        seen = inspection.parse(view[self._inspecting()].text)
-        if seen is None or seen.faults:
+        said = view[self._inspecting()].text
+        if inspection.is_too_old(said):
+            return Finding("warning", "its Python is older than 3.6, so nothing was imported")
+        seen = inspection.parse(said)
+        if seen is None or seen.faults or seen.is_unfinished:
             return Finding("drift", "the environment is not whole", view.again, "missing")
         return verdict(seen.imports, self, view)
 

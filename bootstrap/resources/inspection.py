@@ -23,6 +23,7 @@ class Inspection(Struct):
     # By package, "ok" or its error, from the last time that they were imported.
     imports: dict[str, str] | None
     lost_links: list[str]
+    is_unfinished: bool
 
     def versions(self, manager: str) -> dict[str, str]:
         return {key.partition(":")[2]: each for key, each in self.installed.items() if key.startswith(f"{manager}:")}
@@ -44,6 +45,10 @@ def parse(said: str) -> Inspection | None:
     """None if its Python did not get that far."""
     answer = said.partition(_ANSWER)[2].partition("\n")[0]
     return msgspec.json.decode(answer, type=Inspection) if answer else None
+
+
+def is_too_old(said: str) -> bool:
+    return "SyntaxError" in said and _ANSWER not in said
 
 
 def described(faults: dict[str, str]) -> str:

@@ -10,7 +10,7 @@ from bootstrap.formats import quoting, requirements
 from bootstrap.resources import conda, imports
 from bootstrap.resources.base import Finding, Reversal, Trace, View, edited, missing
 from bootstrap.resources.command import DISPLACE, Command
-from bootstrap.resources.environment import problem_of
+from bootstrap.resources.environment import problem_of, stale_lock
 from bootstrap.resources.pods import ENTER
 from bootstrap.resources.project_source import Source
 from bootstrap.transport.queries import Ask, Query
@@ -35,6 +35,7 @@ done 2>/dev/null <.labstrap-installed
 while read -r record mark; do
   [ ! -e "$record" ] || [ -e "$mark" ] || [ -L "$mark" ] || echo "gone=${{record##*/}}"
 done 2>/dev/null <.labstrap-marks
+for found in lib/python3*/site-packages/*.dist-info; do echo "${{found##*/}}"; done
 printf '\\nimports='; cat .labstrap-imports.json 2>/dev/null
 exit 0"""
 _VERIFY = """cd "$path" && [ -f .labstrap-sums ] || { echo "no list of files"; exit 0; }
@@ -94,6 +95,8 @@ class PodEnv(Command, frozen=True, kw_only=True, tag="pod_env"):
             return edited(f"{', '.join(gone) or 'its Jupyter kernel'} is gone, wholly or in part", action)
         if faults := view.proved_faults.get(self.id):
             return edited("; ".join(faults.values()), action)
+        if finding := stale_lock(self.source, view, requirements.installed_from(said)):
+            return finding
         if imported.strip() and (finding := imports.verdict(json.loads(imported), self, view)).status != "ok":
             return finding
         return Finding(
@@ -147,7 +150,11 @@ class PodEnv(Command, frozen=True, kw_only=True, tag="pod_env"):
         step |= {"packages": self.packages, "roots": self.roots(), "in_pod": self.stamp}
         if "conda" in step:
             step |= conda.conda_keys(
-                step, self.version, self.packages, self.source.choices if self.source else Choices()
+                self.source.found if self.source else None,
+                step,
+                self.version,
+                self.packages,
+                self.source.choices if self.source else Choices(),
             )
         return step | {"deep": bool(view.proved_faults.get(self.id))}
 

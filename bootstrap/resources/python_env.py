@@ -43,6 +43,10 @@ class PythonEnv(Environment, frozen=True, kw_only=True, tag="python_env"):
         if self.modules and not view.host.lmod:
             detail = f"the host has no Lmod to load {', '.join(self.modules)} with"
             return view.ask_admin(detail, "I find no `module` command there. Is that the right host?")
+        if named := [each for each in self.packages if "::" in each]:
+            return view.by_hand(
+                f"{named[0]} names a conda channel", "Take that out of packages, or answer python=conda"
+            )
         allowed = self.project.python if self.project else ""
         if self.source and self.version and not requirements.allows_python(allowed, self.version):
             next_step = f"See which there are with `module spider python`, then run: {self.source.how_to_set(view)}"

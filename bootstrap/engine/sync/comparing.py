@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
+NEVER_SENT = "-"
+
 
 @dataclass
 class Plan:
@@ -44,6 +46,9 @@ def plan(
                 found.orphans += [path] if there else []
         elif not there:
             found.add.append(path)
+        elif there == here and set(ours) <= {NEVER_SENT}:
+            # It was made on the host, and copied here. It stays the member's.
+            continue
         elif there == here and path not in new_modes:
             found.adopt += [path] if ours != [here] else []
         elif there in (*ours, here):

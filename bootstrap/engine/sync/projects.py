@@ -155,7 +155,7 @@ def _results(session: Session, plan: Plan, found: listing.Listing) -> list[Resul
     kinds: list[tuple[str, list[str], Status, str, str]] = [
         ("clashes", plan.clashes, "waiting", "not sent, as the host's was made or edited there", settle),
         ("edited", plan.edited, "warning", "edited on the host, and kept so", settle),
-        ("orphans", plan.orphans, "warning", "deleted here, but kept on the host, where it was edited", ""),
+        ("orphans", plan.orphans, "warning", "deleted here, but kept on the host, where it was made or edited", ""),
         ("left_out", found.left_out, "warning", "not sent", "Name it in .gitignore, and this is not said again."),
     ]
     results = []

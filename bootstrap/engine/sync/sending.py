@@ -16,7 +16,7 @@ from typing import Any
 from bootstrap.engine import store
 from bootstrap.engine.session import Session
 from bootstrap.engine.sync import comparing, listing
-from bootstrap.engine.sync.comparing import Plan
+from bootstrap.engine.sync.comparing import NEVER_SENT, Plan
 from bootstrap.errors import Refusal, Stopped
 from bootstrap.files.disk import LocalDisk, digest
 from bootstrap.formats import projects, sizes
@@ -27,7 +27,6 @@ from bootstrap.transport.host import Host
 
 _HUGE_BYTES, _HUGE_FILES = 200_000_000, 10_000
 _SECONDS, _BATCH, _TRIES = 1800, 200, 3
-_GONE = "-"
 
 
 class Transfer:
@@ -75,7 +74,7 @@ class Transfer:
             due = {*changed, *deleted, *new_modes, *memory["open"], *pending} - host.keys()
             if is_first or due:
                 host, pending = self._look(due, host)
-        sent = {path: [memory["sent"].get(path, _GONE), *pending.get(path, [])] for path in host}
+        sent = {path: [memory["sent"].get(path, NEVER_SENT), *pending.get(path, [])] for path in host}
         return comparing.plan(hashes, sent, host, deleted, new_modes)
 
     def carry_out(self, plan: Plan) -> list[str]:
@@ -95,7 +94,7 @@ class Transfer:
             plan.add = [path for path in plan.add if path not in restless]
             plan.replace = {path: each for path, each in plan.replace.items() if path not in restless}
         fresh = {path: self._stats[path][-1] for path in (*plan.to_send, *plan.adopt)}
-        fresh |= dict.fromkeys((*plan.remove, *plan.forget), _GONE)
+        fresh |= dict.fromkeys((*plan.remove, *plan.forget), NEVER_SENT)
         if fresh:
             # Remembered first, so that a file which arrives and is then deleted here is known to be ours.
             self._remember(self._memory["stats"] | {path: self._stats[path] for path in plan.add})
@@ -191,7 +190,7 @@ class Transfer:
         ]
         kept, memory = {path for kind, path in said if kind == "kept"}, self._memory
         merged = memory["sent"] | {path: each for path, each in fresh.items() if path not in kept}
-        memory["sent"] = {path: each for path, each in merged.items() if each != _GONE}
+        memory["sent"] = {path: each for path, each in merged.items() if each != NEVER_SENT}
         # If another laptop has written meanwhile, the next run fetches the record.
         memory["token"] = dict(said)["token"] if dict(said)["before"] == memory["token"] else "stale"
         plan.orphans += sorted(kept.intersection(plan.remove))

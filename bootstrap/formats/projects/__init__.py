@@ -12,8 +12,9 @@ CHANNEL = "conda-forge"
 LOCKS = ("uv.lock", "pixi.lock", "poetry.lock")
 _CONDA = [f"{name}.{ending}" for name in ("environment", "env", "conda", "conda-env") for ending in ("yml", "yaml")]
 _SECOND_BEST = ["environment-dev.yml", "environment-dev.yaml", "environment_dev.yml", "requirement.txt"]
+_PACKAGES = ("setup.py", "setup.cfg")
 # The first that is there decides.
-USUAL = ["uv.lock", "pixi.toml", "pixi.lock", *_CONDA, "pyproject.toml", "requirements.txt", *_SECOND_BEST]
+USUAL = ["uv.lock", "pixi.toml", "pixi.lock", *_CONDA, "pyproject.toml", "requirements.txt", *_SECOND_BEST, *_PACKAGES]
 _BESIDE = ("pyproject.toml", "pixi.toml", ".python-version", "setup.py", "setup.cfg", *LOCKS)
 
 
@@ -43,14 +44,16 @@ def read(texts: dict[str, str], choices: Choices) -> Reading:
     project = chosen.project
     if not allowed:
         project = structs.replace(project, problem=f"it needs conda packages. {choices.no_conda}")
-    others = dict.fromkeys(each.project.title for each in readings if each.project.file != project.file)
+    others = dict.fromkeys(
+        each.project.title for each in readings if each.project.file not in (project.file, *_PACKAGES)
+    )
     notes = [f"{', '.join(others)} is not used; the answer env_file picks a file"] if others else []
     for_pyproject = project.format == "pyproject" or project.problem
     unused = {
         "extras": choices.extras and not for_pyproject,
         "groups": choices.groups and not for_pyproject,
         "pixi_env": choices.pixi_env and project.format != "pixi",
-        "channels": choices.channels and project.format == "pixi",
+        "channels": choices.channels and (project.format == "pixi" or not (project.uses_conda or choices.is_conda)),
     }
     notes += [f"the answer {key} does not apply to it" for key, is_unused in unused.items() if is_unused]
     return chosen._replace(project=structs.replace(project, notes=(*project.notes, *notes)))
@@ -64,6 +67,10 @@ def _read_one(files: Files, name: str, choices: Choices) -> Reading | None:
             from bootstrap.formats.projects import conda
 
             reading: Reading | None = conda.read(files, name, choices)
+        elif posixpath.basename(name) in _PACKAGES:
+            from bootstrap.formats.projects import pip
+
+            reading = pip.read_package(files, name)
         elif name.endswith((".toml", ".lock")):
             from bootstrap.formats.projects import toml
 

@@ -15,7 +15,10 @@ _PLACING = ("name", "prefix")
 _ON_LINUX = ("sel(linux)", "sel(unix)")
 
 
-def read(files: Files, name: str, choices: Choices) -> Reading:
+def read(files: Files, name: str, choices: Choices) -> Reading | None:
+    # An env.yaml is as often a program's settings.
+    if not (choices.file or name.startswith("environment") or "dependencies" in (files.get(name) or "")):
+        return None
     try:
         document = _mapping(yaml_text.parse(files.get(name) or ""), "the file")
     except yaml_text.YamlError as error:
@@ -41,7 +44,8 @@ def read(files: Files, name: str, choices: Choices) -> Reading:
         format="conda",
         folder=folder,
         python=python,
-        conda=tuple(map(requirements.from_conda, specs)),
+        # A virtual package, such as __cuda, is never installed.
+        conda=tuple(requirements.from_conda(each) for each in specs if not each.startswith("__")),
         requirements=tuple(dict.fromkeys(lines.named)),
         channels=tuple(map(diffs.mask, plan.channels)),
         has_variables=bool(variables),

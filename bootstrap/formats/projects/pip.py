@@ -41,7 +41,7 @@ class Lines:
     def descriptions(self, folder: str) -> list[str | None]:
         """The files that say what each local folder needs."""
         folders = (each for each in self.local if not each.endswith(_ARCHIVES))
-        names = ("pyproject.toml", "setup.py", "setup.cfg")
+        names = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
         return [self.files.get(folder, each, name) for each in folders for name in names]
 
     def _option(self, option: str, value: str, name: str, depth: int, is_constraint: bool) -> None:
@@ -76,6 +76,15 @@ class Lines:
             raise Unusable(f"'{diffs.mask(line)[:80]}' is not a package requirement, such as numpy>=1.26")
         elif "${" not in line:
             self.named.append(line)
+
+
+def read_package(files: Files, name: str) -> Reading | None:
+    """A project that lists its packages in setup.py or setup.cfg, which only installing it can read."""
+    folder, lines = posixpath.dirname(name), Lines(files, local=["."])
+    if "install_requires" not in (files.get(name) or ""):
+        return None
+    project = Project(file=name, format="package", folder=folder, local=(".",))
+    return Reading(project, {"requirements": "-e ."}, tuple(lines.descriptions(folder)))
 
 
 def read(files: Files, name: str) -> Reading:

@@ -19,13 +19,12 @@ argument_specs:
           folder: { type: str, description: "Where its relative paths start." }
           stamp: { type: str, description: "Recorded in the environment once it is whole." }
           displace: { type: str, description: "Any text renames what is at the path to *.displaced first." }
-          format: { type: str, choices: [requirements, pyproject, conda, pixi], description: "The kind of the project's file." }
+          format: { type: str, choices: [requirements, pyproject, package, conda, pixi], description: "The kind of the project's file." }
           file: { type: str, description: "Its path from the folder." }
           lock: { type: str, description: "The name of the lock file beside it." }
           files: { type: dict, description: "Texts to write into the folder first, by name." }
           roots: { type: list, elements: str, description: "Packages to import and to watch, such as pip:numpy or conda:numpy." }
           deep: { type: bool, description: "Read every installed file, and mend what differs." }
-          project: { type: str, description: "The name of the project's own package." }
           is_package: { type: bool, description: "Install the project itself, editable." }
           extras: { type: list, elements: str, description: "Extras of its pyproject.toml." }
           groups: { type: list, elements: str, description: "Dependency groups of its pyproject.toml." }
