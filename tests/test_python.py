@@ -4,6 +4,12 @@ import pytest
 from support.needs import need
 from support.packages import offer_packages
 
+from bootstrap.facts import HostFacts, LaptopFacts, Project
+from bootstrap.features import modules
+from bootstrap.features.context import Context
+from bootstrap.profiles import loading
+from bootstrap.profiles.answers import Answers
+
 WHICH = "sh -c 'command -v python'"
 
 
@@ -24,6 +30,19 @@ def test_without_lmod_there_is_a_file_to_source(laptop, own_host):
     assert ". ~/activate-ml.sh" in run.out
     assert laptop.ssh("haas", f". ~/activate-ml.sh; {WHICH}").out == f"{member.home}/.venvs/ml/bin/python\n"
     assert member.read(".bashrc") == member.read("/etc/skel/.bashrc")
+
+
+@pytest.mark.parametrize("shell", ["bash", "fish", "tcsh"])
+def test_without_lmod_the_file_sets_a_projects_variables(laptop, shell):
+    need(shell)
+    home, project = str(laptop.home), Project(file="pixi.toml", format="pixi", has_variables=True)
+    answers = Answers(loading.load("generic"), {}, {"host": "127.0.0.1", "user": "ada", "repo": "/git/thesis"})
+    facts = HostFacts(home=home, uid=1, shell=shell, lmod="", projects={f"{home}/thesis": project})
+    script = next(modules.resources(Context("lab", answers, LaptopFacts(home=home, system="linux"), facts)))
+    for name, value in {"GREETING": "it's  $a * `b`", "PATH": "/first:/second"}.items():
+        laptop.write(f".venvs/work/.labstrap-variables/{name}", value)
+    laptop.profile(f"{script.content}printenv GREETING\nprintenv PATH\n", "script")
+    assert laptop.execute([shell, "script"]).out.startswith(f"it's  $a * `b`\n/first:/second:{home}/.venvs/work/bin:")
 
 
 def test_a_start_up_file_that_prints_breaks_nothing_and_is_pointed_out(laptop, member):

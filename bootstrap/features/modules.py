@@ -35,9 +35,9 @@ foreach name (`ls $labstrap_folder:q`)
 end"""
 # What makes `conda activate` work, by Lmod's name for the kind of shell.
 _CONDA_FUNCTION = {
-    "sh": (".", quoting.sh, "etc/profile.d/conda.sh"),
-    "fish": ("source", quoting.fish, "etc/fish/conf.d/conda.fish"),
-    "csh": ("source", quoting.csh, "etc/profile.d/conda.csh"),
+    "sh": ("[ ! -f {0} ] || . {0}", quoting.sh, "etc/profile.d/conda.sh"),
+    "fish": ("if test -f {0}; source {0}; end", quoting.fish, "etc/fish/conf.d/conda.fish"),
+    "csh": ("if (-f {0}) source {0}", quoting.csh, "etc/profile.d/conda.csh"),
 }
 
 
@@ -95,8 +95,8 @@ def _settings(context: Context) -> tuple[dict[str, str], list[str]]:
 
 
 def _conda_function(context: Context, dialect: str) -> str:
-    verb, quote, file = _CONDA_FUNCTION[dialect]
-    return f"{verb} {quote(f'{python.conda_prefix(context)}/{file}')}"
+    command, quote, file = _CONDA_FUNCTION[dialect]
+    return command.format(quote(f"{python.conda_prefix(context)}/{file}"))
 
 
 def _variables_folder(context: Context) -> str:

@@ -136,6 +136,7 @@ def _build(job: Job) -> bool:
     mended = _install(builder, {**(inspection.verify(path) if step.get("deep") else {}), **faults})
     packages = inspection.installed(path)
     added = [key for key in packages if key not in known and key not in mended]
+    added = [key for key in added if key.startswith("conda:") or not packages[key].is_condas()]
     # What came from an address or a folder may have no name in the file.
     manifest = inspection.read_json(f"{path}/{inspection.MANIFEST}")
     unnamed = [key for key in [*added, *manifest.get("roots", [])] if key in packages and packages[key].origin()]

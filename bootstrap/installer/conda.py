@@ -131,7 +131,11 @@ class Pixi(_OfCondaPackages):
         self.variables.update({"PATH": ":".join(added)} if added else {})
         self.isolate()
         packages = inspection.installed(job.path).items()
-        self.locked = [key for key, each in packages if each.part("INSTALLER").strip() in ("", "conda", "uv-pixi")]
+        self.locked = [
+            key
+            for key, each in packages
+            if key.startswith("conda:") or each.is_condas() or each.part("INSTALLER").strip() == "uv-pixi"
+        ]
         if job.listed("packages"):
             pip.install(job, ["--constraint", pins(self), "--", *job.listed("packages")])
 

@@ -5,13 +5,14 @@ The environment's own Python runs this file alone, and that may be as old as 3.6
 
 import base64
 import csv
+import functools
 import glob
 import hashlib
 import json
 import os
 import re
 import sys
-from typing import Any, Dict, Iterable, List, Optional, Set
+from typing import Any, Callable, Dict, Iterable, List, Optional, Set
 
 MANIFEST, IMPORTS = ".labstrap-packages.json", ".labstrap-imports.json"
 UNFINISHED = ".labstrap-unfinished"
@@ -66,6 +67,7 @@ class Package:
     """One that pip or uv has installed. `record` and all other paths start at the environment's folder."""
 
     manager = "pip"
+    of_conda: Callable[[], Set[str]]
 
     def __init__(self, prefix: str, record: str, name: str, version: str) -> None:
         self.prefix, self.record, self.name, self.version = prefix, record, name, version
@@ -75,11 +77,13 @@ class Package:
         return read(os.path.join(self.prefix, self.record, name))
 
     def is_condas(self) -> bool:
-        return self.part("INSTALLER").strip() == "conda"
+        """It only describes a conda package. Its own INSTALLER may say anything, and its RECORD is not kept true."""
+        return self.part("INSTALLER").strip() == "conda" or os.path.basename(self.record) in self.of_conda()
 
     def origin(self) -> Any:
         """Where it came from, unless that was an index."""
-        return {} if self.is_condas() else read_json(os.path.join(self.prefix, self.record, "direct_url.json"))
+        found = read_json(os.path.join(self.prefix, self.record, "direct_url.json"))
+        return {} if found and self.is_condas() else found
 
     def files(self) -> Dict[str, str]:
         """Each with its SHA-256, if one is on record."""
@@ -145,6 +149,15 @@ def installed(prefix: str) -> Dict[str, Package]:
     for path in glob.glob(inside + "/conda-meta/*-*-*.json"):
         name, number, _ = os.path.basename(path).rsplit("-", 2)
         found.append(CondaPackage(prefix, "conda-meta/" + os.path.basename(path), name, number))
+
+    # Only if it is asked for, since conda's records are large.
+    @functools.lru_cache(maxsize=None)
+    def of_conda() -> Set[str]:
+        records = (read(os.path.join(prefix, each.record)) for each in found if each.manager == "conda")
+        return {name for text in records for name in re.findall(r'site-packages/([^/"]+-info)[/"]', text)}
+
+    for package in found:
+        package.of_conda = of_conda
     return {each.key: each for each in found}
 
 
@@ -301,7 +314,9 @@ def imports(prefix: str, roots: List[str], environment: Optional[Dict[str, str]]
     own = [packages[key] for key in roots if key in packages and "dir_info" in packages[key].origin()]
     for key in [*roots, *(need for each in own for need in each.requires())]:
         name = key.partition(":")[2]
-        candidates = [packages[each] for each in (key, "pip:" + name) if each in packages]
+        # conda's matplotlib and pyarrow hold no files, and bring the packages that do.
+        keys = (key, "pip:" + name, key + "-base", key + "-core") if key.startswith("conda:") else (key,)
+        candidates = [packages[each] for each in keys if each in packages]
         if name not in _NEVER_IMPORTED:
             modules[name] = next(filter(None, map(modules_of, candidates)), [])
     every, said = [module for each in modules.values() for module in each], {}

@@ -113,13 +113,23 @@ def make_channel(folder, name):
     """A conda channel with one small Python package."""
     about = {"name": name, "version": "1.0", "build": "0", "build_number": 0, "depends": ["python"], "noarch": "python"}
     module, text = f"site-packages/{name}.py", "channel = True\n"
-    entry = {"_path": module, "path_type": "hardlink", "sha256": hashlib.sha256(text.encode()).hexdigest()}
+    # As with PySide6: a description for pip that has no RECORD, and does not name conda.
+    contents = {module: text, f"site-packages/{name}-1.0.dist-info/METADATA": f"Name: {name}\nVersion: 1.0\n"}
+    entries = [
+        {
+            "_path": path,
+            "path_type": "hardlink",
+            "sha256": hashlib.sha256(each.encode()).hexdigest(),
+            "size_in_bytes": len(each),
+        }
+        for path, each in contents.items()
+    ]
     files = {
         "info/index.json": json.dumps(about | {"subdir": "noarch"}),
-        "info/files": f"{module}\n",
+        "info/files": "".join(f"{path}\n" for path in contents),
         "info/link.json": json.dumps({"noarch": {"type": "python"}, "package_metadata_version": 1}),
-        "info/paths.json": json.dumps({"paths": [entry | {"size_in_bytes": len(text)}], "paths_version": 1}),
-        module: text,
+        "info/paths.json": json.dumps({"paths": entries, "paths_version": 1}),
+        **contents,
     }
     archive = folder / f"noarch/{name}-1.0-0.tar.bz2"
     for subdir in ("linux-64", "linux-aarch64", "noarch"):
