@@ -96,14 +96,14 @@ def checking():
         (wheels / tools.uv_wheel().name).symlink_to(tools.uv_wheel())
         packages.as_index(wheels)
         laptop.setup(member)
-        without = median(9, lambda: measure(laptop, [LABSTRAP, "check"])[0])
+        without = median(21, lambda: measure(laptop, [LABSTRAP, "check"])[0])
         with tools.serving(wheels) as address:
             _offer(host, address)
             repo = packages.make_repository(
                 member, **{"requirements.txt": "".join(f"p{n}>=1\n" for n in range(PACKAGES))}
             )
             laptop.repair("--set", "python=venv", "--set", f"repo={repo}")
-        holding = median(9, lambda: measure(laptop, [LABSTRAP, "check"])[0])
+        holding = median(21, lambda: measure(laptop, [LABSTRAP, "check"])[0])
         member.sh("rm -r .venvs/work/lib/*/site-packages/p57")
         assert "p57 has lost" in measure(laptop, [LABSTRAP, "check"], 1)[1]
     yield "", "No environment", f"One of {PACKAGES} packages", "Added"

@@ -18,7 +18,7 @@ from bootstrap.engine.store import Setup
 from bootstrap.errors import Refusal
 from bootstrap.features import project
 from bootstrap.features.context import Context
-from bootstrap.formats import diffs
+from bootstrap.formats import diffs, requirements
 from bootstrap.resources.base import Finding, Place, Resource, View
 from bootstrap.resources.conda import CondaBase
 from bootstrap.resources.notice import Notice
@@ -208,6 +208,8 @@ class Session:
             wanted = [host_facts.FACTS, *fetches.values(), *observing.queries_of(resources, "remote")]
             if not (queries := [query for query in wanted if query not in seen]):
                 break
+            if any(each.file for each in facts.projects.values()):
+                requirements.warm_up()
             answers, noise = observing.on_host(host, queries, facts, resources)
             seen |= answers
             said, found = answers.get(host_facts.FACTS), {path: seen[query] for path, query in fetches.items()}

@@ -1,10 +1,18 @@
 """Python package requirements: splitting a list of them, and judging them against what is installed."""
 
+import importlib
 import re
+import threading
 
 _NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?")
+_USUAL = re.compile(rf"{_NAME.pattern}(?:[<>=!]=\d+(?:\.\d+)*)?", re.ASCII)
 # A comma separates two requirements unless it is inside [extras] or starts another version clause.
 _SEPARATOR = re.compile(r",(?![^\[]*\])(?!\s*[<>=!~])")
+
+
+def warm_up() -> None:
+    """Import the library that judges them while the caller waits for the network."""
+    threading.Thread(target=importlib.import_module, args=["packaging.requirements"]).start()
 
 
 def split(text: str) -> list[str]:
@@ -16,7 +24,7 @@ def canonical(name: str) -> str:
 
 
 def problem(requirement: str) -> str:
-    if _NAME.fullmatch(requirement):
+    if _USUAL.fullmatch(requirement):
         return ""
     from packaging.requirements import InvalidRequirement, Requirement
 

@@ -1,13 +1,11 @@
 """What is installed in an environment, whether it is whole, and whether it imports.
 
-The environment's own Python runs this file alone, and that may be as old as 3.6.
+The environment's own Python runs this file alone, and that may be as old as 3.6. What a check does not need is
+imported where it is used.
 """
 
-import base64
-import csv
 import functools
 import glob
-import hashlib
 import json
 import os
 import re
@@ -87,6 +85,9 @@ class Package:
 
     def files(self) -> Dict[str, str]:
         """Each with its SHA-256, if one is on record."""
+        import base64
+        import csv
+
         folder, found = os.path.dirname(self.record), {}
         for row in csv.reader(self.part("RECORD").replace("\0", "").splitlines()):
             if len(row) == 3 and not row[0].endswith(".pyc"):
@@ -144,7 +145,7 @@ def installed(prefix: str) -> Dict[str, Package]:
         for entry in [] if os.path.islink(os.path.dirname(folder)) else sorted(os.listdir(folder)):
             named = re.fullmatch(r"([^~.].*?)(?:-(\d[^-]*).*)?\.(?:dist-info|egg-info|egg-link)", entry)
             if named:
-                record = os.path.relpath(os.path.join(folder, entry), prefix)
+                record = f"{folder}/{entry}"[len(prefix) + 1 :]
                 found.append(Package(prefix, record, named.group(1), named.group(2) or ""))
     for path in glob.glob(inside + "/conda-meta/*-*-*.json"):
         name, number, _ = os.path.basename(path).rsplit("-", 2)
@@ -219,7 +220,7 @@ def look(prefix: str, roots: List[str]) -> Dict[str, str]:
             faults[key] = f"is {package.version}, and the lock file says {then['version']}"
         elif not _is_replaced(package, packages):
             paths = marks(package) if key in upgraded else then["marks"]
-            lost = [path for path in paths if not os.path.lexists(os.path.join(prefix, path))]
+            lost = [path for path in paths if not os.path.lexists(f"{prefix}/{path}")]
             if lost:
                 faults[key] = "has lost " + _shown(lost[0])
     return faults
@@ -238,6 +239,8 @@ def _shown(path: str) -> str:
 
 
 def file_hash(path: str) -> str:
+    import hashlib
+
     digest = hashlib.sha256()
     try:
         with open(path, "rb") as file:
@@ -329,7 +332,6 @@ def imports(prefix: str, roots: List[str], environment: Optional[Dict[str, str]]
 
 
 def _import_all(prefix: str, modules: List[str], environment: Optional[Dict[str, str]]) -> Dict[str, str]:
-    # Not at the top, since a check has no use for it.
     import subprocess
 
     said: Dict[str, str] = {}
