@@ -59,7 +59,7 @@ keep() {
 
 # Each of these acts only if the file is still as `look` saw it. remove PATH HASH
 remove() {
-  [ "$(hash_of "$1")" = "$2" ] && rm -f "./$1" || keep "$1"
+  { [ "$(hash_of "$1")" = "$2" ] && rm -f "./$1"; } || keep "$1"
   case $1 in */*) rmdir -p -- "${1%/*}" 2>/dev/null ;; esac
 }
 
