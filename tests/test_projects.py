@@ -167,6 +167,8 @@ def test_a_conda_project(laptop, cluster, index):
     laptop.check("--deep")
 
     site = f"{environment}/lib/python3.11/site-packages"
+    member.sh(f"rm {site}/labstrap-no-user-site.pth")
+    assert "~/.local" in laptop.check(expect=1).results["python.env"]["detail"]
     member.sh(f"echo '# edited' >>{site}/six.py; rm {site}/firsttool.py")
     assert "firsttool has lost firsttool.py" in laptop.check(expect=1).results["python.env"]["detail"]
     assert "six has a changed six.py" in laptop.check("--deep", expect=1).results["python.env"]["detail"]

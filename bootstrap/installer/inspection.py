@@ -9,6 +9,7 @@ import glob
 import json
 import os
 import re
+import site
 import sys
 from typing import Any, Callable, Dict, Iterable, List, Optional, Set
 
@@ -393,7 +394,10 @@ def main(action: str, *roots: str) -> None:
         return
     faults = verify(prefix) if action == "verify" else {"look": look, "prove": _prove}[action](prefix, list(roots))
     manifest, proof = read_json(os.path.join(prefix, MANIFEST)), os.path.join(prefix, IMPORTS)
+    user_site = site.getusersitepackages() if site.ENABLE_USER_SITE else ""
     answer = {
+        "sees_user_site": os.path.isdir(prefix + "/conda-meta")
+        and bool(user_site and glob.glob(glob.escape(user_site) + "/*")),
         "is_unfinished": os.path.exists(os.path.join(prefix, UNFINISHED)),
         "faults": faults,
         "installed": {key: each.version for key, each in installed(prefix).items()},

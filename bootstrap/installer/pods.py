@@ -21,12 +21,14 @@ def leave_lists(job: Job, variables: dict[str, str]) -> None:
     path, packages = job.path, inspection.installed(job.path)
     manifest = inspection.read_json(f"{path}/{inspection.MANIFEST}")
     needed = manifest["needed"].values()
-    sums = []
+    # Debian changes files of pip's without changing its record.
+    sums, changed = [], inspection.mismatches(path, {"pip:pip"}).get("pip:pip", {})
     for name, owners in inspection.owners(packages).items():
         key, digest = next(iter(owners.items()))
         if digest and all(owners.values()) and name not in manifest["accepted"]:
             # Of two packages that bring one file, the later one has won.
-            digest = inspection.file_hash(f"{path}/{name}") if len(owners) > 1 else digest
+            is_as_found = len(owners) > 1 or (key == "pip:pip" and name not in changed)
+            digest = inspection.file_hash(f"{path}/{name}") if is_as_found else digest
             sums.append(f"{packages[key].record} {digest}  {name}")
     lists = {
         "installed": [each["record"] for each in needed if each["record"].endswith(".dist-info")],

@@ -99,7 +99,11 @@ def _pip_settings(variables: dict[str, str], environment: str) -> dict[str, str]
         raise Failure(f"pip's settings cannot be read: {error}") from None
     pairs = [pair for section in ("global", "install") if section in config for pair in config.items(section)]
     pairs += [(name[4:], value) for name, value in variables.items() if name.startswith("PIP_") and value]
-    settings = {key.lower().replace("_", "-").lstrip("-"): value for key, value in pairs}
+    pairs = [(key.lower().replace("_", "-").lstrip("-"), value) for key, value in pairs]
+    settings = dict(pairs)
+    # A login shell's wheel folder does not hide the account's own.
+    if folders := [value for key, value in pairs if key == "find-links"]:
+        settings["find-links"] = " ".join(dict.fromkeys(" ".join(folders).split()))
     settings.pop("config-file", None)
     return settings
 

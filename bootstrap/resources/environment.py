@@ -157,6 +157,8 @@ class Environment(Prefix, frozen=True, kw_only=True):
         if faults:
             names = ", ".join(key.partition(":")[2] for key in faults)
             return Finding("drift", inspection.described(faults), cause="edited", action=f"install {names} again")
+        if seen.sees_user_site:
+            return missing("hide ~/.local from it", detail="it imports the packages in ~/.local before its own")
         if seen.lost_links:
             return missing("link it into the project again", detail=f"{self.shown(view, seen.lost_links[0])} is gone")
         return None

@@ -24,6 +24,7 @@ class Inspection(Struct):
     imports: dict[str, str] | None
     lost_links: list[str]
     is_unfinished: bool
+    sees_user_site: bool
 
     def versions(self, manager: str) -> dict[str, str]:
         return {key.partition(":")[2]: each for key, each in self.installed.items() if key.startswith(f"{manager}:")}
