@@ -102,7 +102,9 @@ ask() {
   say "$1" end
 }
 
+# Each is stopped first, or it would report the death of its child as an answer.
 kill_tree() {
+  kill -STOP "$1"
   for child in $(pgrep -P "$1"); do kill_tree "$child"; done
   kill -9 "$1"
 }
