@@ -146,7 +146,9 @@ class _Converger:
         session, master = self.session, self.session.host
         if master:
             person_steps.close_by_login(session)
+        session.tries_imports = proves = not (self.dry_run or session.only_project)
         survey = Survey(session, self.stages.attempts)
+        session.tries_imports = False
         gained = set(session.setup.host_facts.gained_groups) - set(session.setup.groups_never_gained)
         can_log_in = session.dialogue.can_log_in or not session.answers.has_second_factor
         is_unfit = session.host is None or (gained and not self.dry_run)
@@ -159,8 +161,7 @@ class _Converger:
         try:
             if session.host and learning.learn(session, session.host, survey):
                 survey = Survey(session, self.stages.attempts)
-            is_thorough = session.host and not (self.dry_run or session.only_project)
-            if is_thorough and proving.import_packages(survey):
+            if proves and session.host and proving.import_packages(survey):
                 survey = Survey(session, self.stages.attempts)
         except HostLost as error:
             session.lose_host(error)

@@ -11,6 +11,7 @@ from bootstrap.resources.environment import Environment
 from bootstrap.resources.imports import Imports
 from bootstrap.resources.pod_env import PodEnv
 from bootstrap.transport.host import HostLost
+from bootstrap.transport.queries import Output
 
 _SECONDS = 3600
 
@@ -44,6 +45,13 @@ def import_packages(survey: Survey) -> bool:
     environments = {each.id: each for each in survey.resources if isinstance(each, Environment)}
     for proof in (each for each in survey.resources if isinstance(each, Imports)):
         environment = environments.get(proof.needs[0])
+        trial = survey.observation.seen.get("remote", {}).get(proof.trial())
+        if (
+            isinstance(trial, Output)
+            and inspection.AS_RECORDED in trial.text
+            and survey.findings[proof.id].status == "ok"
+        ):
+            continue
         if environment and survey.findings[environment.id].status == "ok":
             session.dialogue.progress(f"Importing the packages of {environment.id}")
             before = inspection.parse(survey.observation.view(environment)[environment.inspecting()].text)

@@ -21,6 +21,7 @@ from bootstrap.features.context import Context
 from bootstrap.formats import diffs, requirements
 from bootstrap.resources.base import Finding, Place, Resource, View
 from bootstrap.resources.conda import CondaBase
+from bootstrap.resources.imports import Imports
 from bootstrap.resources.notice import Notice
 from bootstrap.resources.project_source import fetching
 from bootstrap.transport.host import Host, HostLost, LocalHost
@@ -87,6 +88,7 @@ class Session:
         self.dialogue = dialogue
         # Until a command says otherwise, no client may renew a token and no secret is read.
         self.only_looks = True
+        self.tries_imports = False
         self.proved_faults: dict[str, dict[str, str]] = {}
         # The synced project that the command is about, and whether it looks at nothing else.
         self.project, self.only_project = "", False
@@ -206,6 +208,8 @@ class Session:
             folders = project.on_host(context) if facts.known and not (context := self.context()).lab else {}
             fetches = {path: fetching(path, choices, facts.projects.get(path)) for path, choices in folders.items()}
             wanted = [host_facts.FACTS, *fetches.values(), *observing.queries_of(resources, "remote")]
+            if self.tries_imports:
+                wanted += [each.trial() for each in resources if isinstance(each, Imports)]
             if not (queries := [query for query in wanted if query not in seen]):
                 break
             if any(each.file for each in facts.projects.values()):

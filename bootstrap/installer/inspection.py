@@ -392,6 +392,11 @@ def main(action: str, *roots: str) -> None:
     if action == "test":
         _test(prefix, list(roots))
         return
+    if action == "try":
+        wanted = _still_wanted(read_json(os.path.join(prefix, MANIFEST)), list(roots))
+        if imports(prefix, wanted, _activated(prefix)) == read_json(os.path.join(prefix, IMPORTS)):
+            sys.stdout.write("labstrap-as-recorded\n")
+        return
     faults = verify(prefix) if action == "verify" else {"look": look, "prove": _prove}[action](prefix, list(roots))
     manifest, proof = read_json(os.path.join(prefix, MANIFEST)), os.path.join(prefix, IMPORTS)
     user_site = site.getusersitepackages() if site.ENABLE_USER_SITE else ""

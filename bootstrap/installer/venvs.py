@@ -102,6 +102,9 @@ class Venv(Builder):
         return job.run([self._uv, *words], job.folder, quiet, **uv.basics(job, self.settings), **variables)
 
     def _uv_install(self, words: list[str]) -> None:
+        # Its copies of the index's pages would hide a version that has just been published.
+        for pages in glob.glob(f"{glob.escape(self.job.beside)}/.uv-cache/simple-v*"):
+            remove(pages)
         options, variables = uv.sources(self.job, self.settings, bool(self.job.step.get("has_index")))
         self._run_uv(["pip", "install", "--python", self.job.python, *options, *words], False, **variables)
 

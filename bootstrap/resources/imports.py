@@ -49,5 +49,8 @@ class Imports(Resource, frozen=True, kw_only=True, tag="imports"):
     def claims(self) -> dict[str, object]:
         return {}
 
+    def trial(self) -> Ask:
+        return inspection.ask(self.environment, self.modules, "try", self.roots)
+
     def _inspecting(self) -> Ask:
         return inspection.ask(self.environment, self.modules, "look", self.roots)

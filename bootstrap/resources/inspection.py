@@ -12,7 +12,9 @@ from msgspec import Struct
 from bootstrap.transport.login_shell import in_login_shell, loading
 from bootstrap.transport.queries import Ask
 
-Action = Literal["look", "prove", "verify", "test"]
+Action = Literal["look", "try", "prove", "verify", "test"]
+# "try" imports within the one look at the host, if that is quick, and says whether the record still holds.
+AS_RECORDED, _SECONDS_TO_TRY = "labstrap-as-recorded", 6
 _ANSWER = "labstrap-inspection="
 
 
@@ -37,9 +39,10 @@ def command(python: str, action: Action, roots: Sequence[str]) -> str:
 
 def ask(environment: str, modules: tuple[str, ...], action: Action, roots: Sequence[str]) -> Ask:
     python = shlex.quote(f"{environment}/bin/python")
-    text = f"[ -s {python} ] || exit 0\n{command(python, action, roots)}"
+    limit = f"timeout {_SECONDS_TO_TRY} " if action == "try" else ""
+    text = f"[ -s {python} ] || exit 0\n{command(limit + python, action, roots)}"
     script = in_login_shell(f"{loading(modules)}\n{text}") if modules else text
-    return Ask(script, touches=f"the Python of {environment}")
+    return Ask(script, touches=f"{action} {environment}")
 
 
 def parse(said: str) -> Inspection | None:
