@@ -43,6 +43,8 @@ def in_editors_place(laptop, command):
 
 def test_jupyter_in_a_slurm_job_runs_a_cell_in_the_members_environment(laptop, cluster):
     member = cluster.add_user()
+    # The rig's site names an index that does not answer.
+    member.sh("echo 'unset PIP_INDEX_URL' >>.profile")
     laptop.setup(member, "generic", scheduler="slurm", python="venv", packages="jupyter-server,ipykernel")
     member.write(".jupyter/jupyter_server_config.py", "c.ServerApp.token = c.IdentityProvider.token = ''\n")
     prompts = laptop.prompts()

@@ -11,9 +11,6 @@ import time
 
 from .mounts import mount_point, read_table
 
-if sys.platform == "linux":
-    import fcntl
-
 _LOCAL_TYPES = ("ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "tmpfs", "overlay")
 _SECONDS_TO_CLOSE = 3
 
@@ -43,6 +40,8 @@ def is_local(path: str) -> bool:
 def has_writer(descriptor: int) -> bool:
     """For a local file: the kernel refuses a read lease while anybody has it open or mapped for writing."""
     if sys.platform == "linux":
+        import fcntl
+
         try:
             # A writer that comes meanwhile is announced by a signal. The usual one is fatal, and this one is not.
             fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)

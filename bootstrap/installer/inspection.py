@@ -128,7 +128,9 @@ class CondaPackage(Package):
             unchanged = "" if each.get("prefix_placeholder") else each.get("sha256")
             is_plain = each.get("path_type") == "hardlink"
             digests[each["_path"]] = (is_plain and (each.get("sha256_in_prefix") or unchanged)) or ""
-        return {path: digests.get(path, "") for path in self.about().get("files", []) if not path.endswith(".pyc")}
+        paths = (path for path in self.about().get("files", []) if not path.endswith(".pyc"))
+        # A package for every Python lists its hashes without the lib/python3.N that it was put under.
+        return {path: digests.get(path) or digests.get("site-packages/" + _shown(path), "") for path in paths}
 
     def has_lost_its_record(self) -> bool:
         return not os.path.getsize(os.path.join(self.prefix, self.record))

@@ -30,8 +30,11 @@ class Venv(Builder):
         if job.step.get("tool") == "virtualenv":
             job.run(["virtualenv", "--no-download", job.path], quiet=True)
         else:
-            job.run([job.step.get("python") or sys.executable, "-m", "venv", "--without-pip", *shared, job.path])
-            self._add_pip()
+            making = [job.step.get("python") or sys.executable, "-m", "venv", *shared, job.path]
+            # Once it sees the image's pip, ensurepip adds none of its own.
+            if not (shared and job.succeeds(making)):
+                job.run([*making, "--without-pip"])
+                self._add_pip()
         if job.step.get("wheel_lookup"):
             pip.install(job, ["--upgrade", "pip"])
 
