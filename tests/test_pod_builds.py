@@ -3,32 +3,26 @@
 import contextlib
 import json
 import shlex
-import threading
 from pathlib import Path
 
 from support import packages, runai
+from support.background import repeating
 from support.needs import wait_for
 
 
 @contextlib.contextmanager
 def kubelet(kube, project, member):
     """Runs each pod's command as the member, until the block ends. Yields the pods."""
-    seen, stop = {}, threading.Event()
+    seen = {}
 
     def serve():
-        while not stop.wait(0.3):
-            for pod in (each for each in kube.pods(project) if each["metadata"]["name"] not in seen):
-                seen[pod["metadata"]["name"]] = pod["spec"]["containers"][0]
-                kube.set_status(project, pod["metadata"]["name"], {"phase": "Running"})
-                kube.run_as_kubelet(project, member)
+        for pod in (each for each in kube.pods(project) if each["metadata"]["name"] not in seen):
+            seen[pod["metadata"]["name"]] = pod["spec"]["containers"][0]
+            kube.set_status(project, pod["metadata"]["name"], {"phase": "Running"})
+            kube.run_as_kubelet(project, member)
 
-    thread = threading.Thread(target=serve)
-    thread.start()
-    try:
+    with repeating(serve, 0.3):
         yield seen
-    finally:
-        stop.set()
-        thread.join()
 
 
 def test_on_runai_it_is_built_onto_the_share_and_jobs_use_it(laptop, own_host, kube, project, index):

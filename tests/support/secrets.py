@@ -2,10 +2,10 @@
 
 import contextlib
 import subprocess
-import threading
 from pathlib import Path
 
 from support import tools
+from support.background import repeating
 from support.needs import need, wait_for
 
 REGISTRY_PASSWORD = "planted pa$$word'1"
@@ -67,22 +67,16 @@ def sightings(laptop, *secrets):
     temporary = laptop.folder / "tmp"
     temporary.mkdir(exist_ok=True)
     laptop.env["TMPDIR"] = str(temporary)
-    seen, stop = {"found": set(), "ansible": False}, threading.Event()
+    seen = {"found": set(), "ansible": False}
 
     def watch():
-        while not stop.wait(0.01):
-            with contextlib.suppress(OSError):
-                for path in [*Path("/proc").glob("[0-9]*/cmdline"), *filter(Path.is_file, temporary.rglob("*"))]:
-                    with contextlib.suppress(OSError):
-                        content = path.read_bytes()
-                        seen["ansible"] |= path.name == "inventory.json"
-                        if any(secret.encode() in content for secret in secrets):
-                            seen["found"].add(content[:200])
+        with contextlib.suppress(OSError):
+            for path in [*Path("/proc").glob("[0-9]*/cmdline"), *filter(Path.is_file, temporary.rglob("*"))]:
+                with contextlib.suppress(OSError):
+                    content = path.read_bytes()
+                    seen["ansible"] |= path.name == "inventory.json"
+                    if any(secret.encode() in content for secret in secrets):
+                        seen["found"].add(content[:200])
 
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
+    with repeating(watch, 0.01):
         yield seen
-    finally:
-        stop.set()
-        watcher.join()
