@@ -12,11 +12,17 @@ class NotConfirmed(Refusal):
     pass
 
 
+class WantsChange(Exception):
+    """At the preview, the person would rather change an answer."""
+
+
 class Dialogue:
     # There is a terminal to ask on.
     interactive = False
     # ssh can get a password or a code, from the terminal or from an askpass program.
     can_log_in = False
+    # A person has called the command, so a certificate may be renewed for it.
+    may_renew = False
 
     def progress(self, text: str) -> None:
         """Say what is going on now."""

@@ -17,6 +17,7 @@ from bootstrap.fleet.machines import hosts_of
 from bootstrap.resources.base import Resource, View
 from bootstrap.resources.command import Command
 from bootstrap.resources.files.permissions import Permissions
+from bootstrap.resources.lab_command import LabCommand
 from bootstrap.resources.python.environment import Environment
 from bootstrap.resources.software.program import Program
 from bootstrap.state.store import Setup
@@ -85,10 +86,12 @@ def export(setup: Setup, folder: Path) -> list[str]:
 
 
 def _is_exportable(resource: Resource, view: View) -> bool:
-    """False if it rests on a laptop's file that refers to the laptop's folders, or that may hold a secret."""
+    """False if it rests on a laptop's file that refers to the laptop's folders, or that may hold a secret; or if
+    it needs a job.
+    """
     source = resource.source if isinstance(resource, Environment) else None
     is_tied = source and source.on_laptop and (not source.texts or (source.project and source.project.local))
-    return resource.is_ready_to_apply(view) and not is_tied
+    return resource.is_ready_to_apply(view) and not is_tied and not getattr(resource, "in_job", False)
 
 
 def _name(session: Session) -> str:
@@ -111,6 +114,8 @@ def _steps(session: Session, left_out: dict[str, None]) -> list[dict[str, Any]]:
     seen = observe.of_new_account(observe.queries_of(resources, "remote"))
     observation, work = Observation(session, resources, {"remote": seen}, {}), []
     for resource in resources:
+        if isinstance(resource, LabCommand):
+            left_out[resource.id] = None
         if type(resource).item is Resource.item or isinstance(resource, Permissions):
             continue
         view = observation.view(resource)

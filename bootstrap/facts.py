@@ -227,6 +227,8 @@ class HostFacts(Struct, frozen=True, kw_only=True):
     # The names of the records that laptops keep in the account.
     laptops: list[str] = []
     startup_noise: str = ""
+    # Those of a login shell that the profile's paths use.
+    variables: dict[str, str] = {}
 
     @property
     def known(self) -> bool:

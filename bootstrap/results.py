@@ -28,6 +28,9 @@ class Result(Struct, kw_only=True):
     # What a run would do about it, with the lines concerned.
     action: str = ""
     diff: list[str] = []
+    # Whether that replaces or moves something, and the profile's commands that it lets run.
+    intrusive: bool = False
+    commands: list[str] = []
     # Whether this run changed it.
     changed: bool = False
     fault: str | None = None
@@ -77,6 +80,8 @@ class Preview(Struct, kw_only=True):
     is_fleet: bool = False
     # It is what `sync` was called for, and replaces nothing of the person's.
     is_routine: bool = False
+    # The person may still change an answer.
+    is_open: bool = False
 
 
 class Command(Struct, frozen=True):
@@ -103,7 +108,6 @@ class Report(Struct, kw_only=True):
     results: list[Result]
     notes: list[str] = []
     next_commands: list[Command] = []
-    copy_command: str = ""
     # Why a run failed, as `doctor` would say.
     diagnosis: Result | None = None
     # From the history.

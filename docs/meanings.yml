@@ -19,12 +19,13 @@ options:
 
 # An answer that is not here is explained by its question's prompt and help. SITE.KEY is for one site alone.
 answers:
-  host: The machine that you log in to. It may be one of your ssh aliases, or `local` for this machine.
+  host: The machine that you log in to. It may be one of your ssh aliases, or `local` for this machine. `USER@HOST:PORT` also answers `user` and `port`.
   user: Your user name on the host.
   port: The host's ssh port.
   jump: A machine to go through, as `[user@]host[:port]`. Separate several with commas, or say `none`.
   key: >-
     Your private ssh key. By default one that you have, else the one in your ssh agent, else a new ed25519 key.
+    With `none` no key is made or installed, and logins are by password.
   second_factor: >-
     Whether a login asks for a code or a push. With `no`, `check` may log in by key; otherwise it only uses an open
     connection. A login that asks for both a key and a code sets it to `yes`.
@@ -34,7 +35,9 @@ answers:
   persist: How long the shared connection stays open, such as `10m` or `4h`, or `no`. Meanwhile nothing logs in again.
   laptop: "`yes` lets labstrap run on a machine whose name marks it as part of the site."
   done: The site's manual steps that you have done, by name.
-  scheduler: The job scheduler. The Run:AI and DSMLP sites set `runai` and `launcher`.
+  scheduler: >-
+    The job scheduler. If neither the site nor the lab names one, the first login looks for it. The Run:AI and DSMLP sites
+    set `runai` and `launcher`, and a profile can [describe another](schedulers.md).
   account: The account that jobs are charged to. Some sites look it up on the host.
   lab: Your lab's short name, from which some sites derive other defaults.
   homes: The shared folder that holds the members' folders. Yours is `HOMES/USER`. If it is empty, none is made.
@@ -57,8 +60,10 @@ answers:
   software: The folder for the [group's programs](profiles.md#software-and-images).
   containers: The folder for the [group's container images](profiles.md#software-and-images).
   gpu_type: The GPU model that jobs ask for, such as `a100`. If it is empty, any will do.
-  partition: The partition (queue) for jobs with no GPU. If it is empty, the scheduler chooses.
-  gpu_partition: The partition (queue) for GPU jobs. If it is empty, the scheduler chooses.
+  partition: The partition (queue) for jobs with no GPU, or a list of them. If it is empty, the scheduler chooses.
+  gpu_partition: The same for GPU jobs.
+  group: The Unix group of your folder on the share. If it is empty, the folder keeps your own.
+  modules: Modules to load with the environment, such as `cuda/12.2`. They work without Python too.
   git_name: Your name for git commits on the host.
   git_email: Your e-mail address for git commits on the host.
   vscode: Whether to prepare VS Code on your laptop for working over ssh.
@@ -99,7 +104,7 @@ answers:
 keys:
   format: The version of the profile format.
   name: The default name of a member's setup, and so their ssh alias.
-  extends: The site, path or https address of the profile that this one builds on. By default `generic`.
+  extends: The site, path, https address or [git address](profiles.md#a-profile-in-git) of the profile that this one builds on. By default `generic`.
   title: The site's name as people see it.
   description: One sentence about the site, for `labstrap sites`.
   notice: A message shown at every setup that names this profile.
@@ -127,7 +132,30 @@ keys:
   steps.NAME.optional_when: The condition under which it is only recommended.
   login.before_first: A message shown before the first login.
   login.keys_hide_prompts: Offer no key at the first login, because that would hide a prompt that must be answered.
-  login.compute_nodes[]: How compute nodes' names begin; a number follows. `ssh NODE` then goes through the login host.
+  login.compute_nodes[]: >-
+    How compute nodes' names begin. `ssh NODE` then goes through the login host. After a letter a number must follow, so
+    `fc` means `fc101`; after `-` anything may, so `cn-` means `cn-a003`. A pattern with `*` or `?` is used as it is.
+  login.renew: A command for the laptop that gets a new [certificate](profiles.md#logins) for the key once it has expired.
+  hosts.NAME: A [further machine](profiles.md#further-hosts), as `[user@]host[:port]`. NAME becomes its ssh alias.
+  ssh_options.NAME: An [option for the Host entry](profiles.md#logins), such as `Ciphers`.
+  env.NAME: A [variable](profiles.md#variables) for the module, jobs, shells and kernels.
+  schedulers.NAME.title: The name of a [scheduler that the profile describes](schedulers.md), as people see it.
+  schedulers.NAME.detect: A command that succeeds on a host that has it.
+  schedulers.NAME.directive: What begins a line of options in a job script, such as `#PBS`.
+  schedulers.NAME.header[]: The options of a job script, with placeholders. One that uses an empty value is left out.
+  schedulers.NAME.prelude: The first commands of every job script.
+  schedulers.NAME.submit: The command that submits the script on its standard input.
+  schedulers.NAME.id: A regular expression for the job's id in what that prints.
+  schedulers.NAME.list: The command that lists the member's jobs.
+  schedulers.NAME.row: A regular expression for one job in that list, with the groups `id` and `state`, and optionally `name`, `task` and `node`.
+  schedulers.NAME.running: A regular expression for the states of a running job. Any other state means waiting.
+  schedulers.NAME.ended: The same, for a job that is still listed after its end.
+  schedulers.NAME.stuck: The same, for a job that will never start.
+  schedulers.NAME.cancel: The command that ends the job `{{ id }}`.
+  schedulers.NAME.cancel_task: The command that ends the task `{{ task }}` of the array `{{ id }}`.
+  schedulers.NAME.task_variable: The variable that holds the index of an array's task.
+  schedulers.NAME.shell[]: A program and its options, as in `header`, that run the command after them in an interactive job.
+  schedulers.NAME.dropped[]: Options to leave out of a member's own script, since they would move its folder or its log.
   lookups.NAME.command: A command on the host whose output holds the answer NAME.
   lookups.NAME.patterns[]: Regular expressions, the best first. The first group of a match is the answer.
   lookups.NAME.otherwise: What the member should do if nothing matches. Without it, the answer may stay empty.
@@ -140,6 +168,9 @@ keys:
   storage.quotas.NAME.path: The folder to ask about. For `df` and `lfs`, by default the member's own.
   storage.quotas.NAME.when: The condition under which it is watched.
   storage.quotas.NAME.if_installed: Watch it only where the host has the tool.
+  storage.quotas.NAME.command: In place of `tool`, the site's own command. It is run at each check.
+  storage.quotas.NAME.pattern: A regular expression for one quota in its output, with the groups `used` and `limit`, and optionally `area`.
+  storage.quotas.NAME.unit: What those figures count. They may end in a prefix, as `9.3GB` and `975K` do.
   storage.purged[]: Folders whose old files the site deletes. No environment is built there.
   storage.purge.days: The age at which scratch files are deleted. `0` means never.
   storage.purge.by[]: The timestamps that must all be that old.
@@ -151,12 +182,21 @@ keys:
   editor.job_note: A message shown before `code` or `tunnel` submits a job.
   editor.host_settings.NAME: A VS Code setting for the host, as JSON or plain text.
   editor.laptop_settings.NAME: A VS Code setting for the laptop, applied only with the answer `vscode_everywhere=yes`.
+  editor.extensions[]: VS Code extensions to install on the laptop, such as `ms-python.python`.
   editor.pod_extensions[]: The VS Code extensions that attaching to a pod needs.
   editor.locks_in_tmp: Keep VS Code's lock files in `/tmp`, for homes that cannot lock. Two users of a host may then collide.
   editor.tunnel: The site's command for an ssh server in a job, with the verbs `config`, `start`, `connect` and `status`.
   jobs.gpu_option: Slurm's option for GPUs. `{{ gpus }}` is their number on a node, and `{{ gpu }}` is `MODEL:NUMBER`.
   jobs.memory: Whether a job asks for its memory in total, for each CPU, or not at all.
   jobs.modules[]: Modules that every job loads.
+  jobs.options[]: Further options of the scheduler's for every job, such as `--qos=normal`. One that uses an empty answer is left out.
+  jobs.cpu_options[]: The same, for jobs with no GPU.
+  jobs.gpu_options[]: The same, for GPU jobs.
+  jobs.wrap: Shell to put before every command, so that [a container is the environment](profiles.md#a-container-as-the-environment).
+  jobs.in_job.time: The time limit of a job in which `setup` runs what is marked `in_job`.
+  jobs.in_job.cpus: Its CPUs.
+  jobs.in_job.memory: Its memory. By default 4G for each CPU.
+  jobs.in_job.gpus: Its GPUs.
   jobs.submit_from: A variable on the host, such as `SCRATCH`, that names the folder from which jobs must start.
   jobs.limits.NAME.when: The condition under which this limit holds.
   jobs.limits.NAME.why: What a member who exceeds it is told.
@@ -187,6 +227,8 @@ keys:
   software.NAME.sha256: The archive's checksum.
   software.NAME.build: The shell commands that build it and install it in `$PREFIX`.
   software.NAME.modules[]: Modules to load for the build, and whenever the program's module is loaded.
+  software.NAME.in_job: Build it in a job, not on the login host.
+  images.NAME.in_job: Pull or build it in a job, not on the login host.
   images.NAME.pull: The address of a container image to fetch, such as `docker://julia:1.10`.
   images.NAME.definition: In place of `pull`, an Apptainer definition to build. A single line is the path of its file.
   images.NAME.modules[]: Modules to load first, such as `apptainer`.
@@ -196,10 +238,13 @@ keys:
   downloads.NAME.NAME.package: In place of `url`, a package and its version, from the host's own index or channel.
   downloads.NAME.NAME.sha256: The download's checksum.
   downloads.NAME.NAME.mirror_paths[]: Further paths under which a mirror may keep it.
-  programs.NAME.when: The condition under which members need the client program NAME, such as Helm.
+  programs.NAME.when: The condition under which members need the [program](profiles.md#programs) NAME.
   programs.NAME.url: >-
-    Where to download it if it is missing and the answer `install_tools` is `yes`. `{{ os }}` and `{{ arch }}` are as in
-    `linux` and `amd64`.
+    Where to download it, or an archive that holds it, if it is missing. `{{ os }}` and `{{ arch }}` are as in `linux` and
+    `amd64`. With the answer `install_tools=no` nothing is downloaded.
+  programs.NAME.urls.NAME: In place of `url`, the address for one platform, such as `darwin-arm64`.
+  programs.NAME.path: Where the program lies in the archive. By default the file with its name.
+  programs.NAME.place: Where members need it. By default on the host, and on Run:AI where the answer `kube_place` says.
   programs.NAME.sha256.NAME: Its checksum on one platform, such as `linux-amd64`.
   programs.NAME.checksum_suffix: In place of `sha256`, the ending that turns `url` into the address of the checksum.
   programs.NAME.how: How to install it by hand.
@@ -237,25 +282,38 @@ keys:
   questions.NAME.default: The answer if nobody gives one. It can use other answers, as `{{ user }}`.
   questions.NAME.choices[]: The only answers allowed.
   questions.NAME.asked: >-
-    When it is asked: `always`; `without_lab`, only if there is no lab profile; `review`, only if the member picks it
-    under "Other settings"; `admin`, never of a member, since it is for `provision`.
+    When it is asked: `always`; `without_lab`, only if there is no lab profile and fewer than six were asked; `review`,
+    only if the member chooses to change it at the preview; `lab`, as `review` and by `profile new`; `admin`, never of a
+    member, since it is for `provision`.
+  questions.NAME.titles.NAME: What is shown for the choice NAME.
+  questions.NAME.lab_prompt: The question as `profile new` puts it to an admin.
+  questions.NAME.lab_help: Its explanation there.
+  questions.NAME.offers: What the first login finds is offered as choices. If it finds none, an optional question is not asked.
   questions.NAME.when: The condition under which the question applies.
   questions.NAME.required: The answer cannot be empty.
   questions.NAME.mistakes.NAME: The explanation for a wrong answer that matches the regular expression NAME.
   questions.NAME.personal: It differs for each member, so `profile new` does not ask it.
   answers.NAME: The lab's [answer](#answers) to a question. A member's own answer wins.
-  resources[].directory: The path of a [folder to make](profiles.md#resources). Give exactly one of this and the next three.
+  resources[].directory: The path of a [folder to make](profiles.md#resources). Give exactly one of this and the next five.
   resources[].file: The path of a file that labstrap writes whole.
   resources[].link: The path of a symbolic link to make.
   resources[].block: The path of a file to which labstrap adds marked lines.
+  resources[].line: The path of a file in which labstrap sets one line.
+  resources[].run: A [command](profiles.md#commands) to run while its proof, `creates` or `check`, fails.
+  resources[].match: A regular expression that finds the line to replace. If several match, the last one counts.
+  resources[].creates: A path that exists once the command has done its work.
+  resources[].check: A command that succeeds once the work is done. It is run at each check, so it must change nothing.
+  resources[].in: The folder in which the commands run. By default the home.
+  resources[].undo: A command that takes the work back, for `undo` and `remove`.
+  resources[].in_job: Run the command in a job, not on the login host.
   resources[].id: Its name in reports and in `skip`. By default `KIND:PATH`.
   resources[].place: Whether it is on the member's laptop or on the host.
   resources[].reason: What it is for, shown in the preview.
   resources[].when: The condition under which it is wanted.
   resources[].mode: The permissions of a folder or file, such as `2770`.
   resources[].group: The Unix group of a folder or file.
-  resources[].content: The text of a file or block.
+  resources[].content: The text of a file, block or line.
   resources[].to: What a link points to.
-  resources[].at: Where a new block goes in its file.
+  resources[].at: Where a new block or line goes in its file.
   resources[].comment: The comment sign of a block's file, for the marker lines.
   resources[].template: "`no` leaves `{{ ... }}` as it is written."

@@ -106,7 +106,9 @@ def answers(meanings: Meanings) -> Iterator[str]:
 
 def keys(section: type[Section], meanings: Meanings, prefix: str = "") -> Iterator[Row]:
     for field in msgspec.structs.fields(section):
-        name, kind = prefix + field.name, field.type
+        name, kind = prefix + field.encode_name, field.type
+        if type(None) in typing.get_args(kind):
+            kind = typing.get_args(kind)[0]
         while typing.get_origin(kind) in (dict, list):
             name, kind = name + (".NAME" if typing.get_origin(kind) is dict else "[]"), typing.get_args(kind)[-1]
         if not (isinstance(kind, type) and issubclass(kind, Section)):

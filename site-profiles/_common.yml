@@ -35,6 +35,50 @@ git_hosts:
       - SHA256:HbW3g8zUjNSksFbqTiUWPWg2Bq1x8xdGUrliXFzSnUw
       - SHA256:ROQFvPThGrW4RuWLoL9tq9I9zJ42fK4XywyRtbOz/EQ
 
+schedulers:
+  # The names of resources differ from site to site, so a lab may have to give its own header and shell.
+  sge:
+    title: Grid Engine
+    detect: command -v qsub && qconf -sql
+    directive: "#$"
+    header:
+      - -S /bin/bash
+      - -cwd
+      - -j y
+      # A signal before the kill, so that a job's results are kept.
+      - -notify
+      # Otherwise a job that fits no queue waits for ever.
+      - -w e
+      - -N {{ job }}
+      - -o {{ output }}
+      - -l h_rt={{ time }}
+      - -l mem_free={{ megabytes_per_cpu }}M
+      - -pe smp {{ several_cpus }}
+      - -l gpu={{ gpus }}
+      - -q {{ queue }}
+      - -P {{ charged_to }}
+      - -t {{ array }}
+      - -tc {{ at_once }}
+      - -m ea -M {{ mail_to }}
+    submit: qsub -terse
+    id: '^(\d+)(?:\.\S+)?$'
+    list: qstat -g d -u "$(id -un)"
+    row: '^ *(?P<id>\d+) +\S+ +(?P<name>\S+) +\S+ +(?P<state>\w+) +\S+ +\S+ +(?:\S+@(?P<node>\S*) +)?\d+ *(?P<task>\d*) *$'
+    running: '[dhR]*[rtsST]+'
+    stuck: E.*
+    cancel: qdel {{ id }}
+    cancel_task: qdel {{ id }} -t {{ task }}
+    task_variable: SGE_TASK_ID
+    shell:
+      - qrsh -now no -pty {{ tty }}
+      - -N {{ job }}
+      - -l h_rt={{ time }}
+      - -l mem_free={{ megabytes_per_cpu }}M
+      - -pe smp {{ several_cpus }}
+      - -l gpu={{ gpus }}
+      - -q {{ queue }}
+      - -P {{ charged_to }}
+    dropped: [-o, -e, -j, -wd, -cwd]
 machine:
   apt: [python3, python3-venv, git, curl, ca-certificates, bzip2, rsync, acl, lmod]
   # Lmod comes from EPEL.
@@ -42,12 +86,15 @@ machine:
 
 questions:
   host:
-    prompt: Host name
-    help: The machine that you log in to, or 'local' for this one.
+    prompt: The address of the machine to log in to
+    help: It looks like login.example.org. If you were given a whole `ssh` command, paste that. 'local' means this machine.
+    lab_prompt: The address of the machine that members log in to
+    lab_help: Such as login.example.org, with :PORT after it unless that is 22.
     type: host
     required: true
   user:
     prompt: Your user name there
+    help: The name that you log in with, which is often not your e-mail address.
     personal: true
     type: user
     required: true
@@ -59,16 +106,16 @@ questions:
     asked: review
     when: host!=local
   jump:
-    prompt: Jump host
+    prompt: Gateway (jump host)
     personal: true
-    help: "[user@]host[:port] of a machine to go through, or 'none'."
+    help: "A gateway that you must go through to reach the host, as [user@]host[:port]. Or say 'none'."
     type: jump
     asked: review
     when: host!=local
   key:
     prompt: Private ssh key
     personal: true
-    help: An existing key is reused. A path with no key gets a new ed25519 one.
+    help: An existing key is reused. A path with no key gets a new ed25519 one. With 'none', logins are by password.
     type: laptop_path
     asked: review
     when: host!=local
@@ -107,28 +154,45 @@ questions:
     when: done
   scheduler:
     prompt: Job scheduler
+    help: The program that shares out a cluster's machines. labstrap finds it at the first login.
     choices: [slurm, lsf, none]
     default: none
     asked: review
   account:
-    prompt: Account that jobs are charged to
+    prompt: Which account should pay for your jobs?
+    lab_prompt: The account that members' jobs are charged to
     type: name
     asked: review
+    offers: accounts
     when: scheduler
+  gpu_account:
+    prompt: Another account for GPU jobs
+    help: Leave it empty if they are charged to the same one.
+    type: name
+    asked: review
+    offers: accounts
+    when: scheduler!=none|runai|launcher
   lab:
     prompt: Your lab's short name
     type: name
     asked: review
   homes:
-    prompt: Shared folder that holds the members' folders
-    help: Yours is made inside it, under your user name. Leave it empty if the lab has none.
+    prompt: Where should your work be kept?
+    help: >-
+      A shared folder has more room than your home, and you get a folder of your own in it.
+      Leave it empty to stay in your home.
+    lab_prompt: Shared folder that holds the members' folders
+    lab_help: Each member gets a folder in it, under their user name. Leave it empty if the lab has none.
     type: remote_path
     asked: without_lab
+    offers: shares
   group:
     prompt: The lab's Unix group
     help: Your folder gets this group. Leave it empty to keep your own.
+    lab_help: Each member's folder gets this group. Leave it empty for their own.
     type: group
-    asked: without_lab
+    asked: lab
+    offers: groups
     when: homes
   home_mode:
     prompt: Mode of your folder
@@ -144,9 +208,15 @@ questions:
     asked: review
     when: homes
   python:
-    prompt: Python environment
-    help: venv installs packages as pip does, and conda installs conda packages. If unsure, choose venv.
+    prompt: What will you work with?
+    help: If unsure, take the first. You can add packages later.
+    lab_prompt: What do members work with?
+    lab_help: Each gets an environment of this kind.
     choices: [venv, conda, none]
+    titles:
+      venv: Python, with packages from pip
+      conda: Python, with packages from conda
+      none: Something else, so no Python is set up
     default: venv
     asked: without_lab
   python_version:
@@ -160,12 +230,12 @@ questions:
     type: name
     default: work
     asked: review
-    when: python
   packages:
     prompt: Python packages
     help: Separated by commas, such as numpy, torch>=2. Leave it empty for none.
+    lab_prompt: Python packages that every member gets
     type: packages
-    asked: without_lab
+    asked: lab
     when: python
   env_file:
     prompt: The file that lists the project's packages
@@ -209,7 +279,7 @@ questions:
     help: Such as cuda/12.2. Leave it empty for none.
     type: modules
     asked: review
-    when: python
+    offers: modules
   envs:
     prompt: Folder for environments
     help: Leave it empty for your folder on the share, or else your home.
@@ -242,23 +312,33 @@ questions:
   gpu_type:
     prompt: GPU model for jobs
     type: name
+    offers: gpu_models
     asked: review
     when: scheduler
   partition:
-    prompt: Partition for CPU jobs
-    type: name
+    prompt: Partition (queue) for jobs with no GPU
+    type: partitions
+    offers: partitions
     asked: review
     when: scheduler
   gpu_partition:
-    prompt: Partition for GPU jobs
-    type: name
+    prompt: Partition (queue) for GPU jobs
+    type: partitions
+    offers: gpu_partitions
     asked: review
     when: scheduler
   repo:
     prompt: Git repository to clone
     help: Its https or ssh address. Leave it empty for none.
+    lab_prompt: Git repository that every member gets a clone of
     type: repository
-    asked: without_lab
+    asked: lab
+  repo_folder:
+    prompt: Folder to clone it into
+    help: Leave it empty for one with the repository's name, in your own folder.
+    type: remote_path
+    asked: review
+    when: repo
   forward_agent:
     prompt: Let the host use your ssh agent while it clones a private repository
     help: Leave it empty to be asked when that is needed. With 'no', the host gets a key of its own.
@@ -275,11 +355,13 @@ questions:
   git_name:
     prompt: Your name, for git commits
     personal: true
+    asked: review
     when: repo
   git_email:
     prompt: Your e-mail address, for git commits
     personal: true
     type: email
+    asked: review
     when: repo
   email:
     prompt: Your e-mail address, for news of your jobs
@@ -287,12 +369,14 @@ questions:
     help: Leave it empty for no mail.
     type: email
     default: "{{ git_email }}"
-    when: scheduler and git_email=
+    asked: review
+    when: scheduler
   vscode:
     prompt: Set up VS Code for Remote-SSH?
     personal: true
     type: yes_no
     default: "yes"
+    asked: review
     when: host!=local
   windows_key:
     prompt: Copy your private key and cluster login to Windows, for VS Code there?

@@ -214,8 +214,10 @@ machine:
 
 questions:
   cluster:
-    prompt: Which cluster?
-    help: Run the setup again for each other one. tamIA, Killarney and Vulcan are for AI projects only.
+    prompt: Which cluster do you want to use?
+    help: Ask your supervisor if unsure. tamIA, Killarney and Vulcan are for AI projects only.
+    lab_prompt: Which cluster do members use?
+    lab_help: To let each member choose, delete this answer from the file afterwards.
     choices: [fir, nibi, rorqual, narval, trillium, tamia, killarney, vulcan]
     required: true
     mistakes:
@@ -248,14 +250,12 @@ questions:
   # Project space is for data that seldom changes.
   caches:
     default: []
-  python:
-    asked: review
   python_version:
     default: "3.12"
     required: true
   modules:
     help: Such as scipy-stack, cuda. Leave it empty for none.
-    asked: without_lab
+    asked: lab
   private_python:
     default: "no"
   wheelhouse_only:

@@ -104,8 +104,11 @@ questions:
   repo:
     asked: review
   workspaces:
-    prompt: Your workspaces
-    help: Separated by commas, as `workspace -l` lists them. Leave it empty for independent study.
+    prompt: Which course or project is this for?
+    help: Each has a workspace, as `workspace -l` lists them. Leave it empty for independent study.
+    lab_prompt: The course's workspaces
+    lab_help: Separated by commas, as `workspace -l` lists them.
+    offers: workspaces
     type: names
     asked: without_lab
   course:
@@ -138,15 +141,17 @@ questions:
     required: true
     asked: review
   gpus:
-    prompt: GPUs of your pod
-    help: GPU time spends the workspace's budget, so begin with 0.
+    prompt: How many GPUs do you need for everyday work?
+    help: GPU time spends your course's budget, so begin with 0. A single job can still ask for one.
+    lab_prompt: GPUs of each member's pod
+    lab_help: GPU time spends the workspace's budget.
     type: number
     default: 0
     required: true
     asked: without_lab
   gpu_class:
-    prompt: GPU class
-    help: About 6, 12, 24, 48 and 96 GB. A workspace is granted some of them.
+    prompt: How large a GPU?
+    help: They have about 6, 12, 24, 48 and 96 GB of memory. Your instructor knows which ones your course may use.
     choices: [extra-small, small, medium, large, extra-large]
     required: true
     when: gpus!=0

@@ -66,18 +66,18 @@ questions:
       '.*@.*': this is an e-mail address; the user name is the short one, with no @
   jump:
     help: Leave it empty on campus or with the VPN. Computer science has jumphost.inf.ethz.ch.
-    asked: without_lab
   second_factor:
     default: "no"
   scheduler:
     default: slurm
   account:
-    prompt: Share that jobs are charged to
+    prompt: Which group's share should pay for your jobs?
+    lab_prompt: The share that members' jobs are charged to
     help: Such as es_group. Leave it empty to have it looked up.
   gpu_type:
     help: A short name, such as rtx_4090 or a100_80gb. Leave it empty for any.
   homes:
-    help: Such as /cluster/project/GROUP. Yours is made inside it. Leave it empty if the lab has none.
+    lab_help: Such as /cluster/project/GROUP. Each member gets a folder in it. Leave it empty if the lab has none.
   home_mode:
     default: "0750"
   caches:

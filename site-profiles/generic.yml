@@ -1,6 +1,6 @@
 format: 1
 name: generic
-title: Any ssh host
+title: Another cluster or server
 description: A Linux machine that you can log in to. Everything about it is asked or discovered.
 help:
   admin: the host's admin

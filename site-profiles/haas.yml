@@ -19,6 +19,7 @@ storage:
 questions:
   host:
     help: Your lab's reserved node, such as iccluster042.iccluster.epfl.ch, or RCP's jumphost.rcp.epfl.ch.
+    lab_help: The lab's reserved node, such as iccluster042.iccluster.epfl.ch, or RCP's jumphost.rcp.epfl.ch.
     mistakes:
       '\d{1,3}|iccluster\d+': write the whole name, such as iccluster042.iccluster.epfl.ch
   user:
@@ -29,11 +30,9 @@ questions:
   second_factor:
     default: "no"
   homes:
-    help: >-
-      Ask a colleague: it looks like /mnt/LAB/scratch/homes on RCP.
-      Yours is made inside it. Leave it empty if the lab has none.
+    lab_help: On RCP it looks like /mnt/LAB/scratch/homes. Leave it empty if the lab has none.
   group:
-    help: Such as NLP-unit; groups.epfl.ch lists yours. Leave it empty to keep your own.
+    lab_help: Such as NLP-unit; groups.epfl.ch lists them. Leave it empty for each member's own.
 
 guidance:
   - title: Getting an iccluster node

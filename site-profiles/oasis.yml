@@ -29,19 +29,20 @@ machine:
 
 questions:
   host:
-    help: It is not published; the portal or your coordinator has it.
-  port:
-    asked: without_lab
+    help: The portal shows it, and your coordinator has it too. If there is a port, add it as in HOST:2222.
   scheduler:
     default: slurm
   account:
     help: Leave it empty for your default account in the portal.
-    asked: without_lab
+    asked: lab
   homes:
     asked: review
   group:
-    prompt: Your group's name
-    help: As in /pfss/scratch02/GROUP. Leave it empty if you have no group space.
+    prompt: Which of these is your research group?
+    help: Its shared programs are then found in /pfss/scratch02/GROUP. Leave it empty if it has no space there.
+    lab_prompt: The group's name
+    lab_help: As in /pfss/scratch02/GROUP. Leave it empty if it has no space there.
+    asked: without_lab
     when: ""
   caches:
     default: []

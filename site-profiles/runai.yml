@@ -46,16 +46,26 @@ clusters:
 questions:
   cluster:
     prompt: Which Run:AI cluster?
-    help: Choose rcp at EPFL, unless your lab still uses the older IC cluster (ic). Elsewhere, choose other and give the cluster's kubeconfig file.
+    help: If unsure, take the first.
     choices: [rcp, ic, other]
+    titles:
+      rcp: RCP, which most EPFL labs use
+      ic: EPFL's older IC cluster
+      other: One outside EPFL
     default: rcp
     asked: without_lab
   host:
-    help: The login host that mounts the lab's share, where your ids are looked up and your folder is made.
-    asked: without_lab
+    help: A machine of the cluster that you can reach with ssh, and that has your lab's shared storage. Ask your lab.
+    lab_help: One that mounts the lab's share. Members' ids are looked up there, and their folders are made there.
+    asked: lab
   lab:
-    help: It is the first part of your Run:AI project's name, LAB-USER.
+    help: Your Run:AI project is called LAB-USER, and this is its first part.
+    lab_prompt: The lab's name in Run:AI
+    lab_help: Members' projects are called LAB-USER.
     asked: without_lab
+    offers: labs
+  homes:
+    help: Jobs can only see your lab's shared storage, so take a folder there. You get one of your own in it.
   scheduler:
     choices: [runai]
     default: runai
@@ -71,9 +81,10 @@ questions:
     when: scheduler!=runai
   group:
     help: The group that the lab's share belongs to; pods run with its gid. Leave it empty for your own.
+    lab_help: The group that the lab's share belongs to; pods run with its gid.
   kubeconfig:
-    prompt: The cluster's kubeconfig
-    help: A file, or an https address.
+    prompt: The file that describes the cluster (its kubeconfig)
+    help: Your lab or the cluster's web page has it. Give its path on this laptop, or its https address.
     type: source
     required: true
     asked: review
@@ -157,8 +168,10 @@ questions:
     type: names
     asked: review
   image:
-    prompt: The lab's shared image
-    help: If your lab has one, you need no Docker. Leave it empty to build your own.
+    prompt: Your lab's container image, if it has one
+    help: Jobs run inside an image, named like HOST/PROJECT/NAME:TAG. If you were not given one, press Enter.
+    lab_prompt: The lab's shared image
+    lab_help: With one, members need no Docker. Leave it empty for each to build their own.
     type: image
     asked: without_lab
   registry:

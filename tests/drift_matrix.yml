@@ -50,6 +50,25 @@
   group: ok
   type: waiting
   target: drift
+- kind: line
+  at: [own laptop laptop-line, own remote remote-line]
+  proof: grep -qx 'colour = blue' "$P"
+  removed: [drift, {is: drift, by: ': >"$P"'}]
+  edited: [ok, {is: drift, by: sed -i s/blue/red/ "$P"}, {is: drift, by: echo 'colour=red' >>"$P"}]
+  mode: ok
+  owner: ok
+  group: ok
+  type: waiting
+  target: drift
+- kind: run
+  at: [own laptop laptop-run, own remote remote-run]
+  proof: grep -qx made "$P"
+  removed: drift
+  edited: [ok, {is: drift, by: echo mine >"$P"}]
+  mode: ok
+  owner: ok
+  group: ok
+  else: The profile's own proof judges all else, and its own command would have to mend it.
 
 # ---- The way in
 - kind: ssh_key
@@ -515,6 +534,7 @@
 
 # ---- Kinds that only report, or need a machine of their own
 - {kind: activation, watches: test_a_start_up_file_that_hides_the_module_is_caught_by_the_proof}
+- {kind: certificate, watches: test_a_certificate_is_renewed_by_a_login_and_never_by_a_check}
 - {kind: disk_room, watches: test_warnings_about_the_machine}
 - {kind: engine, watches: test_a_stopped_daemon_and_a_harbor_project_that_is_missing_or_private_are_waiting}
 - {kind: gpu_driver, watches: test_warnings_about_the_machine}
@@ -525,6 +545,7 @@
 - {kind: imports, watches: test_a_package_that_does_not_import_is_not_ready}
 - {kind: kube_access, watches: test_rights_and_the_volume_are_asked_of_the_api}
 - {kind: kube_volume, watches: test_rights_and_the_volume_are_asked_of_the_api}
+- {kind: login_commands, watches: test_an_ssh_option_that_runs_a_command_waits_for_confirmation}
 - {kind: nfs_homes, watches: test_selinux_and_homes_on_nfs}
 - {kind: notice, watches: test_a_start_up_file_that_prints_breaks_nothing_and_is_pointed_out}
 - {kind: pod_home, watches: test_no_python_runs_on_the_login_node_and_no_check_starts_a_pod}

@@ -18,7 +18,11 @@ _RESOURCES = """
   - {{id: {0}-directory, place: {0}, directory: ~/runs, mode: "750", group: {1}}}
   - {{id: {0}-file, place: {0}, file: ~/paths.env, content: "A=1\\n", mode: "640", group: {1}}}
   - {{id: {0}-link, place: {0}, link: ~/data, to: /usr}}
-  - {{id: {0}-block, place: {0}, block: ~/.inputrc, content: set bell-style none}}"""
+  - {{id: {0}-block, place: {0}, block: ~/.inputrc, content: set bell-style none}}
+  - {{id: {0}-line, place: {0}, line: ~/.toolrc, match: '^colour *=', content: colour = blue}}"""
+# Last, since all that follows a command waits for it.
+_COMMAND = """
+  - {{id: {0}-run, place: {0}, run: echo made >made, creates: ~/made, check: grep -qx made made}}"""
 SETTINGS = ".config/Code/User/settings.json"
 
 pytestmark = pytest.mark.matrix
@@ -39,6 +43,7 @@ def test_the_matrix_has_every_kind_in_every_way():
 
 def test_a_labs_own_resources(laptop, member):
     resources = _RESOURCES.format("laptop", "adm") + _RESOURCES.format("remote", "lab")
+    resources += _COMMAND.format("laptop") + _COMMAND.format("remote")
     laptop.profile(f"name: lab\nextends: haas\nresources:{resources}")
     laptop.setup(member, "lab.yml")
     Scene("own", laptop, member.host, member.name).play(5)

@@ -35,12 +35,12 @@ def command(
     """
     with contextlib.nullcontext() if only == "laptop" else head_start(names):
         from bootstrap.dialogue import Dialogue
-        from bootstrap.engine import check
+        from bootstrap.engine import check, further_hosts
         from bootstrap.fleet.machines import hosts_of
         from bootstrap.results import exit_code
         from bootstrap.state import store
 
-        names = tuple(dict.fromkeys(names or store.names()))
+        names = tuple(further_hosts.with_theirs(names) if names else store.names())
         if not names:
             raise Refusal("there is no setup to check", next_step="Make one with: labstrap setup")
         if deep:

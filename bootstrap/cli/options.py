@@ -42,7 +42,13 @@ output_format = click.option(
     "--format", "output_format", type=click.Choice(["text", "json"]), default="text", help="Default: text."
 )
 answers_file = click.option("--answers", "answers_file", metavar="FILE", help="Answers as flat YAML or JSON.")
-settings = click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="Give an answer.")
+settings = click.option(
+    "--set",
+    "settings",
+    metavar="KEY=VALUE",
+    multiple=True,
+    help="Give an answer. KEY+=VALUE adds to a list, and KEY-=VALUE takes from it.",
+)
 unset = click.option("--unset", metavar="KEY", multiple=True, help="Forget a saved answer.")
 setup_name = click.argument("name", shell_complete=saved_names)
 setup_names = click.argument("names", metavar="[NAME]...", nargs=-1, shell_complete=saved_names)

@@ -1,173 +1,270 @@
-"""Asking what a setup still needs, and letting the person change any answer."""
+"""A newcomer's questions: where and who, then a login, and then only a choice among what that has found."""
 
-import os
+import re
 
 from msgspec import structs
 
-from bootstrap.cli import prompts
+from bootstrap import locations
+from bootstrap.cli import answering, prompts
 from bootstrap.cli.options import show
+from bootstrap.discover import laptop_answers
+from bootstrap.discover.survey import Survey
+from bootstrap.engine import first_login, lookups
 from bootstrap.engine.drafts import Draft
+from bootstrap.engine.session import Session
+from bootstrap.engine.sync import projects
 from bootstrap.errors import Refusal
+from bootstrap.formats import templates
 from bootstrap.formats.diffs import printable
-from bootstrap.profiles import loading, sources, values
+from bootstrap.profiles import loading, values
 from bootstrap.profiles.answers import Answers, Layer
-from bootstrap.profiles.question import Answer, Question
 from bootstrap.profiles.schema import Pinned
-from bootstrap.reports.style import paint
-from bootstrap.state import store
+from bootstrap.reports.style import counted, first_few, paint, wrapped
+from bootstrap.state import laptops, store
+from bootstrap.transport.host import HostLost
+from bootstrap.transport.user_config import UserConfig
 
-_PROFILE, _DONE, _MORE = "/profile", "/done", "/more"
-_SOURCES = {"lab": "from your lab", "discovered": "found here", "default": "", "you": ""}
-
-
-def choose_target() -> str:
-    titles = {name: f"Resume or repair my setup '{name}'" for name in store.names()}
-    titles[_PROFILE] = "My lab gave me a profile (a file or an https address)"
-    titles |= {name: title for name, title in _sites().items() if name not in titles}
-    target = prompts.select("Where do you want to work?", titles)
-    if target != _PROFILE:
-        return target
-    return _as_location(prompts.text("The profile's path or address", "", _problem_with_profile))
+_LOGIN = ("host", "user", "port", "jump", "key", "second_factor", "host_key", "persist")
+# Beyond these, only what a profile insists on is asked. The rest can be changed at the preview.
+_MOST, _MOST_WITH_LAB = 6, 2
+_PROJECT = "/project"
 
 
-def choose_site() -> str:
-    return prompts.select("Where does the lab work?", _sites())
+class Questionnaire:
+    def __init__(self) -> None:
+        # The folder of a project to send once the setup is done.
+        self.project = ""
+        self._asked: list[str] = []
+        self._early: Layer = {}
+        self._survey = Survey()
+        self._has_begun = self._has_shown_steps = False
 
+    def choose_cluster(self, pinned: Pinned, given: Layer, is_new_member: bool) -> str:
+        if is_new_member:
+            self._begin(pinned, given)
+        answers = Answers(pinned, {}, given)
+        question = answers.questions["cluster"]
+        self._asked.append("cluster")
+        show([""], err=True)
+        titles = {name: question.titles.get(name, name) for name in question.choices}
+        return prompts.select(question.prompt, titles, answers.text("cluster"), question.help)
 
-def ask_lab_name() -> str:
-    problem = "use up to 32 lower-case letters, digits, - and _"
-    help = "It names each member's setup and ssh alias."
-    return prompts.text("The lab's short name", "", lambda typed: "" if values.NAME.fullmatch(typed) else problem, help)
+    def ask_required(self, draft: Draft) -> None:
+        while missing := draft.answers().missing():
+            self._ask(draft, missing[0])
 
+    def before_login(self, draft: Draft, is_named: bool) -> None:
+        self._begin(draft.pinned, draft.given)
+        draft.given |= self._early
+        while key := next((key for key in self._due(draft) if key in _LOGIN), ""):
+            self._ask(draft, key)
+        if not is_named and draft.pinned.source == loading.DEFAULT_SITE:
+            self._ask_name(draft)
+        draft.found |= laptop_answers.habits(draft.answers())
 
-def ask_for_lab(site: Pinned, given: Layer) -> Layer:
-    """The answers that are the same for every member."""
-    show(["", "Leave empty what differs from member to member."], err=True)
-    draft, asked = Draft("lab", site, None, given), set(given)
-    while due := [
-        key
-        for key, question in Answers(site, {}, draft.given).applicable().items()
-        if key not in asked and not question.personal and (question.asked != "review" or key in site.profile.lookups)
-    ]:
-        asked.add(due[0])
-        _ask_one(draft, due[0], may_be_empty=True)
-    return {key: value for key, value in draft.given.items() if value}
+    def after_login(self, draft: Draft, session: Session) -> None:
+        has_steps_ahead = session.answers.profile.steps and not self._has_shown_steps
+        if session.lacks_login() and not has_steps_ahead:
+            self._log_in(draft, session)
+        try:
+            candidates = self._look_around(draft, session)
+        except HostLost as error:
+            session.lose_host(error)
+            candidates = {}
+        session.dialogue.rest()
+        is_settled = self._takes_other_laptops_answers(draft, session)
+        for key, choices in candidates.items():
+            self._choose_among(draft, key, choices, may_ask=not is_settled)
+        while key := next((key for key in self._due(draft) if self._is_worth_asking(draft, key, is_settled)), ""):
+            self._ask_work(draft, session) if key == "python" else self._ask(draft, key)
+        if "python" not in self._asked and self._has_room(draft):
+            self._ask_work(draft, session, only_project=True)
+        self._hand_over(draft, session)
 
+    def revise(self, draft: Draft, session: Session) -> None:
+        """At the preview. A login that has worked, or that a saved setup rests on, stays as it is."""
+        self._take_back(draft, session)
+        if session.host and not self._survey.found:
+            self._survey = lookups.surveyed(session, session.host, everything=True)
+            session.dialogue.rest()
+        is_proved = session.host or draft.saved
+        answering.review(draft, self._survey, ["cluster", *(("host", "user", "port", "jump") if is_proved else ())])
+        self._hand_over(draft, session)
 
-def _sites() -> dict[str, str]:
-    profiles = (loading.load(name).profile for name in sources.site_names())
-    return {site.name: site.title for site in sorted(profiles, key=lambda site: not site.sources) if not site.notice}
-
-
-def choose_cluster(answers: Answers) -> str:
-    question = answers.questions["cluster"]
-    titles = {name: name for name in question.choices}
-    return prompts.select(question.prompt, titles, answers.text("cluster"), question.help)
-
-
-def ask(draft: Draft, everything: bool) -> None:
-    """With `everything`, the optional questions and the review too; else only what is required."""
-    asked = {"cluster"}
-    if everything:
-        profile = draft.pinned.profile
-        lab = f" as '{profile.name}'" if draft.pinned.has_lab else ""
-        heading = paint(f"Setting up {profile.title}{lab}", "bold")
-        show(["", heading, "Nothing is changed until you confirm a preview."], err=True)
-    while True:
-        while key := _next_question(draft.answers(), asked, everything):
-            asked.add(key)
-            _ask_one(draft, key)
-        key = _review(draft, asked) if everything else _DONE
-        if key == _DONE:
+    def _begin(self, pinned: Pinned, given: Layer) -> None:
+        """Where an account must be applied for, the first question is whether there is one."""
+        if self._has_begun:
             return
-        asked.add(key)
-        _ask_one(draft, key)
+        self._has_begun, profile, answers = True, pinned.profile, Answers(pinned, {}, given)
+        title = profile.name if pinned.has_lab else profile.title if profile.sources else "a new host"
+        show(["", paint(f"Setting up {title}", "bold"), "Nothing is changed until you confirm a preview."], err=True)
+        steps = [each for each in profile.steps.values() if each.proof == "login" and answers.holds(each.when)]
+        self._has_shown_steps = not steps
+        if not steps or answers.text("user") or answers.is_local:
+            return
+        self._has_shown_steps, words = True, answers.as_texts() | {"cluster": answers.text("cluster") or "your cluster"}
+        texts = (templates.render(f"- {each.title}. {each.how} {each.delay}".strip(), words) for each in steps)
+        show(["", "Before you can log in, these are yours to do:", *wrapped("\n".join(texts), 2)], err=True)
+        usual, draft = answers.questions["user"], Draft(profile.name, pinned, None, dict(given))
+        prompt = f"Do you have an account yet? If so, type {usual.prompt[:1].lower()}{usual.prompt[1:]}"
+        question = structs.replace(
+            usual, prompt=prompt, help=f"{usual.help} If not, press Enter.".strip(), required=False
+        )
+        answering.ask(draft, "user", self._survey, question)
+        if not (user := draft.answers().text("user")):
+            refusal = Refusal("there is no account to set up yet", next_step="Do the steps above, then run this again.")
+            refusal.exit_code = 4
+            raise refusal
+        self._early, self._asked = {"user": user}, [*self._asked, "user"]
 
+    def _ask(self, draft: Draft, key: str) -> None:
+        self._asked.append(key)
+        answering.ask(draft, key, self._survey)
 
-def _next_question(answers: Answers, asked: set[str], everything: bool) -> str:
-    for key, question in answers.applicable().items():
-        is_due = question.asked == "always" or (question.asked == "without_lab" and not answers.pinned.has_lab)
-        is_open = key not in asked and answers.sources[key] == "default"
-        if key in answers.missing() or (everything and is_due and is_open):
-            return key
-    return ""
+    def _due(self, draft: Draft) -> list[str]:
+        answers = draft.answers()
+        whens = ("always",) if draft.pinned.has_lab else ("always", "without_lab")
+        return [
+            key
+            for key, question in answers.applicable().items()
+            if key in answers.missing()
+            or (question.asked in whens and key not in (*self._asked, "cluster") and answers.sources[key] == "default")
+        ]
 
+    def _is_worth_asking(self, draft: Draft, key: str, is_settled: bool) -> bool:
+        answers = draft.answers()
+        question, defaults = (
+            answers.questions[key],
+            " ".join(str(answers.questions[k].default) for k in answers.missing()),
+        )
+        if key in answers.missing() or question.asked == "always" or key in templates.keys_used(defaults):
+            return True
+        is_knowable = not question.offers or self._survey.found.get(question.offers)
+        return bool(is_knowable and self._has_room(draft) and not is_settled)
 
-def _ask_one(draft: Draft, key: str, may_be_empty: bool = False) -> None:
-    question, current = draft.answers().questions[key], draft.answers().text(key)
-    question = structs.replace(question, required=False) if may_be_empty else question
-    prompt = printable(question.prompt or key)
-    show([""], err=True)
-    if question.type == "yes_no":
-        typed = "yes" if prompts.confirm(prompt, current == "yes", question.help) else "no"
-    elif question.choices:
-        allowed = [choice for choice in question.choices if not _forbidden(draft, key, choice)] or question.choices
-        typed = prompts.select(prompt, {choice: choice for choice in allowed}, current, question.help)
-    else:
-        typed = prompts.text(prompt, current, lambda typed: _problem(draft, key, question, typed), question.help)
-    draft.given.pop(key, None)
-    answer = values.normalise(question, typed, os.getcwd())
-    # An accepted default is not saved, so that a later change by the lab or the site reaches this member.
-    if (answer if isinstance(answer, str) else ", ".join(answer)) != draft.answers().text(key):
-        draft.given[key] = answer
+    def _has_room(self, draft: Draft) -> bool:
+        return len(self._asked) + len(draft.answers().missing()) < (_MOST_WITH_LAB if draft.pinned.has_lab else _MOST)
 
+    def _ask_name(self, draft: Draft) -> None:
+        taken = {*store.names(), *UserConfig(locations.home(), draft.name).aliases()}
 
-def _problem(draft: Draft, key: str, question: Question, typed: str) -> str:
-    try:
-        answer = values.normalise(question, typed, os.getcwd())
-    except ValueError as error:
-        return printable(str(error))
-    return "this one is needed" if question.required and not answer else _forbidden(draft, key, answer)
+        def problem(typed: str) -> str:
+            if not values.NAME.fullmatch(typed):
+                return "use up to 32 lower-case letters, digits, - and _"
+            return "you have a setup or an ssh Host of that name already" if typed in taken else ""
 
+        labels = draft.answers().text("host").lower().split(".")
+        telling = (each for each in labels if not re.fullmatch(r"(login|ssh|submit|head|master)?[-\d]*", each))
+        usual = next((each for each in (*telling, "cluster", "server") if not problem(each)), "")
+        self._asked.append("name")
+        show([""], err=True)
+        draft.rename(
+            prompts.text("What do you want to call it", usual, problem, "You will log in with `ssh` and this name.")
+        )
 
-def _forbidden(draft: Draft, key: str, answer: Answer) -> str:
-    before = Answers(draft.pinned, {}, draft.given).forbidden()
-    after = Answers(draft.pinned, {}, draft.given | {key: answer}).forbidden()
-    return next((rule for rule in after if rule not in before), "")
+    def _log_in(self, draft: Draft, session: Session) -> None:
+        while session.lacks_login() and first_login.can_come_first(session):
+            first_login.log_in(session, leave_no_trace=False)
+            session.dialogue.rest()
+            if session.host or session.access.needs_key:
+                return
+            finding = session.login_finding
+            advice = wrapped(session.answers.profile.help.network, 2) if finding.status == "unknown" else []
+            show(["", paint(f"The login did not work: {finding.detail}.", "yellow"), *advice], err=True)
+            ways = {"again": "Try again", "host": "Correct the host's name or port", "user": "Correct my user name"}
+            ways |= {"jump": "Go through a gateway (jump host)", "on": "Go on, and log in after the preview"}
+            if (way := prompts.select("What now? Ctrl-C stops.", ways)) == "on":
+                return
+            if way != "again":
+                answering.ask(draft, way, self._survey)
+                self._hand_over(draft, session, is_complete=False)
 
+    def _look_around(self, draft: Draft, session: Session) -> dict[str, list[str]]:
+        """Returns the choices for each answer that has several."""
+        session.observe(list)
+        if not session.host:
+            return {}
+        self._take_back(draft, session)
+        survey = self._survey = lookups.surveyed(session, session.host, everything=True)
+        if lookups.may_have_scheduler(session):
+            draft.found |= survey.certain()
+        candidates, answers = lookups.candidates(session, session.host), draft.answers()
+        for key, question in answers.applicable().items():
+            is_open = key not in answers.profile.lookups and not answers.text(key)
+            if question.offers == "accounts" and is_open and survey.found["accounts"][1:]:
+                candidates[key] = survey.found["accounts"]
+        parts = [] if survey.scheduler == "none" else [f"the scheduler {survey.scheduler}"]
+        parts += [f"GPUs ({first_few(models, 4)})"] if (models := survey.found["gpu_models"]) else []
+        parts += [counted(len(modules), "module")] if (modules := survey.found["modules"]) else []
+        session.dialogue.rest()
+        show(wrapped(f"Logged in.{' The host has ' + ', '.join(parts) + '.' if parts else ''}", 0), err=True)
+        return candidates
 
-def _review(draft: Draft, asked: set[str]) -> str:
-    answers = draft.answers()
-    # The setup is named after its cluster, so that is settled already.
-    keys = [key for key in answers.applicable() if key != "cluster"]
-    main = [key for key in keys if key in asked or key == "key" or answers.sources[key] != "default"]
-    show([""], err=True)
-    titles = {_DONE: "All correct: show me the preview", **_titles(answers, main), _MORE: "Other settings ..."}
-    key = prompts.select("Review. Choose an answer to change it:", titles)
-    if key != _MORE:
-        return key
-    others = [key for key in keys if key not in main]
-    key = prompts.select("Other settings:", {_MORE: "Back", **_titles(answers, others)})
-    return _review(draft, asked) if key == _MORE else key
+    def _choose_among(self, draft: Draft, key: str, choices: list[str], may_ask: bool) -> None:
+        answers = draft.answers()
+        if answers.text(key):
+            return
+        draft.found[key] = choices[0]
+        if choices[1:] and may_ask and self._has_room(draft):
+            self._asked.append(key)
+            show([""], err=True)
+            question = answers.questions[key]
+            help = "If unsure, take the first."
+            draft.found[key] = prompts.select(question.prompt, {each: printable(each) for each in choices}, help=help)
+        elif choices[1:]:
+            show([printable(f"Using the {key} {choices[0]}. You can change that at the preview.")], err=True)
 
+    def _takes_other_laptops_answers(self, draft: Draft, session: Session) -> bool:
+        records = (
+            laptops.read(session.setup, session.host).values()
+            if session.host and laptops.are_any(session.setup)
+            else []
+        )
+        answers = draft.answers()
+        for record in records:
+            theirs = laptops.answers_in(record, session.setup)
+            new = {
+                key: value for key, value in theirs.items() if key not in draft.given and value != answers.value(key)
+            }
+            if not new or Answers(draft.pinned, {}, draft.given | new).forbidden():
+                continue
+            shown = answers.changed(new)
+            lines = (f"  {shown.questions[key].prompt.rstrip('?')}: {shown.text(key) or '-'}" for key in new)
+            show(map(printable, ["", f"Your laptop {record.laptop} has set up this account with:", *lines]), err=True)
+            self._asked.append("laptop")
+            if is_taken := prompts.confirm("Use the same answers here?", True):
+                draft.given |= new
+            return is_taken
+        return False
 
-def _titles(answers: Answers, keys: list[str]) -> dict[str, str]:
-    width = max(map(len, keys), default=0)
-    notes = {key: _SOURCES[answers.sources[key]] if key != "key" else _about_key(answers) for key in keys}
-    return {
-        key: printable(f"{key:<{width}}  {answers.text(key) or '-'}" + (f"  ({notes[key]})" if notes[key] else ""))
-        for key in keys
-    }
+    def _ask_work(self, draft: Draft, session: Session, only_project: bool = False) -> None:
+        """Which Python, with the project in the current folder as the first choice."""
+        answers = draft.answers()
+        folder, file = projects.found_here(session) if session.host and answers.text("persist") != "no" else ("", "")
+        if only_project and not (folder and answers.holds("python")):
+            return
+        question = answers.questions["python"]
+        titles = (
+            {_PROJECT: printable(f"This folder's project: send it there, and install its {file}")} if folder else {}
+        )
+        titles |= {"": "Not now"} if only_project else answering.choices(draft, "python", question)
+        self._asked.append("python")
+        show([""], err=True)
+        prompt = "Do you want to work there on the project in this folder?" if only_project else question.prompt
+        help = "" if only_project else question.help
+        if (chosen := prompts.select(prompt, titles, None if folder else answers.text("python"), help)) == _PROJECT:
+            self.project = folder
+        elif chosen:
+            answering.give(draft, "python", chosen)
 
+    def _take_back(self, draft: Draft, session: Session) -> None:
+        """What the session has learnt meanwhile."""
+        inputs, known = session.setup.inputs, draft.discovered()
+        draft.given = dict(inputs.given)
+        draft.found |= {key: value for key, value in inputs.discovered.items() if known.get(key) != value}
 
-def _about_key(answers: Answers) -> str:
-    if answers.text("agent_key"):
-        return "the key in your ssh agent"
-    return "your existing key" if os.path.exists(os.path.expanduser(answers.text("key"))) else "a new key"
-
-
-def _as_location(typed: str) -> str:
-    # A file dragged into a terminal arrives in quotes.
-    location = typed.strip().strip("'\"")
-    return location if sources.is_location(location) else f"./{location}"
-
-
-def _problem_with_profile(typed: str) -> str:
-    location = _as_location(typed)
-    if sources.is_url(location):
-        return ""
-    try:
-        sources.read(os.path.expanduser(location))
-    except Refusal as refusal:
-        return printable(refusal.problems[0])
-    return ""
+    def _hand_over(self, draft: Draft, session: Session, is_complete: bool = True) -> None:
+        if is_complete:
+            draft.answers().require_valid()
+            draft.found = laptop_answers.habits(draft.answers()) | draft.found
+        session.change_inputs(draft.inputs())

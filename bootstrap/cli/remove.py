@@ -4,7 +4,7 @@ import click
 
 from bootstrap.cli import options
 from bootstrap.cli.undo import revert
-from bootstrap.engine import undo
+from bootstrap.engine import further_hosts, undo
 from bootstrap.resources.base import Place
 
 
@@ -19,4 +19,5 @@ def command(name: str, forget: bool, yes: bool, dry_run: bool, only: Place | Non
     if forget and only == "remote":
         raise click.UsageError("--forget contacts no host, so it cannot go with --only remote")
     place = "laptop" if forget else only
-    return revert(name, lambda hosts, lock: undo.remove(hosts, lock, dry_run, forget), yes, place, output_format)
+    names = [*(each.name for each in further_hosts.saved(name)), name]
+    return revert(names, lambda hosts, lock: undo.remove(hosts, lock, dry_run, forget), yes, place, output_format)

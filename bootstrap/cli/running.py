@@ -53,7 +53,7 @@ def run(name: str, words: Sequence[str], settings: dict[str, Any]) -> int:
             _sync(session, lock, source, project, found)
         scheduler = _scheduler(session, project or name, script, settings)[0]
         runs = stack.enter_context(folder.opened(session, scheduler))
-        for note in filter(None, [*notes, *_warnings(work), environment.offline_note(scheduler.context)]):
+        for note in filter(None, [*notes, *_warnings(work, scheduler), environment.offline_note(scheduler.context)]):
             terminal.say(note)
         try:
             job = submitting.submit(runs, work, found.files)
@@ -144,9 +144,11 @@ def _read_script(path: str) -> str:
     return script
 
 
-def _warnings(work: submitting.Work) -> list[str]:
+def _warnings(work: submitting.Work, scheduler: Scheduler) -> list[str]:
+    is_outside = scheduler.wrap() and not submitting.is_wrapped(scheduler, work)
+    outside = ["It starts containers or a job's steps itself, so it runs outside the lab's container."]
     tokens = [name for name in work.variables if re.search(r"(TOKEN|SECRET|PASSWORD|API_KEY)$", name)]
-    return [
+    return (outside if is_outside else []) + [
         f"--env keeps {name} in the job's script and your shell's history. Use `labstrap secret set`."
         for name in tokens
     ]

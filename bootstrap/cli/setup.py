@@ -1,25 +1,36 @@
 """labstrap setup"""
 
+import contextlib
 import shlex
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 import click
 
 from bootstrap import locations
 from bootstrap.cli import options
+from bootstrap.cli.connected import connected
 from bootstrap.cli.terminal import Terminal, is_interactive
 from bootstrap.dialogue import NotConfirmed
 from bootstrap.doctor import chain
-from bootstrap.engine import drafts
+from bootstrap.engine import drafts, further_hosts, further_runs, unused
+from bootstrap.engine.hosts import Hosts
 from bootstrap.engine.member_run import MemberRun
 from bootstrap.engine.session import Session
+from bootstrap.engine.sync import listing, projects
 from bootstrap.errors import Refusal
 from bootstrap.profiles import sources
-from bootstrap.profiles.answers import Answers, given_on_command_line
+from bootstrap.profiles.answers import Answers, base_key, given_on_command_line
 from bootstrap.profiles.schema import Pinned
-from bootstrap.reports import as_text
+from bootstrap.reports import as_text, sync_text
+from bootstrap.reports.style import first_few
 from bootstrap.resources.base import Place
-from bootstrap.results import Preview, exit_code
+from bootstrap.results import Preview, Report, exit_code
 from bootstrap.state import store
+from bootstrap.state.lock import Lock
+
+if TYPE_CHECKING:
+    from bootstrap.cli.questionnaire import Questionnaire
 
 
 @click.command("setup")
@@ -39,44 +50,50 @@ def command(
 ) -> int:
     """Ask, preview, confirm, apply and verify.
 
-    TARGET is a saved setup (to resume or repair it), a site, a lab's profile file, or its https address. With none, it
-    asks.
+    TARGET is a saved setup (to resume or repair it), a site, a lab's profile file, or its https or git address.
+    With none, it asks.
     """
     if locations.is_native_windows():
         note = "On Windows, labstrap sets up your key, ssh and VS Code. The host's part needs WSL."
         options.show([note, locations.GET_WSL], err=True)
     target = target or _chosen_target()
+    questionnaire = _questionnaire() if is_interactive() else None
 
     def cluster_of(pinned: Pinned) -> str:
         given = given_on_command_line({}, pinned.profile.questions, answers_file, settings, unset)
         answers = Answers(pinned, {}, given)
         asked = answers.questions["cluster"].asked
-        is_offered = asked == "always" or (asked != "review" and not pinned.has_lab)
+        is_offered = asked == "always" or (asked == "without_lab" and not pinned.has_lab)
         is_due = not answers.text("cluster") or (is_offered and not yes)
-        if is_interactive() and answers.sources["cluster"] == "default" and is_due:
-            from bootstrap.cli import questionnaire
-
-            return questionnaire.choose_cluster(answers)
+        if questionnaire and answers.sources["cluster"] == "default" and is_due:
+            is_known = any(each.inputs.pinned.site == pinned.site for each in store.others(""))
+            return questionnaire.choose_cluster(pinned, given, is_new_member=not (yes or is_known))
         return answers.text("cluster")
 
     draft = drafts.draft(target, name, cluster_of)
     if draft.saved:
         draft.saved.require_member()
     draft.given = given_on_command_line(draft.given, draft.pinned.profile.questions, answers_file, settings, unset)
-    is_new = draft.saved is None
-    if is_interactive() and ((is_new and not yes) or draft.answers().missing()):
-        from bootstrap.cli import questionnaire
-
-        questionnaire.ask(draft, everything=is_new and not yes)
-    setup = draft.finish()
-    with Terminal(yes, output_format == "json") as terminal:
-        session, earlier = Session(setup, terminal, only), draft.saved.inputs if draft.saved else None
+    asking = questionnaire if draft.saved is None and not yes else None
+    if asking:
+        asking.before_login(draft, is_named=name is not None)
+    elif questionnaire:
+        questionnaire.ask_required(draft)
+    setup = draft.finish(is_complete=not asking)
+    with Terminal(yes, output_format == "json", is_brief=not options.is_verbose()) as terminal:
+        session = Session(setup, terminal, only)
+        if asking:
+            with _closed_on_failure(session):
+                asking.after_login(draft, session)
+        revise = (lambda: questionnaire.revise(draft, session)) if questionnaire and not yes else None
         try:
-            outcome = MemberRun(session, earlier, draft.notes, dry_run, diagnose=chain.diagnosis).run(draft.lock)
+            outcome = _converge(draft, session, dry_run, revise)
         except NotConfirmed as refusal:
-            if terminal.interactive:
+            if terminal.interactive and not refusal.next_step:
                 refusal.next_step = _how_to_repeat(target, draft)
             raise
+        if asking and asking.project and isinstance(outcome, Report) and not exit_code(outcome.results):
+            _send(asking.project, draft.name, terminal, outcome)
     if isinstance(outcome, Preview):
         lines, diagnosis = as_text.preview(outcome), None
     else:
@@ -85,19 +102,66 @@ def command(
     return exit_code(outcome.results)
 
 
+def _converge(
+    draft: drafts.Draft, session: Session, dry_run: bool, revise: Callable[[], None] | None
+) -> Report | Preview:
+    setup, earlier, answers = session.setup, draft.saved.inputs if draft.saved else None, session.answers
+    if not earlier or earlier.pinned.hashes != draft.pinned.hashes:
+        draft.notes += [] if setup.parent else unused.of_profile(answers)
+    said = [base_key(key) for key, value in draft.given.items() if not earlier or earlier.given.get(key) != value]
+    draft.notes += unused.of_member(answers, said)
+    if new := [name for name in further_hosts.wanted(setup).values() if name not in store.names()]:
+        draft.notes.insert(0, f"Afterwards {first_few(new, 4)} get your login and key too.")
+    run = MemberRun(session, earlier, draft.notes, dry_run, diagnose=chain.diagnosis, revise=revise)
+    outcome = run.run(draft.lock)
+    if isinstance(outcome, Report) and not run.was_confirmed:
+        outcome.notes = [*draft.notes, *outcome.notes]
+    if session.was_reached or dry_run or "remote" not in session.places:
+        outcome.results += further_runs.converge(run, is_agreed=run.was_confirmed)
+    return outcome
+
+
+def _send(folder: str, name: str, terminal: Terminal, report: Report) -> None:
+    """The project that the member has chosen, as `sync` would send it."""
+    lock, session = Lock(name), Session(store.load(name), terminal, "remote")
+    with connected(Hosts(session), checks=False):
+        project = projects.name_for(session, folder, None)
+        plan, sent = projects.sync(session, lock, folder, project, {}, False, listing.of_folder(folder))
+    known = {each.id for each in report.results}
+    report.results += [each for each in sent.results if each.id not in known]
+    report.notes.insert(0, sync_text.headline(plan, name))
+
+
+@contextlib.contextmanager
+def _closed_on_failure(session: Session) -> Iterator[None]:
+    """The folder that was made for the login's socket must not stay."""
+    try:
+        yield
+    except BaseException:
+        session.access.close(keep_open=True, keep_folders=False)
+        raise
+
+
+def _questionnaire() -> "Questionnaire":
+    from bootstrap.cli.questionnaire import Questionnaire
+
+    return Questionnaire()
+
+
 def _chosen_target() -> str:
     if not is_interactive():
         choices = ", ".join(dict.fromkeys(store.names() + sources.site_names()))
         raise Refusal("no terminal to ask on, and no target", next_step=f"Name a profile file or one of: {choices}")
-    from bootstrap.cli import questionnaire
+    from bootstrap.cli import targets
 
-    return questionnaire.choose_target()
+    return targets.choose()
 
 
 def _how_to_repeat(target: str, draft: drafts.Draft) -> str:
     """The answers were not saved, so they go on the command line."""
-    answers, saved = draft.answers(), draft.saved.inputs.given if draft.saved else {}
-    changed = [key for key, value in draft.given.items() if saved.get(key) != value]
-    flags = [word for key in changed for word in ("--set", f"{key}={answers.text(key)}")]
+    saved = draft.saved.inputs.given if draft.saved else {}
+    changed = {key: value for key, value in draft.given.items() if saved.get(key) != value}
+    texts = (f"{key}={value if isinstance(value, str) else ', '.join(value)}" for key, value in changed.items())
+    flags = [word for text in texts for word in ("--set", text)]
     name = [] if draft.name in (target, draft.pinned.profile.name) else ["--name", draft.name]
     return f"To come back with the same answers: {shlex.join(['labstrap', 'setup', target, *name, *flags])}"

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from bootstrap.cli.options import show
-from bootstrap.dialogue import Dialogue
+from bootstrap.dialogue import Dialogue, WantsChange
 from bootstrap.facts import Hop
 from bootstrap.formats.diffs import printable
-from bootstrap.reports import as_text, fleet_text
+from bootstrap.reports import as_text, fleet_text, short_preview
 from bootstrap.reports.style import paint, wrapped
 from bootstrap.results import Preview, Result
 
@@ -27,14 +27,16 @@ def preview_lines(preview: Preview) -> Iterator[str]:
 
 
 class Terminal(Dialogue):
-    def __init__(self, yes: bool = False, as_json: bool = False) -> None:
+    def __init__(self, yes: bool = False, as_json: bool = False, is_brief: bool = False) -> None:
+        """With `is_brief`, a preview that is asked about is first shown in short."""
         self.interactive = is_interactive()
         self.can_log_in = self.interactive or os.environ.get("SSH_ASKPASS_REQUIRE") == "force"
-        self._yes = yes
+        self.may_renew = True
+        self._yes, self._is_brief = yes, is_brief
         self._may_ask = self.interactive and not yes
         self._as_json = as_json
         self._spinner: Status | None = None
-        self._doing = ""
+        self._doing = self._announced = ""
 
     def __enter__(self) -> "Terminal":
         return self
@@ -63,7 +65,8 @@ class Terminal(Dialogue):
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
-        if self._stop_spinner():
+        if self._stop_spinner() and self._doing != self._announced:
+            self._announced = self._doing
             self.say(f"{self._doing} ...")
         yield
 
@@ -135,8 +138,20 @@ class Terminal(Dialogue):
     def confirm(self, preview: Preview) -> bool:
         self._stop_spinner()
         will_ask = self._may_ask and not preview.is_routine
-        show(preview_lines(preview), err=self._as_json or (will_ask and not sys.stdout.isatty()))
-        return self._ask("Go ahead?", default=True) if will_ask else self._yes or preview.is_routine
+        is_short, err = will_ask and self._is_brief, self._as_json or (will_ask and not sys.stdout.isatty())
+        show(short_preview.lines(preview) if is_short else preview_lines(preview), err=err)
+        if not will_ask:
+            return self._yes or preview.is_routine
+        from bootstrap.cli import prompts
+
+        changing = {"c": "change an answer"} if preview.is_open else {}
+        key = prompts.decide("Go ahead?", ({"d": "show every detail"} if is_short else {}) | changing)
+        if key == "d":
+            show(preview_lines(preview), err=err)
+            key = prompts.decide("Go ahead?", changing)
+        if key == "c":
+            raise WantsChange
+        return key == "y"
 
     def _ask(self, question: str, default: bool) -> bool:
         from bootstrap.cli import prompts

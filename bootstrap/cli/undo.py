@@ -8,7 +8,7 @@ import click
 from bootstrap.cli import options
 from bootstrap.cli.connected import check_if_overdue
 from bootstrap.cli.terminal import Terminal, preview_lines
-from bootstrap.engine import undo
+from bootstrap.engine import further_runs, undo
 from bootstrap.engine.hosts import Hosts
 from bootstrap.fleet.machines import hosts_of
 from bootstrap.reports import as_text
@@ -33,15 +33,24 @@ def command(name: str, yes: bool, dry_run: bool, only: Place | None, output_form
 
         return undo.undo(hosts, lock, dry_run, check)
 
-    return revert(name, work, yes, only, output_format)
+    return revert(further_runs.of_last_run(name), work, yes, only, output_format)
 
 
 def revert(
-    name: str, work: Callable[[Hosts, Lock], Report | Preview], yes: bool, only: Place | None, output_format: str
+    names: list[str], work: Callable[[Hosts, Lock], Report | Preview], yes: bool, only: Place | None, output_format: str
 ) -> int:
-    lock = Lock(name)
+    """A setup's further hosts come before it, since they may share its home and so its key."""
+    results = []
     with Terminal(yes, output_format == "json") as terminal:
-        outcome = work(hosts_of(store.load(name), terminal, only), lock)
+        for name in names:
+            lock, setup = Lock(name), store.load(name)
+            outcome = work(hosts_of(setup, terminal, only), lock)
+            results += (
+                further_runs.as_part(setup.alias, outcome.results) if setup.parent and names[1:] else outcome.results
+            )
+            if name != names[-1] and exit_code(outcome.results):
+                break
+    outcome.results = results
     lines = preview_lines(outcome) if isinstance(outcome, Preview) else as_text.taken_back(outcome)
     options.show_as(output_format, lines, results=outcome.results, notes=outcome.notes)
     return exit_code(outcome.results)

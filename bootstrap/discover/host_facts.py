@@ -13,6 +13,7 @@ from bootstrap.facts import UNIDENTIFIED, Choices, Clients, HostFacts, Interpret
 from bootstrap.formats import projects, startup_files
 from bootstrap.resources.python.project_source import fetched
 from bootstrap.transport import startup
+from bootstrap.transport.login_shell import in_login_shell
 from bootstrap.transport.queries import Ask, Output
 
 _SCRIPT = runai_cli.ASK + Path(__file__).with_name("facts.sh").read_text()
@@ -49,6 +50,7 @@ def parse(text: str, noise: str, earlier: HostFacts, is_local: bool) -> HostFact
         conda=one("conda"),
         pixi=one("pixi"),
         projects=earlier.projects,
+        variables=earlier.variables,
         gid=next(iter(_groups(one("session"))), -1),
         clients=Clients(
             processor=processor_name(one("platform").rpartition("-")[2]),
@@ -76,6 +78,17 @@ def with_projects(facts: HostFacts, folders: dict[str, Choices], answers: dict[s
         if isinstance(answer, Output) and (texts := fetched(answer.text)) is not None:
             found[path] = projects.read(texts, folders[path]).project
     return structs.replace(facts, projects=found)
+
+
+def of_variables(names: list[str]) -> Ask:
+    lines = "; ".join(f"printf '%s\\n' \"{name}=${{{name}-}}\"" for name in names)
+    return Ask(in_login_shell(lines), touches="the variables")
+
+
+def with_variables(facts: HostFacts, said: object) -> HostFacts:
+    """One that has gone keeps its value, or all that lies under it would count as no longer wanted."""
+    found = re.findall(r"(?m)^(\w+)=(.+)$", said.text) if isinstance(said, Output) else []
+    return structs.replace(facts, variables=facts.variables | dict(found)) if found else facts
 
 
 def _platform(reported: str, earlier: str) -> str:

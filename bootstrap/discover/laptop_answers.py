@@ -3,11 +3,14 @@
 import contextlib
 import glob
 import os
+import sys
 
 from bootstrap import locations
+from bootstrap.discover import windows_facts
+from bootstrap.discover.editors import editors
 from bootstrap.formats import ssh_keys
 from bootstrap.profiles import values
-from bootstrap.profiles.answers import Layer
+from bootstrap.profiles.answers import Answers, Layer
 from bootstrap.profiles.question import Question
 from bootstrap.resources.ssh.agent_key import agent_keys
 from bootstrap.resources.ssh.ssh_key import public_key_of
@@ -34,6 +37,20 @@ def discover(name: str, host: str) -> Layer:
         return found | {"key": f"~/.ssh/labstrap/{name}.pub", "agent_key": ssh_keys.bare_key(in_agent[0])}
     is_taken = os.path.lexists(f"{home}/.ssh/id_ed25519") or os.path.lexists(f"{home}/.ssh/id_ed25519.pub")
     return found | {"key": "~/.ssh/id_ed25519_labstrap" if is_taken else "~/.ssh/id_ed25519"}
+
+
+def habits(answers: Answers) -> Layer:
+    """What spares a newcomer a question: whether there is an editor, and the name on their commits."""
+    found: Layer = {}
+    installed = editors(locations.home(), sys.platform, set(), windows_facts.find(None)[0])
+    if not any(each.program or os.path.exists(each.settings) for each in installed):
+        found["vscode"] = "no"
+    for part in ("name", "email") if answers.holds("repo") else ():
+        said = laptop.run(["git", "config", "--global", f"user.{part}"])
+        with contextlib.suppress(ValueError):
+            if not said.status:
+                found[f"git_{part}"] = values.normalise(answers.questions[f"git_{part}"], said.text.strip())
+    return found
 
 
 def other_keys(name: str, host: str, own: str) -> list[str]:

@@ -42,14 +42,14 @@ def laptop_facts(setup: Setup, answers: Answers) -> LaptopFacts:
         project=_project(setup, answers),
         shell=os.environ.get("SHELL") or "bash",
         python=sys.executable,
-        clients=_clients(setup) if answers.text("kube_place") else Clients(),
+        clients=_clients(setup) if answers.text("kube_place") else _platform(),
         kube_entries=setup.kube_entries,
     )
     if answers.is_local:
         return facts
     if shutil.which("ssh") is None:
         raise Refusal("the ssh command was not found", next_step="Install OpenSSH's client (openssh-client).")
-    config, problem = UserConfig(home, setup.name), ""
+    config, problem, key = UserConfig(home, setup.name), "", locations.expand(answers.text("key"), home)
     router = Router(config, home, locations.home_is_redirected(), socket_folder(home, answers.text("user")))
     try:
         route = router.route(setup.name, answers)
@@ -70,7 +70,7 @@ def laptop_facts(setup: Setup, answers: Answers) -> LaptopFacts:
         socket_folder=router.sockets,
         aliases=sorted(config.aliases()) if answers.profile.login.compute_nodes else [],
         ssh_config_problem=problem,
-        public_key=answers.text("agent_key") or public_key_of(locations.expand(answers.text("key"), home)),
+        public_key=answers.text("agent_key") or (public_key_of(key) if answers.holds("key") else ""),
         windows=windows,
         windows_aliases=list(UserConfig(windows.profile, setup.name).aliases()) if windows else [],
         windows_problem=windows_problem,
@@ -80,15 +80,18 @@ def laptop_facts(setup: Setup, answers: Answers) -> LaptopFacts:
     )
 
 
+def _platform() -> Clients:
+    return Clients(system=sys.platform, processor=processor_name(platform.machine().lower()))
+
+
 def _clients(setup: Setup) -> Clients:
     """A timer has none of the user's variables, so without them the files are those that were last in order."""
     kube, credential_store = setup.settled.get("kube.config"), setup.settled.get("registry.store")
     listed = [os.path.abspath(path) for path in os.environ.get("KUBECONFIG", "").split(os.pathsep) if path]
     client = credential_store.client if isinstance(credential_store, CredentialStore) else None
     path = f"{os.environ.get('PATH', '')}:/usr/local/bin:/opt/homebrew/bin"
-    return Clients(
-        system=sys.platform,
-        processor=processor_name(platform.machine().lower()),
+    return structs.replace(
+        _platform(),
         tools=[client.tool] if client else [tool for tool in ("docker", "podman") if shutil.which(tool, path=path)],
         runai=runai_cli.on_laptop(),
         kubeconfigs=list(dict.fromkeys(listed or (kube.files if isinstance(kube, KubeConfig) else ()))),

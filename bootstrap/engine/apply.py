@@ -10,15 +10,20 @@ from bootstrap.engine.session import Session
 from bootstrap.engine.undo_steps import UndoStep
 from bootstrap.resources.base import Finding, Resource, Trace
 from bootstrap.resources.command import Command
+from bootstrap.resources.containers.image import Image
 from bootstrap.resources.files.repository import Repository
+from bootstrap.resources.lab_command import LabCommand
 from bootstrap.resources.python.pod_env import PodEnv
 from bootstrap.resources.python.prefix import Prefix
+from bootstrap.resources.software.tool import Tool
 from bootstrap.results import Result
 from bootstrap.state.journal import Run, Step
 from bootstrap.transport.host import HostLost
 from bootstrap.writer import ABSENT, DONE, LeftAlone, Outcome
 
-_BUILDS = (Prefix, Repository)
+
+def _is_build(resource: Resource) -> bool:
+    return isinstance(resource, Prefix | Repository) or (isinstance(resource, Image | Tool) and resource.in_job)
 
 
 class HostRun:
@@ -78,7 +83,9 @@ class HostRun:
             return self._on_laptop(stage)
         try:
             return [
-                self._build(each) if isinstance(each, PodEnv) else self._clients.run(each, observation.view(each))
+                self._build(each)
+                if isinstance(each, PodEnv | LabCommand)
+                else self._clients.run(each, observation.view(each))
                 for each in stage
                 if isinstance(each, Command)
             ]
@@ -91,7 +98,7 @@ class HostRun:
         outcomes, pending, has_built = list[Outcome](), list(stage), False
         while pending:
             undone, waiting = {each.id for each in outcomes if each.status not in DONE}, {each.id for each in pending}
-            builds: list[Resource] = [each for each in pending if isinstance(each, _BUILDS)]
+            builds: list[Resource] = list(filter(_is_build, pending))
             if turn := [each for each in pending if undone.intersection(each.needs)]:
                 outcomes += [Outcome(each.id, "held") for each in turn]
             elif turn := [each for each in builds if not waiting.intersection(each.needs)][:1]:
@@ -195,11 +202,14 @@ class HostRun:
 
     def _build(self, resource: Resource) -> Outcome:
         from bootstrap.engine import verify
-        from bootstrap.engine.builds import clones, environments, pod_environments
+        from bootstrap.engine.builds import clones, commands, environments, pod_environments
 
         session, view = self.session, self.comparison.observation.view(resource)
-        assert session.host
-        if isinstance(resource, Repository):
+        if isinstance(resource, LabCommand | Image | Tool):
+            setback = commands.carry_out(session, resource, view)
+        elif session.host is None:
+            raise HostLost("the shared connection has closed")
+        elif isinstance(resource, Repository):
             setback = clones.clone(session, session.host, resource, view)
         elif isinstance(resource, PodEnv):
             setback = pod_environments.build(session, session.host, resource, view)
@@ -221,4 +231,4 @@ class HostRun:
 
 
 def _state(trace: Trace) -> tuple[object, ...]:
-    return trace.kind, trace.mode, trace.gid, trace.target, trace.digest
+    return trace.kind, trace.mode, trace.gid, trace.target, trace.digest, "unfinished" in trace.added

@@ -22,7 +22,7 @@ from bootstrap.state.store import Setup
 from bootstrap.transport.host import SshHost
 from bootstrap.writer import LocalDisk, digest
 
-_URL_SECONDS = 3
+_URL_SECONDS = 5
 _DAY = 24 * 3600
 
 
@@ -106,6 +106,8 @@ def log_in(hosts: Hosts) -> Report:
                 return False
             if session.host is None:
                 master.stop()
+            else:
+                session.access.renew_certificate()
         return session.host is None
 
     due = itertools.compress(hosts.sessions, in_parallel(needs_new_master, hosts.sessions))
@@ -145,6 +147,6 @@ def _current_hash(source: str, pinned: str) -> str:
 
 def _read_hash(source: str, pinned: str) -> str:
     try:
-        return digest(sources.read(source, _URL_SECONDS))
+        return digest(sources.read(source, _URL_SECONDS, may_prompt=False))
     except Refusal:
         return pinned

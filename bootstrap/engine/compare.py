@@ -21,7 +21,7 @@ class Comparison:
         self._wanted: tuple[object, Wanted] | None = None
         self.observation = session.observe(self._resources, assume)
         self.resources = self.observation.resources
-        self.attempts = attempts or {}
+        self.attempts = {} if attempts is None else attempts
         self.judged_again()
 
     def judged_again(self) -> Self:

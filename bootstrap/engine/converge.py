@@ -29,7 +29,7 @@ class Converge:
     def __init__(self, hosts: Hosts, earlier: Inputs | None, notes: list[str], dry_run: bool) -> None:
         """`earlier` is the profile and answers that the setup was saved with."""
         self.hosts, self.earlier, self.notes, self.dry_run = hosts, earlier, notes, dry_run
-        self._time = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
+        self.time = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
         self._number = 1 + max((run.number for each in hosts.sessions for run in each.setup.journal), default=0)
         self.runs = [HostRun(session, self._journal_entry) for session in hosts.sessions]
 
@@ -45,7 +45,8 @@ class Converge:
             self.runs[0].record(list(done))
             self.hosts.save()
             self._drop_unwanted()
-            for _ in range(_MAX_ROUNDS):
+            # A profile's commands keep their order, so each may take a round.
+            for _ in range(_MAX_ROUNDS + len(self.hosts.setup.inputs.pinned.profile.resources)):
                 if (work := self.next_work()) is None:
                     break
                 self._apply(locks, work)
@@ -93,7 +94,7 @@ class Converge:
 
     def _journal_entry(self) -> Run:
         is_changed = self.earlier and self.earlier.differs_from(self.hosts.setup.inputs)
-        return Run(time=self._time, number=self._number, before=self.earlier if is_changed else None)
+        return Run(time=self.time, number=self._number, before=self.earlier if is_changed else None)
 
     def _drop_unwanted(self) -> None:
         dropping = [run for run in self.runs if run.unwanted]

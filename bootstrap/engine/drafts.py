@@ -9,6 +9,7 @@ from msgspec import structs
 
 from bootstrap import locations
 from bootstrap.discover import laptop_answers
+from bootstrap.engine import further_hosts
 from bootstrap.errors import Refusal, did_you_mean
 from bootstrap.profiles import loading, sources, values
 from bootstrap.profiles.answers import Answers, Layer
@@ -29,11 +30,18 @@ class Draft:
     saved: Setup | None
     given: Layer
     notes: list[str] = field(default_factory=list)
+    # What the questionnaire has found out, on the laptop or after its login.
+    found: Layer = field(default_factory=dict)
+    # For one of a profile's further `hosts`: its first host's setup, and its alias.
+    parent: tuple[Setup, str] | None = None
     _discovered: dict[str, Layer] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # Made now, so that it notices a run that changes the setup while questions are asked.
         self.lock = Lock(self.name)
+
+    def rename(self, name: str) -> None:
+        self.name, self.lock, self._discovered = name, Lock(name), {}
 
     def answers(self) -> Answers:
         return Answers(self.pinned, self.discovered(), self.given)
@@ -50,21 +58,31 @@ class Draft:
             if key:
                 found.pop("agent_key", None)
             self._discovered[host] = kept if is_same else found | key
-        found = self._discovered[host]
+        found = self._discovered[host] | self.found
         return {name: value for name, value in found.items() if not (name == "agent_key" and stated.text("key"))}
 
-    def finish(self) -> Setup:
+    def inputs(self) -> Inputs:
+        projects = self.saved.inputs.projects if self.saved else {}
+        return Inputs(pinned=self.pinned, given=dict(self.given), discovered=self.discovered(), projects=projects)
+
+    def finish(self, is_complete: bool = True) -> Setup:
+        """Without `is_complete`, the answers need only do for a login."""
         answers = self.answers()
         _refuse_wrong_machine(answers)
-        answers.require_valid()
+        if is_complete or answers.forbidden():
+            answers.require_valid()
         if not answers.is_local and (where := UserConfig(locations.home(), self.name).aliases().get(self.name)):
             problem = f"'{self.name}' is already a Host in your ssh config ({where})"
             raise Refusal(problem, next_step="Choose another name with --name NAME.")
-        inputs = Inputs(pinned=self.pinned, given=self.given, discovered=self.discovered())
-        if self.saved is None:
-            return Setup(name=self.name, inputs=inputs)
-        inputs = structs.replace(inputs, projects=self.saved.inputs.projects)
-        setup, earlier = structs.replace(self.saved, inputs=inputs), self.saved.answers()
+        setup = (
+            structs.replace(self.saved, inputs=self.inputs())
+            if self.saved
+            else Setup(name=self.name, inputs=self.inputs())
+        )
+        if self.parent:
+            first, setup.alias = self.parent
+            setup.parent, setup.confirmed = first.name, list(first.confirmed)
+        earlier = self.saved.answers() if self.saved else answers
         if host_change.follow_answers(setup, earlier):
             self.notes.append(f"The setup moves; what it did on {earlier.text('host')} stays there.")
         return setup
@@ -90,7 +108,9 @@ def draft(target: str, name: str | None, cluster_of: Callable[[Pinned], str]) ->
     copied = store.load(target) if target in store.names() and target not in sources.site_names() else None
     pinned = _resumed(copied).pinned if copied else loading.load(target)
     given = dict(copied.inputs.given) if copied else {}
-    cluster = cluster_of(pinned) if pinned.profile.clusters and not copied else ""
+    cluster = (
+        cluster_of(pinned) if pinned.profile.clusters and "cluster" in pinned.profile.questions and not copied else ""
+    )
     if cluster != Answers(pinned, {}, {}).text("cluster") and cluster:
         given["cluster"] = cluster
     usual = pinned.profile.questions["cluster"].default if cluster else ""
@@ -106,8 +126,26 @@ def draft(target: str, name: str | None, cluster_of: Callable[[Pinned], str]) ->
     return Draft(name, pinned, saved, saved.inputs.given | given, notice + _what_changed(saved.inputs.pinned, pinned))
 
 
+def of_further_host(first: Setup, alias: str, name: str) -> Draft:
+    saved = store.load(name) if name in store.names() else None
+    if saved and (saved.parent, saved.alias) != (first.name, alias):
+        raise Refusal(
+            f"the names {alias} and {name} are both taken", next_step=f"Add hosts.{alias} to the answer skip."
+        )
+    pinned = further_hosts.profile_of(first, alias, saved)
+    return Draft(name, pinned, saved, dict(saved.inputs.given) if saved else {}, parent=(first, alias))
+
+
 def _resumed(saved: Setup) -> Draft:
     pinned = saved.inputs.pinned
+    if saved.parent:
+        first = store.load(saved.parent) if saved.parent in store.names() else None
+        is_listed = first and saved.alias in first.inputs.pinned.profile.hosts
+        return (
+            of_further_host(first, saved.alias, saved.name)
+            if first and is_listed
+            else Draft(saved.name, pinned, saved, dict(saved.inputs.given))
+        )
     try:
         fresh = loading.load(pinned.source)
     except sources.Unavailable as error:
@@ -125,7 +163,8 @@ def _what_changed(old: Pinned, new: Pinned) -> list[str]:
         for key in {**old.profile.answers, **new.profile.answers}
         if before.text(key) != after.text(key)
     ]
-    changes += ["its resources"] if old.profile.resources != new.profile.resources else []
+    sections = dict.fromkeys(key for key in (*old.written(), *new.written()) if "." not in key and key != "answers")
+    changes += [f"its {name}" for name in sections if getattr(old.profile, name) != getattr(new.profile, name)]
     return [f"The profile has changed: {'; '.join(changes)}."] if changes else []
 
 

@@ -5,27 +5,57 @@ from dataclasses import replace
 
 from msgspec import structs
 
+from bootstrap.discover import survey
 from bootstrap.engine.compare import Comparison
 from bootstrap.engine.session import Session
 from bootstrap.facts import UNIDENTIFIED
 from bootstrap.features import python
 from bootstrap.profiles import values
 from bootstrap.transport.host import Host
+from bootstrap.transport.login_shell import in_login_shell
+
+_SURVEY_SECONDS = 90
 
 
 def learn(session: Session, host: Host, comparison: Comparison) -> bool:
     """Returns whether anything new is known."""
-    return _look_up_answers(session, host) | search_pythons(session, host, comparison)
+    found = surveyed(session, host, everything=False).certain() if may_have_scheduler(session) else {}
+    if found.get("scheduler", "none") != "none":
+        session.dialogue.say(f"The host has the scheduler {found['scheduler']}, so your jobs will go to it.")
+    for key, choices in candidates(session, host).items():
+        found[key] = (
+            session.dialogue.choose(session.answers.questions[key].prompt, choices) if choices[1:] else choices[0]
+        )
+        if others := ", ".join(each for each in choices if each != found[key]):
+            session.dialogue.say(f"Using the {key} {found[key]}. For another ({others}), add --set {key}=NAME.")
+    if found:
+        inputs = session.setup.inputs
+        session.change_inputs(structs.replace(inputs, discovered=inputs.discovered | found))
+    return search_pythons(session, host, comparison) or found not in ({}, {"scheduler": "none"})
 
 
-def _look_up_answers(session: Session, host: Host) -> bool:
+def may_have_scheduler(session: Session) -> bool:
+    """Only at the first login, and only if nobody has said which it is."""
+    answers, is_new = session.answers, all(each.place == "laptop" for each in session.setup.settled.values())
+    return is_new and answers.sources["scheduler"] == "default" and not answers.holds("scheduler")
+
+
+def surveyed(session: Session, host: Host, everything: bool) -> survey.Survey:
+    session.dialogue.progress("Finding out what the host offers")
+    facts = session.setup.host_facts
+    said = host.run(in_login_shell(survey.script(session.answers.profile, facts, everything)), _SURVEY_SECONDS)
+    return survey.parse(said.out.decode(errors="replace"), facts)
+
+
+def candidates(session: Session, host: Host) -> dict[str, list[str]]:
+    """What the profile's lookups find for the answers that are still open, the best first."""
     answers, found = session.answers, {}
     for key, lookup in answers.profile.lookups.items():
         if answers.text(key) or answers.sources[key] != "default":
             continue
         from bootstrap.transport import fabric_tasks
 
-        session.dialogue.progress(f"Looking up your {key}")
+        session.dialogue.progress(f"Looking up your {key}, with: {lookup.command.strip()[:80]}")
         said = fabric_tasks.site_command(host, lookup.command).text
         choices = []
         for match in (match for pattern in lookup.patterns for match in re.finditer(pattern, said)):
@@ -33,16 +63,9 @@ def _look_up_answers(session: Session, host: Host) -> bool:
                 choices.append(str(values.normalise(answers.questions[key], match[match.lastindex or 0])))
             except ValueError:
                 continue
-        if choices := list(dict.fromkeys(choices)):
-            found[key] = session.dialogue.choose(answers.questions[key].prompt, choices) if choices[1:] else choices[0]
-            others = ", ".join(each for each in choices if each != found[key])
-            if others:
-                session.dialogue.say(f"Using the {key} {found[key]}. For another ({others}), add --set {key}=NAME.")
-    if found:
-        inputs = session.setup.inputs
-        session.setup.inputs = structs.replace(inputs, discovered=inputs.discovered | found)
-        session.refresh_laptop()
-    return bool(found)
+        if choices:
+            found[key] = list(dict.fromkeys(choices))
+    return found
 
 
 def search_pythons(session: Session, host: Host, comparison: Comparison) -> bool:

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from msgspec import structs
 
 from bootstrap import locations
+from bootstrap.dialogue import WantsChange
 from bootstrap.discover import kube_source
-from bootstrap.engine import clients, dispatch, lookups, manual_steps, next_steps, plan, verify
+from bootstrap.engine import clients, dispatch, first_login, lookups, manual_steps, next_steps, plan, verify
 from bootstrap.engine.apply import HostRun
 from bootstrap.engine.compare import Comparison
 from bootstrap.engine.converge import Converge, Work
@@ -20,7 +21,7 @@ from bootstrap.resources.files.repository import Repository
 from bootstrap.resources.python.environment import Environment
 from bootstrap.resources.python.pod_env import PodEnv
 from bootstrap.resources.python.prefix import Prefix
-from bootstrap.resources.ssh import ssh_key
+from bootstrap.resources.unconfirmed import Unconfirmed
 from bootstrap.results import Preview, Report, Result
 from bootstrap.state import laptops
 from bootstrap.state.journal import Inputs
@@ -30,6 +31,8 @@ from bootstrap.writer import Outcome
 
 def _shown(resource: Resource) -> str:
     """What a preview has covered. A project's files show only after the clone, so they get a preview of their own."""
+    if isinstance(resource, Unconfirmed):
+        return f"{resource.id} {resource.asked.stamp}"
     found = resource.source.found if isinstance(resource, Environment | PodEnv) and resource.source else None
     return f"{resource.id} {found.stamp}" if found else resource.id
 
@@ -43,11 +46,18 @@ class MemberRun(Converge):
         dry_run: bool = False,
         recent: Comparison | None = None,
         diagnose: Callable[[Comparison, list[Result]], Result | None] = lambda *_: None,
+        revise: Callable[[], None] | None = None,
+        is_agreed: bool = False,
     ) -> None:
-        """A `recent` comparison that has found all in order spares the first look."""
+        """A `recent` comparison that has found all in order spares the first look.
+
+        `revise` lets the person change answers at the preview. With `is_agreed` an earlier preview has covered this
+        run, which then asks only before it replaces something.
+        """
         super().__init__(Hosts(session), earlier, notes, dry_run)
         self.session, self.host_run = session, self.runs[0]
-        self._recent, self._diagnose = recent, diagnose
+        self._recent, self._diagnose, self._revise, self._is_agreed = recent, diagnose, revise, is_agreed
+        self.was_confirmed = False
         # The key is made first, so that it can be installed in the one login.
         self._login_is_due = session.lacks_login()
         self._offered: set[str] = set()
@@ -64,10 +74,12 @@ class MemberRun(Converge):
             self.host_run.comparison = recent
             return
         skips_key = "laptop" not in session.places or {"ssh", "ssh.key"} & set(session.answers.items("skip"))
-        if self._login_is_due and (self._has_key() or skips_key):
+        must_wait = self._login_is_due and first_login.must_wait(session, self.dry_run)
+        if self._login_is_due and not must_wait and (first_login.has_key(session) or skips_key):
             self._log_in()
         if self._login_is_due:
-            session.login_finding = Finding("drift", "there is no usable key to log in with yet", cause="missing")
+            why = "it comes once you have confirmed" if must_wait else "there is no usable key to log in with yet"
+            session.login_finding = Finding("drift", why, cause="missing")
         if session.host:
             self._look_at_host()
         else:
@@ -76,13 +88,19 @@ class MemberRun(Converge):
     def preview(self) -> Preview:
         preview, due = super().preview(), self.host_run.comparison.actionable()
         is_assumed = self._assumes_new_account() and not self.session.only_project
-        return structs.replace(preview, assumed=is_assumed, is_routine=self._is_routine(due))
+        return structs.replace(
+            preview, assumed=is_assumed, is_routine=self._is_routine(due), is_open=bool(self._revise)
+        )
 
     def confirm(self) -> None:
-        self._make_offers()
+        while not self._is_confirmed():
+            assert self._revise
+            self._revise()
+            self._login_is_due, self.host_run.attempts = self.session.lacks_login(), {}
+            self.first_look()
+            self.host_run.plan_unwanted()
         for each in self.host_run.comparison.actionable():
             (self._assumed if self._login_is_due and each.place == "remote" else self._previewed).add(_shown(each))
-        super().confirm()
         if any(each.place == "remote" for each in self.host_run.touched()) and dispatch.python_for_ansible(
             self.session
         ):
@@ -90,8 +108,38 @@ class MemberRun(Converge):
 
             ansible.warm_up()
 
+    def _is_confirmed(self) -> bool:
+        """False if the person would first change an answer."""
+        self._make_offers()
+        try:
+            if not self._is_covered(self.host_run.comparison.actionable()) or self.host_run.unwanted:
+                super().confirm()
+                self.was_confirmed = bool(self.host_run.touched())
+        except WantsChange:
+            return False
+        return True
+
+    def _is_covered(self, due: list[Resource]) -> bool:
+        findings = self.host_run.comparison.findings
+        return self._is_agreed and not any(findings[each.id].intrusive or each.commands() for each in due)
+
+    def _accept_commands(self) -> None:
+        """Once they are confirmed, what rests on them can be looked at."""
+        fresh: list[Resource] = [
+            each for each in self.host_run.comparison.actionable() if isinstance(each, Unconfirmed)
+        ]
+        if fresh and self._has_consent(fresh):
+            self.session.setup.confirmed += [each.asked.stamp for each in fresh if isinstance(each, Unconfirmed)]
+            self._previewed.update(each.id for each in fresh)
+            self.hosts.save()
+            self.look(self.host_run)
+            self._accept_commands()
+        elif fresh:
+            self.host_run.comparison.judged_again()
+
     def next_work(self) -> Work | None:
         self._make_offers()
+        self._accept_commands()
         comparison = self.host_run.comparison
         unreached = [each.id for each in comparison.resources if each.place == "remote" and self._login_is_due]
         due = [each for each in plan.ready(comparison, unreached) if each.id not in unreached]
@@ -163,20 +211,10 @@ class MemberRun(Converge):
         is_known = self.session.setup.host_facts.known
         return self._login_is_due and not (is_known and os.path.exists(self.session.context().key_path))
 
-    def _has_key(self) -> bool:
-        """A login with a key that ssh ignores would fail for no lasting reason, so the repair comes first."""
-        path = self.session.context().key_path
-        return os.path.exists(path) and not ssh_key.why_ignored(path)
-
     def _log_in(self) -> None:
         session, self._login_is_due = self.session, False
-        if not self.dry_run and not manual_steps.allow_login(session):
-            return
-        session.log_in(leave_no_trace=self.dry_run)
-        if (how := session.access.authentication) and how.by_key and how.by_prompt:
-            inputs = session.setup.inputs
-            session.setup.inputs = structs.replace(inputs, discovered=inputs.discovered | {"second_factor": "yes"})
-            session.refresh_laptop()
+        if self.dry_run or manual_steps.allow_login(session):
+            first_login.log_in(session, leave_no_trace=self.dry_run)
 
     def _look_at_host(self) -> None:
         """With a new master if the one that was open is frozen or lacks a group."""
@@ -224,7 +262,8 @@ class MemberRun(Converge):
         findings = self.host_run.comparison.findings
 
         def is_surprise(resource: Resource) -> bool:
-            is_foreseen = _shown(resource) in self._assumed or (resource.place, resource.id[:4]) == ("laptop", "ssh.")
+            is_of_login = (resource.place, resource.id[:4]) == ("laptop", "ssh.") and not resource.commands()
+            is_foreseen = _shown(resource) in self._assumed or is_of_login or self._is_covered([resource])
             return _shown(resource) not in self._previewed and (findings[resource.id].intrusive or not is_foreseen)
 
         surprises = list(filter(is_surprise, due))

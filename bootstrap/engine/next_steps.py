@@ -3,10 +3,9 @@
 from bootstrap.engine.session import Session
 from bootstrap.features import modules, pods, runai_pods
 from bootstrap.features.context import Context
-from bootstrap.formats import quoting
 from bootstrap.results import Command, Report, Result
 
-_SHOWN = 3
+_SHOWN = 4
 
 
 def report(session: Session, results: list[Result]) -> Report:
@@ -15,14 +14,13 @@ def report(session: Session, results: list[Result]) -> Report:
     if context.project:
         return Report(setup=name, results=results, next_commands=_for_project(context, in_order))
     is_remote = not session.answers.is_local and session.host is not None
-    folder = context.work_folder if "home.directory" in in_order else context.host.home
     editor = next((each for each in context.laptop.editors if each.program), None)
     commands = []
     if is_remote:
         commands.append(Command(f"ssh {name}", "log in"))
     if "modules.activation" in in_order:
         commands.append(
-            Command(modules.activation_command(context), f"{'there: ' if is_remote else ''}use your Python environment")
+            Command(modules.activation_command(context), f"{'there: ' if is_remote else ''}use your environment")
         )
     if is_remote and (workspaces := pods.workspaces(context)):
         alias = pods.alias(context, workspaces[0])
@@ -37,10 +35,11 @@ def report(session: Session, results: list[Result]) -> Report:
         ]
     if in_order & {"jobs.cpu", "starter.train.sh", "pods.idle"}:
         commands.append(Command(f"labstrap job {name} --test", "run a tiny job"))
+    if is_remote:
+        commands.append(Command(f"labstrap run {name} -- python train.py", "in your project's folder: run it there"))
     if is_remote and editor:
         commands.append(Command(f"labstrap code {name}", "open the editor where the site allows it"))
     commands.append(Command(f"labstrap check {name}", "see later whether anything has drifted"))
-    copy = f"rsync -rltP FOLDER {quoting.sh(f'{name}:{folder}/')}" if is_remote else ""
     notes = [f"Job scripts to start from are in ~/jobs/{name}."] if "jobs.cpu" in in_order else []
     if context.laptop.editors and context.profile.editor.not_on_login:
         notes.append(context.profile.editor.not_on_login)
@@ -52,8 +51,8 @@ def report(session: Session, results: list[Result]) -> Report:
             runai_pods.which_environment(context),
         ]
     if is_remote:
-        notes.append(f"To run your own code there, type in its folder: labstrap run {name} -- python train.py")
-    return Report(setup=name, results=results, notes=notes, next_commands=commands[:_SHOWN], copy_command=copy)
+        notes.append(f"To copy data there: labstrap push {name} FOLDER")
+    return Report(setup=name, results=results, notes=notes, next_commands=commands[:_SHOWN])
 
 
 def _for_project(context: Context, in_order: set[str]) -> list[Command]:

@@ -14,7 +14,7 @@ from bootstrap.engine import observe
 from bootstrap.engine.observe import Seen
 from bootstrap.engine.other_setups import OtherSetups
 from bootstrap.errors import Refusal
-from bootstrap.features import project
+from bootstrap.features import host_variables, project
 from bootstrap.features.context import Context
 from bootstrap.formats import diffs, requirements
 from bootstrap.login import login_failures
@@ -27,6 +27,7 @@ from bootstrap.resources.python.project_source import fetching
 from bootstrap.resources.secret import Secret
 from bootstrap.results import LOGIN, Result
 from bootstrap.state import journal, store
+from bootstrap.state.journal import Inputs
 from bootstrap.state.store import Setup
 from bootstrap.transport.host import Host, HostLost, LocalHost, StartupBlocks
 from bootstrap.transport.queries import NoAnswer, Output
@@ -110,12 +111,23 @@ class Session:
         self.was_reached = False
         self.hung = observe.Hung()
         self.login_finding = Finding("unknown", "no connection is open", f"labstrap login {setup.name}")
-        for each in self.laptop.route:
-            if each.known_as not in setup.trusted_keys and (key := self.other_setups.trusted_key(each)):
-                setup.trusted_keys[each.known_as] = self.laptop.trusted_keys[each.known_as] = key
         private = (each for each in setup.settled.values() if isinstance(each, CondaBase))
         # The interpreter of labstrap's own installation, for a host that has none.
         self.private_python = next(filter(None, (each.for_ansible() for each in private)), None)
+        self._follow_route()
+
+    def change_inputs(self, inputs: Inputs) -> None:
+        """Until there is a login, they may also name another host."""
+        self.setup.inputs = inputs
+        self.refresh_laptop()
+        if self.host is None:
+            self._follow_route()
+
+    def _follow_route(self) -> None:
+        setup = self.setup
+        for each in self.laptop.route:
+            if each.known_as not in setup.trusted_keys and (key := self.other_setups.trusted_key(each)):
+                setup.trusted_keys[each.known_as] = self.laptop.trusted_keys[each.known_as] = key
         hop = self.laptop.route[-1] if self.laptop.route else None
         setup.login = f"{hop.user}@{hop.hostname}:{hop.port}" if hop else "local"
         setup.socket = hop.socket if hop else ""
@@ -129,7 +141,9 @@ class Session:
             type(each.resource) is Secret for each in setup.inherited
         )
         about = (setup.name, self.answers, self.laptop, facts, setup.closed_steps, self.only_looks)
-        return Context(*about, synced=synced, has_secrets=has_secrets)
+        return Context(
+            *about, synced=synced, has_secrets=has_secrets, confirmed=setup.confirmed, is_further=bool(setup.parent)
+        )
 
     def project_context(self) -> Context:
         return self.context().of_project(self.project) if self.project else self.context()
@@ -206,6 +220,8 @@ class Session:
             short_path=locations.abbreviate(resource.path, home),
             action=finding.action,
             diff=finding.diff,
+            intrusive=finding.intrusive,
+            commands=list(commands.texts.values()) if finding.action and (commands := resource.commands()) else [],
             changed=changed,
             fault=finding.fault,
             usage=finding.usage,
@@ -219,12 +235,14 @@ class Session:
     def _observe_host(self, host: Host, resources_of: Callable[[], list[Resource]]) -> Seen:
         seen: Seen = {}
         self.dialogue.progress(f"Looking at {'this machine' if self.answers.is_local else self.answers.text('host')}")
+        names = host_variables.names(self.context())
+        variables = [host_facts.of_variables(names)] if names else []
         for _ in range(_MAX_TRIPS):
             facts = self.setup.host_facts
             resources = resources_of() if facts.known else []
             folders = project.on_host(context) if facts.known and not (context := self.context()).lab else {}
             fetches = {path: fetching(path, choices, facts.projects.get(path)) for path, choices in folders.items()}
-            wanted = [host_facts.FACTS, *fetches.values(), *observe.queries_of(resources, "remote")]
+            wanted = [host_facts.FACTS, *variables, *fetches.values(), *observe.queries_of(resources, "remote")]
             if self.tries_imports:
                 wanted += [each.trial() for each in resources if isinstance(each, Imports)]
             if not (queries := [query for query in wanted if query not in seen]):
@@ -237,6 +255,8 @@ class Session:
             self.setup.host_facts = facts = host_facts.with_projects(facts, folders, found) if facts.known else facts
             if isinstance(said, Output):
                 self.setup.host_facts = host_facts.parse(said.text, noise, facts, self.answers.is_local)
+            for query in variables:
+                self.setup.host_facts = host_facts.with_variables(self.setup.host_facts, seen[query])
             if not self.setup.host_facts.known:
                 raise HostLost(said.problem if isinstance(said, NoAnswer) else "it did not say who you are there")
         return seen

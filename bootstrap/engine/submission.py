@@ -108,7 +108,7 @@ class Submission:
             raise Unreachable(
                 Finding("unknown", f"lost the host while job {job.id} waited: {error}", next_step)
             ) from None
-        except (KeyboardInterrupt, Unreachable):
+        except (KeyboardInterrupt, Unreachable, Stopped):
             self.run(self.scheduler.cancel(job.id))
             raise
 

@@ -13,6 +13,7 @@ from bootstrap.features import (
     containers,
     git,
     home,
+    host_variables,
     kube,
     lab,
     machine,
@@ -31,6 +32,7 @@ from bootstrap.features import (
     windows,
 )
 from bootstrap.features.context import Context
+from bootstrap.resources import unconfirmed
 from bootstrap.resources.base import Resource
 from bootstrap.resources.files.directory import Directory
 from bootstrap.resources.files.file import File
@@ -62,6 +64,7 @@ FEATURES: dict[str, Callable[[Context], Iterable[Resource]]] = {
     "ssh": ssh.resources,
     "windows": windows.resources,
     "steps": steps.resources,
+    "variables": host_variables.resources,
     "vscode": vscode.resources,
     "home": home.resources,
     "caches": caches.resources,
@@ -89,7 +92,10 @@ MACHINE_FEATURES = {
     # After the members, as one of whom they may have to be made.
     "data": machine.data_folders,
 }
-_EVERY_FEATURE = [*{**FEATURES, **MACHINE_FEATURES}]
+# One of a profile's further `hosts` gets the way in, and what `run` and `code` need.
+_OF_FURTHER_HOSTS = ("ssh", "windows", "variables", "vscode", "home", "projects", "code")
+# `hosts` has no resources, since each of them is a setup.
+EVERY_FEATURE = [*{**FEATURES, **MACHINE_FEATURES}, "hosts"]
 
 
 class Wanted(NamedTuple):
@@ -103,32 +109,44 @@ def wanted(context: Context) -> Wanted:
     skipped = set()
     for feature, resources_of in _features(context).items():
         for resource in resources_of(context):
-            if feature == "resources" and resource.id.split(".")[0] in FEATURES and "." in resource.id:
+            if (
+                feature == "resources"
+                and resource.id.split(".")[0] in FEATURES.keys() - {"variables"}
+                and "." in resource.id
+            ):
                 raise Refusal(f"the id '{resource.id}' belongs to labstrap's own features", next_step="Choose another.")
             found[resource.id] = resource
             if feature in skip or resource.id in skip or (context.lab and resource.id.rpartition(".")[0] in skip):
                 skipped.add(resource.id)
     if unknown := sorted(each for each in skip if _is_mistyped(each, list(found), context)):
-        choices = [*_EVERY_FEATURE, *found]
+        choices = [*EVERY_FEATURE, *found]
         raise Refusal(*(f"skip: '{each}' is no feature or resource. {did_you_mean(each, choices)}" for each in unknown))
     _refuse_rivals([resource for resource in found.values() if resource.id not in skipped])
-    return Wanted(_in_order(_with_containers(found)), skipped)
+    ordered = _in_order(_with_containers(found))
+    return Wanted([_if_confirmed(each, context) for each in ordered], skipped)
+
+
+def _if_confirmed(resource: Resource, context: Context) -> Resource:
+    commands = resource.commands()
+    return unconfirmed.instead_of(resource, commands) if commands and not context.has_confirmed(commands) else resource
 
 
 def _features(context: Context) -> dict[str, Callable[[Context], Iterable[Resource]]]:
     if context.laptop.system == "win32":
         return {"ssh": ssh.key, **{name: FEATURES[name] for name in ("windows", "vscode", "resources")}}
+    if context.is_further:
+        return {name: FEATURES[name] for name in _OF_FURTHER_HOSTS}
     return {**MACHINE_FEATURES} if context.lab else {**FEATURES}
 
 
 def _is_mistyped(name: str, ids: list[str], context: Context) -> bool:
     """A feature's ids depend on the host, so one that is not there now passes, unless it is nearly one that is."""
     # A lab's profile may skip a resource of its members', which a machine does not have.
-    if name in ids or name in _EVERY_FEATURE or (context.lab and context.answers.sources["skip"] == "lab"):
+    if name in ids or name in EVERY_FEATURE or (context.lab and context.answers.sources["skip"] == "lab"):
         return False
     import difflib
 
-    return name.split(".")[0] not in _EVERY_FEATURE or bool(difflib.get_close_matches(name, ids, cutoff=0.93))
+    return name.split(".")[0] not in EVERY_FEATURE or bool(difflib.get_close_matches(name, ids, cutoff=0.93))
 
 
 def _refuse_rivals(resources: list[Resource]) -> None:
@@ -148,13 +166,14 @@ def _refuse_rivals(resources: list[Resource]) -> None:
 
 
 def _with_containers(found: dict[str, Resource]) -> dict[str, Resource]:
-    """Whatever lies in a wanted folder, link or clone needs it."""
+    """Whatever lies in a wanted folder, link or clone needs it. What uses an unset variable waits for it."""
     containers = {
         (each.place, each.path): each.id for each in found.values() if isinstance(each, Directory | Link | Repository)
     }
-    linked = {}
+    linked, unset = {}, [name for name in found if name.startswith("variables.")]
     for resource in found.values():
         needs, folder = [need for need in resource.needs if need in found], resource.path
+        needs += host_variables.lacking(resource, unset)
         while not resource.access and folder != (folder := os.path.dirname(folder)):
             if container := containers.get((resource.place, folder)):
                 needs.append(container)

@@ -2,7 +2,7 @@
 
 import os
 
-from bootstrap.features import python
+from bootstrap.features import lab_variables, python
 from bootstrap.features.context import Context
 from bootstrap.formats import quoting
 from bootstrap.transport.login_shell import loading
@@ -46,9 +46,9 @@ _CONDA_FUNCTION = {
 
 
 def in_lua(context: Context) -> list[str]:
-    name, (variables, paths) = context.answers.text("env_name"), _settings(context)
+    variables, paths = _settings(context)
     lines = [
-        f"whatis({quoting.lua(f'Your Python environment {name}')})",
+        f"whatis({quoting.lua(_title(context))})",
         *(f"depends_on({quoting.lua(module)})" for module in python.modules(context)),
         *(f'setenv("{variable}", {quoting.lua(value)})' for variable, value in variables.items()),
         *(f'prepend_path("PATH", {quoting.lua(path)})' for path in paths),
@@ -65,13 +65,13 @@ def in_lua(context: Context) -> list[str]:
             for mode, kind in _HOOK_FOLDERS.items()
         )
         lines += ['if myShellType() == "sh" then', *hooks, "end"]
-    return lines
+    return [*lines, *lab_variables.in_lua(context)]
 
 
 def in_tcl(context: Context) -> list[str]:
-    name, (variables, paths), quote = context.answers.text("env_name"), _settings(context), quoting.tcl
+    (variables, paths), quote = _settings(context), quoting.tcl
     lines = [
-        f"module-whatis {quote(f'Your Python environment {name}')}",
+        f"module-whatis {quote(_title(context))}",
         *(f"module load {quote(module)}" for module in python.modules(context)),
         *(f"setenv {variable} {quote(value)}" for variable, value in variables.items()),
         *(f"prepend-path PATH {quote(path)}" for path in paths),
@@ -86,7 +86,7 @@ def in_tcl(context: Context) -> list[str]:
             # The shell runs what a modulefile prints.
             condition = f"[module-info shelltype {dialect}] && [module-info mode {mode}]"
             lines.append(f"if {{{condition}}} {{puts stdout {quote(command + ';')}}}")
-    return lines
+    return [*lines, *lab_variables.in_tcl(context)]
 
 
 def in_shell(context: Context, dialect: str) -> list[str]:
@@ -106,12 +106,18 @@ def in_shell(context: Context, dialect: str) -> list[str]:
         lines.append(template.format(folder=folder) if template else python.variables_in_sh(context))
     if python.tool(context) == "conda":
         lines += [_conda_function(context, dialect), *([_hooks(context, "activate")] if dialect == "sh" else [])]
-    return lines
+    return lines + lab_variables.in_shell(context, dialect)
+
+
+def _title(context: Context) -> str:
+    return f"Your {'Python ' if python.env_path(context) else ''}environment {context.answers.text('env_name')}"
 
 
 def _settings(context: Context) -> tuple[dict[str, str], list[str]]:
     """Variables, and the folders for the front of PATH."""
     environment = python.env_path(context)
+    if not environment:
+        return {}, []
     if not python.uses_conda(context):
         return {"VIRTUAL_ENV": environment}, [f"{environment}/bin"]
     variables = {"CONDA_PREFIX": environment, "CONDA_DEFAULT_ENV": context.answers.text("env_name"), "CONDA_SHLVL": "1"}

@@ -24,8 +24,9 @@ class ClientMachine(NamedTuple):
         return next((tool for tool in ("docker", "podman") if tool in self.clients.tools), "docker")
 
 
-def client_machines(context: Context) -> list[ClientMachine]:
-    laptop, host, chosen = context.laptop, context.host, context.answers.text("kube_place")
+def client_machines(context: Context, chosen: str | None = None) -> list[ClientMachine]:
+    """By default those of the answer kube_place."""
+    laptop, host, chosen = context.laptop, context.host, chosen or context.answers.text("kube_place")
     if chosen and context.answers.is_local:
         chosen = "laptop"
     every = [

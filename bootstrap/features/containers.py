@@ -1,17 +1,46 @@
-"""A folder of Singularity or Apptainer images."""
+"""A folder of Singularity or Apptainer images, and a container as the environment."""
 
+import json
+import re
+import shlex
 from collections.abc import Iterator
 
+from bootstrap.features import modules
 from bootstrap.features.context import Context
 from bootstrap.resources.base import Resource, on_host
 from bootstrap.resources.containers.image import Image
 from bootstrap.resources.files.directory import Directory
+from bootstrap.resources.files.file import File
+
+_KERNEL = 'exec "$(command -v python || command -v python3)" -m ipykernel_launcher -f "$0"'
 
 
 def folder(context: Context) -> str:
     """Empty if none is wanted."""
     named = context.answers.text("containers") or ("~/containers" if context.profile.images else "")
     return context.path(named) if named else ""
+
+
+def wrap(context: Context) -> str:
+    """Shell to put before a command, ending in a space; empty if there is no container."""
+    text = context.filled(context.profile.jobs.wrap).strip()
+    if not (re.match(r"(\S*/)?(apptainer|singularity) ", text) and re.fullmatch("[^,:]+", context.member_folder)):
+        return text and f"{text} "
+    # They show a container only the home and the current folder, and a job's links lead to the rest of this one.
+    folder = shlex.quote(context.member_folder)
+    binds = (f'{name}={folder}"${{{name}:+,${name}}}"' for name in ("APPTAINER_BIND", "SINGULARITY_BIND"))
+    return f"env {' '.join(binds)} {text} "
+
+
+def _kernel(context: Context) -> Resource:
+    name = context.answers.text("env_name")
+    start = f'exec {wrap(context)}sh -c {shlex.quote(_KERNEL)} "$1"'
+    argv = ["bash", "-lc", "\n".join([*modules.spelled_out(context), start]), "kernel", "{connection_file}"]
+    return File(
+        **on_host("containers.kernel", "A Jupyter kernel that starts the container's Python"),
+        path=context.path(f"~/.local/share/jupyter/kernels/{name.lower()}/kernel.json"),
+        content=json.dumps({"argv": argv, "display_name": f"Python ({name})", "language": "python"}, indent=1) + "\n",
+    )
 
 
 def resources(context: Context) -> Iterator[Resource]:
@@ -24,4 +53,8 @@ def resources(context: Context) -> Iterator[Resource]:
             pull=image.pull,
             definition=image.definition,
             modules=tuple(image.modules),
+            in_job=image.in_job,
         )
+    # A wrap that starts a job's step needs a job around it, which a notebook server need not have.
+    if wrap(context) and not wrap(context).startswith("srun "):
+        yield _kernel(context)

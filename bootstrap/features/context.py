@@ -8,10 +8,11 @@ from msgspec import Struct
 
 from bootstrap import locations
 from bootstrap.facts import HostFacts, LaptopFacts
+from bootstrap.formats import templates, variables
 from bootstrap.formats.member import Member
 from bootstrap.profiles.answers import Answers, Layer
 from bootstrap.profiles.schema import Profile
-from bootstrap.resources.base import Place
+from bootstrap.resources.base import Commands, Place
 
 
 class Synced(Struct, frozen=True):
@@ -48,6 +49,10 @@ class Context:
     project: str = ""
     # Whether this laptop knows of a token on the host.
     has_secrets: bool = False
+    # The stamps of the profile's commands that the member has confirmed.
+    confirmed: Collection[str] = ()
+    # Whether it is about one of a profile's further `hosts`.
+    is_further: bool = False
 
     def of_project(self, name: str) -> "Context":
         """A project has the setup's answers, but for those that speak of the setup's own environment."""
@@ -76,7 +81,8 @@ class Context:
 
     @property
     def key_path(self) -> str:
-        return self.path(self.answers.text("key"), "laptop")
+        """Empty where logins are by password alone."""
+        return self.path(self.answers.text("key"), "laptop") if self.answers.holds("key") else ""
 
     @property
     def member_folder(self) -> str:
@@ -89,7 +95,17 @@ class Context:
         return self.member_folder or self.host.home
 
     def path(self, path: str, place: Place = "remote") -> str:
+        if place == "remote" and "$" in path:
+            path = variables.expand(path, self.host.variables)
+            # With a variable that the host lacks, it is only looked at.
+            path = f"/{path}" if variables.starts_with_one(path) and self.host.known else path
         return locations.expand(path, self.laptop.home if place == "laptop" else self.host.home)
+
+    def filled(self, text: str) -> str:
+        return templates.render(text, self.placeholders())
+
+    def has_confirmed(self, commands: Commands | None) -> bool:
+        return commands is None or commands.stamp in self.confirmed
 
     def placeholders(self) -> dict[str, str]:
         return self.answers.as_texts() | {"name": self.name, "user": self.user}

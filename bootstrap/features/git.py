@@ -15,7 +15,8 @@ def clone_path(context: Context) -> str:
     """Empty if there is no repository."""
     url = context.answers.text("repo")
     name = re.split("[/:]", url.rstrip("/").removesuffix(".git").rstrip("/"))[-1].strip(".") or "project"
-    return f"{context.work_folder}/{name}" if url else ""
+    named = context.answers.text("repo_folder")
+    return url and (context.path(named) if named else f"{context.work_folder}/{name}")
 
 
 def resources(context: Context) -> Iterator[Resource]:

@@ -10,6 +10,7 @@ from bootstrap.facts import Hop
 from bootstrap.features import pods
 from bootstrap.features.context import Context
 from bootstrap.formats import quoting
+from bootstrap.profiles import ssh_options
 from bootstrap.resources.files.file import stamp
 
 
@@ -23,6 +24,14 @@ def entry_text(patterns: str, options: dict[str, str], further: Iterable[str] = 
     """Options with no value are left out."""
     lines = [f"Host {patterns}", *(f"  {name} {value}" for name, value in options.items() if value), *further]
     return "".join(f"{line}\n" for line in lines)
+
+
+def lab_options(context: Context) -> dict[str, str]:
+    """They are for members. An option that uses an empty answer is left out."""
+    written = {} if context.lab else context.profile.ssh_options
+    options = {ssh_options.spelled(name): context.answers.filled(value.strip()) for name, value in written.items()}
+    options |= {"PermitLocalCommand": "yes"} if options.get("LocalCommand") else {}
+    return {name: value for name, value in options.items() if value}
 
 
 def ssh_command(context: Context) -> list[str]:
@@ -46,9 +55,9 @@ def _compute_nodes(context: Context) -> Iterator[str]:
     prefixes, hop = context.profile.login.compute_nodes, context.laptop.route[-1]
     if not prefixes:
         return
-    # Patterns have no digit class, and c* would take in far too much.
-    patterns = [f"{prefix}{digit}*" for prefix in prefixes for digit in range(10)]
-    theirs = [name for name in [*context.laptop.aliases, context.name] if any(fnmatch(name, each) for each in patterns)]
+    patterns = [pattern for prefix in prefixes for pattern in _node_patterns(prefix)]
+    names = [*context.laptop.aliases, context.name, *context.profile.hosts]
+    theirs = [name for name in dict.fromkeys(names) if any(fnmatch(name, each) for each in patterns)]
     options = {
         "ProxyJump": context.name,
         "User": hop.user,
@@ -56,6 +65,13 @@ def _compute_nodes(context: Context) -> Iterator[str]:
         "UserKnownHostsFile": _known_hosts(context, hop),
     }
     yield entry_text(" ".join([*patterns, "!*.*", *(f"!{name}" for name in theirs)]), options)
+
+
+def _node_patterns(prefix: str) -> list[str]:
+    if set("*?") & set(prefix):
+        return [prefix]
+    # Patterns have no digit class, and c* would take in far too much.
+    return [f"{prefix}{digit}*" for digit in range(10)] if prefix[-1].isalnum() else [f"{prefix}*"]
 
 
 def _pods(context: Context) -> Iterator[str]:
@@ -83,7 +99,7 @@ def _entry(context: Context, hop: Hop, through: Hop | None) -> str:
         login["UserKnownHostsFile"] = known_hosts
     comforts = {
         # A jump host may know another of the user's keys.
-        "IdentitiesOnly": "yes" if hop.alias == context.name and not context.lab else "",
+        "IdentitiesOnly": "yes" if hop.alias == context.name and key and not context.lab else "",
         "AddKeysToAgent": "yes",
         "ServerAliveInterval": "30",
         "ServerAliveCountMax": "4",
@@ -91,6 +107,11 @@ def _entry(context: Context, hop: Hop, through: Hop | None) -> str:
         "ControlPersist": context.answers.text("persist"),
     }
     options = login | hop.carried | {name: value for name, value in comforts.items() if name.lower() not in hop.chosen}
+    if hop.alias == context.name:
+        options |= {
+            name: value for name, value in lab_options(context).items() if name != "ProxyCommand" or not through
+        }
+        options |= {"ProxyJump": ""} if "ProxyCommand" in lab_options(context) and not through else {}
     # No UseKeychain: any ssh but Apple's would stop at it, for every host, whichever block it stands in.
     return entry_text(hop.alias, options, [] if "controlpath" in hop.chosen else _socket(context, hop))
 
@@ -114,4 +135,4 @@ def _socket(context: Context, hop: Hop) -> list[str]:
 
 def _path(context: Context, path: str, token: str = "") -> str:
     shown = path if context.laptop.redirected else locations.abbreviate(path, context.laptop.home)
-    return quoting.ssh_word(shown.replace("%", "%%") + token)
+    return path and quoting.ssh_word(shown.replace("%", "%%") + token)

@@ -2,17 +2,28 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 
-from bootstrap.features import activation, python, shell_startup, software
+from bootstrap.features import activation, lab_variables, python, shell_startup, software, tools
 from bootstrap.features.context import Context
+from bootstrap.formats import quoting
 from bootstrap.resources.base import Resource, on_host
 from bootstrap.resources.files.file import File, stamp
+from bootstrap.resources.notice import Notice
 from bootstrap.resources.python.activation import Activation
+
+_NO_PYTHON = {"python": "none"}
+
+
+def is_wanted(context: Context) -> bool:
+    """Whether there is anything to activate on the host: a Python environment, modules or the lab's variables."""
+    has_pods = context.answers.holds("scheduler=runai|launcher")
+    return bool(python.env_path(context) or ((python.modules(context) or context.profile.env) and not has_pods))
 
 
 def activation_command(context: Context) -> str:
-    """For a terminal. Empty if no environment is wanted."""
-    if not python.env_path(context):
+    """For a terminal. Empty if nothing is to be activated."""
+    if not is_wanted(context):
         return ""
     if context.host.has_modules:
         return f"module load {context.answers.text('env_name')}"
@@ -22,25 +33,45 @@ def activation_command(context: Context) -> str:
 
 def activation_in_bash(context: Context) -> list[str]:
     """For a job script, which runs in bash whatever the member's own shell is."""
-    if not python.env_path(context):
-        return []
-    if context.host.has_modules:
-        return [shell_startup.module_use(folders(context)), activation_command(context)]
-    return activation.in_shell(context, "sh")
+    environment = python.env_path(context)
+    if environment and context.is_further and not context.project:
+        # The setup's own environment is there only if this machine shares its storage.
+        there, otherwise = (
+            spelled_out(context),
+            spelled_out(replace(context, answers=context.answers.changed(_NO_PYTHON))),
+        )
+        return ["\n".join([f"if [ -d {quoting.sh(environment)} ]; then", *there, "else :", *otherwise, "fi"])]
+    if environment and context.host.has_modules:
+        return [shell_startup.module_use(folders(context)), activation_command(context), *tools.path_in_jobs(context)]
+    return spelled_out(context)
+
+
+def spelled_out(context: Context) -> list[str]:
+    """The same lines for bash, with no need of the member's modulefile."""
+    lines = activation.in_shell(context, "sh") if is_wanted(context) else []
+    shared = software.module_folders(context) if context.host.has_modules and lines else []
+    return [*([shell_startup.module_use(shared)] if shared else []), *lines, *tools.path_in_jobs(context)]
 
 
 def folders(context: Context) -> list[str]:
     """The module folders that the member's shell must know."""
-    return [*([shell_startup.PERSONAL] if python.env_path(context) else []), *software.module_folders(context)]
+    return [*([shell_startup.PERSONAL] if is_wanted(context) else []), *software.module_folders(context)]
 
 
 def resources(context: Context) -> Iterator[Resource]:
     host, environment = context.host, python.env_path(context)
-    parts = [*([_modulefile(context)] if host.has_modules else []), *_scripts(context)] if environment else []
+    parts = [*([_modulefile(context)] if host.has_modules else []), *_scripts(context)] if is_wanted(context) else []
     if host.has_modules and folders(context):
         parts += shell_startup.resources(context, folders(context))
     yield from parts
-    if environment:
+    if (listed := context.answers.items("modules")) and not host.has_modules and python.tool(context) != "venv":
+        yield Notice(
+            **on_host(context.id("modules.system"), "The modules to load"),
+            status="waiting",
+            detail=f"the host has no `module` command, so {', '.join(listed)} cannot be loaded",
+            next_step=f"Ask {context.profile.help.admin}, or do without them: {context.again} --set modules=",
+        )
+    if is_wanted(context):
         yield Activation(
             **on_host(context.id("modules.activation"), "Proof that one command activates the environment"),
             needs=(context.id(python.ENVIRONMENT), *(part.id for part in parts)),
@@ -48,7 +79,8 @@ def resources(context: Context) -> Iterator[Resource]:
             terminal_shell=host.terminal_shell,
             in_commands=host.has_modules and os.path.basename(host.shell) in shell_startup.READ_FOR_COMMANDS,
             command=activation_command(context),
-            python=f"{environment}/bin/python",
+            python=environment and f"{environment}/bin/python",
+            variables=lab_variables.expected_at_login(context),
         )
 
 

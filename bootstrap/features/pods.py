@@ -7,7 +7,7 @@ import shlex
 
 from bootstrap.features.context import Context
 from bootstrap.formats import templates
-from bootstrap.profiles.schema import Launcher
+from bootstrap.profiles.job_schema import Launcher
 
 
 def workspaces(context: Context) -> list[str]:

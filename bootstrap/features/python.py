@@ -8,7 +8,7 @@ from msgspec import structs
 
 from bootstrap import locations
 from bootstrap.facts import Interpreter, Project
-from bootstrap.features import downloads, project, storage
+from bootstrap.features import downloads, lab_variables, project, storage
 from bootstrap.features.context import Context
 from bootstrap.features.search_paths import require_searchable
 from bootstrap.formats import projects, quoting, requirements
@@ -108,6 +108,8 @@ def base_interpreter(context: Context) -> Interpreter | None:
 
 def modules(context: Context) -> tuple[str, ...]:
     """What must be loaded before the environment is built or used."""
+    if not context.answers.holds("python"):
+        return tuple(context.answers.items("modules"))
     base = site_modules(context)
     if not base and not uses_conda(context) and (found := base_interpreter(context)):
         base = found.module.split()
@@ -271,8 +273,9 @@ def _kernel(context: Context) -> Resource:
     name, environment = context.answers.text("env_name"), env_path(context)
     argv = [f"{environment}/bin/python", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
     first = f"{variables}\n" if (variables := variables_in_sh(context)) else ""
-    if modules(context) or first:
-        argv = ["bash", "-lc", f'{first}{loading(modules(context))} && exec "$@"', "kernel", *argv]
+    last = "".join(f" && {{ {line}; }}" for line in lab_variables.in_shell(context, "sh"))
+    if modules(context) or first or last:
+        argv = ["bash", "-lc", f'{first}{loading(modules(context))}{last} && exec "$@"', "kernel", *argv]
     spec = {
         "argv": argv,
         "display_name": f"Python ({name})",

@@ -44,6 +44,7 @@ def resources(context: Context) -> Iterator[Resource]:
             sha256=tool.sha256.lower(),
             build=tool.build,
             modules=tuple(tool.modules),
+            in_job=tool.in_job,
             group=group,
             modulefile=f"{tree}/modulefiles/{name}/{tool.version}{'' if is_tcl else '.lua'}",
             module_text="".join(f"{line}\n" for line in lines),

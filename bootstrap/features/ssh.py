@@ -7,6 +7,7 @@ from bootstrap.facts import Hop
 from bootstrap.features import host_entries
 from bootstrap.features.context import Context
 from bootstrap.formats import diffs, quoting
+from bootstrap.profiles import ssh_options
 from bootstrap.resources.base import Resource, on_host, on_laptop
 from bootstrap.resources.files.directory import Directory
 from bootstrap.resources.files.file import File
@@ -14,22 +15,50 @@ from bootstrap.resources.files.permissions import Permissions
 from bootstrap.resources.notice import Notice
 from bootstrap.resources.ssh.agent_key import AgentKey
 from bootstrap.resources.ssh.authorized_key import AuthorizedKey
+from bootstrap.resources.ssh.certificate import Certificate, LoginCommands
 from bootstrap.resources.ssh.host_entry import HostEntry, SshInclude
 from bootstrap.resources.ssh.known_host import KnownHost
 from bootstrap.resources.ssh.ssh_key import SshKey
+
+_COMMANDS = "ssh.commands"
 
 
 def resources(context: Context) -> Iterator[Resource]:
     if context.answers.is_local:
         return
     yield from key(context)
+    if commands := login_commands(context):
+        yield commands
+    if certificate := certificate_path(context):
+        yield Certificate(**on_laptop("ssh.certificate", "The site's certificate for your key"), path=certificate)
     yield from _config(context)
     yield from known_hosts(context)
     yield from _on_the_host(context)
 
 
+def login_commands(context: Context) -> LoginCommands | None:
+    options = host_entries.lab_options(context)
+    texts = {f"ssh's {name}": options[name] for name in ssh_options.COMMANDS if name in options}
+    if renew := context.filled(context.profile.login.renew).strip():
+        texts["when your certificate has expired"] = renew
+    return LoginCommands(**on_laptop(_COMMANDS, "Commands that come with the login"), texts=texts) if texts else None
+
+
+def may_log_in(context: Context) -> bool:
+    commands = login_commands(context)
+    return commands is None or context.has_confirmed(commands.commands())
+
+
+def certificate_path(context: Context) -> str:
+    """Empty unless the profile can renew it."""
+    named = host_entries.lab_options(context).get("CertificateFile", "").strip('"')
+    path = context.path(named, "laptop") if named else f"{context.key_path.removesuffix('.pub')}-cert.pub"
+    return path if context.profile.login.renew else ""
+
+
 def key(context: Context) -> Iterator[Resource]:
-    path = context.key_path
+    if not (path := context.key_path):
+        return
     if context.answers.text("agent_key"):
         reason = "Which of the agent's keys to log in with"
         content = context.answers.text("agent_key") + "\n"
@@ -68,6 +97,7 @@ def _config(context: Context) -> Iterator[Resource]:
         **on_laptop("ssh.host_entry", f"The Host entry that makes `ssh {context.name}` work"),
         path=os.path.join(folder, f"{context.name}.conf"),
         access=True,
+        needs=(_COMMANDS,),
         content=entries,
         mode=0o600,
         parent_mode=0o700,
@@ -108,13 +138,15 @@ def _on_the_host(context: Context) -> Iterator[Resource]:
     for name, path in (("home_mode", "~"), ("folder_mode", "~/.ssh"), ("authorized_keys_mode", keys)):
         reason = "sshd ignores your keys if others can write here"
         yield Permissions(**on_host(f"ssh.{name}", reason), path=context.path(path), access=True)
-    yield AuthorizedKey(
-        **on_host("ssh.authorized_key", "Your public key on the host"),
-        path=keys,
-        needs=("ssh.key",),
-        access=True,
-        key=context.laptop.public_key,
-    )
+    # An installed key would get round a certificate's end.
+    if context.key_path and not context.profile.login.renew:
+        yield AuthorizedKey(
+            **on_host("ssh.authorized_key", "Your public key on the host"),
+            path=keys,
+            needs=("ssh.key",),
+            access=True,
+            key=context.laptop.public_key,
+        )
     if blocker := context.host.login_blocker:
         yield Notice(
             **on_host("ssh.login_shell", "Job scripts and the site's commands run in a login shell"),

@@ -16,7 +16,10 @@ def meters(context: Context) -> dict[str, Meter]:
     for name, quota in context.profile.storage.quotas.items():
         path = context.answers.filled(quota.path)
         is_there = not quota.if_installed or quota.tool in context.host.tools
-        if context.answers.holds(quota.when) and is_there and (path or not quota.path):
+        if quota.command and context.answers.holds(quota.when):
+            command = context.filled(quota.command.strip())
+            found[name] = Meter(command.split()[0], path and context.path(path), command, quota.pattern, quota.unit)
+        elif context.answers.holds(quota.when) and is_there and (path or not quota.path):
             default = context.work_folder if quota.tool in ("df", "lfs") else ""
             found[name] = Meter(quota.tool, context.path(path) if path else default)
     return found

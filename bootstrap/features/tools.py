@@ -1,4 +1,4 @@
-"""The client programs that a profile asks for."""
+"""The programs that a profile asks for."""
 
 import shlex
 from collections.abc import Callable, Iterator
@@ -24,11 +24,12 @@ _STARTUP = {
 
 
 def resources(context: Context) -> Iterator[Resource]:
-    for machine in client_machines(context):
+    for machine in client_machines(context, "both"):
         programs = list(_programs(context, machine))
         yield from programs
         ours = [program.names[0] for program in programs if program.urls]
-        if machine.place == "laptop" and registry.host(context) and context.answers.text("credential_store") == OURS:
+        has_helper = _has_registry(context, machine) and context.answers.text("credential_store") == OURS
+        if machine.place == "laptop" and has_helper:
             ours.append(f"docker-credential-{OURS}")
             yield File(
                 **on_laptop("tools.credential_helper", "Lets docker and podman keep passwords in your keyring"),
@@ -52,15 +53,21 @@ def resources(context: Context) -> Iterator[Resource]:
 
 
 def clients(
-    context: Context, facts: Clients, place: Place, folder: str, id_of: Callable[[str], str]
+    context: Context,
+    facts: Clients,
+    place: Place,
+    folder: str,
+    id_of: Callable[[str], str],
+    is_wanted: Callable[[str | None], bool] = lambda place: place != "laptop",
 ) -> Iterator[Program]:
     answers = context.answers
     values = answers.as_texts() | {"os": facts.system, "arch": facts.processor}
     for name, program in context.profile.programs.items():
-        url = templates.render(program.url, values) if answers.holds("install_tools") else ""
-        is_complete = all(values.get(key) for key in templates.keys_used(program.url))
+        written = program.urls.get(f"{facts.system}-{facts.processor}", program.url)
+        url = templates.render(written, values) if answers.text("install_tools") != "no" else ""
+        is_complete = all(values.get(key) for key in templates.keys_used(written))
         urls = downloads.urls(context, url) if url and is_complete else ()
-        if answers.holds(program.when):
+        if answers.holds(program.when) and is_wanted(program.place):
             yield Program(
                 id=id_of(name),
                 place=place,
@@ -68,17 +75,36 @@ def clients(
                 path=f"{folder}/{name}",
                 names=(name,),
                 how=program.how,
+                inner_path=program.path,
                 urls=urls,
                 sha256=program.sha256.get(f"{values['os']}-{values['arch']}", "").lower(),
                 checksum_urls=tuple(each + program.checksum_suffix for each in urls if program.checksum_suffix),
             )
 
 
+def path_in_jobs(context: Context) -> list[str]:
+    """A job reads no start-up file that is meant for terminals."""
+    places = {_place(context, each.place) for each in context.profile.programs.values()}
+    return [f'export PATH="$PATH:$HOME/{BIN}"'] if places & {"remote", "both"} else []
+
+
+def _place(context: Context, named: str | None) -> str:
+    return named or context.answers.text("kube_place") or "remote"
+
+
+def _has_registry(context: Context, machine: ClientMachine) -> bool:
+    return machine in client_machines(context) and bool(registry.host(context))
+
+
 def _programs(context: Context, machine: ClientMachine) -> Iterator[Program]:
+    def is_wanted(place: str | None) -> bool:
+        return machine in client_machines(context, _place(context, place))
+
+    folder = f"{machine.home}/{BIN}"
     yield from clients(
-        context, machine.clients, machine.place, f"{machine.home}/{BIN}", lambda name: machine.id(f"tools.{name}")
+        context, machine.clients, machine.place, folder, lambda name: machine.id(f"tools.{name}"), is_wanted
     )
-    if registry.host(context):
+    if _has_registry(context, machine):
         tool = context.answers.text("container_tool")
         yield Program(
             id=machine.id("tools.containers"),

@@ -49,6 +49,9 @@ def _on_the_laptop(context: Context) -> Iterator[Resource]:
             editor=editor,
             extension=editor.remote_extension,
         )
+        for extension in map(str.lower, context.profile.editor.extensions):
+            reason = f"{editor.title}'s extension {extension}"
+            yield Extension(**on_laptop(f"vscode.{extension}{suffix}", reason), editor=editor, extension=extension)
         for extension in () if workplace.why_no_attaching(editor) else context.profile.editor.pod_extensions:
             name, reason = extension.partition(".")[2], f"For attaching {editor.title} to a pod"
             yield Extension(**on_laptop(f"vscode.{name}{suffix}", reason), editor=editor, extension=extension)

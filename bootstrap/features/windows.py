@@ -10,6 +10,7 @@ from bootstrap.facts import Windows
 from bootstrap.features import host_entries
 from bootstrap.features.context import Context
 from bootstrap.formats import quoting
+from bootstrap.profiles import ssh_options
 from bootstrap.resources.base import Resource, on_laptop
 from bootstrap.resources.files.block import Block
 from bootstrap.resources.kube.config import KubeConfig
@@ -32,7 +33,7 @@ def translated(context: Context, entries: str, known_hosts: str = "") -> str:
     lines = []
     for line in entries.splitlines():
         keyword, _, value = line.strip().partition(" ")
-        if keyword in _KEPT:
+        if keyword in _KEPT or (keyword in ssh_options.PORTABLE and keyword in host_entries.lab_options(context)):
             lines.append(line)
         elif keyword == "IdentityFile" and _key(context):
             lines.append(f"  IdentityFile {quoting.ssh_path(_key(context))}")
@@ -101,7 +102,8 @@ def _ssh(context: Context, windows: Windows) -> Iterator[Resource]:
     )
     yield from _known_hosts(context, f"{folder}/known_hosts")
     key = _key(context)
-    if not (is_native or context.key_path.endswith(".pub")) and context.answers.text("windows_key") != "no":
+    is_file = context.key_path and not context.key_path.endswith(".pub")
+    if is_file and not is_native and context.answers.text("windows_key") != "no":
         yield KeyCopy(
             **on_laptop("windows.key", "Your private key, for Windows's ssh"),
             path=f"{folder}/labstrap-{context.name}",
@@ -137,7 +139,7 @@ def _known_hosts(context: Context, path: str) -> Iterator[Resource]:
 
 def _key(context: Context) -> str:
     """As Windows's ssh finds it; empty if it has none."""
-    if context.laptop.system == "win32":
-        return context.answers.text("key")
+    if context.laptop.system == "win32" or not context.key_path:
+        return context.key_path and context.answers.text("key")
     is_copied = context.answers.holds("windows_key") and not context.answers.text("key").endswith(".pub")
     return f"~/.ssh/labstrap-{context.name}" if is_copied else ""

@@ -54,7 +54,7 @@ def workload_name(context: Context) -> str:
 def entry(context: Context, options: dict[str, str], known_hosts: str) -> str:
     rest = {
         "User": context.user,
-        "IdentityFile": quoting.ssh_path(context.key_path) if context.answers.text("key") else "",
+        "IdentityFile": quoting.ssh_path(context.key_path) if context.key_path else "",
         "HostKeyAlias": alias(context),
         "UserKnownHostsFile": quoting.ssh_path(known_hosts),
         "ServerAliveInterval": "30",

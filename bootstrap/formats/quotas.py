@@ -124,6 +124,19 @@ def hc(text: str) -> list[Usage]:
     return _at_least_one(found, text)
 
 
+def by_pattern(text: str, pattern: str, unit: Literal["bytes", "files", "hours"], area: str) -> list[Usage]:
+    """Each match is an area. A limit that is no figure, such as a dash, means that there is none."""
+
+    def figure(written: str) -> float:
+        return amount(re.sub(r",(?=\d{3}\b)|\*", "", written), 1024 if unit == "bytes" else 1000)
+
+    found = []
+    for match in re.finditer(pattern, _plain(text), re.MULTILINE):
+        limit = figure(match["limit"]) if re.search(r"\d", match["limit"] or "") else 0
+        found.append(Usage((match.groupdict().get("area") or area).strip(), unit, figure(match["used"] or ""), limit))
+    return _at_least_one(found, text)
+
+
 def _unread(area: str, line: str) -> Usage:
     return Usage(area, "bytes", 0, 0, problem=" ".join(line.split())[:200])
 

@@ -2,7 +2,7 @@
 
 import shlex
 
-from bootstrap.features import secrets
+from bootstrap.features import lab_variables, secrets
 from bootstrap.features.context import Context
 from bootstrap.schedulers.base import Scheduler
 from bootstrap.transport.shell_library import Library
@@ -15,7 +15,8 @@ def lines(scheduler: Scheduler) -> list[str]:
     context = scheduler.context
     tokens = scheduler.seen(secrets.path(context))
     large = _large_storage(context, context.member_folder and scheduler.seen(context.member_folder), scheduler.is_batch)
-    return [*scheduler.activation(), _surroundings(tokens, large, context.profile.jobs.offline)]
+    variables = lab_variables.in_shell(context, "sh") if scheduler.in_pods else []
+    return [*scheduler.activation(), *variables, _surroundings(tokens, large, context.profile.jobs.offline)]
 
 
 def on_login_host(context: Context) -> str:

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from bootstrap import schedulers
 from bootstrap.errors import Refusal, Stopped
 from bootstrap.jobs.allocation import Workplace
 from bootstrap.transport.host import HostLost, ended, read_until, send
@@ -51,14 +52,11 @@ class Service(NamedTuple):
             command, port, waits = "exec", self.name, "yes"
         else:
             command, port, waits = "exec sleep 100000000", self.name, ""
-        return "\n".join(
-            [
-                *(f"{line} || exit" for line in [*place.activation(), f"cd {shlex.quote(folder)}"]),
-                f"PORT={port} waits={waits}",
-                f"serve() {{\n  {command} {shlex.join(self.words)}\n}}",
-                Path(__file__).with_name("service.sh").read_text(),
-            ]
-        )
+        serving = f"PORT={port} waits={waits}\nserve() {{\n  {command} {shlex.join(self.words)}\n}}\n"
+        serving += Path(__file__).with_name("service.sh").read_text()
+        if wrap := schedulers.of(place.context).wrap(has_tty=False):
+            serving = f"exec {wrap}bash -c {shlex.quote(serving)}"
+        return "\n".join([*(f"{line} || exit" for line in [*place.activation(), f"cd {shlex.quote(folder)}"]), serving])
 
 
 class Tunnel(NamedTuple):
@@ -119,9 +117,12 @@ def _await_listener(port: int) -> None:
 
 def _not_started(place: Workplace, service: Service, said: str) -> Stopped:
     if package := said.partition("labstrap-lacks ")[2].split()[:1]:
-        packages = shlex.quote(",".join([*place.context.answers.items("packages"), *package]))
         again = f"labstrap sync {place.context.name}" if place.context.project else place.session.again
-        how = f"{again} --set packages={packages}" if place.interpreter() else "install it in the image, or on the host"
+        how = (
+            f"{again} --set packages+={package[0]}"
+            if place.interpreter()
+            else "install it in the image, or on the host"
+        )
         return Stopped(f"{package[0]} is not in your environment on {place.title}", next_step=f"To add it: {how}")
     return Stopped(
         f"{service.name} did not start on {place.title}:",

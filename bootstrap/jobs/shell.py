@@ -27,7 +27,7 @@ def in_new_job(session: Session, scheduler: Scheduler, has_tty: bool, wait_minut
     scheduler.require_allowed()
     _require_module(session, scheduler)
     if not isinstance(scheduler, PodScheduler):
-        command = scheduler.terminal(_script(scheduler), has_tty)
+        command = scheduler.terminal(_script(scheduler, has_tty), has_tty)
         if check := scheduler.before_terminal():
             said = logged_in(session).run(in_login_shell(check), 60)
             if refusal := scheduler.refusal(Output(said.status, said.out.decode(errors="replace"))):
@@ -37,7 +37,7 @@ def in_new_job(session: Session, scheduler: Scheduler, has_tty: bool, wait_minut
     with submission.temporary(scheduler.bare_script(["sleep", str(scheduler.request.minutes * 60)]), what="a pod"):
         submission.wait_for_start(wait_minutes)
         pod = Listed(scheduler.name, "running", pod=submission.state.pod)
-        return _attach(session, scheduler, scheduler.join(pod, _script(scheduler), has_tty), has_tty)
+        return _attach(session, scheduler, scheduler.join(pod, _script(scheduler, has_tty), has_tty), has_tty)
 
 
 def in_job(session: Session, scheduler: Scheduler, job: Found, has_tty: bool) -> int:
@@ -47,23 +47,28 @@ def in_job(session: Session, scheduler: Scheduler, job: Found, has_tty: bool) ->
         raise Refusal(f"job {job.status.id} {how}", next_step=f"See your jobs with: labstrap queue {job.status.setup}")
     cards = job.record.notes.get(task.task, {}).get("gpus") if job.record else None
     first = "" if cards is None else f"export CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES={shlex.quote(cards)}\n"
-    return _attach(session, scheduler, scheduler.join(task, first + _script(scheduler), has_tty), has_tty)
+    return _attach(session, scheduler, scheduler.join(task, first + _script(scheduler, has_tty), has_tty), has_tty)
 
 
 def _require_module(session: Session, scheduler: Scheduler) -> None:
     """Otherwise the member would wait for a node, only to see `module load` fail."""
     context = scheduler.context
     is_loaded = context.host.has_modules and python.env_path(context) and not scheduler.in_pods
-    if is_loaded and context.id("modules.modulefile") not in session.setup.settled:
+    if (
+        is_loaded
+        and (context.project or not context.is_further)
+        and context.id("modules.modulefile") not in session.setup.settled
+    ):
         mend = f"labstrap sync {context.name}" if context.project else session.again
         without = "\nFor a shell without it, add --project none." if context.project else ""
         raise Refusal("the Python environment has not been built yet", next_step=f"Run: {mend}{without}")
 
 
-def _script(scheduler: Scheduler) -> str:
+def _script(scheduler: Scheduler, has_tty: bool) -> str:
     context = scheduler.context
     folder = scheduler.seen(project.folder(context) or context.work_folder)
-    return f"{environment.script(scheduler)}\n{f'cd {shlex.quote(folder)}' if folder else ':'}\n{_SHELL}"
+    shell = f"exec {scheduler.wrap(has_tty)}sh -c {shlex.quote(_SHELL)}" if scheduler.wrap() else _SHELL
+    return f"{environment.script(scheduler)}\n{f'cd {shlex.quote(folder)}' if folder else ':'}\n{shell}"
 
 
 def _attach(session: Session, scheduler: Scheduler, command: str, has_tty: bool) -> int:

@@ -10,15 +10,18 @@ from collections.abc import Callable
 from bootstrap.dialogue import Dialogue
 from bootstrap.discover import laptop_answers
 from bootstrap.facts import Hop, TrustedKey
-from bootstrap.features import host_entries
+from bootstrap.features import host_entries, ssh
 from bootstrap.features.context import Context
 from bootstrap.formats import ssh_keys
 from bootstrap.login import login_failures
 from bootstrap.resources.base import Finding
+from bootstrap.resources.command import PATH
+from bootstrap.resources.ssh import certificate
 from bootstrap.state.store import Setup
 from bootstrap.transport import laptop
 from bootstrap.transport.host import SshHost
 from bootstrap.transport.login import Authentication, LoginFailed, SshLogin
+from bootstrap.transport.runner import Runner, ThisMachine
 from bootstrap.transport.user_config import UserConfig
 from bootstrap.writer import LocalDisk
 
@@ -41,6 +44,8 @@ class Access:
         self.context = context
         # How this run logged in; None while it has not.
         self.authentication: Authentication | None = None
+        # Whether a login was refused because the host takes keys alone, so that nobody was prompted.
+        self.needs_key = False
         self.opened: list[SshHost] = []
         # Folders made for a socket before any preview, deepest first, until a journal has them.
         self.made_folders: list[str] = []
@@ -53,13 +58,35 @@ class Access:
     def log_in(self, leave_no_trace: bool = False, may_trust: bool = True) -> SshHost:
         """With `leave_no_trace` no folder is made. Without `may_trust` only a recorded host key is accepted."""
         through = None
+        if not ssh.may_log_in(self.context()):
+            detail = "the profile's login runs commands that you have not confirmed"
+            raise Unreachable(Finding("waiting", detail, self.context().again))
+        self.renew_certificate()
         try:
             for hop in self.context().laptop.route:
                 through = _master_of(hop) or self._enter(hop, through, leave_no_trace, may_trust)
         except LoginFailed as failure:
+            self.needs_key = failure.cause == "denied" and not re.search("password|keyboard", str(failure))
             raise Unreachable(login_failures.explain(failure, self.context(), self.dialogue.can_log_in)) from None
         assert through is not None
         return through
+
+    def renew_certificate(self) -> None:
+        """If it is over. A check never does, since the command may open a browser."""
+        context = self.context()
+        path = ssh.certificate_path(context)
+        if not path or not (problem := certificate.problem(path)):
+            return
+        if not (self.dialogue.may_renew and ssh.may_log_in(context)):
+            raise Unreachable(Finding("waiting", problem, f"labstrap login {context.name}", fault="certificate"))
+        command = context.filled(context.profile.login.renew).strip()
+        with self.dialogue.paused():
+            self.dialogue.say(f"Getting a new certificate, with: {command}")
+            status = Runner(ThisMachine(), "").attend(f"{PATH}\n{command}")
+        if problem := certificate.problem(path):
+            detail = f"`{command}` ended with exit code {status}, and still {problem} ({path})"
+            next_step = f"Read what it printed above, or ask {context.profile.help.admin}. Then run: {context.again}"
+            raise Unreachable(Finding("waiting", detail, next_step, fault="certificate"))
 
     def key_alone_fails(self) -> str:
         """Log in by key, with no prompt, and leave. Returns ssh's complaint, if any."""

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from bootstrap.errors import Refusal, did_you_mean
-from bootstrap.formats import templates
+from bootstrap.formats import requirements, ssh_config, templates
 from bootstrap.profiles import values
 from bootstrap.profiles.merging import on_cluster
 from bootstrap.profiles.question import Answer, Question
@@ -19,14 +19,15 @@ CONDITION = re.compile(r"\s*([a-z][a-z0-9_]*)\s*(?:(!?=)\s*(.*?))?\s*")
 _BUNDLED = """
 account accounts anaconda_channels background base_image caches channels cluster conda_mirror container_tool
 containers conventions course cpus credential_store datasets done download_mirror email env_file env_name envs
-extras forward_agent gid git_email git_host_key git_name gpu_class gpu_partition gpu_type gpus group groups
+extras forward_agent gid git_email git_host_key git_name gpu_account gpu_class gpu_partition gpu_type gpus group groups
 home_mode home_quota homes host host_key image install_tools jump key kube_place kube_replace kubeconfig
 kubectl_version lab laptop launcher lifetime limits_raised memory models modules namespace node_pool packages
 partition persist pixi_env port private_python project pvc pvc_path python python_version registry registry_project
-registry_user repo reserved_until robot runai_cli runai_download runai_url scheduler second_factor share skip
-software stack system_packages uid user vscode vscode_everywhere vscode_server wheelhouse_only windows_key
-workspaces"""
+registry_user repo repo_folder reserved_until robot runai_cli runai_download runai_url scheduler second_factor share
+skip software stack system_packages uid user vscode vscode_everywhere vscode_server wheelhouse_only windows_key
+workspaces exclusive roster_only"""
 KEYS = frozenset([*_BUNDLED.split(), "agent_key"])
+_IN_A_CONTAINER = "jobs.wrap makes a container the environment, so labstrap builds none. Leave python at none."
 
 
 class Answers:
@@ -39,7 +40,9 @@ class Answers:
         self.profile = on_cluster(pinned.profile, str(cluster))
         self.questions = self.profile.questions
         defaults = {key: question.default for key, question in self.questions.items()}
-        layers = {"default": defaults, "discovered": discovered, "lab": pinned.profile.answers, "you": given}
+        defaults |= {"python": "none"} if self.profile.jobs.wrap else {}
+        own = {key: value for key, value in given.items() if key == base_key(key)}
+        layers = {"default": defaults, "discovered": discovered, "lab": pinned.profile.answers, "you": own}
         self.sources = {key: source for source, layer in layers.items() for key in layer}
         self._values = {key: layers[source][key] for key, source in self.sources.items()}
         self._values |= {key: "" for key, value in defaults.items() if self.sources[key] == "default" and "{{" in value}
@@ -47,23 +50,33 @@ class Answers:
         for key, default in [*defaults.items()] * 3:
             if self.sources[key] == "default" and isinstance(default, str) and "{{" in default:
                 self._values[key] = self.filled(default)
+        self._adjust(given)
 
     def changed(self, layer: Mapping[str, Answer]) -> "Answers":
         """A copy in which these are given as well. Defaults that refer to them stay as they are."""
         other = copy.copy(self)
-        other._values, other.sources = self._values | dict(layer), self.sources | dict.fromkeys(layer, "you")
+        own = {key: value for key, value in layer.items() if key == base_key(key)}
+        other._values, other.sources = self._values | own, self.sources | dict.fromkeys(own, "you")
+        other._adjust(layer)
         return other
 
-    def _value(self, key: str) -> Answer:
+    def _adjust(self, given: Mapping[str, Answer]) -> None:
+        """KEY+ and KEY- are kept apart from the list, so that the lab's later changes to it still arrive."""
+        for key in dict.fromkeys(base_key(each) for each in given if each != base_key(each)):
+            added, removed = (list(given.get(key + sign, [])) for sign in "+-")
+            self._values[key] = _without(self.items(key), added + removed, self.questions[key]) + added
+            self.sources[key] = "you"
+
+    def value(self, key: str) -> Answer:
         """A key that is no question anywhere is a mistake in the code, and raises KeyError."""
         return self._values.get(key, "") if key in KEYS else self._values[key]
 
     def text(self, key: str) -> str:
-        value = self._value(key)
+        value = self.value(key)
         return value if isinstance(value, str) else ", ".join(value)
 
     def items(self, key: str) -> list[str]:
-        value = self._value(key)
+        value = self.value(key)
         return value if isinstance(value, list) else [value] if value else []
 
     def as_texts(self) -> dict[str, str]:
@@ -104,7 +117,20 @@ class Answers:
         return [key for key, question in self.applicable().items() if question.required and not self.text(key)]
 
     def forbidden(self) -> list[str]:
-        return [f"{rule.when}: {rule.why}" for rule in self.pinned.profile.policy if self.holds(rule.when)]
+        broken = [f"{rule.when}: {rule.why}" for rule in self.pinned.profile.policy if self.holds(rule.when)]
+        is_twice = self.profile.jobs.wrap and self.holds("python")
+        return broken + ([f"python={self.text('python')}: {_IN_A_CONTAINER}"] if is_twice else [])
+
+    def own(self) -> Layer:
+        """What the member has given or the login has found, as against the defaults and the lab's."""
+        return {key: self._values[key] for key in self.questions if self.sources[key] in ("you", "discovered")}
+
+    def awaited(self, key: str) -> str:
+        """For an empty answer: the lookup that would bring it, directly or through its default."""
+        if key in self.profile.lookups:
+            return key
+        sources = (each for each in templates.keys_used(str(self.questions[key].default)) if not self.text(each))
+        return next(filter(None, (self.awaited(each) for each in sources if each != key)), "")
 
     def require_valid(self) -> None:
         if forbidden := self.forbidden():
@@ -116,19 +142,45 @@ class Answers:
             raise Refusal(*problems, next_step=f"Run it in a terminal, or add: {flags}")
 
 
+def base_key(key: str) -> str:
+    """Of a saved answer, which may be KEY+ or KEY-."""
+    return key.rstrip("+-")
+
+
+def _without(items: list[str], others: list[str], question: Question) -> list[str]:
+    """A package is known by its name, whatever its version."""
+    name = requirements.name_of if question.type == "packages" else str
+    gone = set(map(name, (each for each in others if "://" not in each)))
+    return [each for each in items if each not in others and name(each) not in gone]
+
+
+def with_login_parts(written: Mapping[str, Answer]) -> dict[str, Answer]:
+    """A host as people paste it, [ssh] [-p PORT] [USER@]HOST[:PORT], becomes up to three answers."""
+    typed = re.sub(r"^ssh\s+", "", str(written.get("host", "")).strip())
+    port = re.search(r"(?:^|\s)-p\s*(\d+)", typed)
+    found = ssh_config.parse_destination(typed.replace(port[0], "").strip() if port else typed)
+    if not found:
+        return dict(written)
+    parts = {"user": found.user, "port": port[1] if port else str(found.port or "")}
+    # Where they contradict an answer of their own, the host stays as it is, and is refused.
+    if any(value and written.get(key, value) != value for key, value in parts.items()):
+        return dict(written)
+    return {**written, "host": found.host} | {key: value for key, value in parts.items() if value}
+
+
 def checked(
     written: Mapping[str, Answer], questions: Mapping[str, Question], origins: Mapping[str, str], folder: str
 ) -> tuple[Layer, list[str]]:
     """The answers in their normal form, and all that is wrong with them."""
     layer, problems = {}, []
-    for key, value in written.items():
+    for key, value in with_login_parts(written).items():
         if key not in questions:
             problems.append(f"{origins[key]}: unknown answer '{key}'. {did_you_mean(key, [*questions])}")
             continue
         try:
             layer[key] = values.normalise(questions[key], value, folder)
         except ValueError as error:
-            problems.append(f"{origins[key]}: {key}: {error}")
+            problems.append(f"{origins.get(key) or origins['host']}: {key}: {error}")
     return layer, problems
 
 
@@ -139,20 +191,38 @@ def given_on_command_line(
     from bootstrap.profiles import sources
     from bootstrap.profiles.walker import Walker, key_name
 
-    given, problems = {key: value for key, value in saved.items() if key in questions}, []
+    given, problems = {key: value for key, value in saved.items() if base_key(key) in questions}, []
     for key in map(key_name, unset):
-        given.pop(key, None)
+        given = _replaced(given, {key: ""})
+        del given[key]
         if key not in questions:
             problems.append(f"--unset: unknown answer '{key}'. {did_you_mean(key, [*questions])}")
     if file:
         walker = Walker(file)
         written = walker.read(sources.read(file), Layer)
         layer, mistakes = checked(written, questions, walker.origins, os.path.dirname(os.path.abspath(file)))
-        given, problems = given | layer, problems + walker.problems + mistakes
+        given, problems = _replaced(given, layer), problems + walker.problems + mistakes
     for setting in settings:
         key, equals, value = setting.partition("=")
-        layer, mistakes = checked({key_name(key): value}, questions, {key_name(key): "--set"}, os.getcwd())
-        given, problems = given | layer, problems + (mistakes if equals else [f"--set {key}: write it as KEY=VALUE"])
+        key, sign = key_name(base_key(key.strip())), key.strip()[len(base_key(key.strip())) :][:1]
+        layer, mistakes = checked({key: value}, questions, {key: "--set"}, os.getcwd())
+        if sign and layer and questions[key].type not in values.LIST_TYPES:
+            mistakes = [f"--set {key}{sign}=: {key} takes one value, so write {key}=VALUE"]
+        elif sign and layer:
+            given = _amended(given, key, sign, list(layer[key]), questions[key])
+        else:
+            given = _replaced(given, layer)
+        problems += mistakes if equals else [f"--set {key}: write it as KEY=VALUE"]
     if problems:
         raise Refusal(*problems, next_step="Correct those answers and run the command again.")
     return given
+
+
+def _replaced(given: Layer, layer: Layer) -> Layer:
+    return {key: value for key, value in given.items() if key == base_key(key) or base_key(key) not in layer} | layer
+
+
+def _amended(given: Layer, key: str, sign: str, items: list[str], question: Question) -> Layer:
+    lists = {key + each: _without(list(given.get(key + each, [])), items, question) for each in "+-"}
+    lists[key + sign] += items
+    return {name: value for name, value in (given | lists).items() if value or name not in lists}

@@ -9,31 +9,34 @@ import yaml
 from bootstrap.profiles import loading, sources
 from bootstrap.profiles.answers import Answers, Layer
 from bootstrap.profiles.question import Question
-from bootstrap.profiles.schema import FORMAT, Pinned, Profile
+from bootstrap.profiles.schema import FORMAT, Profile
 from bootstrap.profiles.values import LIST_TYPES
 
 # YAML gives an editor numbers and booleans where labstrap reads text.
 _SCALAR = ["string", "number", "boolean", "null"]
+_OWN = {"you": "your answer", "discovered": "found by labstrap"}
 _RESOURCES_EXAMPLE = """
-# Further folders, files, links and blocks for every member:
+# Further folders, files, links, lines and commands for every member:
 # resources:
 #   - link: ~/datasets
 #     to: /mnt/lab/datasets
 #   - block: ~/.bashrc
 #     content: umask 007
+#   - run: tar -xf /mnt/lab/sample.tar
+#     creates: ~/sample
 """
 
 
 def new_profile(name: str, site: str, answers: Layer, questions: Mapping[str, Question]) -> str:
     lines = [f"format: {FORMAT}", f"name: {_inline(name)}", f"extends: {_inline(site)}", "answers:"]
     for key, value in answers.items():
-        lines += [f"  # {questions[key].prompt}", f"  {key}: {_inline(value)}"]
+        lines += [f"  # {questions[key].lab_prompt or questions[key].prompt}", f"  {key}: {_inline(value)}"]
     return "\n".join(lines) + "\n" + _RESOURCES_EXAMPLE
 
 
-def merged_values(pinned: Pinned) -> Iterator[tuple[str, Any, str]]:
+def merged_values(answers: Answers) -> Iterator[tuple[str, Any, str]]:
     """Each value that counts, with its dotted key and where it came from. Questions show as their answers."""
-    answers = Answers(pinned, {}, {})
+    pinned = answers.pinned
     cluster = f"clusters.{answers.text('cluster')}"
 
     def origin(*keys: str) -> str:
@@ -41,10 +44,10 @@ def merged_values(pinned: Pinned) -> Iterator[tuple[str, Any, str]]:
         return found or (origin(*(key.rpartition(".")[0] for key in keys)) if "." in keys[-1] else "the file's name")
 
     for key, question in answers.questions.items():
-        if answers.text(key):
+        if answers.text(key) or answers.sources[key] == "you":
             value = answers.items(key) if question.type in LIST_TYPES else answers.text(key)
             source = origin(f"answers.{key}", f"{cluster}.defaults.{key}", f"questions.{key}.default")
-            yield f"answers.{key}", value, source
+            yield f"answers.{key}", value, _OWN.get(answers.sources[key], source)
     for key, value in _flat("", msgspec.to_builtins(answers.profile)):
         if key.split(".")[0] not in ("answers", "questions", "clusters"):
             yield key, value, origin(f"{cluster}.{key}", key)

@@ -8,15 +8,15 @@ import msgspec
 
 from bootstrap.errors import Refusal, did_you_mean
 from bootstrap.formats import text
-from bootstrap.profiles import merging, sources, validation, values
+from bootstrap.profiles import merging, repositories, sources, validation, values
 from bootstrap.profiles.answers import checked
 from bootstrap.profiles.question import Question
-from bootstrap.profiles.schema import FORMAT, RESOURCE_KINDS, Pinned, Profile
+from bootstrap.profiles.schema import FORMAT, PATH_KINDS, Pinned, Profile
 from bootstrap.profiles.walker import Walker
 from bootstrap.writer import digest
 
 _BASE = "_common"
-_DEFAULT_SITE = "generic"
+DEFAULT_SITE = "generic"
 _MAX_CHAIN = 20
 
 
@@ -33,7 +33,7 @@ class _File(NamedTuple):
 
 
 def load(target: str) -> Pinned:
-    """`target` is a site's name, a path or an https address."""
+    """`target` is a site's name, a path, or an https or git address."""
     chain = _chain(target)
     problems = [problem for file in chain for problem in file.walker.problems]
     merged: dict[str, Any] = {}
@@ -41,12 +41,12 @@ def load(target: str) -> Pinned:
     hashes: dict[str, str] = {}
     for file in reversed(chain):
         origins |= _renumbered(file.walker.origins, merged)
-        questions = merging.merged(merged.get("questions", {}), file.data.get("questions", {}))
+        questions = merging.complete(merging.merged(merged, file.data))["questions"]
         problems += _normalise(file, msgspec.convert(questions, dict[str, Question]))
         problems += _read_definitions(file, hashes)
         merged = merging.merged(merged, file.data)
     merged |= {"name": chain[0].data.get("name") or _name_from(chain[0].source), "extends": ""}
-    profile = msgspec.convert(merged, Profile)
+    profile = msgspec.convert(merging.complete(merged), Profile)
     problems += validation.mistakes(profile, origins)
     if problems:
         raise Refusal(*sorted(dict.fromkeys(problems), key=_position), next_step="Correct the profile and try again.")
@@ -60,7 +60,7 @@ def _chain(target: str) -> list[_File]:
     chain = [_read(_locate(target, None), target)]
     while chain[-1].source != _BASE:
         child = chain[-1]
-        parent = child.data.get("extends", "").strip() or (_DEFAULT_SITE if child.digest else _BASE)
+        parent = child.data.get("extends", "").strip() or (DEFAULT_SITE if child.digest else _BASE)
         where = child.walker.origins.get("extends", child.source)
         try:
             source = parent if parent == _BASE and not child.digest else _locate(parent, child)
@@ -81,7 +81,11 @@ def _locate(target: str, child: _File | None) -> str:
             hint = did_you_mean(target.lower(), sources.site_names())
             raise Refusal(f"there is no site named '{target}'. {hint}", next_step="List them with: labstrap sites")
         return target.lower()
-    if child and sources.is_url(child.source):
+    if address := repositories.parse(target):
+        return str(address)
+    if child and not sources.is_url(target) and (address := repositories.parse(child.source)):
+        return str(address.beside(target))
+    if child and sources.is_url(child.source) and not repositories.parse(child.source):
         from urllib.parse import urljoin
 
         return urljoin(child.source, target)
@@ -113,9 +117,14 @@ def _normalise(file: _File, questions: dict[str, Question]) -> list[str]:
             layer, mistakes = checked({key: question["default"]}, questions, where, file.folder)
             question["default"], problems = layer.get(key, ""), problems + mistakes
     for resource in file.data.get("resources", []):
-        for kind in RESOURCE_KINDS:
+        for kind in (*PATH_KINDS, "creates", "in"):
             path = resource.get(kind, "").strip()
-            if path and resource.get("place") == "laptop" and file.folder and not path.startswith(("/", "~", "{{")):
+            if (
+                path
+                and resource.get("place") == "laptop"
+                and file.folder
+                and not path.startswith(("/", "~", "{{", "$"))
+            ):
                 resource[kind] = os.path.normpath(os.path.join(file.folder, path))
     return problems
 
@@ -143,7 +152,8 @@ def _renumbered(origins: dict[str, str], parent: dict[str, Any]) -> dict[str, st
 
 
 def _name_from(source: str) -> str:
-    stem = os.path.splitext(os.path.basename(source.split("?")[0]))[0]
+    path = address.stem.rpartition(":")[2] if (address := repositories.parse(source)) else source.split("?")[0]
+    stem = os.path.splitext(os.path.basename(path))[0]
     name = re.sub(r"[^a-z0-9_-]+", "-", stem.lower()).strip("-_")[:32]
     return name if values.NAME.fullmatch(name) else "lab"
 

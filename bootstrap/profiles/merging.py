@@ -20,6 +20,17 @@ def merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
     return result
 
 
+def complete(data: dict[str, Any]) -> dict[str, Any]:
+    """With what other keys imply for the questions: a lookup needs one, and a described scheduler is a choice."""
+    questions = dict(data.get("questions", {}))
+    for key in data.get("lookups", {}):
+        questions.setdefault(key, {"prompt": f"Your {key}", "asked": "review"})
+    if "none" in (choices := questions["scheduler"].get("choices", [])):
+        named = [*(each for each in choices if each != "none"), *data.get("schedulers", {}), "none"]
+        questions["scheduler"] = questions["scheduler"] | {"choices": list(dict.fromkeys(named))}
+    return data | {"questions": questions}
+
+
 def on_cluster(profile: Profile, cluster: str) -> Profile:
     if cluster not in profile.clusters:
         return profile

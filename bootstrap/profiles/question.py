@@ -42,6 +42,11 @@ AnswerType = Literal[
     "folder_or_none",
     "system_packages",
     "channels",
+    "partitions",
+]
+# What a first login finds out about a host.
+Topic = Literal[
+    "accounts", "partitions", "gpu_partitions", "gpu_models", "modules", "groups", "shares", "labs", "workspaces"
 ]
 
 
@@ -55,9 +60,16 @@ class Question(Section, frozen=True, kw_only=True):
     type: AnswerType = "text"
     default: Answer = ""
     choices: list[str] = []
+    # What is shown for a choice.
+    titles: dict[str, str] = {}
     # "review" is offered only in the review, and "without_lab" is left to a lab profile where there is one.
-    # "admin" is for `provision`, and never shown to a member.
-    asked: Literal["always", "without_lab", "review", "admin"] = "always"
+    # "lab" is asked by `profile new`, and otherwise as "review". "admin" is for `provision`, and no member sees it.
+    asked: Literal["always", "without_lab", "lab", "review", "admin"] = "always"
+    # The question and its help as `profile new` puts them to the admin.
+    lab_prompt: str = ""
+    lab_help: str = ""
+    # What the login finds of this is offered as choices. If that is nothing, only a required question is asked.
+    offers: Topic | None = None
     when: str = ""
     required: bool = False
     # Patterns that an answer must not match, each with the explanation to give.

@@ -2,14 +2,14 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
+from bootstrap.profiles.job_schema import DescribedScheduler, Jobs, Pods
 from bootstrap.profiles.question import Answer, Question, Section
 
 FORMAT = 1
-# Each is a module of bootstrap.schedulers.
-SCHEDULERS = ("slurm", "lsf", "runai", "launcher")
-RESOURCE_KINDS = ("directory", "file", "link", "block")
+PATH_KINDS = ("directory", "file", "link", "block", "line")
+RESOURCE_KINDS = (*PATH_KINDS, "run")
 
 
 class Help(Section, frozen=True, kw_only=True):
@@ -41,6 +41,8 @@ class LabResource(Section, frozen=True, kw_only=True):
     file: str = ""
     link: str = ""
     block: str = ""
+    line: str = ""
+    run: str = ""
     id: str = ""
     place: Literal["laptop", "remote"] = "remote"
     reason: str = ""
@@ -51,11 +53,24 @@ class LabResource(Section, frozen=True, kw_only=True):
     to: str = ""
     at: Literal["top", "end"] = "end"
     comment: str = "#"
+    match: str = ""
+    creates: str = ""
+    check: str = ""
+    folder: str = field(default="", name="in")
+    undo: str = ""
+    in_job: bool = False
     template: bool = True
 
     @property
     def kind(self) -> str:
         return next(kind for kind in RESOURCE_KINDS if getattr(self, kind))
+
+    @property
+    def subject(self) -> str:
+        """What tells it from others of its kind. A command is known by its proof, so that its text may change."""
+        if self.run:
+            return self.creates.strip() or " ".join(self.check.split())
+        return f"{self.line.strip()} {self.match}" if self.line else str(getattr(self, self.kind))
 
 
 class Step(Section, frozen=True, kw_only=True):
@@ -75,8 +90,10 @@ class Login(Section, frozen=True, kw_only=True):
     before_first: str = ""
     # At the first login, offering a key would hide a prompt that must be answered.
     keys_hide_prompts: bool = False
-    # Compute nodes are named by one of these prefixes and a number.
+    # How compute nodes' names begin, or ssh's patterns for them.
     compute_nodes: list[str] = []
+    # A command for the laptop, which gets the key a new certificate.
+    renew: str = ""
 
 
 class Lookup(Section, frozen=True, kw_only=True):
@@ -104,6 +121,10 @@ class Quota(Section, frozen=True, kw_only=True):
     path: str = ""
     when: str = ""
     if_installed: bool = False
+    # In place of `tool`. The pattern's groups are used and limit, and optionally area.
+    command: str = ""
+    pattern: str = ""
+    unit: Literal["bytes", "files", "hours"] = "bytes"
 
 
 class Purge(Section, frozen=True, kw_only=True):
@@ -133,59 +154,12 @@ class EditorRules(Section, frozen=True, kw_only=True):
     # Values are JSON, or plain text.
     host_settings: dict[str, str] = {}
     laptop_settings: dict[str, str] = {}
+    extensions: list[str] = []
     pod_extensions: list[str] = []
     # For homes that cannot lock files. It is no default, since two users of one host can then collide.
     locks_in_tmp: bool = False
     # The site's own command for an ssh server in a job, with the verbs config, start, connect and status.
     tunnel: str = ""
-
-
-class Limits(Section, frozen=True, kw_only=True):
-    when: str = ""
-    why: str = ""
-    # It holds for interactive jobs only.
-    interactive: bool = False
-    longest: str = ""
-    shortest: str = ""
-    cpus: int = -1
-    gpus: int = -1
-    memory: str = ""
-
-
-class Debug(Section, frozen=True, kw_only=True):
-    """The partition for short trials, which has no shortest time. A test job goes there if it fits."""
-
-    partition: str = ""
-    longest: str = ""
-    gpus: int = 0
-
-
-class Jobs(Section, frozen=True, kw_only=True):
-    # With {{ gpus }} for how many, and {{ gpu }} for that with the answer gpu_type before it.
-    gpu_option: str = "--gpus={{ gpu }}"
-    memory: Literal["total", "per_cpu", "none"] = "total"
-    modules: list[str] = []
-    # A variable of the host's that names the folder which jobs must start from.
-    submit_from: str = ""
-    limits: dict[str, Limits] = {}
-    # By GPU type, how many a node has, where GPUs come by the node.
-    whole_gpu_nodes: dict[str, int] = {}
-    single_gpu: bool = False
-    # Login hosts from which no GPU job can be submitted, each with what to do instead.
-    no_gpus_from: dict[str, str] = {}
-    # And those from which only GPU jobs can be.
-    only_gpus_from: dict[str, str] = {}
-    # The cores of a node, where a job with no GPU gets a whole one.
-    whole_cpu_node: int = 0
-    debug: Debug = Debug()
-    note: str = ""
-    # Compute nodes cannot reach the internet.
-    offline: bool = False
-    # The least time between two questions to the scheduler about one job. 0 leaves it to labstrap.
-    poll_seconds: int = 0
-    portal_form: bool = False
-    # Run:AI's node pools on which an interactive job must be preemptible.
-    preemptible_pools: list[str] = []
 
 
 class Tool(Section, frozen=True, kw_only=True):
@@ -194,6 +168,7 @@ class Tool(Section, frozen=True, kw_only=True):
     sha256: str = ""
     build: str = './configure --prefix="$PREFIX" && make && make install'
     modules: list[str] = []
+    in_job: bool = False
 
 
 class Image(Section, frozen=True, kw_only=True):
@@ -201,6 +176,7 @@ class Image(Section, frozen=True, kw_only=True):
     # A definition's text. A single line is the path of its file.
     definition: str = ""
     modules: list[str] = []
+    in_job: bool = False
 
 
 class Download(Section, frozen=True, kw_only=True):
@@ -219,34 +195,20 @@ class GitHost(Section, frozen=True, kw_only=True):
 
 
 class Program(Section, frozen=True, kw_only=True):
-    """A client to find, or else to download. {{ os }} and {{ arch }} are as Go names them."""
+    """A program to find, or else to download. {{ os }} and {{ arch }} are as Go names them."""
 
     when: str = ""
+    # By default the host; or, on a site with Kubernetes, where the member runs kubectl.
+    place: Literal["laptop", "remote", "both"] | None = None
     url: str = ""
+    # By OS-ARCH, for a maker with other names for those.
+    urls: dict[str, str] = {}
+    # Where it lies in an archive that has several files of its name, or none.
+    path: str = ""
     # By OS-ARCH; or else the ending of the address at which the maker publishes it.
     sha256: dict[str, str] = {}
     checksum_suffix: str = ""
     how: str = ""
-
-
-class Launcher(Section, frozen=True, kw_only=True):
-    # By use: workspace, size, gpus, gpu_model, image, ssh, background, job and script.
-    options: dict[str, str] = {}
-    # A command to run first. It is left out if it names an empty answer.
-    prepare: str = ""
-    # It carries the pod's lifetime, in seconds.
-    time_variable: str = "LIFETIME_SECONDS"
-    # The folder of its home in which a workspace's pod sees the member's personal area.
-    personal_area: str = "."
-
-
-class Pods(Section, frozen=True, kw_only=True):
-    # A shell pattern for the folders that hold workspaces, on the login host.
-    workspaces: str = ""
-    home: str = ""
-    # A file for bash to source before kubectl, where it can be read.
-    kubectl_setup: str = ""
-    launcher: Launcher = Launcher()
 
 
 class Unattended(Section, frozen=True, kw_only=True):
@@ -306,6 +268,11 @@ class Profile(Section, frozen=True, kw_only=True):
     policy: list[Rule] = []
     guidance: list[Guidance] = []
     steps: dict[str, Step] = {}
+    # Further machines, by ssh alias.
+    hosts: dict[str, str] = {}
+    ssh_options: dict[str, str] = {}
+    env: dict[str, str] = {}
+    schedulers: dict[str, DescribedScheduler] = {}
     login: Login = Login()
     lookups: dict[str, Lookup] = {}
     python: PythonRules = PythonRules()
@@ -345,3 +312,7 @@ class Pinned(Struct, frozen=True, kw_only=True):
     @property
     def has_lab(self) -> bool:
         return bool(self.hashes)
+
+    def written(self) -> list[str]:
+        """The dotted keys that the lab's own files set."""
+        return [key for key, origin in self.origins.items() if not origin.startswith("site ")]

@@ -1,13 +1,16 @@
-"""Where profiles and answers come from: the bundled sites, files, and https addresses."""
+"""Where profiles and answers come from: the bundled sites, files, https addresses and git repositories."""
 
 import os
 import re
 import stat
+import sys
 
 from bootstrap import locations
 from bootstrap.errors import Refusal
+from bootstrap.profiles import repositories
 
 MAX_BYTES = 5_000_000
+_NOT_A_PAGE = "Use the address of the raw file, or that of its repository, which ends in .git."
 
 
 class Unavailable(Refusal):
@@ -23,20 +26,37 @@ def site_file(name: str) -> str:
 
 
 def is_url(source: str) -> bool:
-    return re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", source) is not None
+    return bool(re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", source) or repositories.parse(source))
 
 
 def is_location(target: str) -> bool:
     """Whether a target names a file or an address, and not a site or a setup."""
-    return "/" in target or target.lower().endswith((".yml", ".yaml"))
+    return "/" in target or target.lower().endswith((".yml", ".yaml")) or is_url(target)
 
 
-def read(source: str, seconds: float = 15) -> bytes:
-    data = _download(source, seconds) if is_url(source) else _read_file(source)
+def read(source: str, seconds: float = 15, may_prompt: bool = True) -> bytes:
+    if re.match(r"(?i)[^/]*(https?://[^/]*@|//[^/]*:[^/]*@)", source):
+        next_step = "Leave out all before the @. For a private repository, give its git address, and git will log in."
+        raise Refusal("an address must not hold a password", next_step=next_step)
+    if address := repositories.parse(source):
+        data = _from_git(address, seconds, may_prompt and sys.stderr.isatty())
+    else:
+        data = _download(source, seconds) if is_url(source) else _read_file(source)
     if len(data) > MAX_BYTES:
         next_step = "Check that you named the right file."
         raise Refusal(f"{source}: it is larger than {MAX_BYTES // 1_000_000} MB", next_step=next_step)
     return data
+
+
+def _from_git(address: repositories.Address, seconds: float, may_prompt: bool) -> bytes:
+    try:
+        return repositories.read(address, seconds, may_prompt)
+    except LookupError as error:
+        next_step = f"Name the file after two slashes: {address._replace(path='FILE.yml')}"
+        raise Unavailable(f"{address}: {error}", next_step=next_step) from None
+    except repositories.Failed as error:
+        next_step = f"Check the address, and that this works: git ls-remote {address.repository}"
+        raise Unavailable(f"{address}: {error}", next_step=next_step) from None
 
 
 def _read_file(path: str) -> bytes:
@@ -55,10 +75,8 @@ def _download(url: str, seconds: float) -> bytes:
     import http.client
     import urllib.request
 
-    if re.match(r"[^/]*//[^/]*@", url):
-        raise Refusal("an address must not hold a password", next_step="Download the file and name its path.")
     if not url.lower().startswith("https://"):
-        next_step = "Use an https:// address, or download the file and name its path."
+        next_step = "Use an https:// or a git address, or download the file and name its path."
         raise Refusal(f"{url}: a profile can write files, so it is fetched only over https", next_step=next_step)
     # With no handler for other schemes, a redirect cannot leave https.
     opener = urllib.request.OpenerDirector()
@@ -72,5 +90,5 @@ def _download(url: str, seconds: float) -> bytes:
         cause = getattr(error, "reason", error)
         raise Unavailable(f"{url}: {cause}", next_step="Check the address, and whether it needs the VPN.") from None
     if re.match(rb"\s*<(!doctype|html)", data, re.IGNORECASE):
-        raise Unavailable(f"{url}: this is a web page, not a profile", next_step="Use the address of the raw file.")
+        raise Unavailable(f"{url}: this is a web page, not a profile", next_step=_NOT_A_PAGE)
     return data

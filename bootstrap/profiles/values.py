@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 from bootstrap.errors import did_you_mean
-from bootstrap.formats import dates, diffs, projects, requirements, sizes, ssh_config
+from bootstrap.formats import dates, diffs, projects, requirements, sizes, ssh_config, variables
 from bootstrap.profiles.question import Answer, Question
 
 LIST_TYPES = ("list", "packages", "caches", "modules", "names", "system_packages", "channels")
@@ -29,6 +29,8 @@ def normalise(question: Question, written: Answer, folder: str = "") -> Answer:
             parts = re.split(r"[,\s]+", parts[0]) if splits_at_spaces else requirements.split(parts[0])
         items = map(_bounded, filter(None, parts))
         return list(dict.fromkeys(_RULES.get(question.type, str)(item) for item in items))
+    if question.type == "partitions":
+        return ",".join(dict.fromkeys(_name(_bounded(each)) for each in re.split(r"[,\s]+", ",".join(parts)) if each))
     if not isinstance(written, str):
         raise ValueError("it takes one value, not a list")
     value = _bounded(parts[0])
@@ -42,7 +44,7 @@ def normalise(question: Question, written: Answer, folder: str = "") -> Answer:
     if question.type == "env_file":
         return _env_file(value, folder)
     if question.type == "laptop_path":
-        return _laptop_path(value, folder)
+        return "none" if value.lower() == "none" else _laptop_path(value, folder)
     return _choice(value, question.choices) if question.choices else _RULES.get(question.type, str)(value)
 
 
@@ -68,8 +70,8 @@ def group(value: str) -> str:
 
 
 def remote_path(value: str) -> str:
-    if not (value.startswith(("/", "~/")) or value == "~"):
-        raise ValueError(f"'{value}' must start with / or ~/")
+    if not (value.startswith(("/", "~/")) or value == "~" or variables.starts_with_one(value)):
+        raise ValueError(f"'{value}' must start with / or ~/, or with a variable such as $SCRATCH")
     if ".." in value.split("/"):
         raise ValueError(f"'{value}' holds '..', which links make ambiguous; write the path out")
     return posixpath.normpath(re.sub("^/+", "/", value))
@@ -99,7 +101,7 @@ def _host(value: str) -> str:
     if destination is None or not value.isascii():
         raise ValueError(f"'{value}' is not a host name")
     if destination.user or destination.port:
-        raise ValueError(f"give only the name, {destination.host}; the user and the port are answers of their own")
+        raise ValueError(f"its user or port is not that of the answers user and port; give only {destination.host}")
     return destination.host
 
 

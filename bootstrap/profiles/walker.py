@@ -81,7 +81,7 @@ class Walker:
             return {}
         if not isinstance(node.value, tuple):
             return self._mistake(node, path, "should hold lines of the form 'key: value'")
-        fields = {each.name: each.type for each in shape.fields} if isinstance(shape, inspect.StructType) else {}
+        fields = {each.encode_name: each.type for each in shape.fields} if isinstance(shape, inspect.StructType) else {}
         found: dict[str, Any] = {}
         lines: dict[str, int] = {}
         for key, child in node.value:

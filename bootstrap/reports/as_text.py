@@ -12,12 +12,13 @@ from bootstrap.results import Preview, Report, Result
 FINE = ("ok", "skipped")
 _CAUSES = {"edited": "edited since", "profile_changed": "the profile or an answer changed"}
 _UNSEEN = re.compile("PLATFORM|LMOD/")
+_DIFF_COLOURS = {"+": "green", "$": "yellow", "#": "dim"}
 _DETAIL = 11
 _NAMED = 4
 
 
 def diff_lines(result: Result) -> Iterator[str]:
-    return ("        " + paint(line, "green" if line.startswith("+") else "red") for line in result.diff)
+    return ("        " + paint(line, _DIFF_COLOURS.get(line[:1], "red")) for line in result.diff)
 
 
 def preview(shown: Preview) -> Iterator[str]:
@@ -25,7 +26,7 @@ def preview(shown: Preview) -> Iterator[str]:
     changes = [result for result in shown.results if result.action]
     for host, results in itertools.groupby(changes, lambda result: result.host):
         assumed = " (as for a new account; anything that would be replaced is shown after the login)"
-        yield paint(_place(host), "bold") + (assumed if host and shown.assumed else "")
+        yield paint(place(host), "bold") + (assumed if host and shown.assumed else "")
         if host and shown.assumed and any(_UNSEEN.search(f"{each.path} {each.diff}") for each in changes):
             yield f"  {paint('PLATFORM and LMOD stand for what the login will find there.', 'dim')}"
         for result in results:
@@ -33,14 +34,19 @@ def preview(shown: Preview) -> Iterator[str]:
             yield from wrapped(f"{result.short_path}: {result.action}" if result.short_path else result.action, 6)
             yield from diff_lines(result)
         yield ""
-    pending = {result.id for result in changes} | ({"ssh.login"} if shown.assumed else set())
-    rest = [each for each in shown.results if each.status not in FINE and not {each.id, each.blocked_by} & pending]
-    rest = [each for each in rest if not (shown.assumed and each.id.startswith("steps."))]
-    if rest:
+    if rest := left_open(shown):
         yield paint("Not changed by this run", "bold")
         yield from findings(rest)
         yield ""
     yield f"{counted(len(changes), 'change') if changes else 'Nothing to change'} for '{shown.setup}'."
+
+
+def left_open(shown: Preview) -> list[Result]:
+    """What is out of order, and will not be mended by the run."""
+    pending = {each.id for each in shown.results if each.action}
+    pending |= {"ssh.login", "ssh.certificate"} if shown.assumed else set()
+    rest = [each for each in shown.results if each.status not in FINE and not {each.id, each.blocked_by} & pending]
+    return [each for each in rest if not (shown.assumed and each.id.startswith("steps."))]
 
 
 def steps(open_steps: list[Result]) -> Iterator[str]:
@@ -55,7 +61,7 @@ def check(report: Report, verbose: bool) -> Iterator[str]:
     yield f"{paint(report.setup, 'bold')}: {tally(report.results)}"
     for host, results in itertools.groupby(report.results, lambda result: result.host):
         if shown := [result for result in results if verbose or result.status not in FINE]:
-            yield _place(host)
+            yield place(host)
             yield from findings(shown)
     yield from mended(report)
     if any(result.status == "drift" and result.action for result in report.results):
@@ -81,9 +87,10 @@ def card(report: Report, verbose: bool) -> Iterator[str]:
     headline = paint(f"'{report.setup}' {state}", colour)
     yield from ("", f"{headline}: {tally(results)}; {counted(changed, 'change') if changed else 'nothing changed'}.")
     # That the packages import is what "ready" rests on.
-    shown = (each for each in results if verbose or each.changed or (changed and each.id.endswith(".imports")))
-    if verified := [result for result in shown if result.status == "ok"]:
-        yield from ("", paint("Done and verified" if not verbose else "Verified", "bold"))
+    proofs = (each for each in results if changed and each.id.endswith(".imports") and each.status == "ok")
+    yield from () if verbose else paragraphs((f"In your environment, {each.detail}." for each in proofs), 0)
+    if verified := [result for result in results if verbose and result.status == "ok"]:
+        yield from ("", paint("Verified", "bold"))
         width = max(len(result.id) for result in verified[:40])
         for result in verified:
             where = f"{result.short_path}: " if result.short_path not in result.id else ""
@@ -99,8 +106,6 @@ def card(report: Report, verbose: bool) -> Iterator[str]:
         for command in report.next_commands:
             yield f"  {diffs.printable(command.line):<{width}}  {paint('# ' + command.purpose, 'dim')}"
         yield from paragraphs(report.notes, 0)
-        if report.copy_command:
-            yield f"To copy files there: {diffs.printable(report.copy_command)}"
 
 
 def taken_back(report: Report) -> Iterator[str]:
@@ -159,5 +164,5 @@ def tally(results: list[Result]) -> str:
     return ", ".join(f"{counts[name]} {name}" for name in order if counts[name]) or "nothing to check"
 
 
-def _place(host: str | None) -> str:
+def place(host: str | None) -> str:
     return "On this laptop" if host is None else "On this machine" if host == "local" else f"On {host}"

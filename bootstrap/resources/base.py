@@ -82,6 +82,25 @@ class Trace(Struct, kw_only=True, omit_defaults=True):
     displaced: str = ""
 
 
+class Commands(NamedTuple):
+    """Shell from a profile. None of it runs, not even to look, before a person has confirmed this very text."""
+
+    action: str
+    # By what each is for.
+    texts: dict[str, str]
+
+    @property
+    def stamp(self) -> str:
+        return digest(repr(self.texts).encode())[:16]
+
+    def lines(self) -> list[str]:
+        return [
+            line
+            for purpose, text in self.texts.items()
+            for line in (*([f"# {purpose}:"] if purpose else []), *(f"$ {each}" for each in text.splitlines()))
+        ]
+
+
 class Reversal(NamedTuple):
     """How a step is taken back; with no item, why it is left."""
 
@@ -180,6 +199,9 @@ class Resource(Struct, frozen=True, kw_only=True, tag_field="kind", omit_default
 
     def compare(self, view: View) -> Finding:
         raise NotImplementedError
+
+    def commands(self) -> Commands | None:
+        return None
 
     def is_ready_to_apply(self, view: View) -> bool:
         """False if its work can be known only once what it needs is there."""

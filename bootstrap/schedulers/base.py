@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from bootstrap.errors import Refusal, Stopped
-from bootstrap.features import modules, python
+from bootstrap.features import containers, modules, python
 from bootstrap.features.context import Context
 from bootstrap.formats import arrays
 from bootstrap.resources.base import Place, Resource
-from bootstrap.schedulers import job_limits
+from bootstrap.schedulers import job_limits, own_options
 from bootstrap.schedulers.job_limits import Request
 from bootstrap.schedulers.listed import Gpus, Listed
 from bootstrap.transport.queries import Output
@@ -139,6 +139,19 @@ class Scheduler:
         """Those that its jobs run in."""
         return python.resources(self.context)
 
+    def site_options(self) -> list[str]:
+        """The profile's further options for this job. One that uses an empty answer is left out."""
+        rules = self.context.profile.jobs
+        written = [*rules.options, *(rules.gpu_options if self.request.gpus else rules.cpu_options)]
+        return list(filter(None, (self.context.answers.filled(each.strip()) for each in written)))
+
+    def site_words(self) -> list[str]:
+        return [word for option in self.site_options() for word in own_options.of_flag(option)]
+
+    def wrap(self, has_tty: bool | None = None) -> str:
+        """What goes before a command to run it in the container. `has_tty` is given for a member's shell."""
+        return "" if self.in_pods else containers.wrap(self.context)
+
     def require_allowed(self, *problems: str) -> None:
         if found := [*self.unsupported(), *self._array_problems()]:
             raise Refusal(*found, next_step="Leave that out, or change it.")
@@ -153,7 +166,7 @@ class Scheduler:
         if self.is_batch or not self.request.array:
             return []
         if arrays.ranges(self.request.array)[1]:
-            return ["only Slurm and LSF can limit how many tasks of an array run at once, with %"]
+            return ["only a batch scheduler can limit how many tasks of an array run at once, with %"]
         return [f"an array has at most {_MOST_TASKS} tasks here"] if self.request.tasks[_MOST_TASKS:] else []
 
     # The rest serves `run`, `queue`, `logs`, `cancel` and `shell`.
@@ -185,8 +198,9 @@ class Scheduler:
         directive = re.search(r"(?m)^#(SBATCH|BSUB)\b", script)
         return [f"The script's {directive[0]} lines mean nothing here; use flags such as --gpus."] if directive else []
 
-    def on_each_node(self, words: list[str]) -> list[str]:
-        return words
+    def on_each_node(self, program: str) -> str:
+        """What goes before a command that starts with this program."""
+        return ""
 
     def job_prelude(self) -> str:
         """Shell for the top of a run's script."""

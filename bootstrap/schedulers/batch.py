@@ -1,4 +1,4 @@
-"""What Slurm and LSF share: a job is a script with the scheduler's options at its top, and writes to a file."""
+"""What batch schedulers share: a job is a script with the scheduler's options at its top, and writes to a file."""
 
 import re
 import shlex
@@ -23,6 +23,13 @@ echo "python=$(python -c 'import sys; print(sys.prefix)')"
 echo "gpus=${CUDA_VISIBLE_DEVICES-}\""""
 
 
+_ANY_PYTHON = 'command -v python >/dev/null || python() { python3 "$@" 2>/dev/null; }'
+# A trap, so that a failed `module load` ends the wait too.
+_MARK_THE_END = f"trap 'echo {TEST_ENDED}' EXIT"
+# What a member's flags decide, and the site's limits judge.
+_SIZES = ("name", "time", "nodes", "cpus", "memory", "gpus", "array", "ours")
+
+
 class BatchScheduler(Scheduler):
     # Sites ask scripts not to poll the scheduler.
     poll_seconds = 60
@@ -41,19 +48,46 @@ class BatchScheduler(Scheduler):
     def options(self) -> list[str]:
         raise NotImplementedError
 
+    def with_site_options(self, ours: list[str]) -> list[str]:
+        """The profile's go in place of ours on the same subject, and the member's in place of both."""
+        theirs, decided = list[str](), {*self.request.decided, *(["partition"] if self.request.partition else [])}
+        for option in own_options.read(self.site_words(), self.subjects):
+            subject = "" if option.flag == "--gres" and "gpu" not in option.value else option.subject
+            if subject in _SIZES:
+                problem = (
+                    f"the profile's option {' '.join(option.words)} sets what labstrap takes from each job's flags"
+                )
+                raise Refusal(problem, next_step="Take it out. See jobs.limits, jobs.memory and jobs.gpu_option.")
+            if subject not in decided:
+                ours = [each for each in ours if subject in ("", "needs") or self._subject_of(each) != subject]
+                # A value that is a word of its own stays on its option's line.
+                first = [] if option.words[0].startswith("-") else [theirs.pop()]
+                theirs.append(" ".join([*first, *map(_quoted, option.words)]))
+        return ours + theirs
+
+    def _subject_of(self, option: str) -> str:
+        return self.subjects.get(re.split("[ =]", option)[0], "")
+
     def submit_line(self) -> str:
         """It reads the script on stdin."""
         return self.submit_program
 
     def script(self, command: list[str]) -> str:
         tokens = shlex.quote(secrets.path(self.context))
-        return self.render(
-            [*([f"[ ! -r {tokens} ] || . {tokens}"] if self.context.has_secrets else []), shlex.join(command)]
-        )
+        first = [f"[ ! -r {tokens} ] || . {tokens}"] if self.context.has_secrets else []
+        return self.render([*first, self.wrap() + shlex.join(command)])
 
     def test_script(self, lines: list[str]) -> str:
-        # A trap, so that a failed `module load` ends the wait too.
-        return self.render([_TEST, *lines], f"trap 'echo {TEST_ENDED}' EXIT")
+        body = "\n".join([_TEST, *lines])
+        if self.wrap():
+            body = self.wrap() + shlex.join(["sh", "-c", f"{_ANY_PYTHON}\n{body}"])
+        return self.render([body], _MARK_THE_END)
+
+    def of_setup(self, body: str) -> str:
+        """For a job of `setup`, which comes before the environment."""
+        self.require_allowed()
+        site = (f"module load {shlex.quote(each)} || exit" for each in self.context.profile.jobs.modules)
+        return "\n".join([*self._header(), _MARK_THE_END, *site, body, ""])
 
     def render(self, body: list[str], first: str = "") -> str:
         """`first` goes between the scheduler's lines and the commands."""
@@ -153,7 +187,7 @@ class BatchScheduler(Scheduler):
                 )
                 return
         for request, body, form in self._starters():
-            if not job_limits.objections(context, request):
+            if not (job_limits.objections(context, request) or type(self)(context, request, "").unsupported()):
                 yield Starter(
                     **on_host(
                         f"jobs.{request.name}",
@@ -166,6 +200,7 @@ class BatchScheduler(Scheduler):
     def _starters(self) -> Iterator[tuple[Request, list[str], str]]:
         context = self.context
         greeting = "python -c 'import sys; print(sys.executable)'" if python.env_path(context) else "hostname"
+        greeting = self.wrap() + greeting
         work = f"# Written by labstrap for the setup {context.name}, and yours to edit. Put your own command here:"
         yield Request("cpu", cpus=context.profile.jobs.whole_cpu_node or 1), [work, greeting], ""
         yield Request("gpu", cpus=4, gpus=job_limits.fewest_gpus(context)), [work, "nvidia-smi", greeting], ""
@@ -178,3 +213,8 @@ class BatchScheduler(Scheduler):
 def word(text: str) -> str:
     """As a scheduler reads its own lines, which know quotes, backslashes and comments."""
     return "".join(f"\\{character}" if character in "\\\"'#" else character for character in text)
+
+
+def _quoted(text: str) -> str:
+    """For a line of options, which a shell's rules must read alike."""
+    return text if re.fullmatch(r"[^\s\\\"'#]+", text) else '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'

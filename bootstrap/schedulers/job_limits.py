@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bootstrap.errors import Refusal
 from bootstrap.features.context import Context
 from bootstrap.formats import arrays, sizes
-from bootstrap.profiles.schema import Limits
+from bootstrap.profiles.job_schema import Limits
 
 _MEGABYTES_PER_CPU = 4096
 _TEST_MINUTES = 5
@@ -35,6 +35,8 @@ class Request:
     # The member's own words for the scheduler, and the subjects, such as time, that they decide in labstrap's place.
     options: tuple[str, ...] = ()
     decided: frozenset[str] = frozenset()
+    # Lines of options from the member's script, which a described scheduler passes on as they are.
+    lines: tuple[str, ...] = ()
 
     @property
     def tasks(self) -> list[str]:
@@ -51,6 +53,10 @@ class Request:
 
 def gpu_model(context: Context, request: Request) -> str:
     return request.gpu_model or context.answers.text("gpu_type")
+
+
+def account(context: Context, request: Request) -> str:
+    return (context.answers.text("gpu_account") if request.gpus else "") or context.answers.text("account")
 
 
 def fewest_gpus(context: Context) -> int:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from bootstrap.errors import Stopped
-from bootstrap.features import pods
+from bootstrap.features import lab_variables, pods
 from bootstrap.features import secrets as tokens
 from bootstrap.features.context import Context
 from bootstrap.resources.base import Resource
@@ -47,6 +47,9 @@ class PodScheduler(Scheduler):
         raise NotImplementedError
 
     def with_secrets(self, command: list[str]) -> list[str]:
+        """And with the lab's variables."""
+        if lines := lab_variables.in_shell(self.context, "sh"):
+            command = ["sh", "-c", "; ".join([*lines, 'exec "$@"']), "job", *command]
         path = self.seen(tokens.path(self.context)) if self.context.has_secrets else ""
         return ["sh", "-c", '[ ! -r "$0" ] || . "$0"; exec "$@"', path, *command] if path else command
 

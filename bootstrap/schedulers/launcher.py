@@ -40,7 +40,7 @@ class Launcher(PodScheduler):
         lacking = [key for key in needed if not (context.placeholders() | values).get(key)]
         self.require_allowed(*(f"a GPU needs the answer {key}, or its pod is never scheduled" for key in lacking))
         words = pods.launcher(context, self.workspace, ["size", gpus, "image", *uses], values)
-        words[1:1] = request.options
+        words[1:1] = [*self.site_words(), *request.options]
         prepare = context.answers.filled(rules.prepare)
         first = (f"{prepare} || exit\n" if prepare else "") + f"export {rules.time_variable}={request.minutes * 60}\n"
         return first + " ".join(filter(None, [shlex.join(words), rest]))

@@ -32,7 +32,15 @@ _WHY_IT_DIED = {
 class Lsf(BatchScheduler):
     directive, submit_program, cancel_program, id_pattern = "#BSUB", "bsub", "bkill", r"Job <(\d+)>"
     task_variable = "LSB_JOBINDEX"
-    subjects = {"-J": "name", "-W": "time", "-n": "cpus", "-q": "partition", "-R": "needs", "-gpu": "gpus"}
+    subjects = {
+        "-J": "name",
+        "-W": "time",
+        "-n": "cpus",
+        "-q": "partition",
+        "-R": "needs",
+        "-P": "account",
+        "-gpu": "gpus",
+    }
     subjects |= dict.fromkeys(("-o", "-oo", "-e", "-eo", "-cwd"), "ours")
 
     def options(self) -> list[str]:
@@ -40,7 +48,9 @@ class Lsf(BatchScheduler):
         gpus = (
             f",ngpus_excl_p={request.gpus // request.nodes}" if request.gpus and "gpus" not in request.decided else ""
         )
-        model = f" select[gpu_model0=={request.gpu_model}]" if request.gpu_model else ""
+        named = job_limits.gpu_model(self.context, request) if request.gpus else ""
+        model = f" select[gpu_model0=={named}]" if named else ""
+        queue, account = job_limits.partition(self.context, request), job_limits.account(self.context, request)
         span = f"ptile={request.cpus}" if request.nodes > 1 else "hosts=1"
         email = self.context.answers.text("email") if request.mail else ""
         options = [
@@ -50,10 +60,11 @@ class Lsf(BatchScheduler):
             f'-R "rusage[mem={request.memory_per_cpu}{gpus}] span[{span}]{model}"',
             # A run writes its own log, since LSF fills this file only at the end.
             f"-o {self.output.removesuffix('log')}report" if self.output else f"-o {request.name}-%J.out",
-            *([f"-q {request.partition}"] if request.partition else []),
+            *([f"-q {queue}" if "," not in queue else '-q "' + queue.replace(",", " ") + '"'] if queue else []),
+            *([f"-P {account}"] if account else []),
             *([f"-u {word(email)}", "-N"] if email else []),
         ]
-        return [each for each in options if self.subjects.get(each.split()[0]) not in request.decided]
+        return self.with_site_options([each for each in options if self._subject_of(each) not in request.decided])
 
     def submit_line(self) -> str:
         return shlex.join(["bsub", *self.request.options])

@@ -77,7 +77,7 @@ class Runai(PodScheduler):
         ]
         # PyTorch's data loaders die in the usual small /dev/shm.
         switches = ["--large-shm", *(["--preemptible"] if self.preemption() else [])]
-        switches += self.request.options
+        switches += [*self.site_words(), *self.request.options]
         return [[flag, value] for flag, value in options if value] + [[switch] for switch in switches]
 
     def unsupported(self) -> list[str]:

@@ -51,7 +51,7 @@ class Slurm(BatchScheduler):
         per_node = min(request.gpus // request.nodes, rules.whole_gpu_nodes.get(model, request.gpus))
         settings = {
             "job-name": request.name,
-            "account": answers.text("account"),
+            "account": job_limits.account(self.context, request),
             "partition": job_limits.partition(self.context, request),
             "time": f"{f'{days}-' if days else ''}{minutes // 60:02}:{minutes % 60:02}:00",
             "nodes": str(request.gpus // per_node if request.gpus else request.nodes),
@@ -73,7 +73,7 @@ class Slurm(BatchScheduler):
             number = request.gpus if rules.gpu_option.startswith("--gpus=") else per_node
             gpu = str(number) if model in ("", "any") else f"{model}:{number}"
             options.append(templates.render(rules.gpu_option, {"gpu": gpu, "gpus": str(number)}))
-        return options
+        return self.with_site_options(options)
 
     def arguments(self) -> list[str]:
         return [*shlex.split(" ".join(self.options())), *self.request.options]
@@ -112,10 +112,15 @@ class Slurm(BatchScheduler):
             megabytes=max(memory, default=request.megabytes),
         )
 
-    def on_each_node(self, words: list[str]) -> list[str]:
+    def on_each_node(self, program: str) -> str:
         """Otherwise all but the first would be paid for, and idle."""
-        is_spread = words[0] in ("srun", "mpirun", "mpiexec") or self.request.nodes == 1
-        return words if is_spread else ["srun", "--unbuffered", f"--cpus-per-task={self.request.cpus}", *words]
+        is_spread = program in ("srun", "mpirun", "mpiexec") or self.request.nodes == 1
+        return "" if is_spread else f"srun --unbuffered --cpus-per-task={self.request.cpus} "
+
+    def wrap(self, has_tty: bool | None = None) -> str:
+        # A shell is a step already, beside which a further one must run.
+        flags = "" if has_tty is None else f"--overlap {'--pty' if has_tty else '--unbuffered'} "
+        return re.sub(r"^srun ", f"srun {flags}", super().wrap())
 
     def submit_line(self) -> str:
         # SBATCH_ variables beat the script's own lines, and only the command line beats them.
@@ -123,7 +128,10 @@ class Slurm(BatchScheduler):
         return f"{{ {first}; sbatch --parsable {shlex.join(self.arguments())}; }}"
 
     def notes(self, said: Output) -> list[str]:
-        ours, theirs = self.context.answers.text("account"), "".join(re.findall(r"(?m)^@account=(.*)$", said.text))
+        ours, theirs = (
+            job_limits.account(self.context, self.request),
+            "".join(re.findall(r"(?m)^@account=(.*)$", said.text)),
+        )
         note = (
             f"The job is charged to this setup's account {ours}, not to SBATCH_ACCOUNT={theirs} "
             f"of your shell there. To change that: {self.context.again} --set account=NAME"

@@ -45,12 +45,16 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     # The profile and answers before this run, if it changed them.
     before: Inputs | None = None
 
+    @property
+    def when(self) -> datetime:
+        return datetime.fromisoformat(self.time)
+
 
 def last_run(journals: Mapping[T, list[Run]]) -> dict[T, Run]:
     """Each host's part of the latest run. Runs with no number go by their order in the journals, and then by time."""
     followed = {(run.number, run.time) for runs in journals.values() for run in runs[:-1]}
     ranks = {
-        host: (runs[-1].number, (runs[-1].number, runs[-1].time) not in followed, datetime.fromisoformat(runs[-1].time))
+        host: (runs[-1].number, (runs[-1].number, runs[-1].time) not in followed, runs[-1].when)
         for host, runs in journals.items()
         if runs
     }

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from bootstrap import locations
+from bootstrap.profiles.answers import Layer, checked
 from bootstrap.state.journal import Step
 from bootstrap.state.store import Setup
 from bootstrap.transport import probe
@@ -16,6 +17,9 @@ from bootstrap.transport.host_lock import STATE_FOLDER
 from bootstrap.writer import digest
 
 FOLDER = f"{STATE_FOLDER}/laptops"
+_OF_ONE_LAPTOP = {"cluster", "persist", "laptop", "done", "skip", "vscode", "vscode_everywhere", "windows_key"}
+_OF_ONE_LAPTOP |= {"forward_agent", "kube_replace", "credential_store", "container_tool", "registry", "launcher"}
+_NOT_FROM_A_HOST = ("host", "user", "port", "jump", "fingerprint", "laptop_path", "env_file", "source", "url")
 _READ = f"""cd "$HOME/{FOLDER}" || exit 0
 for file in *.json; do printf '%s ' "$file"; cat "./$file"; echo; done"""
 
@@ -25,6 +29,9 @@ class Record(Struct, kw_only=True):
 
     laptop: str
     claims: list[str] = []
+    # For a further laptop to start from: the site, and the member's own answers about the host.
+    site: str = ""
+    answers: Layer = {}
     # Once the setup is removed: the steps that it has left for the last laptop to take back.
     steps: list[Step] = []
 
@@ -52,11 +59,29 @@ def read(setup: Setup, host: Host) -> dict[str, Record]:
 
 def register(setup: Setup, host: Host) -> None:
     claims = sorted({claim for each in setup.settled.values() if each.place == "remote" for claim in each.claims()})
-    wanted = digest(msgspec.json.encode(claims))
+    answers = {key: value for key, value in setup.answers().own().items() if _travels(setup, key)}
+    record = Record(
+        laptop=platform.node(), claims=claims, site=setup.inputs.pinned.site, answers={} if setup.parent else answers
+    )
+    wanted = digest(msgspec.json.encode([claims, record.answers]))
     is_due = claims and (setup.registered != wanted or own_name(setup) not in setup.host_facts.laptops)
-    if is_due and _run(host, _writing(setup, Record(laptop=platform.node(), claims=claims))):
+    if is_due and _run(host, _writing(setup, record)):
         listed = sorted({*setup.host_facts.laptops, own_name(setup)})
         setup.registered, setup.host_facts = wanted, structs.replace(setup.host_facts, laptops=listed)
+
+
+def answers_in(record: Record, setup: Setup) -> Layer:
+    """Those that fit this setup. They come from the host, so each is checked as if it had been typed."""
+    if record.site != setup.inputs.pinned.site:
+        return {}
+    written = {key: value for key, value in record.answers.items() if _travels(setup, key)}
+    return checked(written, setup.answers().questions, dict.fromkeys(written, ""), "")[0]
+
+
+def _travels(setup: Setup, key: str) -> bool:
+    """Not what is about one laptop, or would make it fetch or trust something."""
+    question = setup.inputs.pinned.profile.questions.get(key)
+    return question is not None and key not in _OF_ONE_LAPTOP and question.type not in _NOT_FROM_A_HOST
 
 
 def leave(setup: Setup, host: Host, others: dict[str, Record], left: list[Step]) -> None:

@@ -75,6 +75,11 @@ class Setup(Struct, kw_only=True):
     # By user@host, in case the move was a slip of the finger.
     past: dict[str, Past] = {}
     closed_steps: list[str] = []
+    # The stamps of the profile's commands that the member has confirmed.
+    confirmed: list[str] = []
+    # For one of a profile's further `hosts`: the setup that it belongs to, and its key there.
+    parent: str = ""
+    alias: str = ""
     # The entries of the site's kubeconfig, as JSON and without credentials, and their source.
     kube_entries: str = ""
     kube_entries_from: str = ""

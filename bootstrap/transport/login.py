@@ -32,7 +32,7 @@ _CAUSES = {
     "denied": r"Permission denied \(|Permission denied, please|: Permission denied\.?$",
     "closed": r"Connection (closed|reset)|kex_exchange_identification",
 }
-_CHATTER = re.compile(r"Authenticated (to|using) |Transferred: |Bytes per second|ControlSocket ")
+_CHATTER = re.compile(r"Authenticated (to|using) |Transferred: |Bytes per second|ControlSocket |no such identity: ")
 _HOST_KEY_TYPES = ("ssh-ed25519", "ecdsa-sha2-nistp256", "rsa-sha2-512")
 
 

@@ -34,12 +34,23 @@ def _block(disk: Disk, item: Item, old: bytes | None) -> bytes | None:
 
 def _line(disk: Disk, item: Item, old: bytes | None) -> bytes | None:
     line, at = item["content"].encode(), item.get("at", "end")
+    if "match" in item:
+        return _matched_line(item, old, line, at)
     if is_removal(item):
         return old and lines.without(old, line)
     data = old or b""
     if at == "end" and lines.contains(data, line):
         return data
     return lines.insert(lines.without(data, line), [line], at)
+
+
+def _matched_line(item: Item, old: bytes | None, line: bytes, at: str) -> bytes | None:
+    data, pattern = old or b"", item["match"]
+    present = lines.setting(data, pattern, line)
+    if not is_removal(item):
+        return lines.insert(data, [line], at) if present is None else lines.replace(data, pattern, line, line)
+    earlier = lines.setting(item.get("original", b""), pattern, line)
+    return lines.replace(data, pattern, line, earlier) if present == line else old
 
 
 def _settings(disk: Disk, item: Item, old: bytes | None) -> bytes | None:

@@ -140,6 +140,11 @@ class Writer:
                 return earlier
             if item["kind"] == "file" and is_removal(item):
                 raise LeftAlone("the backup of its earlier content is gone")
+        if "match" in item and is_removal(item) and (first := next(iter(item.get("originals", ())), ABSENT)) != ABSENT:
+            if (original := self.backups.recall(path, first)) is None:
+                raise LeftAlone("the backup with its earlier line is gone")
+            item = item.copy()
+            item["original"] = original
         new = EDITS[item["kind"]](self.disk, item, old)
         if new is not None and new != old and is_removal(item):
             for version in item.get("originals", ()):

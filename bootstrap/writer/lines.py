@@ -38,3 +38,27 @@ def contains(data: bytes, line: bytes) -> bool:
 def without(data: bytes, line: bytes) -> bytes:
     mark, lines = split(data)
     return mark + b"".join(each for each in lines if each.strip() != line)
+
+
+def _last_match(lines: list[bytes], pattern: str, ours: bytes) -> int | None:
+    bare = [line.rstrip(b"\r\n") for line in lines]
+    found = [
+        index for index, line in enumerate(bare) if line == ours or re.search(pattern, line.decode(errors="replace"))
+    ]
+    return found[-1] if found else None
+
+
+def setting(data: bytes, pattern: str, ours: bytes) -> bytes | None:
+    """The last line that matches or is ours."""
+    lines = split(data)[1]
+    index = _last_match(lines, pattern, ours)
+    return None if index is None else lines[index].rstrip(b"\r\n")
+
+
+def replace(data: bytes, pattern: str, ours: bytes, new: bytes | None) -> bytes:
+    """Of that line, which must be there. With None it is removed."""
+    mark, lines = split(data)
+    index = _last_match(lines, pattern, ours)
+    assert index is not None
+    lines[index] = b"" if new is None else new + lines[index][len(lines[index].rstrip(b"\r\n")) :]
+    return mark + b"".join(lines)

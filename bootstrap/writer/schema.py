@@ -18,6 +18,9 @@ class Item(TypedDict, total=False):
     exact_mode: bool
     group: str | None
     owner: int | None
+    match: str
+    # The writer sets it itself, from the backup.
+    original: bytes
     label: str
     comment: str
     at: str

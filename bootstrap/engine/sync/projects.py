@@ -22,7 +22,7 @@ from bootstrap.facts import Project
 from bootstrap.features import pods, project, python, synced
 from bootstrap.features.context import Synced
 from bootstrap.formats import projects
-from bootstrap.profiles.answers import Layer, given_on_command_line
+from bootstrap.profiles.answers import Layer, base_key, given_on_command_line
 from bootstrap.resources.base import Finding, Status, Trace
 from bootstrap.resources.notice import Notice
 from bootstrap.resources.python.project_source import Source
@@ -46,6 +46,17 @@ def usual_folder(session: Session) -> str:
         folder = session.setup.inputs.projects[name].folder
         return top if top and top != folder and locations.lies_in(top, folder) else folder
     return top if top and not locations.lies_in(os.path.realpath(locations.home()), top) else here
+
+
+def found_here(session: Session) -> tuple[str, str]:
+    """The current project's folder, and the file that lists its packages; both empty if there is no such project."""
+    folder = usual_folder(session)
+    with contextlib.suppress(Refusal):
+        listing.require_sendable(folder)
+        found = read_project(folder, structs.replace(project.choices(session.answers), file=""))[0]
+        if found.file and not found.problem and name_for(session, folder, None):
+            return folder, found.title
+    return "", ""
 
 
 def around(session: Session, path: str) -> str:
@@ -100,7 +111,7 @@ def own_answers(session: Session, folder: str, name: str, settings: Sequence[str
     if not (settings or unset):
         return saved
     given = given_on_command_line(saved, session.answers.questions, None, settings, unset)
-    if foreign := [key for key in given if key not in OWN_ANSWERS]:
+    if foreign := [key for key in given if base_key(key) not in OWN_ANSWERS]:
         problem = f"{foreign[0]} is an answer of the whole setup. A project has: {', '.join(OWN_ANSWERS)}"
         raise Refusal(problem, next_step=f"Give it there: {session.again} --set {foreign[0]}=VALUE")
     if file := str(given.get("env_file", "")):
@@ -171,6 +182,9 @@ def _results(session: Session, plan: Plan, found: listing.Listing) -> list[Resul
         ("orphans", plan.orphans, "warning", "deleted here, but kept on the host, where it was made or edited", ""),
         ("left_out", found.left_out, "warning", "not sent", "Name it in .gitignore, and this is not said again."),
     ]
+    if context.profile.jobs.wrap:
+        files = [name for name in projects.USUAL if name in plan.to_send]
+        kinds.append(("unused", files, "warning", "not installed, since the lab's container is the environment", ""))
     results = []
     for name, paths, status, what, next_step in (each for each in kinds if each[1]):
         more = [f"and {len(paths) - _NAMED} more"] if paths[_NAMED:] else []

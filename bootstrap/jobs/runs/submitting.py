@@ -2,6 +2,7 @@
 
 import datetime
 import os
+import re
 import secrets
 import shlex
 from collections.abc import Mapping, Sequence
@@ -85,6 +86,12 @@ def submit(runs: Runs, work: Work, files: Mapping[str, os.stat_result]) -> Found
     return Found(status.summed_up(name, job_id, tasks, record, where), tasks, record)
 
 
+def is_wrapped(scheduler: Scheduler, work: Work) -> bool:
+    """A script that starts containers or a job's steps itself must stay outside."""
+    commands = re.sub(r"(?m)^\s*#.*", "", work.script) if work.script else work.words[0]
+    return bool(scheduler.wrap()) and not re.search(r"\b(srun|mpirun|mpiexec|apptainer|singularity)\b", commands)
+
+
 def _preparing(
     scheduler: Scheduler, key: str, about: dict[str, str], work: Work, files: Mapping[str, os.stat_result], seconds: int
 ) -> str:
@@ -111,13 +118,16 @@ def _job_script(scheduler: Scheduler, key: str, work: Work, source: str, seconds
         "seconds": str(seconds),
         "is_alone": "" if scheduler.is_batch else "yes",
     }
-    command = shlex.join(work.words if work.script else scheduler.on_each_node(list(work.words)))
+    command = shlex.join(work.words)
     if work.script:
         # As a scheduler reads it, and with no need for the storage to allow programs.
         interpreter = (
             work.script.partition("\n")[0].removeprefix("#!").split(None, 1) if work.script[:2] == "#!" else []
         )
         command = f'{shlex.join(each.strip() for each in interpreter or ["sh"])} "$run/script" {command}'
+    before = scheduler.wrap() if is_wrapped(scheduler, work) else ""
+    if not work.script:
+        before = scheduler.on_each_node((before.split() or work.words)[0]) + before
     exports = [f"export {name}={shlex.quote(value)}" for name, value in work.variables.items()]
     return "\n".join(
         [
@@ -126,7 +136,7 @@ def _job_script(scheduler: Scheduler, key: str, work: Work, source: str, seconds
             FROZEN.text + _JOB.text + scheduler.job_prelude(),
             f"prepare() {{\n{environment.script(scheduler)}\n}}",
             # The member's variables come last, since they may have the names of this script's.
-            "\n".join(["work() {", f"set -- {command}", *exports, 'exec "$@"', "}"]),
+            "\n".join(["work() {", f"set -- {command}", *exports, f'exec {before}"$@"', "}"]),
             *(['echo "The output of this job is in $runs/$key"'] if scheduler.in_pods else []),
             'labstrap_job "$@"\n',
         ]

@@ -20,6 +20,7 @@ class Image(Resource, frozen=True, kw_only=True, tag="image"):
     pull: str = ""
     definition: str = ""
     modules: tuple[str, ...] = ()
+    in_job: bool = False
 
     role = "image"
 
@@ -29,6 +30,7 @@ class Image(Resource, frozen=True, kw_only=True, tag="image"):
     def compare(self, view: View) -> Finding:
         entry, record = view[self.look()], view[self._record()]
         action = f"pull {self.pull}" if self.pull else "build it from this definition"
+        action += ", in a job" if self.in_job else ""
         diff = diffs.diff([], self.definition.splitlines())
         if finding := built.unusable(self, view, "file"):
             return finding

@@ -15,13 +15,18 @@ _REPORT = (
     "/bin/sh -c 'echo; echo labstrap-python=`command -v python`; echo labstrap-path=`printenv PYTHONPATH`; "
     "echo labstrap-shell=`cat /proc/$PPID/comm`; echo labstrap-end'"
 )
+_LOADED = "/bin/sh -c 'echo; echo labstrap-loaded=yes'"
+_UNSET = "/bin/sh -c 'echo; for name in {}; do printenv $name >/dev/null || echo labstrap-unset=$name,; done'"
 _SHELLS = {"bash", "zsh", "fish", "tcsh"}
 
 
 class Activation(Resource, frozen=True, kw_only=True, tag="activation"):
     shell: str
     command: str
+    # Empty where it activates no Python.
     python: str
+    # Those that it must set, each with the host's variables that its value uses.
+    variables: dict[str, tuple[str, ...]] = {}
     terminal_shell: str = ""
     # It must work in `ssh NAME COMMAND` too.
     in_commands: bool = False
@@ -42,7 +47,13 @@ class Activation(Resource, frozen=True, kw_only=True, tag="activation"):
                 next_step = f"Move the line that starts {shell} into your login shell's own start-up file, such as"
                 next_step += f" ~/.bashrc, where labstrap can see it. Then run: {view.again}"
             return Finding("drift", f"`{self.command}` fails {where}: {failure}", next_step, "failed")
-        if own := [each for each in _reported(said, "path").split(":") if locations.lies_in(each, view.host.home)]:
+        if unset := [name for name in self.variables if name in _reported(said, "unset").split(",")]:
+            needs = " or ".join(f"${name}" for name in self.variables[unset[0]])
+            detail = f"`{self.command}` does not set {unset[0]}{f', since {needs} is not set' if needs else ''}"
+            return Finding("warning", detail, f"Tell {view.admin}, who may have to correct the profile's env.")
+        if self.python and (
+            own := [each for each in _reported(said, "path").split(":") if locations.lies_in(each, view.host.home)]
+        ):
             detail = f"PYTHONPATH names {own[0]}, whose packages are imported instead of the environment's"
             return Finding("warning", detail, "Unless you want that, take it out of your start-up files.")
         if "labstrap-no-terminal" in said:
@@ -57,14 +68,23 @@ class Activation(Resource, frozen=True, kw_only=True, tag="activation"):
         return shell in _SHELLS and os.path.basename(self.shell) in _SHELLS - {shell}
 
     def _failure(self, said: str) -> str:
-        if (python := _reported(said, "python")) == self.python:
+        python = _reported(said, "python")
+        if python == self.python if self.python else _reported(said, "loaded"):
             return ""
         errors = re.findall(r"(?im)^(?!.*(?:job control|terminal process)).*(?:error|not found|unknown).*$", said)
-        return errors[0].strip() if errors else f"python is {python or 'not found'}"
+        return (
+            errors[0].strip()
+            if errors
+            else f"python is {python or 'not found'}"
+            if self.python
+            else "it ends with an error"
+        )
 
     def _trial(self, how: str) -> Ask:
         settings = {"shell": self.shell, "terminal_shell": self.terminal_shell}
-        settings["trial"] = f"{self.command}\n{_REPORT}\nexit"
+        command = self.command if self.python else f"{self.command} && {_LOADED}"
+        looks = [_UNSET.format(" ".join(self.variables))] if self.variables else []
+        settings["trial"] = "\n".join([command, *looks, _REPORT, "exit"])
         script = "".join(f"{name}={quoting.sh(value)}\n" for name, value in settings.items()) + how
         return Ask(script, touches=f"a shell {how}", library=_FUNCTIONS)
 

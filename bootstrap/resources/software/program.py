@@ -1,4 +1,4 @@
-"""A client program, found or else installed into the user's own bin folder."""
+"""A program, found or else installed into the user's own bin folder."""
 
 from typing import Self
 
@@ -26,6 +26,8 @@ class Program(Command, frozen=True, kw_only=True, tag="program"):
     urls: tuple[str, ...] = ()
     sha256: str = ""
     checksum_urls: tuple[str, ...] = ()
+    # Where it lies in an archive. By default it is found by its name.
+    inner_path: str = ""
 
     def queries(self) -> list[Query]:
         return [self.look(), self._search()]
@@ -34,7 +36,8 @@ class Program(Command, frozen=True, kw_only=True, tag="program"):
         if found := view[self._search()].text.strip():
             return Finding("ok", f"found at {found.splitlines()[0]}")
         detail = f"{' or '.join(self.names)} was not found"
-        if self.urls and (finding := built.broken_link(self, view)):
+        is_ours = view[self.look()].target.startswith("../share/labstrap/programs/")
+        if self.urls and not is_ours and (finding := built.broken_link(self, view)):
             return finding
         if self._is_taken(view):
             detail = f"{self.shown(view)} is not a program that can run"
@@ -50,7 +53,8 @@ class Program(Command, frozen=True, kw_only=True, tag="program"):
 
     def item(self, view: View) -> Item:
         lists = ("\n".join(each) for each in (self.urls, self.checksum_urls))
-        script = _SHELL.script("install_program", self.path, self.sha256, *lists, "yes" if self._is_taken(view) else "")
+        displace = "yes" if self._is_taken(view) else ""
+        script = _SHELL.script("install_program", self.path, self.sha256, *lists, displace, self.inner_path)
         return self.as_item("script", script=script, seconds=900)
 
     def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:

@@ -21,6 +21,7 @@ class Tool(Resource, frozen=True, kw_only=True, tag="tool"):
     group: str = ""
     modulefile: str
     module_text: str
+    in_job: bool = False
 
     role = "tool"
 
@@ -35,7 +36,8 @@ class Tool(Resource, frozen=True, kw_only=True, tag="tool"):
             if each.kind == "unreadable":
                 return paths.unreadable(self, view, each)
         if entry.absent or not view[self._mark("unfinished")].absent:
-            finding = missing(f"build it from {self.urls[0]}", diffs.diff([], self.build.splitlines()))
+            action = f"build it from {self.urls[0]}{', in a job' if self.in_job else ''}"
+            finding = missing(action, diffs.diff([], self.build.splitlines()))
             return finding if entry.writable else paths.cannot_write(self, view, entry)
         if record.content.decode(errors="replace").strip() != self.sha256:
             return view.by_hand(

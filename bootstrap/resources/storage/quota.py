@@ -1,10 +1,12 @@
 """A quota tool, and what it says."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from bootstrap.formats import quotas, quoting
 from bootstrap.formats.quotas import Usage
-from bootstrap.resources.base import Finding, Gauge, Resource, View
+from bootstrap.resources.base import Commands, Finding, Gauge, Resource, View
 from bootstrap.transport.login_shell import in_login_shell
 from bootstrap.transport.queries import Ask, Output, Query
 
@@ -26,8 +28,14 @@ _COMMANDS = {
 class Meter(Struct, frozen=True, omit_defaults=True):
     tool: str
     path: str = ""
+    # For a tool that only the profile knows.
+    command: str = ""
+    pattern: str = ""
+    unit: Literal["bytes", "files", "hours"] = "bytes"
 
     def query(self) -> Ask:
+        if self.command:
+            return Ask(in_login_shell(f"export LC_ALL=C\n{self.command}"), touches=f"the tool {self.command}")
         path = quoting.sh(self.path) if self.path else ""
         if self.tool == "df":
             return Ask(NEAREST_FOLDER.format(path=path) + DF, touches=self.path)
@@ -43,6 +51,8 @@ class Meter(Struct, frozen=True, omit_defaults=True):
         said = view.seen.get(self.query())
         if not isinstance(said, Output):
             raise ValueError("it did not answer")
+        if self.command:
+            return quotas.by_pattern(said.text, self.pattern, self.unit, self.path or "your storage")
         # With no quotas on any file system, `quota` has nothing to say.
         return [] if self.tool == "quota" and not said.text.strip() else quotas.PARSERS[self.tool](said.text)
 
@@ -51,6 +61,9 @@ class Quota(Resource, frozen=True, kw_only=True, tag="quota"):
     meter: Meter
 
     has_claims = False
+
+    def commands(self) -> Commands | None:
+        return Commands("run this at each check", {"": self.meter.command}) if self.meter.command else None
 
     def queries(self) -> list[Query]:
         return [self.meter.query()]

@@ -1,0 +1,74 @@
+"""Running a profile's command, and builds that a site allows only in a job."""
+
+import re
+import shlex
+
+from bootstrap import schedulers
+from bootstrap.engine.builds.environments import Listener
+from bootstrap.engine.session import Session
+from bootstrap.engine.submission import Submission, logged_in
+from bootstrap.errors import Refusal
+from bootstrap.formats import diffs, sizes
+from bootstrap.login.access import Unreachable
+from bootstrap.resources.base import Finding, Resource, View
+from bootstrap.resources.lab_command import LabCommand
+from bootstrap.schedulers.base import TEST_ENDED
+from bootstrap.schedulers.batch import BatchScheduler
+from bootstrap.schedulers.job_limits import Request
+from bootstrap.transport import scripts
+from bootstrap.transport.login_shell import in_login_shell
+from bootstrap.transport.runner import ThisMachine
+from bootstrap.transport.streaming import stream
+
+_STATUS = "labstrap-status="
+_QUEUE_MINUTES = 24 * 60
+
+
+def carry_out(session: Session, resource: Resource, view: View) -> Finding | None:
+    """Returns what to report if it fails."""
+    if isinstance(resource, LabCommand):
+        script = resource.script()
+    else:
+        script = scripts.of_role(resource.role, resource.item(view))
+    listener = Listener(session.dialogue, resource.reason)
+    if resource.place == "laptop":
+        status = stream(ThisMachine(), script, listener)
+    elif not (getattr(resource, "in_job", False) and session.answers.holds("scheduler")):
+        status = stream(logged_in(session), in_login_shell(script), listener)
+    else:
+        try:
+            status = _in_job(session, script, listener)
+        except Unreachable as error:
+            return error.finding
+        except Refusal as refusal:
+            next_step = f"The profile's jobs.in_job says how large that job is. Then run: {view.again}"
+            return Finding("drift", "\n  ".join(refusal.problems), next_step, "failed")
+    if not status:
+        return None
+    if not isinstance(resource, LabCommand):
+        return listener.setback(resource, view)
+    said = "".join(f"\n  {diffs.mask(line)}" for line in listener.last_lines)
+    next_step = f"If you cannot mend what it names, send this to {view.admin}. Then run: {view.again}"
+    return Finding("drift", f"its command failed with exit code {status}{said and ':'}{said}", next_step, "failed")
+
+
+def _in_job(session: Session, script: str, listener: Listener) -> int:
+    size = session.answers.profile.jobs.in_job
+    megabytes = sizes.megabytes(size.memory) if size.memory else None
+    request = Request("labstrap-setup", sizes.minutes(size.time), size.cpus, size.gpus, megabytes, mail=False)
+    scheduler = schedulers.of(session.context(), request)
+    if not isinstance(scheduler, BatchScheduler):
+        raise Refusal("in_job needs a scheduler that takes job scripts, and jobs here are pods")
+    submission = Submission(session, scheduler)
+    with submission.temporary(scheduler.of_setup(f'(\n{script}\n)\necho "{_STATUS}$?"'), "~") as job:
+        submission.wait_for_end(_QUEUE_MINUTES + request.minutes)
+        output = submission.output()
+    status = re.search(rf"(?m){_STATUS}(\d+)$", output)
+    for line in output.splitlines():
+        if line.strip() and line != TEST_ENDED and _STATUS not in line:
+            listener(line)
+    if status and status[1] == "0":
+        submission.run(f"rm -f {shlex.quote(job.output)}")
+        return 0
+    listener(f"{'' if status else 'The job ended early, as at its time limit. '}Its whole output is in {job.output}")
+    return int(status[1]) if status else 1
