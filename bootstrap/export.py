@@ -18,6 +18,8 @@ from bootstrap.resources.base import Resource, View
 from bootstrap.resources.command import Command
 from bootstrap.resources.files.permissions import Permissions
 from bootstrap.resources.lab_command import LabCommand
+from bootstrap.resources.machine.access import Access
+from bootstrap.resources.machine.roster_record import RosterRecord
 from bootstrap.resources.python.environment import Environment
 from bootstrap.resources.software.program import Program
 from bootstrap.state.store import Setup
@@ -116,7 +118,7 @@ def _steps(session: Session, left_out: dict[str, None]) -> list[dict[str, Any]]:
     for resource in resources:
         if isinstance(resource, LabCommand):
             left_out[resource.id] = None
-        if type(resource).item is Resource.item or isinstance(resource, Permissions):
+        if type(resource).item is Resource.item or isinstance(resource, Permissions | RosterRecord | Access):
             continue
         view = observation.view(resource)
         is_client_command = isinstance(resource, Command) and not (isinstance(resource, Program) and resource.urls)

@@ -268,6 +268,7 @@ keys:
   machine.mounts.NAME.source: What to mount at the path NAME, such as `SERVER:/EXPORT`.
   machine.mounts.NAME.type: The file system's type.
   machine.mounts.NAME.options: The mount options, as in `/etc/fstab`.
+  machine.admins[]: An account, or a public key of root's, that may have [access](access.md) beside the roster.
   machine.modulefiles.NAME: The Lua text of a module for all users, such as `cuda/12.2`.
   clusters.NAME.defaults.NAME: An answer's default on one of the site's clusters, which the answer `cluster` picks.
   clusters.NAME.lookups.NAME: What differs in `lookups` on that cluster.

@@ -401,6 +401,18 @@ questions:
     choices: [local, ldap]
     default: local
     asked: admin
+  roster_only:
+    prompt: Let only the roster and the admins log in?
+    help: sshd then refuses every other account, such as the rest of your institute's directory.
+    type: yes_no
+    default: "no"
+    asked: admin
+  exclusive:
+    prompt: Take away the access that the roster does not grant?
+    help: With no, other accounts, keys, sudo rules and root's groups only give a warning.
+    type: yes_no
+    default: "no"
+    asked: admin
   gid:
     prompt: The lab group's gid
     help: Leave it empty to take it from the machine or the share.

@@ -28,7 +28,7 @@ def test_five_hosts_with_one_dead_give_four_ready(admin, make_bare_host):
     admin.laptop.close_connections()
     hosts[4].sh("gpasswd -d bob vision || :; usermod -g users bob")
     shown = admin.laptop.run("check", expect=1)
-    assert shown.text.count("they are not in vision") == 1 and shown.text.count(" ready ") == 3
+    assert shown.text.count("bob is not in the group vision") == 1 and shown.text.count(" ready ") == 3
     admin.repair("--drop", hosts[1].address())
     admin.check()
 

@@ -94,7 +94,7 @@ def test_sudo_with_a_password_and_the_admin_is_never_locked_out(admin, node):
 
     admin.roster({"user": "ada", "key": admin.key})
     assert "members.ada.account" not in admin.provision(node, user="ada").changed
-    assert admin.check().having("warning") == {"members.unlisted"}
+    assert admin.check().having("warning") == {"members.unlisted", "members.access"}
 
 
 def test_the_sudo_password_is_asked_for_on_a_terminal(admin, node):

@@ -23,6 +23,7 @@ from bootstrap.results import Preview, exit_code
 @click.option("-i", "--inventory", metavar="INVENTORY", help="Take the hosts from an Ansible inventory.")
 @click.option("--drop", metavar="HOST", multiple=True, help="Forget a saved host, leaving it as it is.")
 @click.option("--invite", metavar="USER", multiple=True, help="Show a member's command again.")
+@click.option("--give-back", is_flag=True, help="Apply your roster even where it undoes a later one.")
 @click.option("--name", help="The setup's name. Default: the profile's, plus -machines.")
 @options.of_setup
 def command(
@@ -33,6 +34,7 @@ def command(
     inventory: str | None,
     drop: tuple[str, ...],
     invite: tuple[str, ...],
+    give_back: bool,
     name: str | None,
     answers_file: str | None,
     settings: tuple[str, ...],
@@ -57,6 +59,7 @@ def command(
     setup = fleet_drafts.finish(draft, request)
     with Terminal(yes, output_format == "json") as terminal:
         machines, earlier = Machines(setup, terminal, only), draft.saved.inputs if draft.saved else None
+        machines.gives_back = give_back
         outcome = FleetRun(machines, earlier, draft.notes, dry_run).run(draft.lock)
     if isinstance(outcome, Preview):
         options.show_as(output_format, fleet_text.preview(outcome), results=outcome.results, notes=draft.notes)

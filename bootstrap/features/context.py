@@ -32,6 +32,9 @@ class Lab:
     gids: Mapping[str, int]
     has_roster: bool
     today: datetime.date
+    # Who runs labstrap, and up to when they know the machine's record of rosters.
+    admin: str = ""
+    agreed: str = ""
 
 
 @dataclass(frozen=True)

@@ -2,18 +2,26 @@
 
 from collections.abc import Iterator
 
+import msgspec
 from msgspec import structs
 
 from bootstrap.features.context import Context
 from bootstrap.features.home import as_login_home
 from bootstrap.features.machine import GROUP, PACKAGES, SHARE
+from bootstrap.formats import ssh_keys
 from bootstrap.formats.member import Member
 from bootstrap.resources.base import Resource, on_host
-from bootstrap.resources.machine.account import Account, Group
+from bootstrap.resources.machine.access import Access, RosterOnly
+from bootstrap.resources.machine.account import Account, DirectoryGroups, Group
+from bootstrap.resources.machine.leftovers import Leftovers
 from bootstrap.resources.machine.member_files import MemberCaches, MemberFolder, MemberKeys, MemberPaths
+from bootstrap.resources.machine.roster_record import RosterRecord, Standing, rights_of
 from bootstrap.resources.machine.system import Unlisted
 from bootstrap.resources.notice import Notice
+from bootstrap.writer import digest
+from bootstrap.writer.admin.account_files import has_expired
 
+RECORD = "members.roster"
 _USUAL_GROUP = "users"
 
 
@@ -31,10 +39,23 @@ def resources(context: Context) -> Iterator[Resource]:
     for group in further_groups(context):
         gid = context.lab.gids.get(group)
         yield Group(**on_host(f"members.group:{group}", "A group of the roster's"), needs=needs, name=group, gid=gid)
+    standing = Standing(context.profile.name, digest(msgspec.json.encode(context.lab.members))[:16], context.lab.agreed)
+    rights = {member.user: rights_of(member) for member in context.lab.members}
+    if context.lab.has_roster:
+        yield RosterRecord(
+            **on_host(RECORD, "The machine's record of the roster"),
+            standing=standing,
+            rights=rights,
+            by=context.lab.admin,
+            is_exclusive=_is_roster_only(context) or context.answers.holds("exclusive"),
+        )
+    has_keys = any(member.key for member in context.lab.members)
     for member in context.lab.members:
         is_admin = member.user == context.answers.text("user")
         harmless = _harmless(member) if is_admin else member
-        yield from _of_member(context, harmless, is_admin)
+        for each in _of_member(context, harmless, is_admin, has_keys):
+            is_held = isinstance(each, Account | MemberKeys)
+            yield structs.replace(each, standing=standing, rights=rights[member.user]) if is_held else each
         if harmless != member:
             yield Notice(
                 **on_host(f"members.{member.user}.admin", member.user),
@@ -43,9 +64,47 @@ def resources(context: Context) -> Iterator[Resource]:
                 next_step="Let another admin provision this machine.",
             )
     if context.lab.has_roster:
-        users = (context.answers.text("user"), *(member.user for member in context.lab.members))
-        group = context.answers.text("group") or _USUAL_GROUP
-        yield Unlisted(**on_host("members.unlisted", "Who is not in the roster"), group=group, users=users)
+        yield from _beyond_the_roster(context)
+
+
+def _is_roster_only(context: Context) -> bool:
+    answers = context.answers
+    return answers.holds("roster_only") or answers.holds("exclusive and accounts=ldap")
+
+
+def _beyond_the_roster(context: Context) -> Iterator[Resource]:
+    assert context.lab
+    answers, lab, admin = context.answers, context.profile.name, context.user
+    users = tuple(member.user for member in context.lab.members)
+    active = [member for member in context.lab.members if member.status == "active"]
+    named = context.profile.machine.admins
+    admins = tuple(each for each in named if not ssh_keys.bare_key(each))
+    group = answers.text("group") or _USUAL_GROUP
+    yield Unlisted(
+        **on_host("members.unlisted", "Who is not in the roster"), group=group, users=(admin, *admins, *users), lab=lab
+    )
+    # These two wait for the record, since an older roster would shut out whom a later one has let in.
+    yield RosterOnly(
+        **on_host("members.logins", "Whom sshd lets in"),
+        needs=(RECORD,),
+        lab=lab,
+        admin=admin,
+        users=(*admins, *(member.user for member in active)) or (admin,) if _is_roster_only(context) else (),
+    )
+    yield Access(
+        **on_host("members.access", "Nobody beyond the roster logs in or becomes root"),
+        needs=(RECORD,),
+        lab=lab,
+        users=users,
+        sudoers=tuple(member.user for member in active if member.sudo),
+        granted=tuple(f"{member.user}:{group}" for member in active for group in member.groups),
+        admin=admin,
+        admin_key=ssh_keys.bare_key(context.laptop.public_key),
+        admins=admins,
+        root_keys=tuple(ssh_keys.keys_in("\n".join([*named, *(each.key for each in active if each.sudo)]).encode())),
+        is_open_to_directory=answers.text("accounts") == "ldap" and not _is_roster_only(context),
+        is_exclusive=answers.holds("exclusive"),
+    )
 
 
 def _harmless(member: Member) -> Member:
@@ -58,7 +117,8 @@ def _groups(context: Context, member: Member) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, [primary, *member.groups])))
 
 
-def _of_member(context: Context, member: Member, is_admin: bool) -> Iterator[Resource]:
+def _of_member(context: Context, member: Member, is_admin: bool, has_keys: bool) -> Iterator[Resource]:
+    """`has_keys`: the roster is where the lab keeps its keys."""
     assert context.lab
     answers, user, left = context.answers, member.user, member.status == "left"
     homes, is_local, groups = answers.text("homes"), answers.text("accounts") == "local", _groups(context, member)
@@ -74,7 +134,7 @@ def _of_member(context: Context, member: Member, is_admin: bool) -> Iterator[Res
     yield Account(
         **on_host(account, user),
         # Nothing may hold back a lock-out.
-        needs=() if left else tuple(needs),
+        needs=() if left or (not is_local and has_expired(member.expires or "")) else tuple(needs),
         lab=context.profile.name,
         user=user,
         local=is_local,
@@ -87,28 +147,36 @@ def _of_member(context: Context, member: Member, is_admin: bool) -> Iterator[Res
         sudo=member.sudo,
         keeps_access=is_admin,
     )
+    joined = f"members.{user}.groups"
+    if groups and not is_local and not left:
+        yield DirectoryGroups(**on_host(joined, user), needs=(account,), user=user, groups=groups)
     if folder and not left:
         mode = int(answers.text("home_mode") or "755", 8)
         yield MemberFolder(
             **on_host(home, user),
             path=folder,
             # With another gid here, the folder would be given that one for every machine.
-            needs=(account, SHARE, GROUP),
+            needs=(account, joined, SHARE, GROUP),
             holdings=holdings,
             group=answers.text("group"),
             mode=as_login_home(mode) if homes == "/home" else mode,
             may_be_tighter=answers.sources["home_mode"] == "default",
         )
+    # sshd then refuses a directory's account on the day itself, before any run has denied it.
+    option = f'expiry-time="{member.expires.replace("-", "")}" ' if member.expires and not is_local else ""
     yield MemberKeys(
         **on_host(keys, user),
         needs=(account, home) if homes == "/home" and not left else (account,),
         holdings=holdings,
         label=f"{context.profile.name} roster",
-        keys=member.key,
+        keys="\n".join(option + key for key in member.key.splitlines()),
+        others="stay" if is_admin else "go" if answers.holds("exclusive") else "are_named" if has_keys else "stay",
         left=left,
         local=is_local,
         keeps_access=is_admin,
     )
+    if left:
+        yield Leftovers(**on_host(f"members.{user}.leftovers", user), user=user, folder=folder)
     if holdings.caches and not left and "caches" not in answers.items("skip"):
         yield MemberCaches(
             **on_host(f"members.{user}.caches", user), path=folder, needs=(home, keys), holdings=holdings

@@ -169,7 +169,9 @@ def _machines(fleet: Fleet, found: Draft, answers: Answers, request: Request) ->
 def _machine(found: Draft, answers: Answers, login: Layer, saved: dict[tuple[str, str], Machine]) -> Machine:
     discovered = laptop_answers.discover(found.name, str(login["host"]))
     discovered.pop("agent_key", None)
-    port = answers.text("port") if answers.sources["port"] != "default" else discovered.get("port", "22")
+    # The profile's port is that of the members' login host, and the admin's alias may lead to another machine.
+    usual_port = answers.text("port") if answers.sources["port"] != "default" else "22"
+    port = usual_port if answers.sources["port"] == "you" else discovered.get("port", usual_port)
     given = {"port": port} | login
     earlier = saved.get(_address(given))
     usual = found.given.get("user") or (earlier.given["user"] if earlier else discovered.get("user", "root"))

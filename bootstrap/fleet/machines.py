@@ -1,10 +1,16 @@
 """The sessions of a fleet's machines, and their logins."""
 
+import contextlib
 import datetime
+import functools
+import getpass
 import os
+import socket
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+
+from msgspec import structs
 
 from bootstrap.dialogue import Dialogue
 from bootstrap.engine.hosts import Hosts, in_parallel
@@ -13,14 +19,24 @@ from bootstrap.facts import Hop
 from bootstrap.features.context import Context, Lab
 from bootstrap.fleet import invitations
 from bootstrap.resources.base import Finding, Place
+from bootstrap.resources.machine.roster_record import EVERYTHING
 from bootstrap.results import Report, Result
 from bootstrap.state import store
 from bootstrap.state.journal import Inputs, bounded
 from bootstrap.state.store import Fleet, Machine, Setup
-from bootstrap.transport import sudo
+from bootstrap.transport import probe, sudo
 from bootstrap.transport.host import HostLost
 
 PASSWORD_VARIABLE = "LABSTRAP_SUDO_PASSWORD"
+# Containers on one computer share the first part, and clones of one image their host keys.
+_IDENTITY = "cat /proc/sys/kernel/random/boot_id && readlink /proc/self/ns/pid && uname -n"
+
+
+@functools.cache
+def _who() -> str:
+    with contextlib.suppress(KeyError, OSError):
+        return f"{getpass.getuser()}@{socket.gethostname()}"
+    return socket.gethostname()
 
 
 class _Unattended(Dialogue):
@@ -63,7 +79,8 @@ class MachineSession(Session):
 
     def context(self) -> Context:
         fleet = self.machines.fleet
-        lab = Lab(fleet.members, fleet.uids, fleet.gids, bool(fleet.roster), datetime.date.today())
+        agreed = EVERYTHING if self.machines.gives_back else self.machine.agreed
+        lab = Lab(fleet.members, fleet.uids, fleet.gids, bool(fleet.roster), datetime.date.today(), _who(), agreed)
         return replace(super().context(), lab=lab)
 
     def log_in_asking(self, dialogue: Dialogue, leave_no_trace: bool) -> None:
@@ -86,13 +103,23 @@ class MachineSession(Session):
             self.host = sudo.SudoHost(self.host, password)
         return refusal
 
+    def identity(self) -> bytes:
+        """Empty if it cannot be told."""
+        try:
+            reply = self.host.run(_IDENTITY, probe.deadline()) if self.host else None
+        except HostLost as error:
+            self.lose_host(error)
+            return b""
+        return reply.out if reply and not reply.status else b""
+
     def as_machine(self) -> Machine:
         setup, discovered = self.setup, self.machine.discovered
         how = self.access.authentication
         # A password alone does not tell whether a key would need a second factor.
         if how and (how.by_key or not how.by_prompt):
             discovered = discovered | {"second_factor": "yes" if how.by_prompt else "no"}
-        return Machine(
+        return structs.replace(
+            self.machine,
             given={key: value for key, value in self.machine.given.items() if key != "host_key"},
             discovered=discovered,
             trusted_keys=setup.trusted_keys,
@@ -105,6 +132,8 @@ class MachineSession(Session):
 
 class Machines(Hosts):
     sessions: list[MachineSession]
+    # Whether the admin has said that their roster is right, whatever a later one took away.
+    gives_back = False
 
     def __init__(self, setup: Setup, dialogue: Dialogue, only: Place | None = None) -> None:
         assert setup.fleet
@@ -125,6 +154,16 @@ class Machines(Hosts):
             in_parallel(lambda session: session.log_in(leave_no_trace, may_trust), group)
             for session in (each for each in group if asks and each.login_finding.status == "waiting"):
                 session.log_in_asking(self.dialogue, leave_no_trace)
+
+    def set_twins_aside(self) -> None:
+        """A machine that has two names would be changed twice at once."""
+        first: dict[bytes, MachineSession] = {}
+        several = self.sessions if self.sessions[1:] else []
+        for session, identity in zip(several, in_parallel(MachineSession.identity, several), strict=True):
+            if identity and first.setdefault(identity, session) is not session:
+                detail = f"it is the same machine as {first[identity].host_label}"
+                next_step = f"Name it once, in the profile or by: {session.again} --drop {session.host_label}"
+                session.host, session.login_finding = None, Finding("waiting", detail, next_step, fault="twin")
 
     def report(self, results: list[Result]) -> Report:
         return invitations.report(self.setup, self.sessions, results)

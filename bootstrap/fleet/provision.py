@@ -8,6 +8,7 @@ from bootstrap.facts import NEWEST_PYTHON, OLDEST_FOR_ANSIBLE
 from bootstrap.features.machine import GROUP, PACKAGES, SHARE
 from bootstrap.fleet import ids
 from bootstrap.fleet.machines import Machines
+from bootstrap.resources.machine.roster_record import RosterRecord
 from bootstrap.results import Report, Result
 from bootstrap.state.journal import Inputs
 from bootstrap.transport.host import HostLost
@@ -27,6 +28,7 @@ class FleetRun(Converge):
     def first_look(self) -> None:
         machines = self.machines
         machines.log_in(machines.sessions, leave_no_trace=self.dry_run)
+        machines.set_twins_aside()
         machines.become_root(machines.sessions, may_ask=True)
         ids.take_given(machines)
         machines.dialogue.progress("Looking at the machines")
@@ -64,6 +66,12 @@ class FleetRun(Converge):
         self.machines.dialogue.progress("Verifying")
         in_parallel(HostRun.look, self.runs if any(each.on_share for due in work.values() for each in due) else work)
         self._decide_ids()
+
+    def after_last_round(self) -> None:
+        for run, session in zip(self.runs, self.machines.sessions, strict=True):
+            for each in run.comparison.resources:
+                if isinstance(each, RosterRecord) and run.comparison.findings[each.id].status == "ok":
+                    session.machine.agreed = each.standing.record(run.comparison.observation.view(each)).latest
 
     def report(self, results: list[Result]) -> Report:
         report, fleet = super().report(results), self.machines.fleet

@@ -237,6 +237,8 @@ class Machine(Section, frozen=True, kw_only=True):
     mounts: dict[str, Mount] = {}
     # Lua, by the module's name.
     modulefiles: dict[str, str] = {}
+    # Accounts, and public keys of root's, that may be there beside the roster's.
+    admins: list[str] = []
 
 
 class Cluster(Section, frozen=True, kw_only=True):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from bootstrap.formats import ssh_config, templates
+from bootstrap.formats import ssh_config, ssh_keys, templates
 from bootstrap.profiles import job_validation, resource_validation, ssh_options, values
 from bootstrap.profiles.rules import Mistake, by_rule, condition, of_type, patterns, placeholders, with_groups
 from bootstrap.profiles.schema import Cluster, Machine, Profile, Program, Quota
@@ -131,6 +131,9 @@ def _machine(machine: Machine) -> Iterator[Mistake]:
     for family, names in (("apt", machine.apt), ("dnf", machine.dnf)):
         for name in names:
             yield from by_rule(f"machine.{family}", name, of_type("system_packages"))
+    for name in machine.admins:
+        if not (re.fullmatch(r"(?a)[A-Za-z_][\w.-]{0,31}", name) or ssh_keys.bare_key(name)):
+            yield "machine.admins", f"'{name[:40]}' is neither a user name nor a public key"
     for name in machine.modulefiles:
         if not re.fullmatch(r"(?a)\w[\w.+-]*(/\w[\w.+-]*)*", name):
             yield f"machine.modulefiles.{name}", f"'{name}' is not a module's name, such as cuda/12.2"

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from bootstrap.formats import diffs
 from bootstrap.reports.as_text import FINE, diff_lines, findings, left_in_place, mended, tally
 from bootstrap.reports.style import counted, first_few, paint, paragraphs, table, wrapped
-from bootstrap.results import Preview, Report, Result
+from bootstrap.results import LOGIN, Preview, Report, Result
 
 _NAMED = 6
 
@@ -37,6 +37,7 @@ def card(report: Report, verbose: bool) -> Iterator[str]:
     headline = paint(f"'{report.setup}': {ready} of {counted(len(report.hosts), 'machine')} ready", colour)
     yield from ("", f"{headline}; {counted(changed, 'change') if changed else 'nothing changed'}.")
     yield from _open_points(report.results, verbose)
+    yield from _leavers(report.results)
     if report.invitations:
         yield from ("", paint("Send each new member their command", "bold"))
         for each in report.invitations:
@@ -52,11 +53,25 @@ def card(report: Report, verbose: bool) -> Iterator[str]:
 def check(report: Report, verbose: bool) -> Iterator[str]:
     yield f"{paint(report.setup, 'bold')}: {tally(report.results)}"
     yield from _open_points(report.results, verbose)
+    yield from _leavers(report.results)
     yield from mended(report)
     if report.hosts[1:]:
         yield from ("", *_hosts(report))
     if any(result.status == "drift" and result.action for result in report.results):
         yield f"To repair it: {paint(f'labstrap provision {report.setup}', 'bold')}"
+
+
+def _leavers(results: list[Result]) -> Iterator[str]:
+    """The data of those whom this run has locked out, and the hosts on which that could not be seen to."""
+    locked = {(each.host, each.id.removesuffix(".account")) for each in results if each.changed}
+    leftovers = [each for each in results if each.id.endswith(".leftovers")]
+    for each in leftovers:
+        if each.status == "ok" and (each.host, each.id.removesuffix(".leftovers")) in locked:
+            yield from wrapped(f"On {each.host}, {each.detail}. Nothing was deleted.", 0)
+    if unseen := [each for each in leftovers if each.blocked_by == LOGIN]:
+        users = first_few(list(dict.fromkeys(each.id[8:].rpartition(".")[0] for each in unseen)), _NAMED)
+        hosts = ", ".join(dict.fromkeys(str(each.host) for each in unseen))
+        yield from wrapped(f"Not reached: {hosts}. Those who have left ({users}) may still get in there.", 0)
 
 
 def _change(reason: str, results: list[Result]) -> Iterator[str]:

@@ -19,7 +19,7 @@ from bootstrap.results import Report, Result, worst
 SIGNS = {"ok": "✓", "warning": "!", "drift": "✗", "unknown": "?", "waiting": "…", "skipped": "-"}
 _ORDER = ("drift", "unknown", "waiting", "warning", "ok")
 _OPEN_ROWS, _EVENTS = 12, 20
-_MEMBER = re.compile(r"members\.(.+)\.(account|keys|home|caches|admin)")
+_MEMBER = re.compile(r"members\.(.+)\.(account|keys|home|caches|admin|groups|leftovers)")
 
 
 class Cell(NamedTuple):

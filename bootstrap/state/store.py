@@ -37,6 +37,8 @@ class Machine(Struct, kw_only=True):
     settled: dict[str, AnyResource] = {}
     inherited: list[Step] = []
     journal: list[Run] = []
+    # The latest time in its record of rosters, when this setup's roster last agreed with that.
+    agreed: str = ""
 
 
 class Fleet(Struct, kw_only=True):

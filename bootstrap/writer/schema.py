@@ -55,6 +55,8 @@ class Item(TypedDict, total=False):
     sudo: str | None
     keeps_access: bool | None
     keys: Sequence[str]
+    aside: Sequence[str] | None
+    revoke: Sequence[Sequence[str]]
     share_home: str | None
     names: Sequence[str]
     through: Sequence[str]

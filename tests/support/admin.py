@@ -51,15 +51,17 @@ def document(run):
     return json.loads(run.out)
 
 
-def log_in(laptop, host, user, command):
-    """Plain ssh, with the laptop's key alone."""
+def log_in(laptop, host, user, command, *flags, password=False):
+    """Plain ssh, with the laptop's key alone, or else with the password alone."""
     laptop.write("hosts", f"[127.0.0.1]:{host.port} {host.public_key}\n")
-    options = [
-        "-F",
-        "/dev/null",
-        "-oBatchMode=yes",
-        f"-oUserKnownHostsFile={laptop.home}/hosts",
-        "-oIdentitiesOnly=yes",
-    ]
+    way = "-oPreferredAuthentications=password" if password else "-oBatchMode=yes"
+    options = ["-F", "/dev/null", way, f"-oUserKnownHostsFile={laptop.home}/hosts", "-oIdentitiesOnly=yes", *flags]
     key = laptop.home / ".ssh/id_ed25519"
     return laptop.execute(["ssh", *options, "-i", key, "-p", str(host.port), f"{user}@127.0.0.1", command])
+
+
+def shared_connection(laptop, host, user):
+    """Opens a master. Returns a function that tells whether a command still runs through it."""
+    socket = f"-oControlPath={laptop.folder}/{user}-{host.port}"
+    assert log_in(laptop, host, user, "true", socket, "-oControlMaster=yes", "-oControlPersist=600").code == 0
+    return lambda: log_in(laptop, host, user, "echo in", socket, "-oProxyCommand=false").out == "in\n"

@@ -1,32 +1,28 @@
 """A lab's group, and a member's account with its groups, expiry and sudo rule."""
 
 from collections.abc import Iterator
-from typing import Self
+
+from msgspec import structs
 
 from bootstrap.formats import quoting
-from bootstrap.resources.base import Finding, Resource, Reversal, Trace, View, edited, missing
+from bootstrap.resources.base import Finding, View, edited, message_for, missing
 from bootstrap.resources.machine import account_list
-from bootstrap.resources.machine.account_list import LOCAL, AccountList, Grant
+from bootstrap.resources.machine.account_list import CONNECTIONS, LOCAL, AccountList, Grant
+from bootstrap.resources.machine.permanent import Permanent
+from bootstrap.resources.machine.roster_record import Standing
 from bootstrap.transport.queries import Ask, Query
 from bootstrap.writer import Item
-from bootstrap.writer.admin.account_files import FIRST_UID, LEFT, SSHD_CONFIG, expiry_days, grant_path, sudoers_path
+from bootstrap.writer.admin.account_files import (
+    FIRST_UID,
+    LEFT,
+    SSHD_CONFIG,
+    expiry_days,
+    grant_path,
+    has_expired,
+    sudoers_path,
+)
 
 _LATE_DIRECTORY = "After a reinstall LDAP can take 40 minutes to come up. Wait for it, or correct the name"
-
-
-class Permanent(Resource, frozen=True, kw_only=True):
-    """What an admin's run makes, and nothing takes back."""
-
-    has_claims = False
-
-    def trace(self, view: View) -> Trace:
-        return Trace()
-
-    def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
-        return Reversal("accounts, keys, data, packages and mounts are never deleted")
-
-    def identity(self) -> tuple[str, ...]:
-        return self.place, type(self).__name__, self.id
 
 
 class Group(Permanent, frozen=True, kw_only=True, tag="group"):
@@ -82,14 +78,27 @@ class Account(Permanent, frozen=True, kw_only=True, tag="account"):
     sudo: bool = False
     # It is the admin's own, from which nothing is taken away.
     keeps_access: bool = False
+    standing: Standing | None = None
+    rights: tuple[str, ...] = ()
 
     def queries(self) -> list[Query]:
-        return [LOCAL] if self.local else [LOCAL, self._in_directory()]
+        queries: list[Query] = [LOCAL] if self.local else [LOCAL, self._in_directory()]
+        return [*queries, *[CONNECTIONS] * self._is_out(), *([self.standing.look()] if self.standing else [])]
 
     def compare(self, view: View) -> Finding:
+        finding = self._compare(view)
+        return self.standing.hold(view, self.user, self.rights, finding) if self.standing else finding
+
+    def signature(self) -> object:
+        return Permanent.signature(structs.replace(self, standing=None, rights=()))
+
+    def _is_out(self) -> bool:
+        return self.left or has_expired(self.expires)
+
+    def _compare(self, view: View) -> Finding:
         known = self._register(view)
         account = known.accounts.get(self.user)
-        if account is None and not (self.left and not self.local):
+        if account is None and not (self._is_out() and not self.local):
             return self._absent(view, known)
         if account and account.uid < FIRST_UID:
             return view.by_hand(f"{self.user} is a system account here", "Take it out of the roster")
@@ -110,12 +119,14 @@ class Account(Permanent, frozen=True, kw_only=True, tag="account"):
             return view.by_hand(f"{rule} is no file", "Rename it")
         if differences := dict(self._differences(view, known)):
             return edited("; ".join(differences), ", ".join(differences.values()))
-        if self.left and not self.local and not account_list.read(view[LOCAL].text).has_sshd_config:
+        if self._is_out() and not self.local and not account_list.read(view[LOCAL].text).has_sshd_config:
             return view.by_hand(
                 f"there is no {SSHD_CONFIG}, so they may not be locked out",
                 "Make that file, with the line `Include sshd_config.d/*.conf` and sshd's other settings",
             )
-        return Finding("ok", "has left, and is locked out" if self.left or not account else f"uid {account.uid}")
+        if self._is_out() or not account:
+            return Finding("ok", f"{self.user} is locked out{'' if self.left else f' since {self.expires}'}")
+        return Finding("ok", f"uid {account.uid}")
 
     def is_ready_to_apply(self, view: View) -> bool:
         return self.uid is not None or self.left or not self.local or self.user in self._register(view).accounts
@@ -140,7 +151,7 @@ class Account(Permanent, frozen=True, kw_only=True, tag="account"):
 
     def _absent(self, view: View, known: AccountList) -> Finding:
         if self.left:
-            return Finding("ok", "has left, and has no account here")
+            return Finding("ok", f"{self.user} has no access, and no account here")
         if not self.local:
             return view.by_hand(f"the directory does not know {self.user}", _LATE_DIRECTORY)
         if rival := known.owners.get(self.uid or -1):
@@ -161,29 +172,37 @@ class Account(Permanent, frozen=True, kw_only=True, tag="account"):
         rule = local.sudo.get(sudoers_path(self.lab, self.user), "")
         if rule != self._rule() and (self._rule() or not self.keeps_access):
             yield (
-                ("their sudo rule is missing or edited", "give sudo")
+                (f"{self.user}'s sudo rule is missing or edited", "give sudo")
                 if self._rule()
-                else ("they have sudo", "take sudo away")
+                else (f"{self.user} has sudo", "take sudo away")
             )
         if self._rule() and sudoers_path(self.lab, self.user) in local.ignored:
-            yield "their sudo rule is not root's alone to change", "give the rule its owner and mode"
+            yield f"{self.user}'s sudo rule is not root's alone to change", "give the rule its owner and mode"
         is_locked = local.expiry.get(self.user) == LEFT if self.local else self.user in local.denied
-        if is_locked != self.left:
-            yield ("they can still log in", "lock the account") if self.left else ("it is locked", "unlock the account")
+        if is_locked and not (self.left if self.local else self._is_out()):
+            yield "the account is locked", "unlock the account"
+        elif not is_locked and (self.left if self.local else self._is_out()):
+            yield f"{self.user} can still log in", "lock the account"
+        account = known.accounts.get(self.user)
+        names = {self.user, str(account.uid if account else "")}
+        if self._is_out() and names & account_list.connected(view[CONNECTIONS].text):
+            yield f"{self.user} still has an open connection", "end their connections"
         if self._grants(view).get(self.lab) != self._grant():
             yield "the machine's record of what the roster grants differs", "record what the roster grants"
-        if self.left:
+        for group in list(local.gids) if self.left else self._former_groups(view):
+            if self.user in local.listed[group]:
+                yield f"{self.user} is still in the group {group}", f"take them out of {group}"
+        if self.left or not account:
             return
-        account = known.accounts[self.user]
-        for group in (group for group in self.groups if not known.is_in(self.user, group)):
-            yield f"they are not in {group}", f"add them to {group}"
-        for group in (group for group in self._former_groups(view) if self.user in local.listed[group]):
-            yield f"they are still in {group}", f"take them out of {group}"
+        # Only the directory's admin can add them to a group of the directory's.
+        for group in (group for group in self.groups if self.local or group in local.gids or group not in known.gids):
+            if not known.is_in(self.user, group):
+                yield f"{self.user} is not in the group {group}", f"add them to {group}"
         if self.local and not is_locked and local.expiry.get(self.user) != expiry_days(self.expires):
-            yield "its expiry differs", f"let it expire {self.expires or 'never'}"
+            yield "the account's expiry differs", f"let it expire {self.expires or 'never'}"
         for what, wanted, actual in (("shell", self.shell, account.shell), ("name", self.name, account.name)):
             if self.local and wanted not in ("", actual):
-                yield f"its {what} is '{actual}', wanted '{wanted}'", f"set its {what} to {wanted}"
+                yield f"the account's {what} is '{actual}', wanted '{wanted}'", f"set its {what} to {wanted}"
 
     def _former_groups(self, view: View) -> list[str]:
         others = dict(self._grants(view))
@@ -208,3 +227,25 @@ class Account(Permanent, frozen=True, kw_only=True, tag="account"):
 
     def _in_directory(self) -> Ask:
         return account_list.from_directory(self.user, self.groups)
+
+
+class DirectoryGroups(Permanent, frozen=True, kw_only=True, tag="directory_groups"):
+    """A member's place in the directory's groups. It is apart from their account, so that it holds up no key."""
+
+    user: str
+    groups: tuple[str, ...]
+
+    def queries(self) -> list[Query]:
+        return [LOCAL, account_list.from_directory(self.user, self.groups)]
+
+    def compare(self, view: View) -> Finding:
+        local = account_list.read(view[LOCAL].text)
+        known = account_list.read(view[account_list.from_directory(self.user, self.groups)].text)
+        if self.user not in known.accounts:
+            return view.by_hand(f"the directory does not know {self.user}", _LATE_DIRECTORY)
+        theirs = [group for group in self.groups if group in known.gids and group not in local.gids]
+        if lacking := ", ".join(group for group in theirs if not known.is_in(self.user, group)):
+            request = [f"Hello, could you add {self.user} to the group {lacking}?", f"It is for {view.host.hostname}."]
+            next_step = message_for("whoever manages the directory's groups", request, view.again)
+            return Finding("waiting", f"the directory does not have {self.user} in the group {lacking}", next_step)
+        return Finding("ok", f"{self.user} is in the directory's groups")

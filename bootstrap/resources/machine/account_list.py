@@ -7,10 +7,20 @@ from typing import NamedTuple
 from bootstrap.formats import quoting
 from bootstrap.resources.machine.share import SHELL
 from bootstrap.transport.queries import Ask
-from bootstrap.writer.admin.account_files import GRANTS, INCLUDES_DROP_INS, SSHD_CONFIG
+from bootstrap.transport.shell_library import Library
+from bootstrap.writer.admin.account_files import GRANTS, INCLUDES_DROP_INS, LOGIN_SERVERS, SSHD_CONFIG, user_in_title
 
 # One look serves all members.
 LOCAL = SHELL.ask("accounts", GRANTS, SSHD_CONFIG, INCLUDES_DROP_INS, touches="the accounts")
+ACCESS = Library(__file__, "access.sh")
+CONNECTIONS = ACCESS.ask("connections", LOGIN_SERVERS, touches="the accounts")
+
+
+@functools.lru_cache(maxsize=64)
+def connected(text: str) -> set[str]:
+    """The uids and the names of those who have a connection."""
+    lines = (line.partition(" ") for line in text.splitlines())
+    return {each for uid, _, title in lines if uid != "0" for each in (uid, user_in_title(title))} - {""}
 
 
 def from_directory(user: str, groups: tuple[str, ...]) -> Ask:
@@ -51,6 +61,8 @@ class AccountList:
         # By user, then by lab.
         self.grants: dict[str, dict[str, Grant]] = defaultdict(dict)
         self.denied: set[str] = set()
+        # By lab: its AllowUsers lines.
+        self.allowed: dict[str, list[str]] = {}
         self.has_sshd_config = False
         # Of the one account that a directory was asked for.
         self.account_gids: set[int] = set()
@@ -79,6 +91,8 @@ class AccountList:
                 self.grants[user][lab] = Grant(tuple(filter(None, groups.split(","))), until)
             case "deny", (line,):
                 self.denied.add(line.removeprefix("DenyUsers "))
+            case "allow", (lab, line):
+                self.allowed.setdefault(lab, []).append(line)
             case "sshd_config", _:
                 self.has_sshd_config = True
             case "gids", (gids,):

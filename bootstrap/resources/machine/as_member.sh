@@ -35,6 +35,7 @@ keys=$home/.ssh/authorized_keys
 [ -e "$keys" ] && [ ! -f "$keys" ] && echo "no_file=$keys"
 [ -e "$keys" ] && [ ! -r "$keys" ] && [ ! -O "$keys" ] && echo "closed=$keys"
 stat -L --printf 'mode=%a\nowner=%u %n\n' -- "$home" "$home/.ssh" "$keys" 2>/dev/null
+[ -f "${keys}2" ] && head -c 200000 "${keys}2" | awk '{ print "second_key=" $0 }'
 echo keys=
 [ -f "$keys" ] && head -c 200000 "$keys"
 exit 0

@@ -3,7 +3,7 @@
 import os
 
 from bootstrap.resources.base import Finding, View, edited, missing, octal
-from bootstrap.resources.machine.account import Permanent
+from bootstrap.resources.machine.permanent import Permanent
 from bootstrap.resources.machine.share import (
     MOUNTS,
     SeenFolder,

@@ -3,8 +3,8 @@
 import os
 
 from bootstrap.resources.base import Finding, View, missing, octal
-from bootstrap.resources.machine.account import Permanent
 from bootstrap.resources.machine.mount import Mount
+from bootstrap.resources.machine.permanent import Permanent
 from bootstrap.resources.machine.share import MOUNTS, ShareFolder, tables, unmounted
 from bootstrap.transport.queries import Query
 from bootstrap.writer import Item, mounts

@@ -50,7 +50,10 @@ accounts() {
     -o \( ! -user 0 -o -perm /022 \) -printf 'distrusted:%p\n' \) 2>/dev/null
   if grep -qsiE "$3" "$2" || [ ! -s "$2" ]; then
     for file in /etc/ssh/sshd_config.d/labstrap-left-*.conf; do [ -f "$file" ] && echo "deny:$(cat "$file")"; done
+    grep -Hs . /etc/ssh/sshd_config.d/labstrap-only-*.conf | sed 's/^[^:]*labstrap-only-\([^:]*\)[.]conf/allow:\1/'
   fi
+  awk '{ sub(/\r$/, "") } /^# <<< labstrap / { lab = "" } lab { print "allow:" lab ":" $0 }
+    /^# >>> labstrap only / { lab = $5 }' "$2" 2>/dev/null
   sed -n '/^# >>> labstrap left /{ n; s/\r$//; s/^/deny:/p; }' "$2" 2>/dev/null
   [ ! -s "$2" ] || echo sshd_config:
 }

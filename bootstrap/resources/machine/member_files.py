@@ -1,15 +1,18 @@
 """What lies in a member's home and share folder. It is observed and written as that member."""
 
 import functools
+import re
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Literal
 
 from msgspec import Struct, structs
 
 from bootstrap.formats import diffs, quoting, ssh_keys
 from bootstrap.resources.base import Finding, View, edited, missing, octal
 from bootstrap.resources.machine import account_list, share
-from bootstrap.resources.machine.account import Permanent
+from bootstrap.resources.machine.permanent import Permanent
+from bootstrap.resources.machine.roster_record import Standing
 from bootstrap.resources.storage import cache_sizes
 from bootstrap.transport.queries import Ask, Query
 from bootstrap.transport.shell_library import Library
@@ -17,6 +20,7 @@ from bootstrap.writer import Item, LeftAlone, blocks
 
 _OTHERS_WRITE = 0o022
 _SETGID = 0o2000
+_ROSTER_BLOCK = re.compile(r"(?ms)^# >>> labstrap (\S+) roster >>>.*?^# <<< labstrap \1 roster <<<")
 
 
 class MemberPaths(Struct, frozen=True, omit_defaults=True):
@@ -78,22 +82,39 @@ class _OfMember(Permanent, frozen=True, kw_only=True):
 
 
 class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
-    """Their home, and the roster's keys as a block. Keys that they add themselves stay."""
+    """Their home, and the roster's keys as a block. Keys that they add themselves stay, unless `others` says not."""
 
     keys: str = ""
     left: bool = False
     local: bool = True
     keeps_access: bool = False
     label: str
+    others: Literal["stay", "are_named", "go"] = "stay"
+    standing: Standing | None = None
+    rights: tuple[str, ...] = ()
 
     def queries(self) -> list[Query]:
-        return [self.holdings.ask(), account_list.LOCAL]
+        return [self.holdings.ask(), account_list.LOCAL, *([self.standing.look()] if self.standing else [])]
+
+    def compare(self, view: View) -> Finding:
+        finding = super().compare(view)
+        return self.standing.hold(view, self.holdings.user, self.rights, finding) if self.standing else finding
+
+    def signature(self) -> object:
+        return Permanent.signature(structs.replace(self, standing=None, rights=()))
 
     def item(self, view: View) -> Item:
         keys = "\n".join(self._wanted(view))
         user, folder = self.holdings.user, self.holdings.folder or None
+        aside = self._others(view) if self.others == "go" else []
         return self.as_item(
-            "member_keys", user=user, label=self.label, keys=keys, left=self.left or None, share_home=folder
+            "member_keys",
+            user=user,
+            label=self.label,
+            keys=keys,
+            aside=aside or None,
+            left=self.left or None,
+            share_home=folder,
         )
 
     def _compare(self, view: View, seen: dict[str, list[str]]) -> Finding:
@@ -101,7 +122,7 @@ class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
         if self.left:
             is_open = held or "second_file" in seen
             return (
-                edited("their keys are still in place", "put their keys aside")
+                edited(f"{self.holdings.user}'s keys are still in place", "put their keys aside")
                 if is_open
                 else Finding("ok", "no key is left")
             )
@@ -118,15 +139,25 @@ class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
         outlook = "" if wanted or own or has_password else f"; {self.holdings.user} will have no way to log in"
         if not seen or not seen["mode"]:
             action = "make their home and install their key" if wanted else f"make their home{outlook}"
-            return missing(action, self._diff([], wanted), "their home is missing")
+            return missing(action, self._diff([], wanted), f"{self.holdings.user}'s home is missing")
+        others = self._others(view)
+        beyond = f"{self.holdings.user} has a key that the roster lacks: {', '.join(map(ssh_keys.fingerprint, others))}"
+        if others and self.others == "go":
+            diff = self._diff([*present, *others], wanted)
+            return edited(beyond, "keep only the roster's keys, and put the rest in authorized_keys.revoked", diff)
         if wanted != present:
-            detail = "their keys differ from the roster's" if present else "the roster's key is missing"
+            detail = (
+                f"{self.holdings.user}'s keys differ from the roster's" if present else "the roster's key is missing"
+            )
             action = (
                 "install the roster's keys" if wanted else f"take out the keys that the roster no longer has{outlook}"
             )
             return edited(detail, action, self._diff(present, wanted))
         if any(int(mode, 8) & _OTHERS_WRITE for mode in seen["mode"] if mode.isdigit()):
             return edited("others can write where their keys are, so sshd ignores them", "take that right away")
+        if others:
+            advice = "If it is theirs, add it to the roster. With `exclusive: yes`, provision puts it aside."
+            return Finding("warning", beyond, advice)
         if not held and not has_password:
             next_step = f"Ask for their public key, put it in the roster, then run: {view.again}"
             return Finding("warning", f"{self.holdings.user} has no way to log in", next_step)
@@ -142,6 +173,16 @@ class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
             return self._give_back(view, f"{foreign[0]} is not theirs, so sshd ignores their keys", foreign[0])
         return None
 
+    def _others(self, view: View) -> list[str]:
+        """The keys that no lab's roster has put there."""
+        if self.others == "stay" or self.left or not (seen := self.holdings.seen(view)):
+            return []
+        text = seen["keys"][0]
+        of_others = (each[0] for each in _ROSTER_BLOCK.finditer(text) if f"{each[1]} roster" != self.label)
+        granted = ssh_keys.keys_in("\n".join([self.keys, *of_others]).encode())
+        outside = ssh_keys.keys_in("\n".join([_ROSTER_BLOCK.sub("", text), *seen["second_key"]]).encode())
+        return [key for key in dict.fromkeys(outside) if key not in granted]
+
     def _wanted(self, view: View) -> list[str]:
         kept = self._present(view) if self.keeps_access else []
         return list(dict.fromkeys([*kept, *self.keys.splitlines()]))
@@ -153,7 +194,8 @@ class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
 
     def _diff(self, old: list[str], new: list[str]) -> list[str]:
         def shown(lines: list[str]) -> list[str]:
-            return [ssh_keys.fingerprint(line) if ssh_keys.is_whole(line) else "an edited line" for line in lines]
+            keys = map(ssh_keys.bare_key, lines)
+            return [ssh_keys.fingerprint(key) if key and ssh_keys.is_whole(key) else "an edited line" for key in keys]
 
         return diffs.diff(shown(old), shown(new), shown(old))
 

@@ -4,7 +4,7 @@ import re
 
 from bootstrap.formats import diffs
 from bootstrap.resources.base import Finding, View, edited, missing
-from bootstrap.resources.machine.account import Permanent
+from bootstrap.resources.machine.permanent import Permanent
 from bootstrap.resources.machine.share import MOUNTS, tables
 from bootstrap.transport.queries import Query
 from bootstrap.writer import Item, mounts

@@ -1,7 +1,7 @@
 """SELinux keeps sshd from reading keys in a home on NFS, until it is told that there are such homes."""
 
 from bootstrap.resources.base import Finding, View, edited
-from bootstrap.resources.machine.account import Permanent
+from bootstrap.resources.machine.permanent import Permanent
 from bootstrap.resources.machine.share import SHELL
 from bootstrap.transport.queries import Ask
 from bootstrap.writer import Item

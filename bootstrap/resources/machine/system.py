@@ -4,11 +4,11 @@ import re
 
 from bootstrap.resources.base import Finding, View, missing, role_item
 from bootstrap.resources.machine import account_list
-from bootstrap.resources.machine.account import Permanent
+from bootstrap.resources.machine.permanent import Permanent
 from bootstrap.resources.machine.share import SHELL
 from bootstrap.transport.queries import Ask, Query
 from bootstrap.writer import Item
-from bootstrap.writer.admin.account_files import FIRST_UID, NOBODY
+from bootstrap.writer.admin.account_files import FIRST_UID, LEFT, NOBODY, sudoers_path
 
 _GPU = SHELL.ask("gpu_driver", touches="the devices")
 _FULL_PERCENT = 90
@@ -71,7 +71,7 @@ class DiskRoom(Permanent, frozen=True, kw_only=True, tag="disk_room"):
         used, path = max(((int(n), path) for n, path in re.findall(r"(?m)^used (\d+) (.*)", text)), default=(0, "/"))
         if used < _FULL_PERCENT:
             return Finding("ok", f"{used}% full")
-        homes = [f"{path} ({_size(int(size))})" for size, path in re.findall(r"(?m)^home (\d+)\s(.*)", text)]
+        homes = [f"{path} ({size(int(used))})" for used, path in re.findall(r"(?m)^home (\d+)\s(.*)", text)]
         largest = f"; the largest homes are {', '.join(homes)}" if homes else ""
         return Finding(
             "warning", f"the disk of {path} is {used}% full{largest}", "Ask their owners to move data to the share."
@@ -83,6 +83,7 @@ class Unlisted(Permanent, frozen=True, kw_only=True, tag="unlisted"):
 
     group: str
     users: tuple[str, ...]
+    lab: str = ""
 
     def queries(self) -> list[Query]:
         return [account_list.LOCAL]
@@ -91,14 +92,27 @@ class Unlisted(Permanent, frozen=True, kw_only=True, tag="unlisted"):
         known = account_list.read(view[account_list.LOCAL].text)
         people = [user for user, each in known.accounts.items() if FIRST_UID <= each.uid != NOBODY]
         members = {user for user in people if known.is_in(user, self.group)} | known.listed[self.group]
-        if names := sorted(members - {"", *self.users}):
+        members |= {user for user, grants in known.grants.items() if self.lab in grants}
+        allowed = {user for line in known.allowed.get(self.lab, []) for user in line.split()[1:]}
+        inside = (each for each in members if known.expiry.get(each) != LEFT and each not in known.denied)
+        if names := sorted({each for each in inside if each in allowed or not allowed} - {"", *self.users}):
+            roots = ", ".join(user for user in names if sudoers_path(self.lab, user) in known.sudo)
             more = f" and {len(names) - _NAMED} more" if names[_NAMED:] else ""
             next_step = "Add them to the roster, with the status 'left' to lock them out. Nobody is removed."
             return Finding(
-                "warning", f"in {self.group}, but not in the roster: {', '.join(names[:_NAMED])}{more}", next_step
+                "warning",
+                f"in {self.group}, but not in the roster: {', '.join(names[:_NAMED])}{more}"
+                + (f"; {roots} can still become root with sudo" if roots else ""),
+                next_step,
             )
         return Finding("ok", f"everyone in {self.group} is in the roster")
 
 
-def _size(kilobytes: int) -> str:
-    return f"{kilobytes / 2**20:.1f} GB" if kilobytes >= 2**20 else f"{kilobytes / 2**10:.0f} MB"
+def size(kilobytes: int) -> str:
+    return (
+        f"{kilobytes / 2**20:.1f} GB"
+        if kilobytes >= 2**20
+        else f"{kilobytes / 2**10:.0f} MB"
+        if kilobytes >= 2**10
+        else f"{kilobytes} kB"
+    )

@@ -1,12 +1,16 @@
 """Where a member's rights are written on a machine, and how."""
 
 import datetime
+import re
 
 # The expiry of somebody who has left: the day after the epoch, as 0 is ambiguous.
 LEFT = "1"
 FIRST_UID = 1000
 NOBODY = 65534
 GRANTS = "/etc/labstrap/members"
+ROSTERS = "/etc/labstrap/rosters"
+# The names of the processes that serve a login.
+LOGIN_SERVERS = "sshd|sshd-session|mosh-server|dropbear"
 SSHD_CONFIG = "/etc/ssh/sshd_config"
 # For grep -E and for Python. Only a pattern that takes in our files counts.
 INCLUDES_DROP_INS = r"^\s*Include\s+(\S+\s+)*(/etc/ssh/)?sshd_config\.d/(labstrap-)?\*(\.conf)?(\s|$)"
@@ -15,6 +19,10 @@ INCLUDES_DROP_INS = r"^\s*Include\s+(\S+\s+)*(/etc/ssh/)?sshd_config\.d/(labstra
 def expiry_days(date: str) -> str:
     """As /etc/shadow has it."""
     return str((datetime.date.fromisoformat(date) - datetime.date(1970, 1, 1)).days) if date else ""
+
+
+def has_expired(date: str) -> bool:
+    return "" < date <= datetime.date.today().isoformat()
 
 
 def grant_path(lab: str, user: str) -> str:
@@ -27,5 +35,7 @@ def sudoers_path(lab: str, user: str) -> str:
     return f"/etc/sudoers.d/labstrap-{lab}+{user.replace('.', '%')}"
 
 
-def denial_path(user: str) -> str:
-    return f"/etc/ssh/sshd_config.d/labstrap-left-{user}.conf"
+def user_in_title(title: str) -> str:
+    """Whom one of sshd's processes serves."""
+    found = re.fullmatch(r"sshd(?:-session)?: ([^@ ]+)(@.*)?", title.strip())
+    return found[1] if found else ""

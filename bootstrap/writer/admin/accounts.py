@@ -6,7 +6,6 @@ import contextlib
 import grp
 import os
 import pwd
-import signal
 import subprocess
 
 from ..disk import LeftAlone
@@ -34,19 +33,17 @@ class Accounts:
         try:
             account = pwd.getpwnam(item["user"])
         except KeyError:
-            return self._create(item)
+            # A directory that has forgotten them leaves their name in the machine's groups.
+            return self._join(item, []) if item.get("left") else self._create(item)
         if account.pw_uid < FIRST_UID or item.get("uid", account.pw_uid) != account.pw_uid:
             raise LeftAlone(f"{item['user']} has the uid {account.pw_uid} here")
         options = self._differences(item, account) if item.get("local") else []
         if options:
             self.run("usermod", *options, "--", item["user"])
-        return self._join(item, account) or bool(options)
+        return self._join(item, os.getgrouplist(account.pw_name, account.pw_gid)) or bool(options)
 
-    def reload_sshd(self) -> None:
-        with contextlib.suppress(OSError, ValueError), open("/run/sshd.pid") as file:
-            pid = int(file.read())
-            if os.path.basename(os.readlink(f"/proc/{pid}/exe")).startswith("sshd") and not self.pretends:
-                os.kill(pid, signal.SIGHUP)
+    def lock(self, user: str) -> None:
+        self.run("usermod", "--lock", "--expiredate", LEFT, "--", user)
 
     def run(self, *argv: str) -> None:
         if self.pretends:
@@ -54,11 +51,11 @@ class Accounts:
         environment = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL": "C.UTF-8"}
         done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, env=environment)
         if done.returncode:
-            raise OSError(0, done.stderr.decode(errors="replace").strip() or f"{argv[0]} failed")
+            # Without its name before a colon, since what follows "gpasswd:" would be masked as a password.
+            said = done.stderr.decode(errors="replace").replace(f"{argv[0]}: ", "").strip()
+            raise OSError(0, f"{argv[0]} failed ({said or done.returncode})")
 
     def _create(self, item: Item) -> bool:
-        if item.get("left"):
-            return False
         if not item.get("local"):
             raise LeftAlone(f"the directory does not know {item['user']} yet")
         # No password, but not locked either: without PAM, sshd refuses a locked account's keys.
@@ -91,16 +88,19 @@ class Accounts:
             options += ["--comment", str(item["name"])]
         return options
 
-    def _join(self, item: Item, account: pwd.struct_passwd) -> bool:
-        gids, changes = os.getgrouplist(account.pw_name, account.pw_gid), []
-        for name in item.get("groups", ()):
-            with contextlib.suppress(KeyError):
-                changes += [] if grp.getgrnam(name).gr_gid in gids else [("--add", name)]
-        for name in item.get("former_groups") or ():
-            with contextlib.suppress(KeyError):
-                changes += [("--delete", name)] if account.pw_name in grp.getgrnam(name).gr_mem else []
+    def _join(self, item: Item, gids: list[int]) -> bool:
+        """Only the machine's own groups can be changed here, and not a directory's."""
+        with open("/etc/group", errors="replace") as file:
+            rows = [line.rstrip("\n").split(":") for line in file if line.count(":") == 3]
+        listed = [name for name, _, _, users in rows if item["user"] in users.split(",")]
+        changes = [
+            ("--add", name) for name, _, gid, _ in rows if name in item.get("groups", ()) and int(gid) not in gids
+        ]
+        changes += [
+            ("--delete", name) for name in listed if item.get("left") or name in (item.get("former_groups") or ())
+        ]
         for flag, name in changes:
-            self.run("gpasswd", flag, account.pw_name, name)
+            self.run("gpasswd", flag, item["user"], name)
         return bool(changes)
 
     def _shell(self, shell: str) -> str:

@@ -7,7 +7,7 @@ import os
 import pwd
 import shutil
 import stat
-from typing import Any, Callable, cast
+from typing import Callable, Iterable
 
 from ..disk import LeftAlone, PretendDisk
 from ..items import DONE, Outcome, Writer
@@ -16,10 +16,11 @@ from ..move import relocation  # noqa: F401
 from ..schema import Item
 
 # The writer imports relocation only when needed, and a child that has given up root could no longer read it.
-from . import denials
-from .account_files import denial_path, grant_path, sudoers_path
+from . import denials, revocations, sshd
+from .account_files import grant_path, has_expired, sudoers_path
 from .accounts import Accounts
 from .privileges import Stalled, account_of, as_user
+from .revocations import changed as _changed
 from .shares import Folder
 
 LOCKED_OUT_SUFFIX = ".left"
@@ -29,10 +30,21 @@ _OTHERS_WRITE = 0o022
 class AdminWriter(Writer):
     # Mounts that have stopped answering. Each further item there would wait as long again.
     _hung: frozenset[str] = frozenset()
+    # Those whose connections are to end, once sshd lets them make no new one.
+    _unwelcome: frozenset[str] = frozenset()
+    _sshd_is_stale = False
 
     @property
     def pretends(self) -> bool:
         return isinstance(self.disk, PretendDisk)
+
+    def apply_all(self, items: Iterable[Item], undone: Iterable[str] = ()) -> list[Outcome]:
+        try:
+            return super().apply_all(items, undone)
+        finally:
+            if self._sshd_is_stale and not self.pretends:
+                sshd.reload()
+            sshd.end_connections(() if self.pretends else self._unwelcome)
 
     def apply(self, item: Item) -> Outcome:
         outcome, path = super().apply(item), item["path"]
@@ -51,6 +63,8 @@ class AdminWriter(Writer):
         kinds: dict[str, Callable[[Item], bool | Outcome]] = {
             "group": Accounts(self.pretends).ensure_group,
             "account": self._account,
+            "allowed_logins": self._allowed_logins,
+            "revocations": self._revocations,
             "member_keys": self._keys,
             "member_caches": self._caches,
             "share_folder": lambda item: Folder(item, self.pretends).ensure(),
@@ -74,21 +88,45 @@ class AdminWriter(Writer):
             raise
 
     def _account(self, item: Item) -> bool:
-        changed = Accounts(self.pretends).ensure_account(item) | self._sudo(item) | self._deny(item)
-        path = grant_path(item["lab"], item["user"])
+        user, is_out = item["user"], bool(item.get("left")) or has_expired(item.get("expires") or "")
+        changed = Accounts(self.pretends).ensure_account(item) | self._sudo(item)
+        changed |= is_out and self._shut_out(user)
+        # A directory's account cannot be locked from here, so sshd is told to refuse it.
+        changed |= self._tell_sshd(f"left {user}", f"DenyUsers {user}\n" if is_out and not item.get("local") else "")
+        path = grant_path(item["lab"], user)
         return _changed(self, "file", path, content=item["grant"], mode="0644", parent_mode="0755") or changed
 
-    def _deny(self, item: Item) -> bool:
-        """A directory's account cannot be locked from here, so sshd is told to refuse it."""
-        is_denied, path = bool(item.get("left") and not item.get("local")), denial_path(item["user"])
-        changed = not is_denied and os.path.lexists(path)
+    def _shut_out(self, *users: str) -> bool:
+        self._unwelcome |= set(users)
+        return bool(sshd.connections(users))
+
+    def _tell_sshd(self, label: str, lines: str) -> bool:
+        if lines and (complaint := sshd.complaint()):
+            raise LeftAlone(f"sshd could not reload, since its configuration is broken: {complaint}")
+        changed = not lines and os.path.lexists(denials.drop_in_path(label))
         if changed:
-            self.disk.remove(path)
-        for each in denials.items(item["user"], is_denied):
+            self.disk.remove(denials.drop_in_path(label))
+        for each in denials.items(label, lines):
             changed |= _changed(self, **each)
-        if changed:
-            Accounts(self.pretends).reload_sshd()
+        self._sshd_is_stale |= changed
         return changed
+
+    def _allowed_logins(self, item: Item) -> bool:
+        return self._tell_sshd(f"only {item['lab']}", item["content"]) | self._shut_out(*item.get("names", ()))
+
+    def _revocations(self, item: Item) -> bool:
+        accounts = Accounts(self.pretends)
+        for kind, subject, *details in item["revoke"]:
+            if kind == "group":
+                accounts.run("gpasswd", "--delete", subject, details[0])
+            elif kind == "account":
+                accounts.lock(subject)
+                self._shut_out(subject)
+            elif kind == "key":
+                revocations.put_keys_aside(self, account_of(subject).pw_dir, details)
+            else:
+                revocations.disable_rule(self, subject, int(details[0]), details[1])
+        return bool(item["revoke"])
 
     def _make_home(self, user: str, home: str) -> bool:
         if not self.pretends:
@@ -98,11 +136,7 @@ class AdminWriter(Writer):
     def _sudo(self, item: Item) -> bool:
         path = sudoers_path(item["lab"], item["user"])
         if item.get("sudo"):
-            visudo = shutil.which("visudo", path="/usr/sbin:/sbin:/usr/bin")
-            if visudo is None:
-                raise LeftAlone("sudo is not installed")
-            # Not "-", which the first sudo-rs takes for a name.
-            judge = [visudo, "-cf", "/proc/self/fd/0"]
+            judge = revocations.visudo()
             return _changed(self, "file", path, content=item["sudo"], mode="0440", owner=0, validate=judge)
         is_due = os.path.lexists(path) and not item.get("keeps_access")
         if is_due:
@@ -125,6 +159,8 @@ class AdminWriter(Writer):
         changed = not self.pretends and not os.listdir(home) and _furnish(home)
         block = {"label": item["label"], "content": item["keys"], "new_mode": "0600", "parent_mode": "0700"}
         changed |= _changed(writer, "block", path, **block, state="present" if item["keys"] else "absent")
+        if aside := item.get("aside"):
+            changed |= revocations.put_keys_aside(writer, home, aside)
         for each in filter(os.path.exists, (home, os.path.dirname(path), path)):
             mode = stat.S_IMODE(os.stat(each).st_mode) & ~_OTHERS_WRITE
             changed |= _changed(writer, "attributes", each, mode=f"{mode:o}")
@@ -182,15 +218,6 @@ class AdminWriter(Writer):
 
     def _writer_in(self, home: str) -> Writer:
         return Writer(self.disk, f"{home}/.local/state/labstrap/backups", self.on_progress, self.show)
-
-
-def _changed(writer: Writer, kind: str, path: str, **keys: Any) -> bool:
-    outcome = writer.apply(cast(Item, {"id": path, "kind": kind, "path": path, **keys}))
-    if outcome.status == "left_alone":
-        raise LeftAlone(f"{path}: {outcome.message}")
-    if outcome.status == "failed":
-        raise OSError(0, f"{path}: {outcome.message}")
-    return outcome.status == "changed"
 
 
 def _mounts_used(item: Item) -> set[str]:

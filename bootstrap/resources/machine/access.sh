@@ -1,0 +1,72 @@
+# Who can get into a machine, and what those who have left still have there.
+
+# sudo_lines FILE DEPTH prints it, and all that it includes.
+sudo_lines() (
+  [ -f "$1" ] && [ "$2" -lt 8 ] || exit 0
+  awk '!/^[ \t]*(#([^0-9]|$)|$)/ { print "rule\t" FILENAME "\t" FNR "\t" $0 }' "$1"
+  sed -n 's/^[ \t]*[#@]include\(dir\)\{0,1\}[ \t][ \t]*"\{0,1\}\([^"]*\).*/\2/p' "$1" | while read -r path; do
+    case $path in /*) ;; *) path=${1%/*}/$path ;; esac
+    [ -d "$path" ] || sudo_lines "$path" $(($2 + 1))
+    for file in "$path"/*; do
+      case ${file##*/} in *.* | *~) ;; *) sudo_lines "$file" $(($2 + 1)) ;; esac
+    done
+  done
+)
+
+# ways_in GROUPS USERS prints sudo's rules, those groups and the rules', and which other accounts have keys.
+ways_in() {
+  cd / || exit
+  rules=$(sudo_lines /etc/sudoers 0)
+  printf '%s\n' "$rules"
+  printf '%s\n' "$rules" | awk -F '\t' -v usual="$1" '
+    BEGIN { gsub(" ", "\n", usual); print usual }
+    { text = $0; while (match(text, /"%[^"]+|%(\\.|[^ \t,:])+/)) {
+        name = substr(text, RSTART, RLENGTH); text = substr(text, RSTART + RLENGTH)
+        sub(/^"?%#?/, "", name); gsub(/\\/, "", name); print name } }' |
+    tr '\n' '\0' | xargs -0 getent group -- | sed 's/^/group:/'
+  ! grep -qE '^sudoers:.*(sss|ldap)' /etc/nsswitch.conf 2>/dev/null || echo directory_rules
+  echo "$2" | awk -F : 'NR == 1 { split($0, names, " "); for (n in names) listed[names[n]]; next }
+    !($1 in listed) && $7 !~ /\/(nologin|false|sync|halt|shutdown)$/ { print $1, $3, $4, $6 }' - /etc/passwd |
+    while read -r user uid gid home; do
+      keys=$home/.ssh/authorized_keys
+      [ "$user" != root ] || cat "$keys" "${keys}2" 2>/dev/null | awk '{ print "root_key\t" $0 }'
+      # As that account, since root may be squashed in its home.
+      ! setpriv --reuid "$uid" --regid "$gid" --clear-groups grep -qs '^[^#]*AAAA' "$keys" "${keys}2" ||
+        printf 'has_key\t%s\n' "$user"
+    done
+}
+
+# connections NAME_PATTERN prints the owner and the title of each process that serves a login.
+connections() {
+  grep -lsxE "$1" /proc/[0-9]*/comm | while read -r file; do
+    title=$(tr '\0\n' '  ' 2>/dev/null <"${file%comm}cmdline")
+    [ -z "$title" ] || echo "$(awk '$1 == "Uid:" { print $2 }' "${file%comm}status" 2>/dev/null) $title"
+  done
+}
+
+# data_of USER FOLDER prints the size of their home and of that folder, as far as it is counted by $sizes_until.
+data_of() {
+  IFS=: read -r _ _ uid gid _ home _ <<END
+$(getent passwd "$1")
+END
+  [ -n "$uid" ] || return 1
+  cd / || exit
+  [ "$2" != "$home" ] || set -- "$1" ""
+  for folder in "$home" ${2:+"$2"}; do
+    seconds=$((${sizes_until:?} - $(date +%s)))
+    size=$(setpriv --reuid "$uid" --regid "$gid" --init-groups sh -c \
+      "[ -d \"\$0\" ] || exit 0; [ \$1 -gt 0 ] && timeout \$1 du -skx -- \"\$0/\" || echo ?" "$folder" "$seconds" 2>/dev/null)
+    [ -z "$size" ] || echo "data ${size%%[!0-9?]*} $folder"
+  done
+}
+
+# leftovers USER FOLDER
+leftovers() {
+  data_of "$@" || return 0
+  grep -lsE "^Uid:.${uid}[^0-9]" /proc/[0-9]*/status | while read -r file; do
+    awk '$1 == "Name:" { name = $2 } $1 == "VmRSS:" { print "process", $2, name }' "$file" 2>/dev/null
+  done
+  for file in "/var/spool/cron/crontabs/$1" "/var/spool/cron/$1"; do
+    [ ! -f "$file" ] || echo "crontab $(grep -c '^[[:space:]]*[0-9*@]' "$file") $file"
+  done
+}

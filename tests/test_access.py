@@ -1,0 +1,140 @@
+"""Who can get into a machine is what the roster says."""
+
+from support.admin import NAME, Admin, document, log_in, shared_connection
+from support.directory import Directory
+from support.host import HOMES
+
+from bootstrap.formats import ssh_keys, sudoers
+
+
+def test_who_has_left_is_out_and_an_older_roster_lets_nobody_back(admin, make_bare_host, make_laptop):
+    node, down = make_bare_host(), make_bare_host()
+    adas, bobs, bobs_new, other = make_laptop(), make_laptop(), make_laptop(), Admin(make_laptop())
+    ada = {"user": "ada", "key": adas.make_key(), "groups": "docker"}
+    bob = {"user": "bob", "key": bobs.make_key(), "sudo": "yes"}
+    admin.roster(ada, bob)
+    other.roster(ada, bob)
+    admin.provision(node, down)
+    assert not {each for each in other.provision(node).changed if each.startswith("members.")}
+    still_works = shared_connection(adas, node, "ada")
+    work = "head -c 3M /dev/urandom >.cache/data; echo '@daily true' | crontab; nohup sleep 900 >/dev/null 2>&1 &"
+    assert log_in(adas, node, "ada", work).code == 0 and still_works()
+    node.sh("usermod -aG video ada")
+    down.stop()
+
+    admin.roster(ada | {"status": "left"}, bob | {"key": bobs_new.make_key()})
+    said = admin.laptop.run("provision", NAME, "--yes", expect=3).text
+    assert not still_works() and log_in(adas, node, "ada", "true").code != 0
+    assert node.sh("id -Gn ada") == "vision\n" and node.sh("pgrep -u ada -x sleep")
+    assert "1 running process (sleep;" in said and "a crontab with 1 job" in said and f"{HOMES}/ada (3 MB)" in said
+    assert f"Not reached: 127.0.0.1:{down.port}. Those who have left (ada)" in said
+    assert node.infra.file(f"{HOMES}/ada/.cache/data").size == 3 * 2**20
+
+    held = {"members.roster", "members.ada.account", "members.bob.keys"}
+    assert other.check(expect=4).having("waiting") == held
+    run = other.repair(expect=4)
+    assert not run.changed and "taken away by root@" in run.results["members.roster"]["detail"]
+    # An edit makes it a roster that no machine has seen, and it is older all the same.
+    other.roster(ada, bob, {"user": "cy", "key": other.key})
+    assert other.repair(expect=4).having("waiting") == held and log_in(other.laptop, node, "cy", "true").code == 0
+    assert log_in(adas, node, "ada", "true").code != 0 and log_in(bobs, node, "bob", "true").code != 0
+    assert log_in(bobs_new, node, "bob", "true").code == 0
+
+    other.repair("--give-back")
+    assert log_in(adas, node, "ada", "id -Gn").out == "vision docker\n"
+    other.roster(ada)
+    assert "bob can still become root" in other.repair().results["members.unlisted"]["detail"]
+
+
+def test_access_beyond_the_roster_is_named_and_with_exclusive_taken_away(admin, make_bare_host, make_laptop):
+    node, adas, strangers = make_bare_host(), make_laptop(), make_laptop()
+    boss, foreign = node.add_member(groups=["sudo"]), strangers.make_key()
+    boss.authorize(admin.key)
+    node.sh(f"echo '{boss.name} ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/boss; groupadd -f docker")
+    ada = {"user": "ada", "key": adas.make_key()}
+    admin.roster(ada, {"user": "bob", "key": admin.key, "sudo": "yes"})
+    assert not admin.provision(node, user=boss.name).having("warning")
+
+    eve = node.add_member(groups=[])
+    eve.authorize(foreign)
+    node.let_root_in(foreign)
+    node.sh(f"""usermod -aG sudo,docker ada; echo '{foreign}' >>/home/ada/.ssh/authorized_keys
+        printf 'User_Alias OLD = {eve.name}\\nOLD ALL=(ALL) \\\\\\n  NOPASSWD: ALL\\n' >/etc/sudoers.d/old""")
+    still_works = shared_connection(strangers, node, eve.name)
+    assert log_in(strangers, node, eve.name, "sudo -n id -u").out == "0\n"
+    admin.roster(ada)
+    admin.repair()
+    run = admin.check()
+    assert run.having("warning") == {"members.access", "members.ada.keys", "members.unlisted"}
+    assert ssh_keys.fingerprint(foreign) in run.results["members.ada.keys"]["detail"]
+    assert run.results["members.access"]["detail"].split("; ") == [
+        "bob can log in with a key",
+        f"{eve.name} can log in with a key or a password",
+        "ada can become root through the group sudo",
+        "ada can become root through the group docker",
+        "bob can use sudo with no password (/etc/sudoers.d/labstrap-vision+bob, line 1)",
+        f"{eve.name} can use sudo with no password (/etc/sudoers.d/old, line 2)",
+        f"the key {ssh_keys.fingerprint(foreign)} logs in as root",
+    ]
+
+    admin.profile("  exclusive: yes\n")
+    assert admin.repair("--dry-run", expect=1).having("drift") == {"members.access", "members.ada.keys"}
+    assert not admin.repair().having("warning") and not still_works()
+    assert all(log_in(strangers, node, user, "true").code for user in ("root", "ada", eve.name))
+    assert log_in(admin.laptop, node, "bob", "true").code and log_in(adas, node, "ada", "id -Gn").out == "vision\n"
+    assert foreign in node.sh("cat /home/ada/.ssh/authorized_keys.revoked")
+    node.sh(f"visudo -cf /etc/sudoers.d/old; ! sudo -l -U {eve.name} /bin/sh")
+    assert log_in(admin.laptop, node, boss.name, "sudo -n id -u").out == "0\n"
+
+
+def test_a_real_directory(admin, make_bare_host, laptop):
+    node, key = make_bare_host(), laptop.make_key()
+    directory = Directory(node)
+    for user in ("ada", "bob", "old", "stranger"):
+        directory.add_user(user)
+    directory.add_group("vision", 7000, "ada", "old")
+    admin.profile("  accounts: ldap\n")
+    ada, bob, old = ({"user": user, "key": key} for user in ("ada", "bob", "old"))
+    admin.roster(ada | {"groups": "docker", "expires": "2099-01-01"}, bob, old | {"expires": "2020-01-01"})
+    assert log_in(laptop, node, "old", "true", password=True).code == 0
+    run = admin.provision(node, expect=4)
+    assert run.having("waiting") == {"members.bob.groups"} and "****" not in run.out
+    assert "could you add bob to the group vision?" in run.results["members.bob.groups"]["next"]
+    assert "anybody in the directory" in run.results["members.access"]["detail"]
+    assert log_in(laptop, node, "old", "true").code and log_in(laptop, node, "old", "true", password=True).code
+    assert set(log_in(laptop, node, "ada", "id -Gn").out.split()) == {"users", "vision", "docker"}
+    assert log_in(laptop, node, "stranger", "true", password=True).code == 0
+
+    directory.join("bob", "vision")
+    assert not admin.repair("--set", "roster_only=yes").having("warning")
+    assert log_in(laptop, node, "stranger", "true", password=True).code
+    assert log_in(laptop, node, "bob", f"stat -c %U:%G {HOMES}/bob", password=True).out == "bob:vision\n"
+
+    connections = [shared_connection(laptop, node, user) for user in ("ada", "bob")]
+    directory.delete_user("ada")
+    admin.roster(ada | {"status": "left"}, old)
+    admin.repair()
+    assert not any(works() for works in connections) and "ada" not in node.sh("grep ^docker: /etc/group")
+    assert log_in(laptop, node, "bob", "true").code and log_in(laptop, node, "old", "true").code == 0
+    admin.repair("--set", "roster_only=no")
+    assert log_in(laptop, node, "stranger", "true", password=True).code == 0
+
+
+def test_an_alias_has_its_own_port_and_a_machine_with_two_names_is_noticed(admin, make_bare_host):
+    login, node = make_bare_host(), make_bare_host()
+    node.let_root_in(admin.key)
+    admin.profile(f"  port: {login.port}\n")
+    aliases = f"Host gpu1 gpu-one\n HostName 127.0.0.1\n Port {node.port}\n"
+    admin.laptop.write(".ssh/config", aliases)
+    flags = ["--set", f"host_key={node.fingerprint}", "--yes"]
+    run = admin.laptop.json("provision", "lab.yml", "gpu1", "gpu-one", *flags, expect=4)
+    assert [each["status"] for each in document(run)["hosts"]] == ["ok", "waiting"]
+    assert run.results["ssh.login"]["detail"] == "it is the same machine as gpu1"
+    assert node.infra.group("vision").exists and "onnection" not in login.log()
+    admin.repair("--drop", "gpu-one")
+
+
+def test_whom_sudos_rules_are_for():
+    text = 'Defaults env_reset\nUser_Alias A = ada, B : B = "%domain users", !bob\n#1001, A ALL=ALL\n%a\\ b x = ALL'
+    found = sudoers.rules(("file", number, line) for number, line in enumerate(text.split("\n"), 1))
+    assert [rule.names for rule in found] == [["#1001", "ada", "%domain users"], ["%a b"]]
