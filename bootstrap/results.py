@@ -118,6 +118,8 @@ class Report(Struct, kw_only=True):
     # For a fleet.
     hosts: list[HostSummary] = []
     invitations: list[Invitation] = []
+    # The profile, for a check that has no saved setup.
+    source: str = ""
 
 
 def worst(results: Iterable[Result | Sample]) -> Status:

@@ -269,6 +269,24 @@ keys:
   machine.mounts.NAME.type: The file system's type.
   machine.mounts.NAME.options: The mount options, as in `/etc/fstab`.
   machine.admins[]: An account, or a public key of root's, that may have [access](access.md) beside the roster.
+  machine.hosts: The lab's [machines](machines.md#hosts), as a list of `[user@]host` or the path of an Ansible inventory.
+  machine.roster: The [roster's](admins.md#the-roster) path, from the profile, or its address.
+  machine.packages[]: Further system packages, installed after `machine.repositories`.
+  machine.repositories.NAME.apt: A package repository for Debian and Ubuntu, as `ADDRESS SUITE COMPONENT...`.
+  machine.repositories.NAME.dnf: Its address for RHEL, Rocky and Alma.
+  machine.repositories.NAME.key: Its public signing key, as text, a path or an https address.
+  machine.resources[]: Files, folders and commands [for the machine](machines.md#resources), made as root.
+  machine.resources[].validate: A command that must accept the new file, which is `%s` or else its stdin.
+  machine.resources[].restart: A service to restart after a change.
+  machine.services.NAME: Whether the service runs, now and from every boot.
+  machine.environments.NAME.packages[]: The Python packages of a shared environment, which `module load NAME` enters.
+  machine.environments.NAME.python: Its interpreter on the machine.
+  machine.roles[].role: An [Ansible role](machines.md#roles). A folder's name under `roles`, a path, a name on Galaxy, or an address.
+  machine.roles[].version: The version to download.
+  machine.roles[].vars.NAME: A variable for the role, of any shape.
+  machine.groups.NAME: What a [group of hosts](machines.md#groups) has in addition.
+  machine.groups.NAME.hosts[]: Its hosts, or patterns for them, beside those of the inventory's group NAME.
+  machine.groups.NAME.answers.NAME: An answer for these hosts alone.
   machine.modulefiles.NAME: The Lua text of a module for all users, such as `cuda/12.2`.
   clusters.NAME.defaults.NAME: An answer's default on one of the site's clusters, which the answer `cluster` picks.
   clusters.NAME.lookups.NAME: What differs in `lookups` on that cluster.

@@ -24,6 +24,8 @@ default; `labstrap sites SITE` shows its own."""
 KEYS = """
 [Profiles](profiles.md) shows them in use. NAME is a name that you choose, and `[]` marks a list. A condition is
 [written as in `when`](profiles.md#placeholders-and-conditions)."""
+# Sections that have the keys of another, and list only their further ones.
+EXTENDING = {"machine.resources[].": "resources[]", "machine.groups.NAME.": "machine"}
 # Help that begins so gives an example or a default, and no meaning.
 NO_MEANING = re.compile(r"$|Default|Such as|On |For each")
 
@@ -105,7 +107,10 @@ def answers(meanings: Meanings) -> Iterator[str]:
 
 
 def keys(section: type[Section], meanings: Meanings, prefix: str = "") -> Iterator[Row]:
-    for field in msgspec.structs.fields(section):
+    like, inherited = EXTENDING.get(prefix), section.__mro__[1].__struct_fields__
+    if like:
+        yield f"`{prefix[:-1]}`", f"as `{like}`", "", meanings.of("keys", prefix[:-1])
+    for field in (each for each in msgspec.structs.fields(section) if not (like and each.name in inherited)):
         name, kind = prefix + field.encode_name, field.type
         if type(None) in typing.get_args(kind):
             kind = typing.get_args(kind)[0]

@@ -561,3 +561,6 @@
 - {kind: leftovers, watches: test_who_has_left_is_out_and_an_older_roster_lets_nobody_back}
 - {kind: roster_only, watches: test_a_real_directory}
 - {kind: roster_record, watches: test_who_has_left_is_out_and_an_older_roster_lets_nobody_back}
+- {kind: role, watches: test_the_example_makes_three_wiped_machines_the_labs}
+- {kind: service, watches: test_the_example_makes_three_wiped_machines_the_labs}
+- {kind: system_file, watches: test_no_change_to_sshd_or_sudo_shuts_the_admin_out}

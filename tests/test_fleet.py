@@ -61,7 +61,8 @@ def test_the_exported_project_converges_a_fresh_host(admin, make_bare_host):
     )
     admin.provision(node)
     laptop.run("export", NAME, "project")
-    laptop.run("export", NAME, "project", expect=2)
+    assert "not an empty folder" in laptop.run("export", NAME, "h", expect=2).err
+    assert {path.name for path in (laptop.folder / "project/roles").iterdir()} == {"files", "packages"}
     assert not [path for path in (laptop.folder / "project").rglob("*") if path.is_symlink()]
     node.reinstall()
     node.sh("rm -r /mnt/lab/*")
@@ -82,6 +83,21 @@ def test_the_exported_project_converges_a_fresh_host(admin, make_bare_host):
     assert "changed=0" in play()
     admin.check()
     assert node.infra.user("ada").gecos == "{{ 7 * 7 }}" and log_in(laptop, node, "ada", "module load vision").code == 0
+
+    project = laptop.folder / "project"
+    mine = f"labstrap_more_members: [{{user: cy, uid: 33000, keys: ['{admin.key}']}}]\n"
+    (project / "group_vars/all/mine.yml").write_text(mine)
+    (project / "site.yml").write_text(edited := (project / "site.yml").read_text() + "# mine\n")
+    admin.roster({"user": "ada", "key": (key := laptop.make_key("second"))})
+    admin.repair("--set", "skip=members.ada")
+    admin.repair("--unset", "skip", "--only", "laptop")
+    laptop.run("export", NAME, "project")
+    assert (project / "site.yml").read_text() == edited and (project / "group_vars/all/mine.yml").read_text() == mine
+    node.sh("echo scribble >>/etc/motd.d/labstrap-vision-machines")
+    shown = play("--tags", "members", "--diff")
+    assert f"+{key}" in shown and f"-{admin.key}" in shown and '-"ada" ALL=(ALL)' in shown and "+useradd" in shown
+    assert log_in(laptop, node, "cy", "id -u").out == "33000\n" and "scribble" in node.sh("cat /etc/motd.d/*")
+    assert "-scribble" in play("--tags", "machine", "--check", "--diff")
 
 
 def test_a_members_setup_is_exported_too(local):

@@ -24,12 +24,24 @@ if TYPE_CHECKING:
     help="Default: text, or what the ending of --output suggests.",
 )
 @click.option("--output", metavar="FILE", help="Write the report to a file, in one step.")
-@click.option("--deep", is_flag=True, help="Also read every file of each Python environment. It can take minutes.")
+@click.option(
+    "--deep",
+    is_flag=True,
+    help="Also read every file of each Python environment, and try a machine's roles. It can take minutes.",
+)
+@check_reports.limit_option
 @options.verbose
 def command(
-    names: tuple[str, ...], only: "Place | None", output_format: str | None, output: str | None, deep: bool
+    names: tuple[str, ...],
+    only: "Place | None",
+    output_format: str | None,
+    output: str | None,
+    deep: bool,
+    limit: tuple[str, ...],
 ) -> int:
     """Report what has drifted, in all setups by default. It never prompts, and changes nothing.
+
+    A NAME can also be a lab's profile, whose machines are then checked with no saved setup.
 
     Exit codes: 0 in order, 1 drift, 3 could not look, 4 waiting for a person.
     """
@@ -37,19 +49,30 @@ def command(
         from bootstrap.dialogue import Dialogue
         from bootstrap.engine import check, further_hosts
         from bootstrap.fleet.machines import hosts_of
+        from bootstrap.profiles import sources
         from bootstrap.results import exit_code
         from bootstrap.state import store
 
-        names = tuple(further_hosts.with_theirs(names) if names else store.names())
-        if not names:
+        profiles, saved = (
+            list(filter(sources.is_location, names)),
+            [each for each in names if not sources.is_location(each)],
+        )
+        saved = list(further_hosts.with_theirs(saved) if names else store.names())
+        if not (saved or profiles):
             raise Refusal("there is no setup to check", next_step="Make one with: labstrap setup")
-        if deep:
-            from bootstrap.cli.terminal import Terminal
+        with contextlib.ExitStack() as stack:
+            terminal = None
+            if deep:
+                from bootstrap.cli.terminal import Terminal
 
-            with Terminal() as terminal:
-                reports = check.check_all(names, lambda setup: hosts_of(setup, Dialogue(), only), deep=terminal)
-        else:
-            reports = check.check_all(names, lambda setup: hosts_of(setup, Dialogue(), only))
+                terminal = stack.enter_context(Terminal())
+            reports = check.check_all(saved, lambda setup: hosts_of(setup, Dialogue(), only, limit), deep=terminal)
+            for profile in profiles:
+                from bootstrap.fleet import audit
+
+                if only == "laptop":
+                    raise Refusal("a profile's check looks only at the machines", next_step="Leave out --only.")
+                reports.append(audit.of_profile(profile, limit, terminal))
     text = check_reports.render(reports, output_format or check_reports.format_of(output or ""), options.is_verbose())
     if output and output != "-":
         check_reports.write(os.path.abspath(output), text)

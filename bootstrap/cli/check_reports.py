@@ -14,6 +14,13 @@ if TYPE_CHECKING:
 FORMATS = ("text", "json", "junit", "prometheus", "html")
 _ENDINGS = {".json": "json", ".xml": "junit", ".prom": "prometheus", ".html": "html", ".htm": "html"}
 
+limit_option = click.option(
+    "--limit",
+    metavar="HOSTS",
+    multiple=True,
+    help="Only these machines: hosts, groups or patterns, with commas between.",
+)
+
 
 def format_of(path: str) -> str:
     return _ENDINGS.get(os.path.splitext(path)[1].lower(), "text")

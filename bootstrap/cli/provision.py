@@ -3,6 +3,7 @@
 import click
 
 from bootstrap.cli import options
+from bootstrap.cli.check_reports import limit_option
 from bootstrap.cli.roster import encoding_option
 from bootstrap.cli.terminal import Terminal
 from bootstrap.fleet import fleet_drafts
@@ -21,6 +22,7 @@ from bootstrap.results import Preview, exit_code
 @click.option("--roster", metavar="FILE", help="The members, as CSV, TSV, xlsx or YAML.")
 @encoding_option
 @click.option("-i", "--inventory", metavar="INVENTORY", help="Take the hosts from an Ansible inventory.")
+@limit_option
 @click.option("--drop", metavar="HOST", multiple=True, help="Forget a saved host, leaving it as it is.")
 @click.option("--invite", metavar="USER", multiple=True, help="Show a member's command again.")
 @click.option("--give-back", is_flag=True, help="Apply your roster even where it undoes a later one.")
@@ -32,6 +34,7 @@ def command(
     roster: str | None,
     encoding: str | None,
     inventory: str | None,
+    limit: tuple[str, ...],
     drop: tuple[str, ...],
     invite: tuple[str, ...],
     give_back: bool,
@@ -58,13 +61,15 @@ def command(
     request = fleet_drafts.Request(hosts, drop, inventory, roster, [*filter(None, host_keys)], invite, encoding or "")
     setup = fleet_drafts.finish(draft, request)
     with Terminal(yes, output_format == "json") as terminal:
-        machines, earlier = Machines(setup, terminal, only), draft.saved.inputs if draft.saved else None
+        machines, earlier = Machines(setup, terminal, only, limit), draft.saved.inputs if draft.saved else None
         machines.gives_back = give_back
         outcome = FleetRun(machines, earlier, draft.notes, dry_run).run(draft.lock)
     if isinstance(outcome, Preview):
         options.show_as(output_format, fleet_text.preview(outcome), results=outcome.results, notes=draft.notes)
     else:
-        card = fleet_text.card(outcome, options.is_verbose())
+        # Otherwise the preview has shown them.
+        has_changed = any(each.changed for each in outcome.results)
+        card = fleet_text.card(outcome, options.is_verbose(), draft.notes if not has_changed else [])
         fleet = {"hosts": outcome.hosts, "invitations": outcome.invitations}
         options.show_as(output_format, card, results=outcome.results, notes=draft.notes, **fleet)
     return exit_code(outcome.results)

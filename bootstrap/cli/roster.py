@@ -38,4 +38,9 @@ def command(file: str, encoding: str | None, output_format: str) -> None:
 def _row(member: Member) -> dict[str, str]:
     row = {column: str(getattr(member, column) or "") for column in Member.__struct_fields__}
     kinds = ", ".join(key.split()[0] for key in member.key.splitlines())
-    return row | {"groups": ", ".join(member.groups), "key": kinds, "sudo": "yes" if member.sudo else ""}
+    row |= {"hosts": ", ".join(member.hosts), "sudo_hosts": ""}
+    return row | {
+        "groups": ", ".join(member.groups),
+        "key": kinds,
+        "sudo": "yes" if member.sudo else ", ".join(member.sudo_hosts),
+    }

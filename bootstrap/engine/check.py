@@ -50,15 +50,19 @@ def check_all(
 
 
 def _check(hosts: Hosts, deep: Dialogue | None = None, undone: Collection[str] = ()) -> Report:
-    def results_of(session: Session) -> list[Result]:
+    def compared(session: Session) -> Comparison:
         comparison, session.dialogue = Comparison(session), deep or session.dialogue
-        comparison = verify.verified(comparison, everything=bool(deep))
+        return verify.verified(comparison, everything=bool(deep))
+
+    def results_of(comparison: Comparison) -> list[Result]:
         left_out = _with_consequences(undone, comparison)
         return [each for each in comparison.results() if each.id not in left_out]
 
     changes = [each for each in _source_changes(hosts.setup) if each.id not in undone]
-    report = hosts.report(changes + joined(in_parallel(results_of, hosts.sessions)))
-    return history.record(report, is_whole=not undone and not hosts.sessions[0].is_partial)
+    comparisons = in_parallel(compared, hosts.sessions)
+    hosts.look_deeper(comparisons if deep else [])
+    report = hosts.report(changes + joined(map(results_of, comparisons)))
+    return history.record(report, is_whole=not (undone or hosts.sessions[0].is_partial or hosts.is_limited))
 
 
 def overdue_check(hosts: Hosts, minutes: int, undone: Collection[str] = ()) -> Report | None:

@@ -30,7 +30,7 @@ class Converge:
         """`earlier` is the profile and answers that the setup was saved with."""
         self.hosts, self.earlier, self.notes, self.dry_run = hosts, earlier, notes, dry_run
         self.time = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
-        self._number = 1 + max((run.number for each in hosts.sessions for run in each.setup.journal), default=0)
+        self._number = 1 + hosts.last_run()
         self.runs = [HostRun(session, self._journal_entry) for session in hosts.sessions]
 
     def run(self, lock: Lock, done: Sequence[Step] = ()) -> Report | Preview:
@@ -46,7 +46,7 @@ class Converge:
             self.hosts.save()
             self._drop_unwanted()
             # A profile's commands keep their order, so each may take a round.
-            for _ in range(_MAX_ROUNDS + len(self.hosts.setup.inputs.pinned.profile.resources)):
+            for _ in range(_MAX_ROUNDS + self._listed()):
                 if (work := self.next_work()) is None:
                     break
                 self._apply(locks, work)
@@ -56,7 +56,7 @@ class Converge:
                 run.finish()
             self.hosts.save()
             report = self.report(joined(run.results() for run in self.runs))
-            history.record(report, is_whole=len(self.runs[0].session.places) > 1)
+            history.record(report, is_whole=len(self.runs[0].session.places) > 1 and not self.hosts.is_limited)
             return report
 
     def first_look(self) -> None:
@@ -91,6 +91,10 @@ class Converge:
 
     def report(self, results: list[Result]) -> Report:
         return self.hosts.report(results)
+
+    def _listed(self) -> int:
+        profiles = (each.answers.profile for each in self.hosts.sessions)
+        return max(len(each.resources) + len(each.machine.resources) + len(each.machine.roles) for each in profiles)
 
     def _journal_entry(self) -> Run:
         is_changed = self.earlier and self.earlier.differs_from(self.hosts.setup.inputs)

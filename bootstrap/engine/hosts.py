@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from msgspec import structs
 
+from bootstrap.engine.compare import Comparison
 from bootstrap.engine.session import Session
 from bootstrap.results import Preview, Report, Result
 from bootstrap.state import store
@@ -38,6 +39,9 @@ def joined(per_host: Iterable[list[Result]]) -> list[Result]:
 
 
 class Hosts:
+    # Whether the command was told to leave some out.
+    is_limited = False
+
     def __init__(self, session: Session) -> None:
         self.setup: Setup = session.setup
         self.dialogue = session.dialogue
@@ -50,6 +54,12 @@ class Hosts:
 
     def become_root(self, sessions: Iterable[Session], may_ask: bool) -> None:
         """A member stays who they are."""
+
+    def last_run(self) -> int:
+        return max((run.number for run in self.setup.journal), default=0)
+
+    def look_deeper(self, comparisons: Sequence[Comparison]) -> None:
+        """What only `check --deep` looks at, on all hosts at once."""
 
     def log_in_to_check(self, unattended: bool = False) -> None:
         """By key alone, and only where that sets off no second factor."""

@@ -156,6 +156,7 @@ def _singly(answers: Answers) -> Iterator[tuple[str, str]]:
         )
     logins = [answers.text("host"), *answers.text("jump").split(","), *profile.hosts.values()]
     hosts = {found.host.lower() for each in logins if (found := ssh_config.parse_destination(each.strip()))}
+    hosts.update(profile.host_keys if profile.machine.hosts else ())
     for name in (
         profile.host_keys.keys() - hosts if answers.text("host") and not answers.pinned.profile.clusters else ()
     ):

@@ -17,6 +17,7 @@ from bootstrap.features import (
     kube,
     lab,
     machine,
+    machine_setup,
     members,
     modules,
     python,
@@ -87,7 +88,7 @@ FEATURES: dict[str, Callable[[Context], Iterable[Resource]]] = {
 }
 MACHINE_FEATURES = {
     "ssh": ssh.known_hosts,
-    "machine": machine.resources,
+    "machine": lambda context: (*machine.resources(context), *machine_setup.resources(context)),
     "members": members.resources,
     # After the members, as one of whom they may have to be made.
     "data": machine.data_folders,

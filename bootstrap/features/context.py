@@ -35,6 +35,12 @@ class Lab:
     # Who runs labstrap, and up to when they know the machine's record of rosters.
     admin: str = ""
     agreed: str = ""
+    # The whole roster's hash; and who is shut out of this machine, only because they belong on others.
+    roster: str = ""
+    elsewhere: Collection[str] = ()
+    # The machine's groups of hosts, and what was read of the files that the profile refers to.
+    groups: Sequence[str] = ()
+    attachments: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

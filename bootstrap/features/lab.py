@@ -10,7 +10,7 @@ from bootstrap.features import git, home, modules, python
 from bootstrap.features.context import Context
 from bootstrap.formats import templates
 from bootstrap.profiles import values
-from bootstrap.profiles.schema import LabResource
+from bootstrap.profiles.resource_schema import LabResource
 from bootstrap.resources.base import Heading, Resource
 from bootstrap.resources.command import PATH
 from bootstrap.resources.files.block import Block

@@ -76,7 +76,7 @@ def _packages(context: Context) -> Resource:
     machine, members = context.profile.machine, [each for each in context.lab.members if each.status == "active"]
     shells = sorted({os.path.basename(member.shell) for member in members}.intersection(_PACKAGED_SHELLS))
     sudo = ["sudo"] if any(member.sudo for member in members) else []
-    extras = [*shells, *sudo, *context.answers.items("system_packages")]
+    extras = [*shells, *sudo, *(() if machine.repositories else context.answers.items("system_packages"))]
     apt, dnf = [*machine.apt], [*machine.dnf]
     if any(mount.type.startswith("nfs") for mount in machine.mounts.values()):
         apt.append("nfs-common")

@@ -25,20 +25,27 @@ def resources(context: Context, data_paths: Mapping[str, str], conda: str) -> It
     lines += [f'setenv("{key.upper()}", {quoting.lua(path)})' for key, path in data_paths.items()]
     if conda:
         lines.append(f'prepend_path("PATH", "{conda}/condabin")')
-    for module, text in ({name: "\n".join(lines)} | context.profile.machine.modulefiles).items():
-        content = f"{stamp(context.name, '--')}{text.rstrip()}\n"
-        yield _file(f"machine.module:{module}", f"The shared module {module}", f"{_MODULES}/{module}.lua", content)
+    for each, text in ({name: "\n".join(lines)} | context.profile.machine.modulefiles).items():
+        yield module(context, each, text)
+
+
+def module(context: Context, name: str, text: str) -> File:
+    content = f"{stamp(context.name, '--')}{text.rstrip()}\n"
+    return file(f"machine.module:{name}", f"The shared module {name}", f"{_MODULES}/{name}.lua", content)
+
+
+def is_red_hat(context: Context) -> bool:
+    tools = context.host.tools
+    return context.host.platform.startswith(_RED_HAT) or ("dnf" in tools and "apt-get" not in tools)
 
 
 def _in_every_shell(context: Context) -> Iterator[Resource]:
     reason = "Lmod and the lab's modules in every shell"
     text = Library(__file__, "module_setup.sh").filled(lmod=_LMOD, modules=_MODULES, snippet=_SNIPPET)
-    yield _file("machine.lmod", reason, _SNIPPET, stamp(context.name) + text)
-    tools = context.host.tools
-    is_red_hat = context.host.platform.startswith(_RED_HAT) or ("dnf" in tools and "apt-get" not in tools)
-    files = _RED_HAT_FILES if is_red_hat else _DEBIAN_FILES
+    yield file("machine.lmod", reason, _SNIPPET, stamp(context.name) + text)
+    files = _RED_HAT_FILES if is_red_hat(context) else _DEBIAN_FILES
     # zsh's package would stop to ask about a file that is there before it.
-    for shell in ("bash", "zsh") if "zsh" in tools else ("bash",):
+    for shell in ("bash", "zsh") if "zsh" in context.host.tools else ("bash",):
         yield Block(
             **on_host(f"machine.lmod_{shell}", f"`module` for commands that {shell} runs without a login"),
             path=files[shell],
@@ -49,5 +56,5 @@ def _in_every_shell(context: Context) -> Iterator[Resource]:
         )
 
 
-def _file(name: str, reason: str, path: str, content: str) -> File:
+def file(name: str, reason: str, path: str, content: str) -> File:
     return File(**on_host(name, reason), path=path, content=content, mode=0o644, parent_mode=0o755)

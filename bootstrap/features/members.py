@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import msgspec
 from msgspec import structs
 
 from bootstrap.features.context import Context
@@ -18,7 +17,6 @@ from bootstrap.resources.machine.member_files import MemberCaches, MemberFolder,
 from bootstrap.resources.machine.roster_record import RosterRecord, Standing, rights_of
 from bootstrap.resources.machine.system import Unlisted
 from bootstrap.resources.notice import Notice
-from bootstrap.writer import digest
 from bootstrap.writer.admin.account_files import has_expired
 
 RECORD = "members.roster"
@@ -39,15 +37,17 @@ def resources(context: Context) -> Iterator[Resource]:
     for group in further_groups(context):
         gid = context.lab.gids.get(group)
         yield Group(**on_host(f"members.group:{group}", "A group of the roster's"), needs=needs, name=group, gid=gid)
-    standing = Standing(context.profile.name, digest(msgspec.json.encode(context.lab.members))[:16], context.lab.agreed)
-    rights = {member.user: rights_of(member) for member in context.lab.members}
+    standing = Standing(context.profile.name, context.lab.roster, context.lab.agreed)
+    rights = {
+        member.user: () if member.user in context.lab.elsewhere else rights_of(member) for member in context.lab.members
+    }
     if context.lab.has_roster:
         yield RosterRecord(
             **on_host(RECORD, "The machine's record of the roster"),
             standing=standing,
             rights=rights,
             by=context.lab.admin,
-            is_exclusive=_is_roster_only(context) or context.answers.holds("exclusive"),
+            is_exclusive=is_roster_only(context) or context.answers.holds("exclusive"),
         )
     has_keys = any(member.key for member in context.lab.members)
     for member in context.lab.members:
@@ -67,7 +67,7 @@ def resources(context: Context) -> Iterator[Resource]:
         yield from _beyond_the_roster(context)
 
 
-def _is_roster_only(context: Context) -> bool:
+def is_roster_only(context: Context) -> bool:
     answers = context.answers
     return answers.holds("roster_only") or answers.holds("exclusive and accounts=ldap")
 
@@ -78,7 +78,7 @@ def _beyond_the_roster(context: Context) -> Iterator[Resource]:
     users = tuple(member.user for member in context.lab.members)
     active = [member for member in context.lab.members if member.status == "active"]
     named = context.profile.machine.admins
-    admins = tuple(each for each in named if not ssh_keys.bare_key(each))
+    admins = further_admins(context)
     group = answers.text("group") or _USUAL_GROUP
     yield Unlisted(
         **on_host("members.unlisted", "Who is not in the roster"), group=group, users=(admin, *admins, *users), lab=lab
@@ -89,7 +89,7 @@ def _beyond_the_roster(context: Context) -> Iterator[Resource]:
         needs=(RECORD,),
         lab=lab,
         admin=admin,
-        users=(*admins, *(member.user for member in active)) or (admin,) if _is_roster_only(context) else (),
+        users=(*admins, *(member.user for member in active)) or (admin,) if is_roster_only(context) else (),
     )
     yield Access(
         **on_host("members.access", "Nobody beyond the roster logs in or becomes root"),
@@ -102,7 +102,7 @@ def _beyond_the_roster(context: Context) -> Iterator[Resource]:
         admin_key=ssh_keys.bare_key(context.laptop.public_key),
         admins=admins,
         root_keys=tuple(ssh_keys.keys_in("\n".join([*named, *(each.key for each in active if each.sudo)]).encode())),
-        is_open_to_directory=answers.text("accounts") == "ldap" and not _is_roster_only(context),
+        is_open_to_directory=answers.text("accounts") == "ldap" and not is_roster_only(context),
         is_exclusive=answers.holds("exclusive"),
     )
 
@@ -112,9 +112,21 @@ def _harmless(member: Member) -> Member:
     return structs.replace(member, status="active", expires=None, shell=shell)
 
 
+def further_admins(context: Context) -> tuple[str, ...]:
+    return tuple(each for each in context.profile.machine.admins if not ssh_keys.bare_key(each))
+
+
+def primary_group(context: Context) -> str:
+    return context.answers.text("group") or (_USUAL_GROUP if context.answers.text("accounts") == "local" else "")
+
+
+def folder_mode(context: Context) -> int:
+    mode = int(context.answers.text("home_mode") or "755", 8)
+    return as_login_home(mode) if context.answers.text("homes") == "/home" else mode
+
+
 def _groups(context: Context, member: Member) -> tuple[str, ...]:
-    primary = context.answers.text("group") or (_USUAL_GROUP if context.answers.text("accounts") == "local" else "")
-    return tuple(dict.fromkeys(filter(None, [primary, *member.groups])))
+    return tuple(dict.fromkeys(filter(None, [primary_group(context), *member.groups])))
 
 
 def _of_member(context: Context, member: Member, is_admin: bool, has_keys: bool) -> Iterator[Resource]:
@@ -147,11 +159,13 @@ def _of_member(context: Context, member: Member, is_admin: bool, has_keys: bool)
         sudo=member.sudo,
         keeps_access=is_admin,
     )
+    # Their home may be shared with the machines on which they belong, so their keys stay.
+    if user in context.lab.elsewhere:
+        return
     joined = f"members.{user}.groups"
     if groups and not is_local and not left:
         yield DirectoryGroups(**on_host(joined, user), needs=(account,), user=user, groups=groups)
     if folder and not left:
-        mode = int(answers.text("home_mode") or "755", 8)
         yield MemberFolder(
             **on_host(home, user),
             path=folder,
@@ -159,7 +173,7 @@ def _of_member(context: Context, member: Member, is_admin: bool, has_keys: bool)
             needs=(account, joined, SHARE, GROUP),
             holdings=holdings,
             group=answers.text("group"),
-            mode=as_login_home(mode) if homes == "/home" else mode,
+            mode=folder_mode(context),
             may_be_tighter=answers.sources["home_mode"] == "default",
         )
     # sshd then refuses a directory's account on the day itself, before any run has denied it.

@@ -11,7 +11,7 @@ from bootstrap.engine import drafts
 from bootstrap.engine.drafts import Draft
 from bootstrap.engine.hosts import in_parallel
 from bootstrap.errors import Refusal, did_you_mean
-from bootstrap.fleet import inventory
+from bootstrap.fleet import attachments, groups, inventory
 from bootstrap.formats import roster, tables, text
 from bootstrap.formats.member import Member
 from bootstrap.profiles import loading, sources
@@ -27,13 +27,13 @@ _OTHER_ENCODING = "save the roster as UTF-8, or name its encoding, such as --enc
 
 
 class Request(NamedTuple):
-    hosts: Sequence[str]
-    dropped: Sequence[str]
-    inventory: str | None
-    roster: str | None
-    host_keys: Sequence[str]
-    invite: Sequence[str]
-    encoding: str
+    hosts: Sequence[str] = ()
+    dropped: Sequence[str] = ()
+    inventory: str | None = None
+    roster: str | None = None
+    host_keys: Sequence[str] = ()
+    invite: Sequence[str] = ()
+    encoding: str = ""
 
 
 class Reading(NamedTuple):
@@ -80,6 +80,16 @@ def draft(target: str, name: str | None) -> Draft:
         source = store.load(target).inputs.pinned if target in store.names() else loading.load(target)
         target, name = source.source, source.profile.name[: 32 - len(_SUFFIX)] + _SUFFIX
     found = drafts.draft(target, name, lambda pinned: Answers(pinned, {}, {}).text("cluster"))
+    return _allowed(found)
+
+
+def fresh(target: str) -> Draft:
+    """From the profile alone, whatever this laptop has saved."""
+    pinned = loading.load(target)
+    return _allowed(Draft(pinned.profile.name[: 32 - len(_SUFFIX)] + _SUFFIX, pinned, None, {}))
+
+
+def _allowed(found: Draft) -> Draft:
     if why := found.pinned.profile.machine.forbidden:
         raise Refusal(
             f"machines of {found.pinned.profile.title} cannot be provisioned. {why}",
@@ -95,12 +105,23 @@ def finish(found: Draft, request: Request) -> Setup:
     if forbidden := answers.forbidden():
         raise Refusal(*forbidden, next_step="Choose another answer with --set KEY=VALUE.")
     fleet = structs.replace(found.saved.fleet) if found.saved and found.saved.fleet else Fleet()
-    _take_roster(fleet, request.roster, request.encoding, found.notes)
+    machine = found.pinned.profile.machine
+    if machine.roster and request.roster and _source(request.roster) != machine.roster:
+        next_step = "Leave out --roster, or change machine.roster in the profile."
+        raise Refusal(f"--roster: the profile names its own, {machine.roster}", next_step=next_step)
+    moved = machine.roster if machine.roster != fleet.roster else ""
+    _take_roster(fleet, request.roster or moved, request.encoding, found.notes)
+    fleet.attachments = attachments.read(machine, fleet.attachments, found.notes)
     users = [member.user for member in fleet.members if member.status == "active"]
     for user in (user for user in request.invite if user not in users):
         raise Refusal(f"--invite: the roster has no active member '{user}'. {did_you_mean(user, users)}".strip())
     fleet.invited = [user for user in fleet.invited if user not in request.invite]
     fleet.machines = _machines(fleet, found, answers, request)
+    refused, doubtful = groups.unknown_names(fleet, found.pinned)
+    # Without the profile's list, the lab may have hosts that this setup does not know.
+    if refused := refused + (doubtful if machine.hosts else []):
+        raise Refusal(*refused, next_step="Correct that name. Nothing was changed.")
+    found.notes += [f"In {each}" for each in doubtful]
     inventoried = [str(each.given["host_key"]) for each in fleet.machines if "host_key" in each.given]
     fleet.host_keys = list(dict.fromkeys([*request.host_keys, *inventoried, *answers.items("host_key")]))
     if len(fleet.machines) == len(request.host_keys) == 1:
@@ -113,10 +134,12 @@ def finish(found: Draft, request: Request) -> Setup:
     )
 
 
+def _source(named: str) -> str:
+    return named if sources.is_url(named) else os.path.abspath(named)
+
+
 def _take_roster(fleet: Fleet, named: str | None, encoding: str, notes: list[str]) -> None:
-    source = fleet.roster
-    if named:
-        source = named if sources.is_url(named) else os.path.abspath(named)
+    source = _source(named) if named else fleet.roster
     if encoding and not source:
         raise Refusal("--encoding is for a roster, and none is named", next_step="Add --roster FILE.")
     if not source:
@@ -138,25 +161,43 @@ def _take_roster(fleet: Fleet, named: str | None, encoding: str, notes: list[str
 
 
 def _machines(fleet: Fleet, found: Draft, answers: Answers, request: Request) -> list[Machine]:
-    """Hosts that are named join the saved ones."""
-    logins = [inventory.named(each, answers.questions) for each in request.hosts]
+    """Hosts that are named join the saved ones. Of those that the profile lists, it has the last word."""
+    logins = [inventory.Login(inventory.named(each, answers.questions)) for each in request.hosts]
     logins += inventory.of_inventory(request.inventory, answers.questions) if request.inventory else []
-    if not logins and not fleet.machines:
-        if not answers.text("host"):
-            raise Refusal(
-                "no host is named", next_step="Name one after the profile, such as root@node42, or give -i INVENTORY."
-            )
-        logins = [{"host": answers.text("host")}]
-    inventory.refuse_too_many(len(logins) + len(fleet.machines))
-    machines = {_address(each.given): each for each in fleet.machines}
-    for new in in_parallel(lambda login: _machine(found, answers, login, machines), logins):
-        old = machines.get(_address(new.given))
-        machines[_address(new.given)] = (
-            structs.replace(old, given=new.given, discovered=old.discovered | new.discovered) if old else new
+    logins[:0] = inventory.of_profile(found.pinned.profile.machine.hosts, answers.questions)
+    if not logins and all(each.is_listed for each in fleet.machines):
+        if fleet.machines or not answers.text("host"):
+            next_step = "List them under machine.hosts in the profile, or name one after it, such as root@node42."
+            raise Refusal("no host is named", next_step=next_step)
+        logins = [inventory.Login({"host": answers.text("host")})]
+        found.notes.append(
+            f"No host is named, so this is only about {answers.text('host')}, where members log in. "
+            "If the lab has other machines, list them all under machine.hosts in the profile."
         )
+    inventory.refuse_too_many(len(logins) + sum(not each.is_listed for each in fleet.machines))
+    machines, listed = {_address(each.given): each for each in fleet.machines}, dict[tuple[str, str], str]()
+    made = in_parallel(lambda login: _machine(found, answers, login.given, machines), logins)
+    for login, new in zip(logins, made, strict=True):
+        old = machines.get(address := _address(new.given), new)
+        if login.is_listed and address in listed:
+            twice = " and ".join(dict.fromkeys([listed[address], login.name or address[0]]))
+            raise Refusal(f"machine.hosts names one machine twice: {twice}", next_step="Take one of them out.")
+        new = structs.replace(old, given=new.given, discovered=old.discovered | new.discovered)
+        if login.is_listed:
+            listed[address], new.is_listed, new.name = login.name or address[0], True, login.name
+        new.groups = list(login.groups) if login.name or login.is_listed else new.groups
+        machines[address] = new
+    for address in [key for key, each in machines.items() if each.is_listed and key not in listed]:
+        found.notes.append(
+            f"{machines.pop(address).name or address[0]} is no longer in the profile, and stays as it is."
+        )
+    if listed and (further := [address[0] for address in machines if address not in listed]):
+        found.notes.append(f"Not in machine.hosts, so unknown to the other admins: {', '.join(further)}.")
     for dropped in request.dropped:
-        login = inventory.named(dropped, answers.questions)
-        matching = [key for key in machines if key[0] == login["host"] and key[1] == login.get("port", key[1])]
+        named = inventory.named(dropped, answers.questions)
+        matching = [key for key in machines if key[0] == named["host"] and key[1] == named.get("port", key[1])]
+        if listed.keys() & matching:
+            raise Refusal(f"--drop {dropped}: the profile lists it", next_step="Take it out of machine.hosts.")
         if not matching or len(matching) == len(machines):
             why = "it is the last one" if matching else "the setup has no such host"
             raise Refusal(

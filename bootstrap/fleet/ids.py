@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
+from dataclasses import replace
 
 from bootstrap.engine.hosts import in_parallel
 from bootstrap.engine.session import Session
@@ -77,6 +78,8 @@ def decide(machines: Machines, with_share: Collection[Session], missing: Collect
     `missing` has the resources that no machine has. Their ids are not in use, so the share may still overrule them.
     """
     fleet, context = machines.fleet, machines.sessions[0].context()
+    assert context.lab
+    context = replace(context, lab=replace(context.lab, members=fleet.members))
     is_local, lab_group = context.answers.text("accounts") == "local", context.answers.text("group")
     unnumbered = (each.user for each in fleet.members if each.uid is None and each.status == "active" and is_local)
     users = [user for user in unnumbered if user not in fleet.uids or f"members.{user}.account" in missing]

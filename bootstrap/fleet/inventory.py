@@ -2,13 +2,16 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from bootstrap.errors import Refusal
 from bootstrap.formats import ssh_config
+from bootstrap.profiles import sources
 from bootstrap.profiles.answers import Layer, checked
 from bootstrap.profiles.question import Question
 from bootstrap.transport.ansible import utf8_locale
@@ -23,6 +26,26 @@ _VARIABLES = {
 }
 
 
+class Login(NamedTuple):
+    given: Layer
+    # From an inventory.
+    name: str = ""
+    groups: tuple[str, ...] = ()
+    is_listed: bool = False
+
+
+def of_profile(hosts: list[str] | str, questions: dict[str, Question]) -> list[Login]:
+    if isinstance(hosts, list) or not hosts:
+        return [Login(named(each.strip(), questions), is_listed=True) for each in hosts]
+    if not sources.is_url(hosts):
+        return [each._replace(is_listed=True) for each in of_inventory(hosts, questions)]
+    with tempfile.TemporaryDirectory(prefix="labstrap-") as folder:
+        # Ansible tells an inventory's format by its name.
+        copy = Path(folder, os.path.basename(re.split("[#?]", hosts)[0]))
+        copy.write_bytes(sources.read(hosts))
+        return of_profile(str(copy), questions)
+
+
 def named(text: str, questions: dict[str, Question]) -> Layer:
     to = ssh_config.parse_destination(text.rstrip("/"))
     if to is None:
@@ -30,7 +53,7 @@ def named(text: str, questions: dict[str, Question]) -> Layer:
     return _checked({"host": to.host, "user": to.user, "port": str(to.port or "")}, questions, text)
 
 
-def of_inventory(path: str, questions: dict[str, Question]) -> list[Layer]:
+def of_inventory(path: str, questions: dict[str, Question]) -> list[Login]:
     """Ansible reads it, so every format, range, plugin and host_vars folder works."""
     listing = _listing(path)
     variables = listing.get("_meta", {}).get("hostvars", {})
@@ -41,15 +64,22 @@ def of_inventory(path: str, questions: dict[str, Question]) -> list[Layer]:
     if not names:
         raise Refusal(f"{path}: the inventory has no host")
     refuse_too_many(len(names))
-    hosts = []
+    hosts, members = [], {group: _hosts_in(group, listing) for group in listing.keys() - {"_meta", "all", "ungrouped"}}
     for name in names:
         own = variables.get(name, {})
         login = {
             key: next((_plain(own[each]) for each in aliases if each in own), "") for key, aliases in _VARIABLES.items()
         }
         login["host"] = "local" if _plain(own.get("ansible_connection")) == "local" else login["host"] or name
-        hosts.append(_checked(login, questions, f"{path}, host {name}"))
+        groups = tuple(sorted(group for group, inside in members.items() if name in inside))
+        hosts.append(Login(_checked(login, questions, f"{path}, host {name}"), name, groups))
     return hosts
+
+
+def _hosts_in(group: str, listing: dict[str, Any]) -> set[str]:
+    content = listing.get(group, {})
+    below = (_hosts_in(_plain(child), listing) for child in content.get("children", []))
+    return set(map(_plain, content.get("hosts", []))).union(*below)
 
 
 def refuse_too_many(count: int) -> None:

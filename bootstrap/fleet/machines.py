@@ -7,17 +7,20 @@ import getpass
 import os
 import socket
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+import msgspec
 from msgspec import structs
 
 from bootstrap.dialogue import Dialogue
+from bootstrap.engine.compare import Comparison
 from bootstrap.engine.hosts import Hosts, in_parallel
 from bootstrap.engine.session import Session
+from bootstrap.errors import Refusal
 from bootstrap.facts import Hop
 from bootstrap.features.context import Context, Lab
-from bootstrap.fleet import invitations
+from bootstrap.fleet import groups, invitations, roles
 from bootstrap.resources.base import Finding, Place
 from bootstrap.resources.machine.roster_record import EVERYTHING
 from bootstrap.results import Report, Result
@@ -26,6 +29,7 @@ from bootstrap.state.journal import Inputs, bounded
 from bootstrap.state.store import Fleet, Machine, Setup
 from bootstrap.transport import probe, sudo
 from bootstrap.transport.host import HostLost
+from bootstrap.writer import digest
 
 PASSWORD_VARIABLE = "LABSTRAP_SUDO_PASSWORD"
 # Containers on one computer share the first part, and clones of one image their host keys.
@@ -55,11 +59,13 @@ class MachineSession(Session):
     def __init__(self, machines: "Machines", machine: Machine, only: Place | None, others: list[Setup]) -> None:
         self.machines, self.machine = machines, machine
         inputs = machines.setup.inputs
+        self.names = groups.names_of(machine, inputs.pinned)
+        self._members, self._elsewhere = groups.members_on(machines.fleet.members, self.names)
         setup = Setup(
             name=machines.setup.name,
             # The profile's fingerprint is that of one host, and of one installation of it.
             inputs=Inputs(
-                pinned=inputs.pinned,
+                pinned=groups.profile_for(inputs.pinned, self.names),
                 given=inputs.given | {"host_key": ""} | machine.given,
                 discovered=machine.discovered,
             ),
@@ -69,18 +75,33 @@ class MachineSession(Session):
             inherited=machine.inherited
             + [step for step in machines.setup.inherited if machine.settled.get(step.resource.id) == step.resource],
             journal=machine.journal,
+            confirmed=machines.setup.confirmed,
         )
         super().__init__(setup, _Unattended(machines.fleet.host_keys), only, others)
 
     @property
     def host_label(self) -> str:
+        if self.machine.name:
+            return self.machine.name
         host = self.answers.text("host")
         return f"{host}:{self.answers.text('port')}" if self.machines.namesakes[host] > 1 else host
 
     def context(self) -> Context:
         fleet = self.machines.fleet
-        agreed = EVERYTHING if self.machines.gives_back else self.machine.agreed
-        lab = Lab(fleet.members, fleet.uids, fleet.gids, bool(fleet.roster), datetime.date.today(), _who(), agreed)
+        named = (name for name in self.answers.profile.machine.groups if name.lower() in self.names)
+        lab = Lab(
+            self._members,
+            fleet.uids,
+            fleet.gids,
+            bool(fleet.roster),
+            datetime.date.today(),
+            admin=_who(),
+            agreed=EVERYTHING if self.machines.gives_back else self.machine.agreed,
+            roster=self.machines.roster,
+            elsewhere=self._elsewhere,
+            groups=list(dict.fromkeys([*self.machine.groups, *named])),
+            attachments=fleet.attachments,
+        )
         return replace(super().context(), lab=lab)
 
     def log_in_asking(self, dialogue: Dialogue, leave_no_trace: bool) -> None:
@@ -135,13 +156,22 @@ class Machines(Hosts):
     # Whether the admin has said that their roster is right, whatever a later one took away.
     gives_back = False
 
-    def __init__(self, setup: Setup, dialogue: Dialogue, only: Place | None = None) -> None:
+    def __init__(self, setup: Setup, dialogue: Dialogue, only: Place | None = None, limit: Sequence[str] = ()) -> None:
         assert setup.fleet
         self.setup, self.dialogue = setup, dialogue
         self.fleet: Fleet = setup.fleet
         self.namesakes = Counter(str(machine.given["host"]) for machine in self.fleet.machines)
         others = store.others(setup.name)
-        self.sessions = in_parallel(lambda machine: MachineSession(self, machine, only, others), self.fleet.machines)
+        self.roster = digest(msgspec.json.encode(self.fleet.members))[:16]
+        chosen = groups.limited(self.fleet, setup.inputs.pinned, limit)
+        self.is_limited, self._saved = len(chosen) < len(self.fleet.machines), self.fleet.machines
+        self.sessions = in_parallel(lambda machine: MachineSession(self, machine, only, others), chosen)
+
+    def last_run(self) -> int:
+        return max((run.number for machine in self.fleet.machines for run in machine.journal), default=0)
+
+    def look_deeper(self, comparisons: Sequence[Comparison]) -> None:
+        roles.try_out(comparisons)
 
     def log_in(self, sessions: Iterable[Session], leave_no_trace: bool, may_trust: bool = True) -> None:
         """By key and in parallel. Those that need a person follow one at a time."""
@@ -169,7 +199,8 @@ class Machines(Hosts):
         return invitations.report(self.setup, self.sessions, results)
 
     def save(self) -> None:
-        self.fleet.machines = [session.as_machine() for session in self.sessions]
+        changed = {id(session.machine): session.as_machine() for session in self.sessions}
+        self.fleet.machines = [changed.get(id(machine), machine) for machine in self._saved]
         # So that a member's setup on this laptop sees which host keys are relied on.
         self.setup.settled = {
             name: each
@@ -178,7 +209,7 @@ class Machines(Hosts):
             if each.place == "laptop"
         }
         # What another setup had handed over is now with its machine.
-        self.setup.inherited = []
+        self.setup.inherited = self.setup.inherited if self.is_limited else []
         store.save(self.setup)
 
     def _among(self, sessions: Iterable[Session]) -> list[MachineSession]:
@@ -223,5 +254,9 @@ class Machines(Hosts):
             )
 
 
-def hosts_of(setup: Setup, dialogue: Dialogue, only: Place | None = None) -> Hosts:
-    return Machines(setup, dialogue, only) if setup.fleet else Hosts(Session(setup, dialogue, only))
+def hosts_of(setup: Setup, dialogue: Dialogue, only: Place | None = None, limit: Sequence[str] = ()) -> Hosts:
+    if limit and not setup.fleet:
+        raise Refusal(
+            f"--limit is for an admin's machines, and '{setup.name}' is a member's setup", next_step="Leave it out."
+        )
+    return Machines(setup, dialogue, only, limit) if setup.fleet else Hosts(Session(setup, dialogue, only))

@@ -17,3 +17,7 @@ class Member(Struct, frozen=True, kw_only=True):
     sudo: bool = False
     expires: str | None = None
     status: Literal["active", "left"] = "active"
+    # Hosts, groups of hosts or patterns. With none, it is all of them.
+    hosts: tuple[str, ...] = ()
+    # Where they have sudo, if that is not everywhere.
+    sudo_hosts: tuple[str, ...] = ()

@@ -21,6 +21,7 @@ _HEADERS = {
     "sudo": "sudo admin sudoer",
     "expires": "expires expiry expiration expirydate expirationdate expireson enddate until validuntil",
     "status": "status state",
+    "hosts": "hosts machines servers nodes",
 }
 COLUMNS = tuple(_HEADERS)
 _COLUMN_OF = {word: column for column, words in _HEADERS.items() for word in words.split()}
@@ -108,6 +109,8 @@ def _fields(row: _Row, problems: list[str]) -> dict[str, Any]:
                 fields[column] = _RULES[column](cell.text)
         except ValueError as error:
             problems.append(f"{cell.where}: {error}")
+    if isinstance(fields.get("sudo"), tuple):
+        fields["sudo_hosts"] = fields.pop("sudo")
     if "user" not in row.cells:
         problems.append(f"{row.where}: the user is missing")
     return fields
@@ -221,6 +224,15 @@ def _groups(cell: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(rule, filter(None, re.split(r"[\s,;|]+", cell)))))
 
 
+def _hosts(cell: str, what: str = "a host or a group of hosts") -> tuple[str, ...]:
+    rule = _matching(r"(?a)[\w*][\w.:*?-]*", what)
+    return tuple(dict.fromkeys(map(rule, filter(None, re.split(r"[\s,;|]+", cell)))))
+
+
+def _sudo(cell: str) -> bool | tuple[str, ...]:
+    return _SWITCHES[cell.lower()] if cell.lower() in _SWITCHES else _hosts(cell, "yes, no or a host")
+
+
 def _keys(cell: str) -> str:
     if "PRIVATE KEY" in cell:
         raise ValueError("this is a private key, which must stay secret; ask for a new pair's .pub file")
@@ -245,7 +257,8 @@ _RULES: dict[str, Callable[[str], Any]] = {
     "groups": _groups,
     "key": _keys,
     "shell": _shell,
-    "sudo": _one_of(_SWITCHES, "yes or no"),
+    "sudo": _sudo,
+    "hosts": _hosts,
     "expires": lambda cell: None if cell.lower() == "never" else dates.parse(cell),
     "status": _one_of(_STATUSES, "active or left"),
 }

@@ -26,6 +26,18 @@ class Node(NamedTuple):
     # How many nodes it stands for, and how deep they go, once aliases are expanded.
     size: int = 1
     depth: int = 0
+    is_quoted: bool = False
+
+
+def typed(node: Node) -> Any:
+    """As Ansible would read it, for values that have no schema."""
+    if isinstance(node.value, list):
+        return list(map(typed, node.value))
+    if isinstance(node.value, tuple):
+        return {key.value: typed(value) for key, value in node.value}
+    if node.is_quoted or not re.fullmatch(r"(?i)|yes|no|true|false|on|off|-?\d{1,15}(\.\d+)?", node.value):
+        return node.value
+    return yaml.safe_load(node.value)
 
 
 def parse(text: str) -> Node:
@@ -74,7 +86,9 @@ class _Reader:
             return node
         self._check_limits(line, 1, level)
         if isinstance(event, yaml.ScalarEvent):
-            node = Node(line, "" if not event.style and event.value in _NULLS else event.value)
+            node = Node(
+                line, "" if not event.style and event.value in _NULLS else event.value, is_quoted=bool(event.style)
+            )
         else:
             node = self._collection(event, line, level)
         if event.anchor:

@@ -11,7 +11,8 @@ from bootstrap.formats import text
 from bootstrap.profiles import merging, repositories, sources, validation, values
 from bootstrap.profiles.answers import checked
 from bootstrap.profiles.question import Question
-from bootstrap.profiles.schema import FORMAT, PATH_KINDS, Pinned, Profile
+from bootstrap.profiles.resource_schema import PATH_KINDS
+from bootstrap.profiles.schema import FORMAT, Pinned, Profile
 from bootstrap.profiles.walker import Walker
 from bootstrap.writer import digest
 
@@ -43,6 +44,7 @@ def load(target: str) -> Pinned:
         origins |= _renumbered(file.walker.origins, merged)
         questions = merging.complete(merging.merged(merged, file.data))["questions"]
         problems += _normalise(file, msgspec.convert(questions, dict[str, Question]))
+        problems += _normalise_machine(file, msgspec.convert(questions, dict[str, Question]))
         problems += _read_definitions(file, hashes)
         merged = merging.merged(merged, file.data)
     merged |= {"name": chain[0].data.get("name") or _name_from(chain[0].source), "extends": ""}
@@ -129,6 +131,32 @@ def _normalise(file: _File, questions: dict[str, Question]) -> list[str]:
     return problems
 
 
+def _normalise_machine(file: _File, questions: dict[str, Question]) -> list[str]:
+    """Its files are only located. Reading them is left to an admin's run, since a member may have the profile alone."""
+    machine, problems = file.data.get("machine", {}), []
+
+    def beside(path: str) -> str:
+        return _locate(path.strip() if "/" in path else f"./{path.strip()}", file)
+
+    for key in (key for key in ("hosts", "roster") if machine.get(key) and isinstance(machine[key], str)):
+        machine[key] = beside(machine[key])
+    for settings in (machine, *machine.get("groups", {}).values()):
+        for each in settings.get("repositories", {}).values():
+            if each.get("key") and "\n" not in each["key"].strip():
+                each["key"] = beside(each["key"])
+        for each in settings.get("roles", []):
+            role = each.get("role", "").strip()
+            if role and not sources.is_url(role) and ("/" in role or "." not in role):
+                path = os.path.expanduser(role) if "/" in role else f"roles/{role}"
+                each["role"] = beside(path) if file.folder else f"./{os.path.normpath(path)}"
+    for name, group in machine.get("groups", {}).items():
+        written = group.get("answers", {})
+        origins = {key: file.walker.origins[f"machine.groups.{name}.answers.{key}"] for key in written}
+        group["answers"], mistakes = checked(written, questions, origins, file.folder)
+        problems += mistakes
+    return problems
+
+
 def _read_definitions(file: _File, hashes: dict[str, str]) -> list[str]:
     """Put a container definition's text in place of its path, so that it is pinned with the profile."""
     problems = []
@@ -146,9 +174,13 @@ def _read_definitions(file: _File, hashes: dict[str, str]) -> list[str]:
 
 def _renumbered(origins: dict[str, str], parent: dict[str, Any]) -> dict[str, str]:
     def shifted(match: re.Match[str]) -> str:
-        return f"{match[1]}.{int(match[2]) + len(parent.get(match[1], []))}"
+        earlier: Any = parent
+        for key in match[1].split("."):
+            earlier = earlier.get(key, {})
+        return f"{match[1]}.{int(match[2]) + len(earlier)}"
 
-    return {re.sub(rf"^({'|'.join(merging.ADDITIVE)})\.(\d+)", shifted, key): origin for key, origin in origins.items()}
+    additive = rf"^((?:machine\.(?:groups\.[^.]+\.)?)?(?:{'|'.join(merging.ADDITIVE)}))\.(\d+)"
+    return {re.sub(additive, shifted, key): origin for key, origin in origins.items()}
 
 
 def _name_from(source: str) -> str:

@@ -7,7 +7,7 @@ import msgspec
 from bootstrap.profiles.schema import Profile
 
 # A child's items are added to its parent's. Any other list is replaced.
-ADDITIVE = ("resources", "policy", "guidance")
+ADDITIVE = ("resources", "policy", "guidance", "roles")
 
 
 def merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from bootstrap.formats import templates
 from bootstrap.profiles import values
+from bootstrap.profiles.resource_schema import RESOURCE_KINDS, LabResource
 from bootstrap.profiles.rules import Mistake, by_rule, condition, patterns, placeholders
-from bootstrap.profiles.schema import RESOURCE_KINDS, LabResource
 
 _KEYS = {
     "directory": ("mode", "group"),

@@ -2,14 +2,14 @@
 
 from typing import Literal
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from bootstrap.profiles.job_schema import DescribedScheduler, Jobs, Pods
+from bootstrap.profiles.machine_schema import Machine
 from bootstrap.profiles.question import Answer, Question, Section
+from bootstrap.profiles.resource_schema import LabResource
 
 FORMAT = 1
-PATH_KINDS = ("directory", "file", "link", "block", "line")
-RESOURCE_KINDS = (*PATH_KINDS, "run")
 
 
 class Help(Section, frozen=True, kw_only=True):
@@ -34,43 +34,6 @@ class Guidance(Section, frozen=True, kw_only=True):
     hosts: str = "*"
     after: list[str] = []
     steps: list[str] = []
-
-
-class LabResource(Section, frozen=True, kw_only=True):
-    directory: str = ""
-    file: str = ""
-    link: str = ""
-    block: str = ""
-    line: str = ""
-    run: str = ""
-    id: str = ""
-    place: Literal["laptop", "remote"] = "remote"
-    reason: str = ""
-    when: str = ""
-    mode: str = ""
-    group: str = ""
-    content: str | None = None
-    to: str = ""
-    at: Literal["top", "end"] = "end"
-    comment: str = "#"
-    match: str = ""
-    creates: str = ""
-    check: str = ""
-    folder: str = field(default="", name="in")
-    undo: str = ""
-    in_job: bool = False
-    template: bool = True
-
-    @property
-    def kind(self) -> str:
-        return next(kind for kind in RESOURCE_KINDS if getattr(self, kind))
-
-    @property
-    def subject(self) -> str:
-        """What tells it from others of its kind. A command is known by its proof, so that its text may change."""
-        if self.run:
-            return self.creates.strip() or " ".join(self.check.split())
-        return f"{self.line.strip()} {self.match}" if self.line else str(getattr(self, self.kind))
 
 
 class Step(Section, frozen=True, kw_only=True):
@@ -217,28 +180,6 @@ class Unattended(Section, frozen=True, kw_only=True):
     no_logins: str = ""
     # On the site's own machines.
     no_timers: str = ""
-
-
-class Mount(Section, frozen=True, kw_only=True):
-    source: str = ""
-    type: str = "nfs"
-    # With nofail, a file server that is down does not stop the machine from starting.
-    options: str = "defaults,_netdev,nofail"
-
-
-class Machine(Section, frozen=True, kw_only=True):
-    """What `provision` makes of a machine."""
-
-    # Why nobody provisions this site's machines.
-    forbidden: str = ""
-    apt: list[str] = []
-    dnf: list[str] = []
-    # By mount point.
-    mounts: dict[str, Mount] = {}
-    # Lua, by the module's name.
-    modulefiles: dict[str, str] = {}
-    # Accounts, and public keys of root's, that may be there beside the roster's.
-    admins: list[str] = []
 
 
 class Cluster(Section, frozen=True, kw_only=True):

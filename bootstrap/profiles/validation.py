@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from bootstrap.formats import ssh_config, ssh_keys, templates
-from bootstrap.profiles import job_validation, resource_validation, ssh_options, values
+from bootstrap.formats import ssh_config, templates
+from bootstrap.profiles import job_validation, machine_validation, resource_validation, ssh_options, values
 from bootstrap.profiles.rules import Mistake, by_rule, condition, of_type, patterns, placeholders, with_groups
-from bootstrap.profiles.schema import Cluster, Machine, Profile, Program, Quota
+from bootstrap.profiles.schema import Cluster, Profile, Program, Quota
 from bootstrap.resources import secret
 
 _BUILT_IN = ("name",)
@@ -35,7 +35,7 @@ def _profile(profile: Profile, origins: dict[str, str]) -> Iterator[Mistake]:
     yield from job_validation.schedulers(profile, known)
     yield from _logins(profile, known)
     yield from _sections(profile, known)
-    yield from _machine(profile.machine)
+    yield from machine_validation.mistakes(profile.machine, known, origins)
     yield from resource_validation.mistakes("resources", profile.resources, known, origins)
 
 
@@ -117,23 +117,3 @@ def _program(key: str, program: Program, known: list[str]) -> Iterator[Mistake]:
             yield f"{key}.urls.{platform}", f"'{platform}' is not a platform, such as linux-amd64 or darwin-arm64"
     if program.path.startswith("/") or ".." in program.path.split("/"):
         yield f"{key}.path", "path starts at the top of the archive, and holds no '..'"
-
-
-def _machine(machine: Machine) -> Iterator[Mistake]:
-    for point, mount in machine.mounts.items():
-        key = f"machine.mounts.{point}"
-        if not re.fullmatch(r"(/[^/\x00-\x1f]+)+/?", point) or ".." in point.split("/"):
-            yield key, f"'{point}' is not a folder's absolute path"
-        if not re.fullmatch(r"[^-#\s][^\x00-\x1f]*", mount.source):
-            yield key, f"{point} needs a source, such as SERVER:/EXPORT"
-        if not re.fullmatch(r"\S+ \S+", f"{mount.type} {mount.options}"):
-            yield key, "type and options are one word each; put commas between options"
-    for family, names in (("apt", machine.apt), ("dnf", machine.dnf)):
-        for name in names:
-            yield from by_rule(f"machine.{family}", name, of_type("system_packages"))
-    for name in machine.admins:
-        if not (re.fullmatch(r"(?a)[A-Za-z_][\w.-]{0,31}", name) or ssh_keys.bare_key(name)):
-            yield "machine.admins", f"'{name[:40]}' is neither a user name nor a public key"
-    for name in machine.modulefiles:
-        if not re.fullmatch(r"(?a)\w[\w.+-]*(/\w[\w.+-]*)*", name):
-            yield f"machine.modulefiles.{name}", f"'{name}' is not a module's name, such as cuda/12.2"

@@ -36,6 +36,8 @@ class Walker:
         return value if isinstance(value, dict) else {}
 
     def _value(self, node: Node, shape: inspect.Type, path: str) -> Any:
+        if isinstance(shape, inspect.AnyType):
+            return yaml_text.typed(node)
         if isinstance(shape, inspect.UnionType):
             is_list = isinstance(node.value, list)
             fitting = (each for each in shape.types if isinstance(each, inspect.ListType) == is_list)

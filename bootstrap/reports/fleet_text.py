@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from bootstrap.formats import diffs
 from bootstrap.reports.as_text import FINE, diff_lines, findings, left_in_place, mended, tally
 from bootstrap.reports.style import counted, first_few, paint, paragraphs, table, wrapped
+from bootstrap.resources.machine.service import NOT_RUN
 from bootstrap.results import LOGIN, Preview, Report, Result
 
 _NAMED = 6
@@ -30,12 +31,16 @@ def preview(shown: Preview) -> Iterator[str]:
     yield f"{counted(len(changes), 'change') if changes else 'Nothing to change'} for '{shown.setup}'."
 
 
-def card(report: Report, verbose: bool) -> Iterator[str]:
+def card(report: Report, verbose: bool, notes: list[str]) -> Iterator[str]:
     ready = sum(host.status in ("ok", "warning") for host in report.hosts)
     changed = sum(result.changed for result in report.results)
     colour = "green" if ready == len(report.hosts) else "yellow"
     headline = paint(f"'{report.setup}': {ready} of {counted(len(report.hosts), 'machine')} ready", colour)
-    yield from ("", f"{headline}; {counted(changed, 'change') if changed else 'nothing changed'}.")
+    yield from (
+        "",
+        *paragraphs(notes, 0),
+        f"{headline}; {counted(changed, 'change') if changed else 'nothing changed'}.",
+    )
     yield from _open_points(report.results, verbose)
     yield from _leavers(report.results)
     if report.invitations:
@@ -54,11 +59,18 @@ def check(report: Report, verbose: bool) -> Iterator[str]:
     yield f"{paint(report.setup, 'bold')}: {tally(report.results)}"
     yield from _open_points(report.results, verbose)
     yield from _leavers(report.results)
+    yield from paragraphs([*(report.notes if report.source else []), *untried_roles(report)], 0)
     yield from mended(report)
     if report.hosts[1:]:
         yield from ("", *_hosts(report))
     if any(result.status == "drift" and result.action for result in report.results):
-        yield f"To repair it: {paint(f'labstrap provision {report.setup}', 'bold')}"
+        yield f"To repair it: {paint(f'labstrap provision {report.source or report.setup}', 'bold')}"
+
+
+def untried_roles(report: Report) -> list[str]:
+    names = ", ".join(dict.fromkeys(each.id.partition(":")[2] for each in report.results if each.fault == NOT_RUN))
+    command = f"labstrap check {report.source or report.setup} --deep"
+    return [f"Ansible roles were not looked at ({names}). To run them in check mode: {command}"] if names else []
 
 
 def _leavers(results: list[Result]) -> Iterator[str]:

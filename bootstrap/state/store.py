@@ -39,6 +39,10 @@ class Machine(Struct, kw_only=True):
     journal: list[Run] = []
     # The latest time in its record of rosters, when this setup's roster last agreed with that.
     agreed: str = ""
+    # Whether the profile lists it; the name that the profile's inventory gives it; and its groups in an inventory.
+    is_listed: bool = False
+    name: str = ""
+    groups: list[str] = []
 
 
 class Fleet(Struct, kw_only=True):
@@ -55,6 +59,8 @@ class Fleet(Struct, kw_only=True):
     gids: dict[str, int] = {}
     # Those whose command the admin has been shown.
     invited: list[str] = []
+    # What was read of the files that the profile's `machine` refers to.
+    attachments: dict[str, str] = {}
 
 
 class Setup(Struct, kw_only=True):

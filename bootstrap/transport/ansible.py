@@ -62,6 +62,16 @@ class Target(NamedTuple):
     host: Host
     python: str
     variables: dict[str, Any]
+    name: str = ""
+    groups: Sequence[str] = ()
+
+
+class Extras(NamedTuple):
+    """For a playbook that is not labstrap's own."""
+
+    flags: Sequence[str] = ()
+    environment: dict[str, str] = {}
+    listener: Callable[[dict[str, Any]], None] = lambda event: None
 
 
 # What a host's tasks reported under `labstrap_outcomes`, or why they did not.
@@ -73,12 +83,20 @@ def warm_up() -> None:
     threading.Thread(target=importlib.import_module, args=["ansible_runner"]).start()
 
 
-def run_playbook(playbook: str, targets: Sequence[Target], progress: Callable[[str], None]) -> list[Ending]:
+def run_playbook(
+    playbook: str, targets: Sequence[Target], progress: Callable[[str], None], extras: Extras | None = None
+) -> list[Ending]:
     """One run for all targets, on Ansible's own forks."""
     import ansible_runner
 
-    names = [f"labstrap{number or ''}" for number in range(len(targets))]
-    tally = _Tally(names, progress)
+    extras = extras or Extras()
+    names = [each.name or f"labstrap{number or ''}" for number, each in enumerate(targets)]
+    groups: dict[str, Any] = {
+        group: {"hosts": {each.name: {} for each in targets if group in each.groups}}
+        for target in targets
+        for group in target.groups
+    }
+    tally = _Tally(names, progress, extras.listener)
     password = next((each.host.sudo_password for each in targets if each.host.sudo_password is not None), None)
     with (
         move_progress.relayed([each.host for each in targets if _has_long_work(each)], progress),
@@ -86,7 +104,9 @@ def run_playbook(playbook: str, targets: Sequence[Target], progress: Callable[[s
         _interruptible() as interrupted,
     ):
         inventory = Path(folder, "inventory.json")
-        inventory.write_text(json.dumps({"all": {"hosts": dict(zip(names, map(_variables, targets), strict=True))}}))
+        inventory.write_text(
+            json.dumps({"all": {"hosts": dict(zip(names, map(_variables, targets), strict=True))}} | groups)
+        )
         Path(folder, "ansible.cfg").write_text(_SETTINGS.format(folder=folder))
         config = ansible_runner.RunnerConfig(
             folder,
@@ -100,6 +120,7 @@ def run_playbook(playbook: str, targets: Sequence[Target], progress: Callable[[s
         )
         config.prepare()
         config.env = _environment(targets[0].host, folder) | {
+            **extras.environment,
             "AWX_ISOLATED_DATA_DIR": config.env["AWX_ISOLATED_DATA_DIR"],
             "ANSIBLE_STDOUT_CALLBACK": config.env["ANSIBLE_STDOUT_CALLBACK"],
             "ANSIBLE_CALLBACK_PLUGINS": ansible_runner.utils.get_callback_dir(),
@@ -107,7 +128,7 @@ def run_playbook(playbook: str, targets: Sequence[Target], progress: Callable[[s
             "MAX_EVENT_RES": str(2**30),
         }
         # ansible-playbook is not on PATH after `uv tool install` or pipx.
-        config.command[:1] = [sys.executable, "-P", "-c", _START]
+        config.command[:1] = [sys.executable, "-P", "-c", _START, *extras.flags]
         config.pexpect_timeout, config.suppress_output_file, config.job_timeout = 0.02, True, _RUN_SECONDS
 
         def on_status(*_: object, **__: object) -> None:
@@ -128,8 +149,8 @@ def _has_long_work(target: Target) -> bool:
 
 
 class _Tally:
-    def __init__(self, names: list[str], progress: Callable[[str], None]) -> None:
-        self._progress = progress
+    def __init__(self, names: list[str], progress: Callable[[str], None], listener: Callable[[Any], None]) -> None:
+        self._progress, self._listener = progress, listener
         self._outcomes: dict[str, list[Outcome]] = {name: [] for name in names}
         self._lost: dict[str, str] = {}
         self._complaints: dict[str | None, str] = {}
@@ -138,6 +159,7 @@ class _Tally:
 
     def note(self, event: dict[str, Any]) -> bool:
         """Returns False, so that the runner writes no file for the event."""
+        self._listener(event)
         kind, details = event["event"], event.get("event_data", {})
         result, host = details.get("res", {}), details.get("host")
         action = details.get("task_action", "")

@@ -55,6 +55,15 @@ class Item(TypedDict, total=False):
     sudo: str | None
     keeps_access: bool | None
     keys: Sequence[str]
+    judge: str
+    restart: str
+    restart_now: bool
+    guard: str
+    by_key: bool
+    members: Sequence[dict[str, Any]]
+    hosts: Sequence[str]
+    allowed: Sequence[str]
+    without: Sequence[str]
     aside: Sequence[str] | None
     revoke: Sequence[Sequence[str]]
     share_home: str | None

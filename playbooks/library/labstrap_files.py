@@ -91,12 +91,23 @@ def main() -> None:
     for key in sorted({key for item in items for key in item} - set(Item.__annotations__)):
         module.warn(f"an item has the key '{key}', which labstrap_files does not know")
 
-    watch, diff = RunWatch(), []
+    if any(item["kind"] == "members" for item in items):
+        from ansible.module_utils.labstrap.admin.members import expanded
+
+        try:
+            items = [each for item in items for each in (expanded(item) if item["kind"] == "members" else [item])]
+        except ValueError as mistake:
+            module.fail_json(msg=str(mistake))
+
+    watch, diff, whole = RunWatch(), [], []
 
     def note_edit(path: str, old: bytes, new: bytes) -> None:
-        # With no context, which might be somebody's secret.
-        texts = (each.decode(errors="replace").splitlines() for each in (old, new))
-        diff.extend(difflib.unified_diff(*texts, path, path, n=0, lineterm=""))
+        before, after = (each.decode(errors="replace") for each in (old, new))
+        if os.getuid() == 0 and not path.startswith(os.path.expanduser("~/")):
+            whole.append({"before_header": path, "after_header": path, "before": before, "after": after})
+        else:
+            # In a person's own file, the lines around ours might be a secret.
+            diff.extend(difflib.unified_diff(before.splitlines(), after.splitlines(), path, path, n=0, lineterm=""))
 
     def still_working() -> None:
         # An unhandled alarm is fatal, and only a fatal signal ends a wait on a hung NFS server.
@@ -118,11 +129,13 @@ def main() -> None:
         writer.on_edit = note_edit
     outcomes = writer.apply_all(items, module.params["undone"])
     changed = [
-        f"{item['kind']} {item['path']}" for item, outcome in zip(items, outcomes) if outcome.status == "changed"
+        f"{item['kind']} {item['path'] or item['id']}"
+        for item, outcome in zip(items, outcomes)
+        if outcome.status == "changed"
     ]
     module.exit_json(
         changed=bool(changed),
-        diff={"prepared": "\n".join([*changed, *diff]) if module._diff else ""},
+        diff=[{"prepared": "\n".join([*changed, *diff]) if module._diff else ""}, *whole],
         labstrap_outcomes=[outcome._asdict() for outcome in outcomes],
         undone=[outcome.id for outcome in outcomes if outcome.status not in DONE],
     )

@@ -19,6 +19,7 @@ from bootstrap.writer.admin.account_files import (
     expiry_days,
     grant_path,
     has_expired,
+    sudo_rule,
     sudoers_path,
 )
 
@@ -217,10 +218,7 @@ class Account(Permanent, frozen=True, kw_only=True, tag="account"):
         return account_list.read(view[LOCAL].text).grants.get(self.user, {})
 
     def _rule(self) -> str:
-        if self.left or not self.sudo:
-            return ""
-        # A local account has no password to give.
-        return f'"{self.user}" ALL=(ALL) {"NOPASSWD: " if self.local else ""}ALL\n'
+        return sudo_rule(self.user, self.local) if self.sudo and not self.left else ""
 
     def _register(self, view: View) -> AccountList:
         return account_list.read(view[LOCAL if self.local else self._in_directory()].text)

@@ -105,3 +105,18 @@ closed_homes() {
     ! findmnt -n -o FSTYPE -T "${home:-/}" | grep -qE '^(nfs|autofs)' || printf '%s\n' "$home"
   done
 }
+
+# service_state NAME RESTARTS_FOLDER
+service_state() {
+  [ ! -e "$2/$1" ] || echo stale
+  if [ -d /run/systemd/system ]; then
+    systemctl cat -- "$1" >/dev/null 2>&1 && echo known
+    systemctl is-active -- "$1" >/dev/null 2>&1 && echo running
+    systemctl is-enabled -- "$1" >/dev/null 2>&1 && echo enabled
+  elif [ -x "/etc/init.d/$1" ]; then
+    echo known
+    "/etc/init.d/$1" status >/dev/null 2>&1 && echo running
+    for link in /etc/rc[2-5].d/S??"$1"; do [ ! -e "$link" ] || echo enabled; done
+  fi
+  return 0
+}

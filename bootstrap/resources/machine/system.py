@@ -19,6 +19,8 @@ _NAMED = 10
 class Packages(Permanent, frozen=True, kw_only=True, tag="packages"):
     apt: tuple[str, ...]
     dnf: tuple[str, ...]
+    # They may come from a repository that apt has not read yet.
+    refreshes: bool = False
 
     role = "packages"
 
@@ -40,6 +42,7 @@ class Packages(Permanent, frozen=True, kw_only=True, tag="packages"):
         lacking = view[self.query()].text.split()
         return role_item(
             {"id": self.id}
+            | ({"refresh": True} if self.refreshes else {})
             | {
                 family: [name for name in names if name in lacking or not lacking]
                 for family, names in (("apt", self.apt), ("dnf", self.dnf))

@@ -8,6 +8,7 @@ LEFT = "1"
 FIRST_UID = 1000
 NOBODY = 65534
 GRANTS = "/etc/labstrap/members"
+RESTARTS = "/var/lib/labstrap/restart"
 ROSTERS = "/etc/labstrap/rosters"
 # The names of the processes that serve a login.
 LOGIN_SERVERS = "sshd|sshd-session|mosh-server|dropbear"
@@ -28,6 +29,11 @@ def has_expired(date: str) -> bool:
 def grant_path(lab: str, user: str) -> str:
     """The record of what a lab's roster gave a member, for whichever admin comes next."""
     return f"{GRANTS}/{lab}.{user}"
+
+
+def sudo_rule(user: str, is_local: bool) -> str:
+    # A local account has no password to give.
+    return f'"{user}" ALL=(ALL) {"NOPASSWD: " if is_local else ""}ALL\n'
 
 
 def sudoers_path(lab: str, user: str) -> str:

@@ -6,7 +6,9 @@ import contextlib
 import grp
 import os
 import pwd
+import shlex
 import subprocess
+from typing import Callable
 
 from ..disk import LeftAlone
 from ..schema import Item
@@ -14,8 +16,8 @@ from .account_files import FIRST_UID, LEFT, expiry_days
 
 
 class Accounts:
-    def __init__(self, pretends: bool) -> None:
-        self.pretends = pretends
+    def __init__(self, pretends: bool, on_edit: Callable[[str, bytes, bytes], object] | None = None) -> None:
+        self.pretends, self.on_edit = pretends, on_edit
 
     def ensure_group(self, item: Item) -> bool:
         name, gid = str(item["name"]), item.get("gid")
@@ -46,6 +48,8 @@ class Accounts:
         self.run("usermod", "--lock", "--expiredate", LEFT, "--", user)
 
     def run(self, *argv: str) -> None:
+        if self.on_edit:
+            self.on_edit("accounts and groups", b"", f"{shlex.join(argv)}\n".encode())
         if self.pretends:
             return
         environment = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL": "C.UTF-8"}

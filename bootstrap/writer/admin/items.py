@@ -7,10 +7,10 @@ import os
 import pwd
 import shutil
 import stat
-from typing import Callable, Iterable
+from typing import Callable
 
-from ..disk import LeftAlone, PretendDisk
-from ..items import DONE, Outcome, Writer
+from ..disk import LeftAlone
+from ..items import Outcome, Writer
 from ..mounts import another_mount, mount_point, mount_table, read_table
 from ..move import relocation  # noqa: F401
 from ..schema import Item
@@ -21,53 +21,28 @@ from .account_files import grant_path, has_expired, sudoers_path
 from .accounts import Accounts
 from .privileges import Stalled, account_of, as_user
 from .revocations import changed as _changed
+from .services import Service
 from .shares import Folder
+from .system_files import SystemWriter
 
 LOCKED_OUT_SUFFIX = ".left"
 _OTHERS_WRITE = 0o022
 
 
-class AdminWriter(Writer):
+class AdminWriter(SystemWriter):
     # Mounts that have stopped answering. Each further item there would wait as long again.
     _hung: frozenset[str] = frozenset()
-    # Those whose connections are to end, once sshd lets them make no new one.
-    _unwelcome: frozenset[str] = frozenset()
-    _sshd_is_stale = False
-
-    @property
-    def pretends(self) -> bool:
-        return isinstance(self.disk, PretendDisk)
-
-    def apply_all(self, items: Iterable[Item], undone: Iterable[str] = ()) -> list[Outcome]:
-        try:
-            return super().apply_all(items, undone)
-        finally:
-            if self._sshd_is_stale and not self.pretends:
-                sshd.reload()
-            sshd.end_connections(() if self.pretends else self._unwelcome)
-
-    def apply(self, item: Item) -> Outcome:
-        outcome, path = super().apply(item), item["path"]
-        if "owner" not in item or outcome.status not in DONE:
-            return outcome
-        try:
-            if not os.path.exists(path) or os.stat(path).st_uid == item["owner"]:
-                return outcome
-            if not self.pretends:
-                os.chown(path, item["owner"] or 0, -1)
-        except OSError as error:
-            return Outcome(item["id"], "failed", str(error.strerror))
-        return outcome._replace(status="changed")
 
     def _arrange(self, item: Item) -> Outcome:
         kinds: dict[str, Callable[[Item], bool | Outcome]] = {
-            "group": Accounts(self.pretends).ensure_group,
+            "group": Accounts(self.pretends, self.on_edit).ensure_group,
             "account": self._account,
             "allowed_logins": self._allowed_logins,
             "revocations": self._revocations,
             "member_keys": self._keys,
             "member_caches": self._caches,
             "share_folder": lambda item: Folder(item, self.pretends).ensure(),
+            "service": lambda item: Service(str(item["name"]), self.disk, self.pretends).ensure(item["value"]),
             "mount": self._mount,
             "selinux_boolean": self._allow,
         }
@@ -89,7 +64,7 @@ class AdminWriter(Writer):
 
     def _account(self, item: Item) -> bool:
         user, is_out = item["user"], bool(item.get("left")) or has_expired(item.get("expires") or "")
-        changed = Accounts(self.pretends).ensure_account(item) | self._sudo(item)
+        changed = Accounts(self.pretends, self.on_edit).ensure_account(item) | self._sudo(item)
         changed |= is_out and self._shut_out(user)
         # A directory's account cannot be locked from here, so sshd is told to refuse it.
         changed |= self._tell_sshd(f"left {user}", f"DenyUsers {user}\n" if is_out and not item.get("local") else "")
@@ -140,6 +115,7 @@ class AdminWriter(Writer):
             return _changed(self, "file", path, content=item["sudo"], mode="0440", owner=0, validate=judge)
         is_due = os.path.lexists(path) and not item.get("keeps_access")
         if is_due:
+            self.on_edit(path, self.disk.read(path) or b"" if os.path.isfile(path) else b"", b"")
             self.disk.remove(path)
         return is_due
 
@@ -149,11 +125,16 @@ class AdminWriter(Writer):
             if item.get("left"):
                 return as_user(item["user"], lambda: self._revoke(home))
             is_new = home != item.get("share_home") and _is_missing(home) and self._make_home(item["user"], home)
-            return as_user(item["user"], lambda: self._install(item, home)) or is_new
+            is_changed, edits = as_user(item["user"], lambda: self._install(item, home))
+            for path, old, new in edits:
+                self.on_edit(path, old.encode(), new.encode())
+            return is_changed or is_new
         return self.pretends and not item.get("left")
 
-    def _install(self, item: Item, home: str) -> bool:
-        writer, path = self._writer_in(home), f"{home}/.ssh/authorized_keys"
+    def _install(self, item: Item, home: str) -> tuple[bool, list[list[str]]]:
+        """Also returns its edits, since it runs in a child."""
+        writer, path, edits = self._writer_in(home), f"{home}/.ssh/authorized_keys", []
+        writer.on_edit = lambda path, *texts: edits.append([path, *(each.decode(errors="replace") for each in texts)])
         if not os.path.isdir(home):
             raise LeftAlone(f"{home} does not exist")
         changed = not self.pretends and not os.listdir(home) and _furnish(home)
@@ -164,7 +145,7 @@ class AdminWriter(Writer):
         for each in filter(os.path.exists, (home, os.path.dirname(path), path)):
             mode = stat.S_IMODE(os.stat(each).st_mode) & ~_OTHERS_WRITE
             changed |= _changed(writer, "attributes", each, mode=f"{mode:o}")
-        return changed
+        return changed, edits
 
     def _revoke(self, home: str) -> bool:
         paths = [path for path in (f"{home}/.ssh/authorized_keys{end}" for end in ("", "2")) if os.path.lexists(path)]

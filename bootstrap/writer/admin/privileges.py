@@ -35,7 +35,8 @@ def as_user(user: str, work: Callable[[], Result]) -> Result:
     if child == 0:
         try:
             signal.alarm(patience)
-            os.write(writing, json.dumps(_attempt(account, work)).encode())
+            with open(writing, "wb") as answer:
+                answer.write(json.dumps(_attempt(account, work)).encode())
         finally:
             os._exit(0)
     os.close(writing)

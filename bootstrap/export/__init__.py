@@ -1,0 +1,1 @@
+"""A setup as an Ansible project that needs no labstrap."""

@@ -1,0 +1,81 @@
+"""The shape of a profile's `machine`: what `provision` makes of a lab's machines."""
+
+from typing import Any, Literal
+
+from bootstrap.profiles.question import Answer, Section
+from bootstrap.profiles.resource_schema import LabResource
+
+
+class Mount(Section, frozen=True, kw_only=True):
+    source: str = ""
+    type: str = "nfs"
+    # With nofail, a file server that is down does not stop the machine from starting.
+    options: str = "defaults,_netdev,nofail"
+
+
+class MachineResource(LabResource, frozen=True, kw_only=True):
+    # A command that judges the new file, which is %s or else its stdin.
+    validate: str = ""
+    restart: str = ""
+
+
+class PackageRepository(Section, frozen=True, kw_only=True):
+    # ADDRESS SUITE COMPONENT..., as in sources.list.
+    apt: str = ""
+    dnf: str = ""
+    # The signing key's text, or its path or address.
+    key: str = ""
+
+
+class SharedEnvironment(Section, frozen=True, kw_only=True):
+    packages: list[str] = []
+    python: str = "python3"
+
+
+class AnsibleRole(Section, frozen=True, kw_only=True):
+    # A folder's path; or, for ansible-galaxy, a name or an address.
+    role: str = ""
+    version: str = ""
+    vars: dict[str, Any] = {}
+
+    @property
+    def name(self) -> str:
+        return self.role.rstrip("/").rpartition("/")[2].removesuffix(".git").removesuffix(".tar.gz")
+
+    @property
+    def is_local(self) -> bool:
+        return self.role.startswith("/")
+
+
+class Settings(Section, frozen=True, kw_only=True):
+    """What all machines have, and what a group of them can add to."""
+
+    packages: list[str] = []
+    # By mount point.
+    mounts: dict[str, Mount] = {}
+    # Lua, by the module's name.
+    modulefiles: dict[str, str] = {}
+    repositories: dict[str, PackageRepository] = {}
+    resources: list[MachineResource] = []
+    services: dict[str, Literal["running", "stopped"]] = {}
+    environments: dict[str, SharedEnvironment] = {}
+    roles: list[AnsibleRole] = []
+
+
+class HostGroup(Settings, frozen=True, kw_only=True):
+    # Beside those of the inventory's group of this name.
+    hosts: list[str] = []
+    answers: dict[str, Answer] = {}
+
+
+class Machine(Settings, frozen=True, kw_only=True):
+    # Why nobody provisions this site's machines.
+    forbidden: str = ""
+    # Their addresses, or the path of an Ansible inventory.
+    hosts: list[str] | str = []
+    roster: str = ""
+    apt: list[str] = []
+    dnf: list[str] = []
+    # Accounts, and public keys of root's, that may be there beside the roster's.
+    admins: list[str] = []
+    groups: dict[str, HostGroup] = {}

@@ -1,0 +1,85 @@
+"""What root's writer adds to every file: its owner, its judges, and telling the service that reads it."""
+
+from __future__ import annotations
+
+import os
+from typing import Iterable
+
+from ..disk import LeftAlone, PretendDisk
+from ..edits import is_removal
+from ..items import DONE, Outcome, Writer
+from ..schema import Item
+from . import guards, revocations, sshd
+from .services import Service
+
+_SSHD = ("ssh", "sshd")
+
+
+class SystemWriter(Writer):
+    # Those whose connections are to end, once sshd lets them make no new one.
+    _unwelcome: frozenset[str] = frozenset()
+    _sshd_is_stale = False
+
+    @property
+    def pretends(self) -> bool:
+        return isinstance(self.disk, PretendDisk)
+
+    def apply_all(self, items: Iterable[Item], undone: Iterable[str] = ()) -> list[Outcome]:
+        try:
+            return super().apply_all(items, undone)
+        finally:
+            if self._sshd_is_stale and not self.pretends:
+                sshd.reload()
+            sshd.end_connections(() if self.pretends else self._unwelcome)
+
+    def apply(self, item: Item) -> Outcome:
+        try:
+            admin = "" if self.pretends else item.get("guard")
+            guard = guards.Guard(admin, item.get("by_key"), item["path"], self.disk) if admin else None
+            outcome = self._with_owner(item, super().apply(item))
+            if outcome.status == "changed":
+                self._follow_up(item, guard)
+        except LeftAlone as reason:
+            return Outcome(item["id"], "left_alone", str(reason))
+        except OSError as error:
+            return Outcome(item["id"], "failed", str(error.strerror))
+        return outcome
+
+    def _follow_up(self, item: Item, guard: guards.Guard | None) -> None:
+        if guard and (objection := guard.objection()):
+            guard.take_back()
+            raise LeftAlone(objection)
+        self._sshd_is_stale |= item.get("restart") in _SSHD or bool(guard and item["path"].startswith("/etc/ssh/"))
+        if service := self._reader_of(item):
+            service.note_restart()
+            if item.get("restart_now"):
+                service.ensure("")
+
+    def _reader_of(self, item: Item) -> Service | None:
+        """sshd is reloaded instead, which keeps the connections."""
+        name = item.get("restart")
+        return Service(name, self.disk, self.pretends) if name and name not in _SSHD else None
+
+    def _with_owner(self, item: Item, outcome: Outcome) -> Outcome:
+        path = item["path"]
+        if "owner" not in item or outcome.status not in DONE or not os.path.exists(path):
+            return outcome
+        if os.stat(path).st_uid == item["owner"]:
+            return outcome
+        if not self.pretends:
+            os.chown(path, item["owner"] or 0, -1)
+        return outcome._replace(status="changed")
+
+    def _new_content(self, item: Item, old: bytes | None) -> bytes | None:
+        new = super()._new_content(item, old)
+        # In check mode, the judge's package may not be installed yet.
+        if new == old or self.pretends:
+            return new
+        if new is not None and not is_removal(item):
+            if item.get("guard") and item["path"].startswith("/etc/sudoers"):
+                guards.judge(f"{revocations.visudo()[0]} -cf %s", item["path"], new)
+            if "judge" in item:
+                guards.judge(item["judge"], item["path"], new)
+        if service := self._reader_of(item):
+            service.note_restart()
+        return new

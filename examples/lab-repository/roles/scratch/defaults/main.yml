@@ -1,0 +1,3 @@
+---
+scratch_path: /srv/scratch
+scratch_days: 14
