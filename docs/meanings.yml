@@ -271,6 +271,7 @@ keys:
   machine.admins[]: An account, or a public key of root's, that may have [access](access.md) beside the roster.
   machine.hosts: The lab's [machines](machines.md#hosts), as a list of `[user@]host` or the path of an Ansible inventory.
   machine.roster: The [roster's](admins.md#the-roster) path, from the profile, or its address.
+  machine.columns.NAME: The roster's column that the header NAME means, or `ignore`. See [a form's export](admins.md#a-forms-export).
   machine.packages[]: Further system packages, installed after `machine.repositories`.
   machine.repositories.NAME.apt: A package repository for Debian and Ubuntu, as `ADDRESS SUITE COMPONENT...`.
   machine.repositories.NAME.dnf: Its address for RHEL, Rocky and Alma.

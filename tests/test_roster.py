@@ -1,12 +1,20 @@
+import contextlib
 import datetime
+import functools
+import http.server
 import json
+import ssl
+import subprocess
+import textwrap
+import threading
 
 import openpyxl
 import pytest
+from support.admin import NAME, log_in
 
 from bootstrap.errors import Refusal
 from bootstrap.fleet import fleet_drafts
-from bootstrap.formats import roster
+from bootstrap.formats import roster, ssh_keys
 from bootstrap.state.store import Fleet
 
 KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOMqqnkVzrm0SdG6UOoqKLsabgH5C9okWi0dh2l9GKJl ada@laptop"
@@ -133,3 +141,77 @@ def test_the_encoding_is_remembered_for_that_file_while_it_is_not_unicode(tmp_pa
         file.write_text(f"user,name\nada,{name}\n", saved_as)
         fleet_drafts._take_roster(fleet, named, encoding, [])
         assert fleet.members[0].name == name
+
+
+def test_a_forms_export(laptop):
+    rsa = laptop.make_key(kind="rsa")
+    broken = textwrap.fill(ssh_keys.bare_key(rsa), 64)
+    laptop.profile(
+        f"""Timestamp,Username,Which user name would you like?,Your public SSH key,When does your contract end?,status
+3/14/2027 9:05:12 PM,ada@example.org,ada,"{broken}",04/05/2028,
+3/14/2027 10:00:00 AM,ada@example.org,ada,not a key,,left
+3/2/2027 9:00:00 AM,bob@example.org,bob,gh:Bob-B {KEY},25/03/2028,
+""",
+        "form.csv",
+    )
+    laptop.profile((laptop.folder / "form.csv").read_text().replace("Username", "Email"), "plain.csv")
+    said = laptop.run("roster", "plain.csv", expect=2).text
+    assert "'Which user name would you like?': user 'Your public SSH key': key" in said
+    laptop.profile("machine:\n  columns:\n    which user name would you like: user\n    Your public SSH key: key\n")
+    assert "'When does your contract end?': expires" in laptop.run("roster", "form.csv", "--profile", "lab.yml").text
+    laptop.profile((laptop.folder / "lab.yml").read_text() + "    When does your contract end?: expires\n")
+    run = laptop.json("roster", "form.csv", "--profile", "lab.yml")
+    ada, bob = json.loads(run.out)["members"]
+    assert (ada["key"], ada["expires"], ada["status"]) == (ssh_keys.bare_key(rsa), "2028-05-04", "left")
+    assert (bob["key"], bob["published"]) == (KEY, ["https://github.com/Bob-B.keys"])
+    assert "the latest counts for ada (row 2)" in run.text
+    laptop.profile((laptop.folder / "form.csv").read_text().replace("public SSH", "SSH"), "form.csv")
+    assert "no column 'Your public SSH key'" in laptop.run("roster", "form.csv", "--profile", "lab.yml", expect=2).text
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("user,expires\na,25/03/2027\nb,03/25/2027\nc,03/04/2027", "row 4, column B .* could be"),
+        ("timestamp,user\n03/04/2027 9:00,a\n04/03/2027 9:00,a", "row 2 and row 3: which answer is the latest"),
+        ("user,key\na,http://example.org/keys", "neither gh:NAME nor an https address"),
+        (f'user,key\na,"{KEY}\n{KEY[12:]}"', "not a whole public key"),
+    ],
+)
+def test_what_a_form_leaves_in_doubt_is_refused(text, said):
+    with pytest.raises(roster.Mistakes, match=said):
+        roster.parse(text.encode(), is_yaml=False)
+
+
+@contextlib.contextmanager
+def publishing(laptop):
+    """The laptop's folder over https, with a certificate that the laptop trusts."""
+    pem = laptop.folder / "server.pem"
+    request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=keys -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", pem, "-out", pem], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+    laptop.env["SSL_CERT_FILE"] = str(pem)
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=laptop.folder)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"https://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_published_keys_are_pinned_and_shown_when_they_change(admin, make_bare_host, laptop):
+    node, key = make_bare_host(), laptop.make_key()
+    with publishing(admin.laptop) as url:
+        admin.roster({"user": "ada", "key": f"{url}/ada.keys"})
+        assert "the keys of ada cannot be read" in admin.provision(node, expect=2).text
+        admin.laptop.profile(f"{key}\n", "ada.keys")
+        admin.provision(node)
+        assert log_in(laptop, node, "ada", "true").code == 0
+        admin.laptop.profile(f"{KEY}\n", "ada.keys")
+        assert "roster.keys" in admin.check().having("warning")
+        shown = admin.laptop.run("provision", NAME, "--dry-run", expect=1).text
+        assert f"have changed (new: {ssh_keys.fingerprint(KEY)}; gone: {ssh_keys.fingerprint(key)})" in shown
+    run = admin.repair()
+    assert not run.changed and "Using the saved keys of ada" in run.text
+    assert log_in(laptop, node, "ada", "true").code == 0

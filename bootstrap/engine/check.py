@@ -125,6 +125,11 @@ def _source_changes(setup: Setup) -> Iterator[Result]:
         result = of_records(setup.name, "setup.record", f"{damage}, so its spare copy is used", again)
         yield structs.replace(result, reason="labstrap's record of this setup")
     roster = {fleet.roster: fleet.roster_hash} if fleet and fleet.roster else {}
+    published = {url: digest(text.encode()) for url, text in fleet.published.items()} if fleet else {}
+    current = in_parallel(lambda each: _current_hash(*each), published.items())
+    if changed := [url for url, now in zip(published, current, strict=True) if now != published[url]]:
+        result = of_records(setup.name, "roster.keys", f"the keys at {', '.join(changed)} have changed", again)
+        yield structs.replace(result, cause="profile_changed", reason="The members' published keys")
     for kind, files in {"profile": setup.inputs.pinned.hashes, "roster": roster}.items():
         for source in [source for source, pinned in files.items() if _current_hash(source, pinned) != pinned][-1:]:
             result = of_records(

@@ -68,7 +68,13 @@ def roster(fleet: Fleet) -> Content:
             "groups": list(member.groups),
             "hosts": list(member.hosts),
         }
-        listed.append({key: value for key, value in row.items() if value and key not in ("key", "email", "sudo_hosts")})
+        listed.append(
+            {
+                key: value
+                for key, value in row.items()
+                if value and key not in ("key", "email", "sudo_hosts", "published")
+            }
+        )
     return as_yaml({"labstrap_members": listed})
 
 

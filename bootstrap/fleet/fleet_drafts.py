@@ -1,7 +1,7 @@
 """From a profile, hosts and a roster to the setup that `provision` works on. Nothing is saved here."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import structs
@@ -11,7 +11,7 @@ from bootstrap.engine import drafts
 from bootstrap.engine.drafts import Draft
 from bootstrap.engine.hosts import in_parallel
 from bootstrap.errors import Refusal, did_you_mean
-from bootstrap.fleet import attachments, groups, inventory
+from bootstrap.fleet import attachments, groups, inventory, published_keys
 from bootstrap.formats import roster, tables, text
 from bootstrap.formats.member import Member
 from bootstrap.profiles import loading, sources
@@ -43,13 +43,13 @@ class Reading(NamedTuple):
     notes: list[str]
 
 
-def read_roster(source: str, encoding: str, remembered: str = "") -> Reading:
+def read_roster(source: str, encoding: str, remembered: str = "", columns: Mapping[str, str] | None = None) -> Reading:
     data = sources.read(source)
     # A roster that has since been saved as Unicode would be garbled by the encoding that it once had.
     if remembered and not encoding and text.encoding_of(data) == text.WESTERN:
         encoding = remembered
     try:
-        read = roster.parse(data, source.lower().endswith((".yml", ".yaml", ".json")), encoding)
+        read = roster.parse(data, source.lower().endswith((".yml", ".yaml", ".json")), encoding, columns)
     except roster.Undecodable as mistake:
         next_step = f"Type that character again, or {_OTHER_ENCODING} Nothing was changed."
         raise Refusal(f"{source}: {mistake}", next_step=next_step) from None
@@ -61,6 +61,12 @@ def read_roster(source: str, encoding: str, remembered: str = "") -> Reading:
     notes = [f"These columns of the roster are ignored: {', '.join(read.ignored_columns)}."] * bool(
         read.ignored_columns
     )
+    if read.suggestions:
+        lines = "".join(f"\n  {each}" for each in read.suggestions)
+        notes.append(f"To use them, add to machine.columns in the profile:{lines}")
+    if read.replaced:
+        more = f" and {len(read.replaced) - _MAX_MISTAKES} more" if read.replaced[_MAX_MISTAKES:] else ""
+        notes.append(f"Of several answers, the latest counts for {', '.join(read.replaced[:_MAX_MISTAKES])}{more}.")
     if encoding and tables.is_workbook(data):
         notes.append("--encoding is ignored, since a workbook says its own.")
     if read.code_page:
@@ -110,7 +116,7 @@ def finish(found: Draft, request: Request) -> Setup:
         next_step = "Leave out --roster, or change machine.roster in the profile."
         raise Refusal(f"--roster: the profile names its own, {machine.roster}", next_step=next_step)
     moved = machine.roster if machine.roster != fleet.roster else ""
-    _take_roster(fleet, request.roster or moved, request.encoding, found.notes)
+    _take_roster(fleet, request.roster or moved, request.encoding, found.notes, machine.columns)
     fleet.attachments = attachments.read(machine, fleet.attachments, found.notes)
     users = [member.user for member in fleet.members if member.status == "active"]
     for user in (user for user in request.invite if user not in users):
@@ -138,7 +144,9 @@ def _source(named: str) -> str:
     return named if sources.is_url(named) else os.path.abspath(named)
 
 
-def _take_roster(fleet: Fleet, named: str | None, encoding: str, notes: list[str]) -> None:
+def _take_roster(
+    fleet: Fleet, named: str | None, encoding: str, notes: list[str], columns: Mapping[str, str] | None = None
+) -> None:
     source = _source(named) if named else fleet.roster
     if encoding and not source:
         raise Refusal("--encoding is for a roster, and none is named", next_step="Add --roster FILE.")
@@ -146,7 +154,7 @@ def _take_roster(fleet: Fleet, named: str | None, encoding: str, notes: list[str
         return
     remembered = fleet.roster_encoding if source == fleet.roster else ""
     try:
-        read = read_roster(source, encoding, remembered)
+        read = read_roster(source, encoding, remembered, columns)
     except sources.Unavailable as error:
         if named or encoding:
             raise
@@ -155,7 +163,8 @@ def _take_roster(fleet: Fleet, named: str | None, encoding: str, notes: list[str
     # A uid that only the earlier roster gave is decided anew.
     stated = {member.user for member in fleet.members if member.uid is not None}
     fleet.uids = {user: uid for user, uid in fleet.uids.items() if user not in stated}
-    fleet.roster, fleet.members = source, read.members
+    fleet.roster = source
+    fleet.members, fleet.published = published_keys.fetched(read.members, fleet.published, notes)
     fleet.roster_hash, fleet.roster_encoding = read.hash, encoding or remembered
     notes += read.notes
 

@@ -21,3 +21,5 @@ class Member(Struct, frozen=True, kw_only=True):
     hosts: tuple[str, ...] = ()
     # Where they have sudo, if that is not everywhere.
     sudo_hosts: tuple[str, ...] = ()
+    # Addresses at which further keys are published.
+    published: tuple[str, ...] = ()

@@ -1,30 +1,19 @@
 """A lab's members, from a spreadsheet or YAML."""
 
+import contextlib
+import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from bootstrap.formats import dates, ssh_keys, tables, text, yaml_text
+from bootstrap.formats import dates, roster_headers, roster_keys, tables, text, yaml_text
 from bootstrap.formats.member import Member
+from bootstrap.formats.roster_headers import IGNORE, Headers
 from bootstrap.writer.admin.account_files import FIRST_UID, NOBODY
 
 MAX_MEMBERS = 20_000
 
-_HEADERS = {
-    "user": "user username login loginname loginid userid userlogin account accountname gaspar netid unixname",
-    "name": "name fullname realname displayname",
-    "email": "email mail emailaddress",
-    "uid": "uid uidnumber unixid",
-    "groups": "groups group extragroups unixgroups",
-    "key": "key keys sshkey sshkeys publickey sshpublickey publicsshkey pubkey sshpubkey",
-    "shell": "shell loginshell",
-    "sudo": "sudo admin sudoer",
-    "expires": "expires expiry expiration expirydate expirationdate expireson enddate until validuntil",
-    "status": "status state",
-    "hosts": "hosts machines servers nodes",
-}
-COLUMNS = tuple(_HEADERS)
-_COLUMN_OF = {word: column for column, words in _HEADERS.items() for word in words.split()}
 _STATUSES = {
     **dict.fromkeys(("active", "current", "member", "new", "present"), "active"),
     **dict.fromkeys(("left", "gone", "former", "alumni", "alumnus", "alumna", "departed", "inactive"), "left"),
@@ -42,6 +31,9 @@ class Roster(NamedTuple):
     ignored_columns: list[str]
     # What it was read as, if it is text but not Unicode.
     code_page: str = ""
+    # Lines for `machine.columns`; and those who answered more than once, with the row that counts.
+    suggestions: list[str] = []
+    replaced: list[str] = []
 
 
 class Mistakes(ValueError):
@@ -62,14 +54,32 @@ class _Row(NamedTuple):
     cells: dict[str, _Cell]
 
 
-def parse(data: bytes, is_yaml: bool, encoding: str = "") -> Roster:
-    ignored: dict[str, None] = {}
+class _Reading:
+    """What is learnt about a roster while it is read."""
+
+    def __init__(self, mapped: Mapping[str, str]) -> None:
+        self.headers = Headers(mapped)
+        # Each header, with its column if it has one.
+        self.seen: dict[str, str] = {}
+        self.replaced: list[str] = []
+
+
+def parse(data: bytes, is_yaml: bool, encoding: str = "", mapped: Mapping[str, str] | None = None) -> Roster:
+    """`mapped` gives the columns of headers that are not known by themselves."""
+    reading = _Reading(mapped or {})
     if tables.is_workbook(data):
-        return Roster(_members(_from_table(tables.sheets(data), ignored)), list(ignored))
-    encoding = encoding or text.encoding_of(data)
-    decoded = _decoded(data, encoding)
-    members = _members(_from_yaml(decoded, ignored) if is_yaml else _from_table(tables.readings(decoded), ignored))
-    return Roster(members, list(ignored), "" if encoding.startswith("utf") else encoding)
+        rows, encoding = _from_table(tables.sheets(data), reading), "utf"
+    else:
+        encoding = encoding or text.encoding_of(data)
+        decoded = _decoded(data, encoding)
+        rows = _from_yaml(decoded, reading) if is_yaml else _from_table(tables.readings(decoded), reading)
+    members = _members(rows, reading)
+    if lacking := roster_headers.absent(mapped or {}, reading.seen):
+        # A question that was reworded would otherwise take everybody's keys away.
+        raise Mistakes(*(f"it has no column '{header}', which machine.columns names" for header in lacking))
+    ignored = [header for header, column in reading.seen.items() if not column]
+    guesses = roster_headers.suggestions(ignored, reading.seen.values())
+    return Roster(members, ignored, "" if encoding.startswith("utf") else encoding, guesses, reading.replaced)
 
 
 def _decoded(data: bytes, encoding: str) -> str:
@@ -84,12 +94,14 @@ def _decoded(data: bytes, encoding: str) -> str:
         raise Undecodable(f"it is not {text.title(encoding)}") from None
 
 
-def _members(rows: Iterable[_Row]) -> list[Member]:
+def _members(found: Iterable[_Row], reading: _Reading) -> list[Member]:
     members, problems, first_seen = [], list[str](), dict[tuple[str, object], str]()
-    for count, row in enumerate(rows, 1):
-        if count > MAX_MEMBERS:
-            raise Mistakes(f"it has more than {MAX_MEMBERS:,} members")
-        fields = _fields(row, problems)
+    if len(rows := list(itertools.islice(found, MAX_MEMBERS + 1))) > MAX_MEMBERS:
+        raise Mistakes(f"it has more than {MAX_MEMBERS:,} members")
+    order = _order(rows, "expires")
+    rules = _RULES | {"expires": lambda cell: None if cell.lower() == "never" else dates.parse(cell, order)}
+    for row in _latest_answers(rows, reading, problems):
+        fields = _fields(row, rules, problems)
         for column in (column for column in ("user", "uid") if column in fields):
             earlier = first_seen.setdefault((column, str(fields[column]).lower()), row.where)
             if earlier != row.where:
@@ -101,14 +113,50 @@ def _members(rows: Iterable[_Row]) -> list[Member]:
     return members
 
 
-def _fields(row: _Row, problems: list[str]) -> dict[str, Any]:
+def _order(rows: list[_Row], column: str) -> dates.Order | None:
+    return dates.order_of(row.cells[column].text for row in rows if column in row.cells)
+
+
+def _latest_answers(rows: list[_Row], reading: _Reading, problems: list[str]) -> Iterator[_Row]:
+    """A cell that the latest leaves empty keeps its earlier text, so that answering again undoes no admin's entry."""
+    by_user, order = defaultdict[object, list[_Row]](list), _order(rows, "timestamp")
+    for number, row in enumerate(rows):
+        user = row.cells["user"].text.lower() if {"user", "timestamp"} <= row.cells.keys() else ""
+        by_user[user or number].append(row)
+    for answers in by_user.values():
+        if answers[1:]:
+            try:
+                answers = _by_time(answers, order)
+            except ValueError as error:
+                problems.append(f"{' and '.join(row.where for row in answers)}: which answer is the latest? {error}")
+            reading.replaced.append(f"{answers[-1].cells['user'].text} ({answers[-1].where})")
+        filled = {key: cell for row in answers for key, cell in row.cells.items() if cell.text}
+        yield _Row(
+            answers[-1].where, {key: cell for key, cell in (answers[-1].cells | filled).items() if key != "timestamp"}
+        )
+
+
+def _by_time(rows: list[_Row], order: dates.Order | None) -> list[_Row]:
+    def in_order(way: dates.Order | None) -> list[_Row]:
+        return sorted(rows, key=lambda row: dates.moment(row.cells["timestamp"].text, way))
+
+    # Where the days could be read in two ways, it may not matter.
+    with contextlib.suppress(ValueError):
+        if order is None and in_order("day") == in_order("month"):
+            order = "day"
+    return in_order(order)
+
+
+def _fields(row: _Row, rules: dict[str, Callable[[str], Any]], problems: list[str]) -> dict[str, Any]:
     fields = {}
     for column, cell in row.cells.items():
         try:
             if cell.text.lower() not in _EMPTY or column == "user":
-                fields[column] = _RULES[column](cell.text)
+                fields[column] = rules[column](cell.text)
         except ValueError as error:
             problems.append(f"{cell.where}: {error}")
+    if "key" in fields:
+        fields["key"], fields["published"] = fields["key"]
     if isinstance(fields.get("sudo"), tuple):
         fields["sudo_hosts"] = fields.pop("sudo")
     if "user" not in row.cells:
@@ -116,24 +164,19 @@ def _fields(row: _Row, problems: list[str]) -> dict[str, Any]:
     return fields
 
 
-def _column(header: str) -> str:
-    return _COLUMN_OF.get(re.sub(r"\(.*\)|[^a-z]", "", header.lower()), "")
-
-
-def _from_table(readings: Iterable[tables.Table], ignored: dict[str, None]) -> Iterator[_Row]:
-    table, start = _best_reading(readings)
+def _from_table(readings: Iterable[tables.Table], reading: _Reading) -> Iterator[_Row]:
+    table, start = _best_reading(readings, reading.headers)
     if len(table) >= tables.MAX_FILLED:
         raise Mistakes(f"it has more than {MAX_MEMBERS:,} members")
     number, headers = table[start]
     columns: dict[str, int] = {}
-    for index, header in enumerate(headers):
-        column = _column(header)
-        if column in columns:
+    for index, (header, column) in enumerate(zip(headers, reading.headers.columns(headers), strict=True)):
+        reading.seen |= {header: column} if header else {}
+        # A form may note several times, and the first will do.
+        if column in columns and column != "timestamp":
             raise Mistakes(f"row {number}: '{headers[columns[column]]}' and '{header}' mean the same")
-        if column:
-            columns[column] = index
-        elif header:
-            ignored[header] = None
+        if column not in ("", IGNORE):
+            columns.setdefault(column, index)
     for number, row in table[start + 1 :]:
         if any(row[len(headers) :]):
             where = f"row {number}, column {tables.column_name(len(headers))}"
@@ -146,23 +189,28 @@ def _from_table(readings: Iterable[tables.Table], ignored: dict[str, None]) -> I
             yield _Row(f"row {number}", {key: _Cell(places[key], text) for key, text in texts.items()})
 
 
-def _best_reading(readings: Iterable[tables.Table]) -> tuple[tables.Table, int]:
+def _best_reading(readings: Iterable[tables.Table], headers: Headers) -> tuple[tables.Table, int]:
     """The table whose header names the most columns, and where that header is."""
     best: tuple[int, tables.Table, int] = (0, [], 0)
+    widest: list[str] = []
     try:
         for table in readings:
+            widest = max([widest, *(row for _, row in table[:1])], key=len)
             for index, (_, row) in enumerate(table[:50]):
-                named = set(map(_column, row[:200])) - {""}
+                named = set(map(headers.column, row[:200])) - {""}
                 if "user" in named and len(named) > best[0]:
                     best = len(named), table, index
     except ValueError as error:
         raise Mistakes(str(error)) from None
     if not best[0]:
-        raise Mistakes("no row is a header with a column named 'user' (or Username, or Login)")
+        guesses = roster_headers.suggestions(each for each in widest if not headers.column(each))
+        hint = "".join(f"\n  {each}" for each in guesses)
+        hint = hint and f". For a form's questions, add to machine.columns in the profile:{hint}"
+        raise Mistakes(f"no row is a header with a column named 'user' (or Username, or Login){hint}")
     return best[1:]
 
 
-def _from_yaml(decoded: str, ignored: dict[str, None]) -> Iterator[_Row]:
+def _from_yaml(decoded: str, reading: _Reading) -> Iterator[_Row]:
     """A list of members, or a mapping from user names; either may stand under `members`."""
     try:
         node = yaml_text.parse(decoded)
@@ -176,13 +224,11 @@ def _from_yaml(decoded: str, ignored: dict[str, None]) -> Iterator[_Row]:
     for number, (name, entry) in enumerate(entries, 1):
         cells = {"user": _yaml_cell("user", name)} if isinstance(name.value, str) else {}
         for key, value in entry.value if isinstance(entry.value, tuple) else ():
-            column = _column(str(key.value))
+            column = reading.seen[str(key.value)] = reading.headers.column(str(key.value))
             if column in cells and cells[column].text != _yaml_cell(column, value).text:
                 raise Mistakes(f"line {key.line}: this member has '{column}' twice")
-            if column:
+            if column not in ("", IGNORE):
                 cells[column] = _yaml_cell(column, value)
-            else:
-                ignored[str(key.value)] = None
         yield _Row(f"line {name.line} (member {number})", cells)
 
 
@@ -233,17 +279,6 @@ def _sudo(cell: str) -> bool | tuple[str, ...]:
     return _SWITCHES[cell.lower()] if cell.lower() in _SWITCHES else _hosts(cell, "yes, no or a host")
 
 
-def _keys(cell: str) -> str:
-    if "PRIVATE KEY" in cell:
-        raise ValueError("this is a private key, which must stay secret; ask for a new pair's .pub file")
-    lines = re.split(r"\s*\n\s*|[\s;,|]+(?=(?:ssh|ecdsa|sk)-[\w@.-]+ +AAAA)", cell)
-    keys = [" ".join(line.split()) for line in lines]
-    for key in keys:
-        if not ssh_keys.is_whole(key) or not key.isprintable():
-            raise ValueError("this is not a whole public key; paste the one line of its .pub file")
-    return "\n".join(dict.fromkeys(keys))
-
-
 def _shell(cell: str) -> str:
     shell = _matching(r"(?a)(/[\w.+-]+)+|\w+", "a shell, such as /bin/bash")(cell)
     return shell if "/" in shell else f"/bin/{shell.lower()}"
@@ -255,10 +290,9 @@ _RULES: dict[str, Callable[[str], Any]] = {
     "email": _matching(r"[^\s@<>\x00-\x1f]+@[^\s@<>\x00-\x1f]+", "an e-mail address"),
     "uid": _uid,
     "groups": _groups,
-    "key": _keys,
+    "key": roster_keys.parse,
     "shell": _shell,
     "sudo": _sudo,
     "hosts": _hosts,
-    "expires": lambda cell: None if cell.lower() == "never" else dates.parse(cell),
     "status": _one_of(_STATUSES, "active or left"),
 }

@@ -74,6 +74,8 @@ class Machine(Settings, frozen=True, kw_only=True):
     # Their addresses, or the path of an Ansible inventory.
     hosts: list[str] | str = []
     roster: str = ""
+    # By a header of the roster's, the column that it means.
+    columns: dict[str, str] = {}
     apt: list[str] = []
     dnf: list[str] = []
     # Accounts, and public keys of root's, that may be there beside the roster's.

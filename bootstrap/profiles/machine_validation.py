@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from bootstrap.formats import ssh_config, ssh_keys, templates
+from bootstrap.errors import did_you_mean
+from bootstrap.formats import roster_headers, ssh_config, ssh_keys, templates
 from bootstrap.profiles import resource_validation
 from bootstrap.profiles.machine_schema import Machine, MachineResource, Settings
 from bootstrap.profiles.rules import Mistake, by_rule, of_type, placeholders
@@ -21,6 +22,10 @@ def mistakes(machine: Machine, known: list[str], origins: dict[str, str]) -> Ite
     for name in machine.admins:
         if not (re.fullmatch(r"(?a)[A-Za-z_][\w.-]{0,31}", name) or ssh_keys.bare_key(name)):
             yield "machine.admins", f"'{name[:40]}' is neither a user name nor a public key"
+    columns = [*roster_headers.COLUMNS, roster_headers.IGNORE]
+    for header, column in machine.columns.items():
+        if column not in columns:
+            yield f"machine.columns.{header}", f"'{column}' is no column of a roster. {did_you_mean(column, columns)}"
     for host in machine.hosts if isinstance(machine.hosts, list) else ():
         if not ssh_config.parse_destination(host.strip().rstrip("/")):
             yield "machine.hosts", f"'{host}' is not of the form [user@]host, or ssh://user@host:port"

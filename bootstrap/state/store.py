@@ -54,6 +54,8 @@ class Fleet(Struct, kw_only=True):
     # As `--encoding` gave it.
     roster_encoding: str = ""
     members: list[Member] = []
+    # What was found at each address that the roster gives for keys.
+    published: dict[str, str] = {}
     # Once given, an id stays, so that a reinstalled machine gets it back.
     uids: dict[str, int] = {}
     gids: dict[str, int] = {}
