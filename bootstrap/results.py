@@ -103,6 +103,25 @@ class Invitation(Struct, frozen=True):
     command: str
 
 
+class Person(Struct, frozen=True, kw_only=True):
+    """A row of the members' board. Its days are as the machines that answered have them on record."""
+
+    user: str
+    name: str
+    status: str
+    # Where they have an account that is not locked by the roster, and where they have sudo.
+    hosts: list[str]
+    sudo: list[str]
+    invited: str | None
+    first_login: str | None
+    last_login: str | None
+    set_up: str | None
+    expires: str | None
+    # In their homes and their folder on the share; and whether all of that was counted in time.
+    bytes: int | None
+    is_counted: bool
+
+
 class Report(Struct, kw_only=True):
     setup: str
     results: list[Result]
@@ -118,6 +137,7 @@ class Report(Struct, kw_only=True):
     # For a fleet.
     hosts: list[HostSummary] = []
     invitations: list[Invitation] = []
+    members: list[Person] = []
     # The profile, for a check that has no saved setup.
     source: str = ""
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from support.admin import NAME, document, log_in
+from support.admin import NAME, document, log_in, play
 from support.host import HOMES
 
 
@@ -69,18 +69,9 @@ def test_the_exported_project_converges_a_fresh_host(admin, make_bare_host):
     node.let_root_in(admin.key)
     laptop.write(".ssh/known_hosts", f"[127.0.0.1]:{node.port} {node.public_key}\n")
 
-    def play(*flags):
-        ssh = f"-F /dev/null -oUserKnownHostsFile={laptop.home}/.ssh/known_hosts -i {laptop.home}/.ssh/id_ed25519"
-        env = laptop.env | {"ANSIBLE_SSH_ARGS": ssh, "ANSIBLE_HOME": str(laptop.folder / "ansible")}
-        done = laptop.execute(
-            [sys.executable, "-m", "ansible", "playbook", "site.yml", *flags], cwd=laptop.folder / "project", env=env
-        )
-        assert done.code == 0, done
-        return done.out
-
-    assert "changed=0" not in play("--check") and not node.infra.group("vision").exists
-    play()
-    assert "changed=0" in play()
+    assert "changed=0" not in play(laptop, "--check") and not node.infra.group("vision").exists
+    play(laptop)
+    assert "changed=0" in play(laptop)
     admin.check()
     assert node.infra.user("ada").gecos == "{{ 7 * 7 }}" and log_in(laptop, node, "ada", "module load vision").code == 0
 
@@ -94,10 +85,10 @@ def test_the_exported_project_converges_a_fresh_host(admin, make_bare_host):
     laptop.run("export", NAME, "project")
     assert (project / "site.yml").read_text() == edited and (project / "group_vars/all/mine.yml").read_text() == mine
     node.sh("echo scribble >>/etc/motd.d/labstrap-vision-machines")
-    shown = play("--tags", "members", "--diff")
+    shown = play(laptop, "--tags", "members", "--diff")
     assert f"+{key}" in shown and f"-{admin.key}" in shown and '-"ada" ALL=(ALL)' in shown and "+useradd" in shown
     assert log_in(laptop, node, "cy", "id -u").out == "33000\n" and "scribble" in node.sh("cat /etc/motd.d/*")
-    assert "-scribble" in play("--tags", "machine", "--check", "--diff")
+    assert "-scribble" in play(laptop, "--tags", "machine", "--check", "--diff")
 
 
 def test_a_members_setup_is_exported_too(local):

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 from support import tools
-from support.admin import NAME, Admin, document, log_in, shared_connection
+from support.admin import NAME, Admin, document, log_in, play, shared_connection
 from support.directory import Directory
 from support.needs import need, wait_for
 
@@ -94,6 +94,10 @@ def test_the_example_makes_three_wiped_machines_the_labs(admin, make_bare_host, 
         assert bool(log_in(laptop, host, "bob", "true").code) == (name == "gpu1")
         assert host.sh("sudo -l -U ada /bin/sh || :") == ("/bin/sh\n" if name == "gpu1" else "")
 
+    admin.laptop.run("export", NAME, "project")
+    recap = play(admin.laptop, "--check", "--limit", "gpu1")
+    assert "changed=0" in recap and "Have old files cleaned out of it" in recap
+
     # Both have only a clone.
     for each in (second, runner):
         git(each.laptop, "clone", "-q", lab, "lab")
@@ -162,6 +166,7 @@ def test_no_change_to_sshd_or_sudo_shuts_the_admin_out(admin, make_bare_host):
 def test_commands_a_downloaded_role_and_what_was_meant_for_the_machine(admin, make_bare_host, tmp_path):
     node = make_bare_host()
     node.let_root_in(admin.key)
+    admin.roster({"user": "ada", "key": admin.key})
     for path, text in {
         "meta/main.yml": "galaxy_info: {}\n",
         "tasks/main.yml": "- shell: echo '{{ numbers | sum }} {{ word }} {{ not off_ }}' >>/etc/tuned\n",
@@ -177,6 +182,7 @@ resources:
   - {{file: /etc/issue.net, content: ours}}
 machine:
   hosts: ["{node.address()}"]
+  roster: members.csv
   resources:
     - {{id: swap, run: touch /etc/ran, check: "touch /etc/checked; test -e /etc/ran", undo: rm /etc/ran}}
     - {{line: /etc/login.defs, match: ^UMASK, content: UMASK 027}}

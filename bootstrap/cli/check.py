@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     help="Also read every file of each Python environment, and try a machine's roles. It can take minutes.",
 )
 @check_reports.limit_option
+@click.option("--members", is_flag=True, help="Add the board of a lab's members. The HTML page always has it.")
 @options.verbose
 def command(
     names: tuple[str, ...],
@@ -38,6 +39,7 @@ def command(
     output: str | None,
     deep: bool,
     limit: tuple[str, ...],
+    members: bool,
 ) -> int:
     """Report what has drifted, in all setups by default. It never prompts, and changes nothing.
 
@@ -45,6 +47,8 @@ def command(
 
     Exit codes: 0 in order, 1 drift, 3 could not look, 4 waiting for a person.
     """
+    output_format = output_format or check_reports.format_of(output or "")
+    board = members or output_format == "html"
     with contextlib.nullcontext() if only == "laptop" else head_start(names):
         from bootstrap.dialogue import Dialogue
         from bootstrap.engine import check, further_hosts
@@ -66,14 +70,16 @@ def command(
                 from bootstrap.cli.terminal import Terminal
 
                 terminal = stack.enter_context(Terminal())
-            reports = check.check_all(saved, lambda setup: hosts_of(setup, Dialogue(), only, limit), deep=terminal)
+            reports = check.check_all(
+                saved, lambda setup: hosts_of(setup, Dialogue(), only, limit, board), deep=terminal
+            )
             for profile in profiles:
                 from bootstrap.fleet import audit
 
                 if only == "laptop":
                     raise Refusal("a profile's check looks only at the machines", next_step="Leave out --only.")
-                reports.append(audit.of_profile(profile, limit, terminal))
-    text = check_reports.render(reports, output_format or check_reports.format_of(output or ""), options.is_verbose())
+                reports.append(audit.of_profile(profile, limit, terminal, board))
+    text = check_reports.render(reports, output_format, options.is_verbose())
     if output and output != "-":
         check_reports.write(os.path.abspath(output), text)
     else:

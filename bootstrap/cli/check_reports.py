@@ -35,7 +35,8 @@ def render(reports: "list[Report]", output_format: str, verbose: bool = False) -
     if output_format == "json":
         results = [result for report in reports for result in report.results]
         mended = [{"setup": each.setup, **msgspec.to_builtins(event)} for each in reports for event in each.mended]
-        return as_json.document(results=results, mended=mended)
+        members = [{"setup": each.setup, **msgspec.to_builtins(row)} for each in reports for row in each.members]
+        return as_json.document(results=results, mended=mended, **({"members": members} if members else {}))
     if output_format == "text":
         texts = ((fleet_text if report.hosts else as_text).check(report, verbose) for report in reports)
         return "\n".join(line for lines in texts for line in lines)

@@ -12,6 +12,7 @@ from bootstrap.fleet.provision import FleetRun
 from bootstrap.profiles.answers import given_on_command_line
 from bootstrap.profiles.walker import key_name
 from bootstrap.reports import fleet_text
+from bootstrap.reports.style import counted
 from bootstrap.resources.base import Place
 from bootstrap.results import Preview, exit_code
 
@@ -63,6 +64,9 @@ def command(
     with Terminal(yes, output_format == "json") as terminal:
         machines, earlier = Machines(setup, terminal, only, limit), draft.saved.inputs if draft.saved else None
         machines.gives_back = give_back
+        if machines.is_limited:
+            left_out = counted(len(machines.fleet.machines) - len(machines.sessions), "other machine")
+            draft.notes.append(f"--limit leaves out {left_out}. Whoever has left may still get in there.")
         outcome = FleetRun(machines, earlier, draft.notes, dry_run).run(draft.lock)
     if isinstance(outcome, Preview):
         options.show_as(output_format, fleet_text.preview(outcome), results=outcome.results, notes=draft.notes)

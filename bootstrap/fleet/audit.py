@@ -14,7 +14,7 @@ from bootstrap.fleet.provision import FleetRun
 from bootstrap.results import Report
 
 
-def of_profile(target: str, limit: Sequence[str], deep: Dialogue | None) -> Report:
+def of_profile(target: str, limit: Sequence[str], deep: Dialogue | None, with_board: bool) -> Report:
     """Nothing is saved. Naming the file counts as confirming its commands."""
     draft = fleet_drafts.fresh(target)
     if not draft.pinned.profile.machine.hosts:
@@ -22,6 +22,7 @@ def of_profile(target: str, limit: Sequence[str], deep: Dialogue | None) -> Repo
         raise Refusal(f"{target} does not say which machines the lab has", next_step=next_step)
     setup = fleet_drafts.finish(draft, fleet_drafts.Request())
     machines = Machines(setup, Dialogue(), "remote", limit)
+    machines.with_board = with_board
     run = FleetRun(machines, None, [], dry_run=True)
     try:
         machines.log_in(machines.sessions, leave_no_trace=True)

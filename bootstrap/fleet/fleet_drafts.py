@@ -117,6 +117,8 @@ def finish(found: Draft, request: Request) -> Setup:
         raise Refusal(f"--roster: the profile names its own, {machine.roster}", next_step=next_step)
     moved = machine.roster if machine.roster != fleet.roster else ""
     _take_roster(fleet, request.roster or moved, request.encoding, found.notes, machine.columns)
+    for key in (key for key in ("exclusive", "roster_only") if answers.holds(key) and not fleet.roster):
+        raise Refusal(f"{key} is answered yes, and there is no roster", next_step="Name one as machine.roster.")
     fleet.attachments = attachments.read(machine, fleet.attachments, found.notes)
     users = [member.user for member in fleet.members if member.status == "active"]
     for user in (user for user in request.invite if user not in users):

@@ -20,7 +20,7 @@ from bootstrap.engine.session import Session
 from bootstrap.errors import Refusal
 from bootstrap.facts import Hop
 from bootstrap.features.context import Context, Lab
-from bootstrap.fleet import groups, invitations, roles
+from bootstrap.fleet import board, groups, invitations, roles
 from bootstrap.resources.base import Finding, Place
 from bootstrap.resources.machine.roster_record import EVERYTHING
 from bootstrap.results import Report, Result
@@ -155,6 +155,8 @@ class Machines(Hosts):
     sessions: list[MachineSession]
     # Whether the admin has said that their roster is right, whatever a later one took away.
     gives_back = False
+    # Whether a report has the members' board, which takes a further look.
+    with_board = False
 
     def __init__(self, setup: Setup, dialogue: Dialogue, only: Place | None = None, limit: Sequence[str] = ()) -> None:
         assert setup.fleet
@@ -196,7 +198,9 @@ class Machines(Hosts):
                 session.host, session.login_finding = None, Finding("waiting", detail, next_step, fault="twin")
 
     def report(self, results: list[Result]) -> Report:
-        return invitations.report(self.setup, self.sessions, results)
+        report = invitations.report(self.setup, self.sessions, results)
+        report.members = board.read(self.fleet.members, [*self.sessions]) if self.with_board else []
+        return report
 
     def save(self) -> None:
         changed = {id(session.machine): session.as_machine() for session in self.sessions}
@@ -254,9 +258,14 @@ class Machines(Hosts):
             )
 
 
-def hosts_of(setup: Setup, dialogue: Dialogue, only: Place | None = None, limit: Sequence[str] = ()) -> Hosts:
-    if limit and not setup.fleet:
-        raise Refusal(
-            f"--limit is for an admin's machines, and '{setup.name}' is a member's setup", next_step="Leave it out."
-        )
-    return Machines(setup, dialogue, only, limit) if setup.fleet else Hosts(Session(setup, dialogue, only))
+def hosts_of(
+    setup: Setup, dialogue: Dialogue, only: Place | None = None, limit: Sequence[str] = (), with_board: bool = False
+) -> Hosts:
+    if setup.fleet:
+        machines = Machines(setup, dialogue, only, limit)
+        machines.with_board = with_board and only != "laptop"
+        return machines
+    if limit:
+        problem = f"--limit is for an admin's machines, and '{setup.name}' is a member's setup"
+        raise Refusal(problem, next_step="Leave it out.")
+    return Hosts(Session(setup, dialogue, only))

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
 from bootstrap.formats import diffs
+from bootstrap.reports import board
 from bootstrap.reports.as_text import FINE, diff_lines, findings, left_in_place, mended, tally
 from bootstrap.reports.style import counted, first_few, paint, paragraphs, table, wrapped
 from bootstrap.resources.machine.service import NOT_RUN
@@ -61,6 +62,8 @@ def check(report: Report, verbose: bool) -> Iterator[str]:
     yield from _leavers(report.results)
     yield from paragraphs([*(report.notes if report.source else []), *untried_roles(report)], 0)
     yield from mended(report)
+    if report.members:
+        yield from ("", *table(board.COLUMNS, board.rows(report)), *filter(None, [board.note(report)]))
     if report.hosts[1:]:
         yield from ("", *_hosts(report))
     if any(result.status == "drift" and result.action for result in report.results):

@@ -11,15 +11,33 @@ import jinja2
 
 from bootstrap.engine.wanted import FEATURES
 from bootstrap.formats.diffs import printable
+from bootstrap.reports import board
 from bootstrap.reports.as_text import FINE, tally
-from bootstrap.reports.fleet_text import by_hosts
+from bootstrap.reports.fleet_text import by_hosts, untried_roles
 from bootstrap.results import Report, Result, worst
 
 # Each status has a sign of its own, so that colour only repeats it.
 SIGNS = {"ok": "✓", "warning": "!", "drift": "✗", "unknown": "?", "waiting": "…", "skipped": "-"}
 _ORDER = ("drift", "unknown", "waiting", "warning", "ok")
 _OPEN_ROWS, _EVENTS = 12, 20
-_MEMBER = re.compile(r"members\.(.+)\.(account|keys|home|caches|admin|groups|leftovers)")
+# A member's resources have only their name as a reason.
+_WANTED = {
+    "account": "The account of {} has the access, groups and sudo that the roster gives",
+    "groups": "The directory has {} in the roster's groups",
+    "home": "{} has a folder on the share",
+    "keys": "The keys of {} are as the roster has them",
+    "caches": "The caches of {} lie on the share",
+    "leftovers": "Nothing that {} started still runs",
+    "admin": "The roster does not lock out {}, who provisions",
+}
+_MEMBER = re.compile(rf"members\.(.+)\.({'|'.join(_WANTED)})")
+_COLUMNS = {
+    "lab_packages": "packages",
+    "roster": "roster",
+    "unlisted": "access",
+    "logins": "access",
+    "access": "access",
+}
 
 
 class Cell(NamedTuple):
@@ -41,6 +59,7 @@ class Card(NamedTuple):
     where: str
     result: Result
     held: int
+    wanted: str
 
 
 def render(reports: list[Report]) -> str:
@@ -62,7 +81,7 @@ def _section(report: Report) -> dict[str, object]:
     found = [(where, each) for where, group in groups for each in group]
     found.sort(key=lambda pair: _ORDER.index(pair[1].status))
     cards = [
-        Card(f"{report.setup}-{number}", where, each, blocked[each.host, each.id])
+        Card(f"{report.setup}-{number}", where, each, blocked[each.host, each.id], _wanted(each))
         for number, (where, each) in enumerate(found)
     ]
     anchors = {(card.result.id, card.result.detail): card.anchor for card in cards}
@@ -73,7 +92,9 @@ def _section(report: Report) -> dict[str, object]:
         culprit = next(each for each in group if each.status == status)
         return Cell(status, links.get((culprit.host, culprit.blocked_by or culprit.id), ""))
 
-    members = [each for each in results if _MEMBER.fullmatch(each.id)]
+    # A host that is down says nothing about a member. Its own row shows that.
+    unseen = board.unseen(report) if len(board.unseen(report)) < len(report.hosts) else []
+    members = [each for each in results if _MEMBER.fullmatch(each.id) and each.host not in unseen]
     grids = [
         _grid("host", results, lambda each: (each.host or "laptop", _feature(each, bool(report.hosts))), cell),
         _grid("member", members, lambda each: (each.id[8:].rpartition(".")[0], each.id.rpartition(".")[2]), cell),
@@ -83,14 +104,23 @@ def _section(report: Report) -> dict[str, object]:
         "status": worst(results),
         "tally": tally(results),
         "grids": [grid for grid in grids if grid.columns],
+        "board": board.rows(report),
+        "notes": [*filter(None, [board.note(report) if members else ""]), *untried_roles(report)],
         "cards": cards,
         "gauges": list({gauge.text: gauge for result in results for gauge in result.usage}.values()),
         "events": report.events[: -_EVENTS - 1 : -1],
     }
 
 
+def _wanted(result: Result) -> str:
+    found = _MEMBER.fullmatch(result.id)
+    return _WANTED[found[2]].format(found[1]) if found else result.reason
+
+
 def _feature(result: Result, is_fleet: bool) -> str:
     first, _, rest = result.id.partition(".")
+    if is_fleet and rest in _COLUMNS:
+        return _COLUMNS[rest]
     if first == "machine":
         return re.split("[:_]", rest)[0]
     return first if is_fleet or first in (*FEATURES, "profile", "history", "setup") else "resources"

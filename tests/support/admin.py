@@ -1,6 +1,7 @@
 """An admin's laptop, with a lab profile and a roster."""
 
 import json
+import sys
 
 from support.host import HOMES
 
@@ -65,3 +66,14 @@ def shared_connection(laptop, host, user):
     socket = f"-oControlPath={laptop.folder}/{user}-{host.port}"
     assert log_in(laptop, host, user, "true", socket, "-oControlMaster=yes", "-oControlPersist=600").code == 0
     return lambda: log_in(laptop, host, user, "echo in", socket, "-oProxyCommand=false").out == "in\n"
+
+
+def play(laptop, *flags):
+    """Plain Ansible, in the folder `project` to which a setup was exported."""
+    ssh = f"-F /dev/null -oUserKnownHostsFile={laptop.home}/.ssh/known_hosts -i {laptop.home}/.ssh/id_ed25519"
+    ssh += f" -oControlMaster=auto -oControlPersist=60 -oControlPath={laptop.folder}/play-%p"
+    env = laptop.env | {"ANSIBLE_SSH_ARGS": ssh, "ANSIBLE_HOME": str(laptop.folder / "ansible")}
+    argv = [sys.executable, "-m", "ansible", "playbook", "site.yml", *flags]
+    done = laptop.execute(argv, cwd=laptop.folder / "project", env=env)
+    assert done.code == 0, done
+    return done.out

@@ -38,6 +38,8 @@ class Access(Permanent, frozen=True, kw_only=True, tag="access"):
     is_open_to_directory: bool = False
     is_exclusive: bool = False
 
+    awaits_needs = True
+
     def queries(self) -> list[Query]:
         return [LOCAL, self._ways_in()]
 
@@ -150,6 +152,8 @@ class RosterOnly(Permanent, frozen=True, kw_only=True, tag="roster_only"):
     admin: str
     # Nobody, if there is to be no such list.
     users: tuple[str, ...] = ()
+
+    awaits_needs = True
 
     def queries(self) -> list[Query]:
         return [LOCAL, *([account_list.CONNECTIONS] if self.users else [])]

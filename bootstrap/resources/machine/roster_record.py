@@ -5,7 +5,7 @@ import functools
 from collections.abc import Collection, Mapping
 
 import msgspec
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from bootstrap.formats import ssh_keys
 from bootstrap.formats.member import Member
@@ -35,6 +35,8 @@ class Record(Struct):
     rights: dict[str, tuple[str, ...]] = {}
     # By user, then by right. An earlier expiry takes `access after DATE`.
     taken: dict[str, dict[str, Applied]] = {}
+    # By user, the day on which a roster first let them in.
+    invited: dict[str, str] = {}
 
     @property
     def latest(self) -> str:
@@ -173,6 +175,7 @@ class RosterRecord(Permanent, frozen=True, kw_only=True, tag="roster_record"):
             if user not in held and (not is_older or "left" in now):
                 kept = {right: when for right, when in taken.get(user, {}).items() if not _gives(now, right)}
                 taken[user], rights[user] = dict.fromkeys(_lost(rights.get(user, ()), now), stamp) | kept, now
+        invited = {user: time[:10] for user, now in rights.items() if "login" in now} | record.invited
         is_new = not (held or is_older) and [each.roster for each in record.applied[-1:]] != [stamp.roster]
         applied = [*record.applied, *[stamp] * is_new][-_KEPT_RUNS:]
-        return structs.replace(record, applied=applied, rights=rights, taken={k: v for k, v in taken.items() if v})
+        return Record(applied, rights, {user: lost for user, lost in taken.items() if lost}, invited)

@@ -62,7 +62,9 @@ class GpuDriver(Permanent, frozen=True, kw_only=True, tag="gpu_driver"):
         if "card" in found and "driver" not in found:
             next_step = "Install NVIDIA's driver (on Ubuntu: ubuntu-drivers install --gpgpu), and restart the machine."
             return Finding("warning", "it has an NVIDIA card, but no driver is loaded", next_step)
-        return Finding("ok", "the driver is loaded" if "driver" in found else "it has no NVIDIA card")
+        return (
+            Finding("ok", "the driver is loaded") if "driver" in found else Finding("skipped", "it has no NVIDIA card")
+        )
 
 
 class DiskRoom(Permanent, frozen=True, kw_only=True, tag="disk_room"):

@@ -47,6 +47,10 @@ class Accounts:
     def lock(self, user: str) -> None:
         self.run("usermod", "--lock", "--expiredate", LEFT, "--", user)
 
+    def take_out(self, user: str, group: str) -> None:
+        """An earlier item may have done it."""
+        self._join({"user": user, "former_groups": [group]}, [])
+
     def run(self, *argv: str) -> None:
         if self.on_edit:
             self.on_edit("accounts and groups", b"", f"{shlex.join(argv)}\n".encode())

@@ -93,7 +93,7 @@ class AdminWriter(SystemWriter):
         accounts = Accounts(self.pretends)
         for kind, subject, *details in item["revoke"]:
             if kind == "group":
-                accounts.run("gpasswd", "--delete", subject, details[0])
+                accounts.take_out(subject, details[0])
             elif kind == "account":
                 accounts.lock(subject)
                 self._shut_out(subject)
