@@ -117,7 +117,6 @@ def test_before_any_login_the_steps_are_shown_with_the_key_and_resume(laptop, cl
     member = cluster.add_user("key")
     flags = laptop.answer_flags(member, cluster="trillium", email="", repo="", python_version="3.11")
     terminal = Terminal(laptop, "setup", "alliance", *flags)
-    terminal.choose("All correct")
     terminal.answer("Go ahead?")
     terminal.answer("Enter passphrase")
     terminal.answer("same passphrase")

@@ -89,8 +89,6 @@ def until(condition):
 
 def edit_after_the_preview(operation):
     terminal = Terminal(operation.laptop, *operation.argv[:-1])
-    if operation.argv[0] == "setup":
-        terminal.choose("All correct")
     terminal.sees("Go ahead?")
     home = f"/home/{operation.user}"
     paths = {

@@ -31,12 +31,11 @@ def test_through_the_agent_to_a_job_with_one_login(laptop, cluster, server, inde
     terminal = Terminal(
         laptop, "setup", "haas", *flags, "--set=git_name=Ada", "--set=git_email=ada@example.org", "--set=group="
     )
-    terminal.choose("All correct")
     terminal.answer("Go ahead?")
     terminal.sees(server.host.fingerprint)
     terminal.answer("Trust this key?", "y")
     terminal.answer("for this clone only?", "y")
-    terminal.sees("the packages of requirements.txt")
+    terminal.sees("This shows only now")
     terminal.answer("Go ahead?", times=2)
     assert terminal.exit_code() == 0, terminal.text
 

@@ -102,7 +102,8 @@ def test_a_bad_profile_is_refused_with_the_cause(tmp_path, text, cause):
     [
         (["--set", "user=a\nProxyCommand x"], "user: it holds a line break"),
         (["--set", "host=-oProxyCommand=x"], "not a host name"),
-        (["--set", "host=ada@node:22"], "give only the name"),
+        (["--set", "host=ada@node:70000"], "not a host name"),
+        (["--set", "user+=ada"], "takes one value"),
         (["--set", "port=70000"], "not a port"),
         (["--set", "packages=--index-url=x"], "not a package requirement"),
         (["--set", "repo=https://ada:hunter22@example.org/a.git"], "must not hold a password"),

@@ -4,73 +4,155 @@ import json
 
 import pytest
 from support.host import HOMES, PASSWORD
-from support.packages import make_repository
+from support.packages import make_repository, offer_packages
 from support.terminal import CLEAR_LINE, Terminal
 
+KUBECONFIG = """current-context: a
+clusters: [{name: a, cluster: {server: "https://127.0.0.1:1"}}]
+users: [{name: a, user: {}}]
+contexts: [{name: a, context: {cluster: a, user: a}}]
+"""
 
-def test_a_newcomer_answers_reviews_confirms_and_logs_in_once(laptop, member):
-    laptop.start_agent()
-    terminal = Terminal(laptop, "setup")
-    terminal.choose("EPFL HaaS")
-    terminal.answer("Host name:", "iccluster042")
-    terminal.answer("write the whole name", CLEAR_LINE + "127.0.0.1")
-    terminal.answer("GASPAR user name:", "ada@epfl.ch")
-    terminal.answer("this is an e-mail address", CLEAR_LINE + "mistyped")
-    terminal.answer("Shared folder", HOMES)
-    terminal.answer("Unix group:", "lab")
-    terminal.choose("none")
-    terminal.answer("Git repository")
-    terminal.answer("Set up VS Code", "n")
-    terminal.sees("All correct")
-    terminal.choose("user  ")
-    terminal.answer("GASPAR user name:", CLEAR_LINE + member.name, times=2)
-    terminal.sees("Review.", times=2)
-    terminal.choose("Other settings")
-    terminal.choose("port  ")
-    terminal.answer("ssh port:", CLEAR_LINE + str(member.host.port))
-    terminal.sees("Review.", times=3)
-    terminal.choose("All correct")
-    terminal.sees("Go ahead?")
-    assert f"+   User {member.name}" in terminal.text
-    assert laptop.snapshot(state=True) == {}
-    terminal.answer("Go ahead?", "y")
-    terminal.answer("Enter passphrase", "open-sesame")
-    terminal.answer("same passphrase again", "open-sesame")
-    terminal.answer("Enter passphrase for /", "open-sesame")
-    terminal.sees(member.host.fingerprint)
+
+def log_in(terminal):
     terminal.answer("Trust this key?", "y")
     terminal.answer("password:", PASSWORD)
 
+
+def last_preview(terminal):
+    terminal.sees("Go ahead?")
+    return terminal.text.rpartition("\n\n")[2].splitlines()
+
+
+def test_a_newcomer_says_where_and_who_logs_in_once_and_chooses_among_what_is_found(laptop, make_laptop, cluster):
+    member = cluster.add_user()
+    offer_packages(member, labtools="1.0", extra="1.0")
+    laptop.start_agent()
+    folder = laptop.project("thesis", {"requirements.txt": "labtools\n", "train.py": "import labtools; print('done')"})
+    before = laptop.snapshot(state=True)
+    terminal = Terminal(laptop, "setup", folder=folder)
+    terminal.choose("Another cluster")
+    terminal.answer("address of the machine", f"127.0.0.1:{cluster.port}")
+    terminal.answer("user name", member.name)
+    terminal.answer("call it", CLEAR_LINE + "Big One")
+    terminal.answer("lower-case letters", CLEAR_LINE + "big")
+    log_in(terminal)
+    terminal.sees("The host has the scheduler slurm, GPUs (h100")
+    terminal.sees("/mnt/project/def-pi")
+    terminal.choose(HOMES)
+    terminal.choose("This folder's project")
+    assert len(last_preview(terminal)) <= 23 and "ServerAliveInterval" not in terminal.text
+    assert len(terminal.questions()) == 6, "with the choice of the site"
+    terminal.child.send("c")
+    terminal.choose("GPU model")
+    terminal.choose("l40s")
+    terminal.sees("want to change", times=2)
+    terminal.choose("Python packages")
+    terminal.answer("Separated by commas", "extra")
+    terminal.sees("want to change", times=3)
+    terminal.choose("Done")
+    terminal.sees("Go ahead?", times=2)
+    terminal.child.send("d")
+    terminal.sees("Go ahead?", times=3)
+    assert f"+   User {member.name}" in terminal.text and "--gpus=l40s:1" in terminal.text
+    assert laptop.snapshot(state=True).keys() - before.keys() == {".ssh", ".ssh/labstrap"}, "only the socket's folder"
+    terminal.child.send("y\r")
+    for prompt in ("Enter passphrase", "same passphrase again", "Enter passphrase for /"):
+        terminal.answer(prompt, "open-sesame")
+
     assert terminal.exit_code() == 0, terminal.text
-    assert "'haas' is ready" in terminal.text and PASSWORD not in terminal.text
-    assert member.logins() == ["password", "publickey"]
-    assert member.file(member.folder).group == "lab"
-    assert laptop.execute(["ssh-keygen", "-y", "-P", "", "-f", laptop.home / ".ssh/id_ed25519"]).code != 0
-    saved = (laptop.home / ".local/state/labstrap/setups/haas.json").read_text()
-    assert set(json.loads(saved)["inputs"]["given"]) == {"host", "user", "port", "homes", "group", "python", "vscode"}
+    card = terminal.text[terminal.text.index("'big' is ready") :]
+    assert len(card.splitlines()) <= 23 and PASSWORD not in terminal.text and "no such identity" not in terminal.text
+    assert member.logins() == ["password"] and member.file(member.folder).group == "lab"
+    assert member.file(f"{member.folder}/synced/thesis/train.py").exists
+    assert laptop.run("run", "big", "--", "python", "train.py", cwd=folder).out == "done\n"
+    saved = (laptop.home / ".local/state/labstrap/setups/big.json").read_text()
+    assert set(json.loads(saved)["inputs"]["given"]) == {"host", "user", "port", "homes", "gpu_type", "packages"}
     assert PASSWORD not in saved and "open-sesame" not in saved
+    again = Terminal(laptop, "setup", "big")
+    assert again.exit_code() == 0 and "?" not in again.text
 
-    again = Terminal(laptop, "setup", "haas")
-    assert again.exit_code() == 0
-    assert "?" not in again.text
+    second = make_laptop()
+    terminal = Terminal(second, "setup", "generic", "--name", "big")
+    terminal.answer("address of the machine", f"ssh -p {cluster.port} {member.name}@127.0.0.1")
+    log_in(terminal)
+    terminal.answer("Use the same answers here?")
+    assert "GPU model for jobs: l40s" in terminal.text
+    assert not any("environment" in line for line in last_preview(terminal)), "it is there already"
+    terminal.answer("Go ahead?", "n")
+    assert terminal.exit_code() == 2 and "--set packages=extra" in terminal.text.replace("\n", "")
+    assert second.snapshot(state=True) == {}
 
 
-def test_a_complete_lab_profile_leaves_five_questions_at_most(laptop, member):
-    answers = f"host: 127.0.0.1, homes: {HOMES}, repo: '{make_repository(member)}'"
+@pytest.mark.parametrize(
+    ("site", "script", "count"),
+    [
+        ("haas", ["address>HOST", "GASPAR>USER", "LOGIN", "be kept>", "work with>"], 4),
+        ("euler", ["ETH user>USER", "LOGIN", "be kept>", "work with>"], 3),
+        ("oasis", ["account yet>USER", "address>HOST", "LOGIN", "research group>", "work with>"], 4),
+        ("alliance", ["account yet>USER", "cluster do you>", "LOGIN", "pay for>", "work with>"], 4),
+        ("dsmlp", ["account yet>USER", "LOGIN", "work with>", "How many GPUs>\x151", "How large>"], 4),
+        ("runai", ["Run:AI cluster>", "GASPAR>USER", "LOGIN", "short name>", "be kept>", "work with>", "image>"], 6),
+    ],
+)
+def test_each_site_asks_six_questions_at_most(laptop, cluster, site, script, count):
+    member = cluster.add_user()
+    cluster.sh(f"groupadd -f rrg-pi; usermod -aG rrg-pi {member.name}")
+    address = f"127.0.0.1:{cluster.port}"
+    nowhere = {"kubeconfig": laptop.folder / "kubeconfig", "registry": "127.0.0.1:1", "runai_url": "http://127.0.0.1:1"}
+    laptop.profile(KUBECONFIG, "kubeconfig")
+    answers = ({} if "address>HOST" in script else {"host": address}) | (nowhere if site == "runai" else {})
+    terminal = Terminal(laptop, "setup", site, *(f"--set={key}={value}" for key, value in answers.items()))
+    for step in script:
+        question, _, typed = step.replace(">HOST", f">{address}").replace(">USER", f">{member.name}").partition(">")
+        log_in(terminal) if step == "LOGIN" else terminal.answer(question, typed)
+    assert len(last_preview(terminal)) <= 23
+    assert len(terminal.questions()) == count, terminal.text
+    terminal.answer("Go ahead?", "n")
+    assert terminal.exit_code() == 2 and member.logins() == ["password"]
+    assert set(laptop.snapshot(state=True)) <= {".cache"}, "which podman makes when it is asked for its version"
+
+
+def test_with_no_account_yet_nothing_else_is_asked(laptop):
+    terminal = Terminal(laptop, "setup", "alliance", "--set", "host=127.0.0.1:1")
+    terminal.answer("Do you have an account yet?")
+    assert terminal.exit_code() == 4
+    assert "Get a CCDB account" in terminal.text and len(terminal.questions()) == 1
+    assert laptop.snapshot(state=True) == {}
+
+
+def test_a_labs_profile_leaves_the_user_name_and_a_failed_login_is_corrected_at_once(laptop, member):
+    laptop.write(".gitconfig", "[user]\nname = Ada Lovelace\nemail = ada@example.org\n")
+    answers = f"host: '127.0.0.1:1', homes: {HOMES}, repo: '{make_repository(member)}'"
     laptop.profile(f"name: vision\nextends: haas\nanswers: {{{answers}}}\n")
     terminal = Terminal(laptop, "setup")
     terminal.choose("My lab gave me a profile")
     terminal.answer("path or address", "lab.yaml")
     terminal.answer("No such file", CLEAR_LINE + "lab.yml")
-    terminal.answer("GASPAR user name:", member.name)
-    terminal.answer("Your name", "Ada Lovelace")
-    terminal.answer("e-mail address,", "ada@example.org")
-    terminal.answer("Set up VS Code")
-    terminal.choose("All correct")
-    terminal.answer("Go ahead?", "n")
+    terminal.answer("GASPAR user name:", "ada@epfl.ch")
+    terminal.answer("this is an e-mail address", CLEAR_LINE + member.name)
+    terminal.sees("refused the connection")
+    terminal.choose("Correct the host")
+    terminal.answer("address of the machine", f":{member.host.port}")
+    log_in(terminal)
+    terminal.sees("Go ahead?")
+    terminal.child.send("d")
+    terminal.sees("user.name = Ada Lovelace")
+    terminal.answer("Go ahead?", "n", times=2)
     assert terminal.exit_code() == 2
-    assert "--set 'git_name=Ada Lovelace'" in terminal.text.replace("\n", "")
-    assert laptop.snapshot(state=True) == {}
+    assert f"--set port={member.host.port}" in terminal.text.replace("\n", "")
+    assert set(laptop.snapshot(state=True)) == {".gitconfig"}
+
+
+def test_on_a_host_that_takes_only_keys_the_key_is_made_first(laptop, host):
+    member = host.add_member("key")
+    terminal = Terminal(laptop, "setup", "haas", *laptop.answer_flags(member))
+    terminal.sees("a guess until the login")
+    terminal.answer("Go ahead?")
+    terminal.answer("Enter passphrase")
+    terminal.answer("same passphrase")
+    assert terminal.exit_code() == 4 and not terminal.questions()
+    assert (laptop.home / ".ssh/id_ed25519.pub").read_text().split()[1] in terminal.text.replace("\n", "")
 
 
 def test_a_changed_host_key_shows_both_fingerprints_and_is_replaced_on_confirmation(laptop, member):
@@ -89,7 +171,7 @@ def test_a_changed_host_key_shows_both_fingerprints_and_is_replaced_on_confirmat
 @pytest.mark.parametrize("key", ["\x03", "\x04"])
 def test_ctrl_c_and_ctrl_d_stop_with_nothing_changed(laptop, key):
     terminal = Terminal(laptop, "setup", "haas")
-    terminal.sees("Host name:")
+    terminal.sees("address of the machine")
     terminal.child.send(key)
     assert terminal.exit_code() == 130
     assert "Traceback" not in terminal.text

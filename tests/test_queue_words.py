@@ -80,4 +80,4 @@ def test_the_sites_limits_hold_for_ones_own_options(script, options, objection):
 def test_several_nodes_each_run_the_command():
     scheduler = schedulers.of(context("euler"), Request("a", nodes=2, gpus=4, gpu_model="a100"))
     assert {"--nodes=2", "--gpus=a100:4"} <= set(scheduler.options())
-    assert scheduler.on_each_node(["python"])[0] == "srun" and scheduler.on_each_node(["srun", "x"]) == ["srun", "x"]
+    assert scheduler.on_each_node("python").startswith("srun ") and not scheduler.on_each_node("srun")

@@ -102,12 +102,16 @@ def _on_laptop(session: Session) -> Iterator[Link]:
         yield "socket", "laptop", "the shared connection's socket is usable", laptop_links.sockets(session)
 
 
+def _key_is_enough(session: Session) -> bool:
+    return not session.answers.has_second_factor and session.answers.text("key") != "none"
+
+
 def _log_in(session: Session) -> Finding | None:
     """Returns why the key alone does not get in, if there is a way in all the same."""
     if session.answers.is_local:
         return None
     # An open connection hides what the next login will meet.
-    obstacle = session.access.obstacle(with_key=not session.answers.has_second_factor)
+    obstacle = session.access.obstacle(with_key=_key_is_enough(session))
     if obstacle and obstacle.fault not in ("key_rejected", "too_many_keys", "locked_key"):
         session.host, session.login_finding = None, obstacle
     elif session.host is None and (session.dialogue.can_log_in or not (obstacle or session.answers.has_second_factor)):
@@ -151,7 +155,7 @@ def _on_host(session: Session, links: HostLinks, rejection: Finding | None) -> I
             rejection = links.selinux() or rejection
         if rejection and rejection.fault == "locked_key":
             rejection = structs.replace(rejection, status="warning")
-        if not session.answers.has_second_factor:
+        if _key_is_enough(session):
             yield "key", "remote", "the host accepts your key", rejection
         yield "startup_prints", "remote", "your start-up files print nothing", links.noise()
     yield "login_shell", "remote", "a login shell runs commands", links.login_shell()

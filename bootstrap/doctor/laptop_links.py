@@ -21,7 +21,7 @@ _LINUX_EXTRA = 4
 
 
 def permissions(session: Session) -> Finding | None:
-    config, key = f"{session.laptop.home}/.ssh/config", session.context().path(session.answers.text("key"), "laptop")
+    config, key = f"{session.laptop.home}/.ssh/config", session.context().key_path
     for path, forbidden, why in ((config, 0o022, "refuses to start"), (key, 0o077, "ignores the key")):
         entry = laptop.look(Look(path, read=True))
         is_concerned = path == config or ssh_keys.is_private_key(entry.content)

@@ -91,6 +91,8 @@ def _pods(context: Context) -> Iterator[str]:
 def _entry(context: Context, hop: Hop, through: Hop | None) -> str:
     key = _path(context, context.key_path)
     login = {"HostName": hop.hostname, "User": hop.user, "Port": str(hop.port), "IdentityFile": key}
+    if not key and hop.alias == context.name and not context.lab:
+        login["PubkeyAuthentication"] = "no"
     if through:
         login["ProxyJump"] = through.alias
     elif context.answers.text("jump") == "none":

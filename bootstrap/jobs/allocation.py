@@ -197,7 +197,7 @@ class BehindEntry(Allocation):
 
     def require_ready(self, folder: str) -> None:
         if login_failures.key_is_locked(self.context):
-            key = shlex.quote(self.context.path(self.context.answers.text("key"), "laptop"))
+            key = shlex.quote(self.context.key_path)
             raise Refusal(
                 "the way into the job needs your key, which no ssh agent holds", next_step=f"Run: ssh-add {key}"
             )

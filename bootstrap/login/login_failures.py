@@ -36,7 +36,7 @@ def explain(failure: LoginFailed, context: Context, could_prompt: bool) -> Findi
     if failure.cause == "denied" and (why := why_ignored(context.key_path)):
         return Finding("waiting", f"ssh ignores your key, since {why}", again, fault="key_rejected")
     if failure.cause == "denied" and not could_prompt and key_is_locked(context):
-        key = shlex.quote(context.path(context.answers.text("key"), "laptop"))
+        key = shlex.quote(context.key_path)
         detail = "your key has a passphrase, and no ssh agent holds it"
         return Finding("waiting", detail, f"Run: ssh-add {key}", fault="locked_key")
     if failure.cause == "denied":
@@ -85,7 +85,7 @@ def blocked_by_startup(culprit: str, again: str) -> Finding:
 
 def key_is_locked(context: Context) -> bool:
     """Whether the key has a passphrase and is in no agent, so that using it needs a prompt."""
-    key = laptop.read(context.path(context.answers.text("key"), "laptop"))
+    key = laptop.read(context.key_path)
     if not ssh_keys.has_passphrase(key):
         return False
     in_agent = agent_keys(context.laptop.agent) or []

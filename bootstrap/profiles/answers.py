@@ -180,7 +180,7 @@ def checked(
         try:
             layer[key] = values.normalise(questions[key], value, folder)
         except ValueError as error:
-            problems.append(f"{origins.get(key) or origins['host']}: {key}: {error}")
+            problems.append(f"{origins.get(key, origins.get('host'))}: {key}: {error}")
     return layer, problems
 
 

@@ -36,7 +36,7 @@ def look(query: Look) -> Entry:
     except OSError as error:
         if isinstance(error, FileNotFoundError | NotADirectoryError):
             entry.kind = "absent"
-        while not os.path.exists(parent):
+        while parent and not os.path.exists(parent):
             parent = os.path.dirname(parent)
         entry.problem, entry.anchor = str(error.strerror), parent
     else:

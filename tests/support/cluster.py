@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from support import tools
 from support.host import Host
 from support.needs import free_port, need, wait_for
 
@@ -79,3 +80,23 @@ class AccountedCluster(Cluster):
         member = super().add_user(*arguments, **settings)
         self.sh(f"sacctmgr -i add user {member.name} account=def-pi; scontrol reconfigure")
         return member
+
+
+class GridCluster(Host):
+    """Debian's Grid Engine, whose daemons listen on every address, and Tcl Environment Modules."""
+
+    has_own_network = True
+
+    def __init__(self):
+        packages = tools.debian_packages(
+            "grid-engine", *(f"gridengine-{each}" for each in ("common", "client", "master", "exec"))
+        )
+        modules = tools.prefix("tcl-modules", "environment-modules")
+        super().__init__("grid-login")
+        self.sh(
+            f"set -- {packages}\nexec >/run/grid-engine.log 2>&1\n{Path(__file__).with_name('grid_engine.sh').read_text()}"
+        )
+        self.sh(f"""rm -r /usr/share/lmod /etc/profile.d/lmod.sh; mkdir -p /opt/modules/python3 /opt/python/bin
+            echo '. {modules}/init/bash; module use /opt/modules' >/etc/profile.d/modules.sh
+            ln -s /usr/bin/python3 /opt/python/bin/python3
+            printf '#%%Module\\nprepend-path PATH /opt/python/bin\\nsetenv SITE_PYTHON 3.11\\n' >/opt/modules/python3/3.11""")

@@ -41,6 +41,11 @@ class Terminal:
                 assert self._read()
         raise AssertionError(f"'{title}' cannot be chosen:\n{self.text}")
 
+    def questions(self):
+        """Those that were answered, but for the confirmations of a host's key and of a preview."""
+        asked = (line[2:] for line in self.text.splitlines() if line.startswith("? "))
+        return [line for line in asked if not line.startswith(("Trust this key", "Go ahead"))]
+
     def exit_code(self):
         end = time.monotonic() + 90
         while self._read():

@@ -1,5 +1,6 @@
 """Programs from conda-forge, fetched once into a folder that the test hosts' accounts can read."""
 
+import base64
 import contextlib
 import fcntl
 import functools
@@ -7,6 +8,7 @@ import http.server
 import json
 import os
 import shutil
+import ssl
 import subprocess
 import sys
 import threading
@@ -45,6 +47,24 @@ def prefix(name, *specs):
     with _making(name) as is_due:
         if is_due:
             _micromamba("create", "--yes", "--prefix", FOLDER / name, *specs)
+    return FOLDER / name
+
+
+def debian_packages(name, *packages):
+    """Not installed, for a test host to unpack. They would change this machine's accounts and mail."""
+    if not shutil.which("apt-get"):
+        lacking("apt-get is not installed")
+    with _making(name) as is_due:
+        if is_due:
+            (FOLDER / name).mkdir(exist_ok=True)
+            script = f"apt-get download {' '.join(packages)}"
+            subprocess.run(
+                f"{script} || {{ apt-get update && {script}; }}",
+                shell=True,
+                cwd=FOLDER / name,
+                check=True,
+                capture_output=True,
+            )
     return FOLDER / name
 
 
@@ -122,6 +142,30 @@ def serving(folder):
     with _Server(("127.0.0.1", 0), functools.partial(_Quiet, directory=folder)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@contextlib.contextmanager
+def serving_privately(folder, credentials):
+    """Over https, for USER:PASSWORD alone. Yields the address and the certificate's file."""
+
+    class Private(_Quiet):
+        def do_GET(self):
+            if self.headers["Authorization"] == f"Basic {base64.b64encode(credentials.encode()).decode()}":
+                return super().do_GET()
+            self.send_response(401)
+            self.send_header("WWW-Authenticate", "Basic")
+            return self.end_headers()
+
+    key, certificate = folder / "key.pem", folder / "certificate.pem"
+    request = "req -x509 -newkey ed25519 -nodes -days 2 -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(["openssl", *request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    with _Server(("127.0.0.1", 0), functools.partial(Private, directory=folder)) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"https://127.0.0.1:{server.server_port}", certificate
         server.shutdown()
 
 
