@@ -18,13 +18,14 @@ questions:
     default: https://swcarpentry.github.io/python-novice-inflammation/data/python-novice-inflammation-data.zip
     asked: review
 schedulers:
-  # As labstrap's own, but for Myriad's name for memory.
+  # Myriad has its own name for memory.
   sge:
     header:
       - -S /bin/bash
       - -cwd
       - -j y
       - -notify
+      # A job that fits no queue is refused at once.
       - -w e
       - -N {{ job }}
       - -o {{ output }}

@@ -47,8 +47,6 @@ schedulers:
       - -j y
       # A signal before the kill, so that a job's results are kept.
       - -notify
-      # Otherwise a job that fits no queue waits for ever.
-      - -w e
       - -N {{ job }}
       - -o {{ output }}
       - -l h_rt={{ time }}

@@ -45,7 +45,7 @@ def test_a_private_profile_over_ssh_is_pinned_and_a_new_commit_is_noticed(local,
 
     local.json("setup", url, "--yes")
     assert (local.host_home / "a").read_text() == "one"
-    git.sh(f"cd {path}; git tag v1; sed -i s/one}}/two}}/ parts/base.yml; {_COMMIT}")
+    git.sh(f"cd {path}; git tag v1; sed -i 2s/one/two/ parts/base.yml; {_COMMIT}")
     assert local.check("project").having("warning") == {"profile.source"}
     assert "its resources" in local.repair(name="project").text and (local.host_home / "a").read_text() == "two"
 

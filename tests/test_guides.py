@@ -126,8 +126,11 @@ def test_a_container_as_the_environment(laptop, cluster):
     bashrc, public = member.read(".bashrc"), f"{member.home}/public"
     packages.offer_packages(member)
     # The image is tiny, since it borrows the host's /usr. Its layers need FUSE, which a cluster's users may open.
-    cluster.sh("[ -e /run/fuse ] || { mknod -m 666 /run/fuse c 10 229; mount --bind /run/fuse /dev/fuse; }")
+    fuse2fs = tools.debian_packages("fuse2fs", "fuse2fs", "libfuse2")
+    cluster.sh(f"""mknod -m 666 /run/fuse c 10 229; mount --bind /run/fuse /dev/fuse
+        for each in {fuse2fs}/*.deb; do dpkg-deb --fsys-tarfile $each | tar -xC / --keep-directory-symlink; done""")
     member.write(".profile", f'export PATH="$PATH:{apptainer}/bin" APPTAINER_BIND=/usr,/mnt/wheels,/etc/alternatives\n')
+    member.sh("echo export PIP_FIND_LINKS=/mnt/wheels >>.profile")
     member.write("miniforge.sh", MINIFORGE)
     member.sh(f"""PATH=$PATH:{apptainer}/bin; mkdir -p root/etc root/usr root/mnt/wheels public/overlay-fs-ext3
         for each in bin lib lib64; do ln -s usr/$each root/$each; done; touch root/etc/passwd root/etc/group
