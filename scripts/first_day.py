@@ -33,7 +33,6 @@ answers:
   second_factor: no
   homes: {homes}
   group: lab
-  scheduler: slurm
   download_mirror: http://127.0.0.1:1
 """
 TRAIN = """import pathlib, labtools
@@ -111,14 +110,11 @@ def play(stack: ExitStack) -> dict[str, list[Line]]:
 
     terminal = start(laptop, "setup", "vision.yml")
     terminal.answer("Your user name there", USER)
-    terminal.answer("for news of your jobs")
-    terminal.answer("Set up VS Code")
-    terminal.choose("All correct")
+    terminal.answer("Trust this key?", "y")
+    terminal.answer("password:", PASSWORD)
     terminal.answer("Go ahead?", "y")
     for prompt in ("Enter passphrase", "same passphrase again", "Enter passphrase for /"):
         terminal.answer(prompt, "open-sesame")
-    terminal.answer("Trust this key?", "y")
-    terminal.answer("password:", PASSWORD)
     shown = {"setup": screen(terminal, laptop)}
     shown["run"] = screen(start(in_project, "run", "vision", "--gpus", "1", "--", "python", "train.py"), laptop)
     shown["queue"] = screen(start(in_project, "queue", "vision"), laptop)
@@ -149,10 +145,9 @@ def drawn(span: Span) -> str:
 def main() -> None:
     with ExitStack() as stack:
         shown = play(stack)
-    setup = folded(shown["setup"], "Done and verified", "Next", "each thing that was done and verified")
+    setup = shown["setup"]
     run = folded(shown["run"], "On 127.0.0.1", "Sent ", "the project's environment is built")
-    preview = folded(setup, "[ssh.agent]", "changes for", "the rest of the preview")
-    transcripts = ["\n".join(map(plain, each)) for each in (preview, [*run, [], *shown["queue"], [], *shown["pull"]])]
+    transcripts = ["\n".join(map(plain, each)) for each in (setup, [*run, [], *shown["queue"], [], *shown["pull"]])]
     short = folded(setup, "Setting up", "is ready", "the questions, the preview and the login")
     picture = "\n".join(drawing([*short, [], *shown["check"]])) + "\n"
     for path in (ROOT, tempfile.gettempdir()):

@@ -129,7 +129,9 @@ def test_a_container_as_the_environment(laptop, cluster):
     fuse2fs = tools.debian_packages("fuse2fs", "fuse2fs", "libfuse2")
     cluster.sh(f"""mknod -m 666 /run/fuse c 10 229; mount --bind /run/fuse /dev/fuse
         for each in {fuse2fs}/*.deb; do dpkg-deb --fsys-tarfile $each | tar -xC / --keep-directory-symlink; done""")
-    member.write(".profile", f'export PATH="$PATH:{apptainer}/bin" APPTAINER_BIND=/usr,/mnt/wheels,/etc/alternatives\n')
+    member.write(
+        ".profile", f'export PATH="/usr/bin:{apptainer}/bin" APPTAINER_BIND=/usr,/mnt/wheels,/etc/alternatives\n'
+    )
     member.sh("echo export PIP_FIND_LINKS=/mnt/wheels >>.profile")
     member.write("miniforge.sh", MINIFORGE)
     member.sh(f"""PATH=$PATH:{apptainer}/bin; mkdir -p root/etc root/usr root/mnt/wheels public/overlay-fs-ext3

@@ -67,6 +67,13 @@ def test_with_no_consent_the_host_gets_a_key_and_the_servers_key_is_verified(lap
     member.sh("git -C project pull -q")
 
 
+def test_a_profile_can_describe_the_labs_git_server(laptop, member, server):
+    about = {"fingerprints": [server.host.fingerprint], "keys_page": "https://git.example.org/keys"}
+    profile = laptop.profile(json.dumps({"extends": "haas", "git_hosts": {"127.0.0.1": about}}))
+    waiting = laptop.setup(member, profile, repo=server.url, forward_agent="no", expect=4).results["git.repository"]
+    assert about["keys_page"] in waiting["next"], "the server's key needed no confirmation"
+
+
 def test_a_server_that_does_not_answer_is_not_taken_for_a_private_one(laptop, member):
     failed = laptop.setup(member, repo="ssh://git@127.0.0.1:1/lab.git", expect=1).results["git.repository"]
     assert "Check the address" in failed["next"] and "port 1" in failed["detail"]

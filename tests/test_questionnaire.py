@@ -108,6 +108,7 @@ def test_each_site_asks_six_questions_at_most(laptop, cluster, site, script, cou
         log_in(terminal) if step == "LOGIN" else terminal.answer(question, typed)
     assert len(last_preview(terminal)) <= 23
     assert len(terminal.questions()) == count, terminal.text
+    assert site != "euler" or ("accept the use policy" in terminal.text and "ETH publishes" in terminal.text)
     terminal.answer("Go ahead?", "n")
     assert terminal.exit_code() == 2 and member.logins() == ["password"]
     assert set(laptop.snapshot(state=True)) <= {".cache"}, "which podman makes when it is asked for its version"

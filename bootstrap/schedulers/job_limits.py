@@ -51,6 +51,13 @@ class Request:
         return math.ceil(self.memory / self.cpus)
 
 
+def of_setup(context: Context) -> Request:
+    """For what the profile marks `in_job`."""
+    size = context.profile.jobs.in_job
+    megabytes = sizes.megabytes(size.memory) if size.memory else None
+    return Request("labstrap-setup", sizes.minutes(size.time), size.cpus, size.gpus, megabytes, mail=False)
+
+
 def gpu_model(context: Context, request: Request) -> str:
     return request.gpu_model or context.answers.text("gpu_type")
 

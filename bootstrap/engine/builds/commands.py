@@ -8,13 +8,13 @@ from bootstrap.engine.builds.environments import Listener
 from bootstrap.engine.session import Session
 from bootstrap.engine.submission import Submission, logged_in
 from bootstrap.errors import Refusal
-from bootstrap.formats import diffs, sizes
+from bootstrap.formats import diffs
 from bootstrap.login.access import Unreachable
 from bootstrap.resources.base import Finding, Resource, View
 from bootstrap.resources.lab_command import LabCommand
+from bootstrap.schedulers import job_limits
 from bootstrap.schedulers.base import TEST_ENDED
 from bootstrap.schedulers.batch import BatchScheduler
-from bootstrap.schedulers.job_limits import Request
 from bootstrap.transport import scripts
 from bootstrap.transport.login_shell import in_login_shell
 from bootstrap.transport.runner import ThisMachine
@@ -53,9 +53,7 @@ def carry_out(session: Session, resource: Resource, view: View) -> Finding | Non
 
 
 def _in_job(session: Session, script: str, listener: Listener) -> int:
-    size = session.answers.profile.jobs.in_job
-    megabytes = sizes.megabytes(size.memory) if size.memory else None
-    request = Request("labstrap-setup", sizes.minutes(size.time), size.cpus, size.gpus, megabytes, mail=False)
+    request = job_limits.of_setup(session.context())
     scheduler = schedulers.of(session.context(), request)
     if not isinstance(scheduler, BatchScheduler):
         raise Refusal("in_job needs a scheduler that takes job scripts, and jobs here are pods")

@@ -1,0 +1,31 @@
+# The keys that no site and no example sets, for test_profile_keys.py.
+answers: { host: a.example.org, scheduler: slurm, software: ~/tree, homes: /share }
+editor: { locks_in_tmp: yes, extensions: [a.b] }
+jobs: { poll_seconds: 7, in_job: { time: 3h, cpus: 2, memory: 1G, gpus: 1 } }
+storage:
+  quotas:
+    space: { tool: lfs, path: /other }
+    unwatched: { tool: lquota, when: repo }
+steps:
+  never: { title: Never, when: repo }
+software:
+  a:
+    version: 1
+    url: https://example.org/a.tar.gz
+    sha256: 00000000000000000000000000000000000000000000000000000000000000aa
+    build: make
+    modules: [gcc]
+    in_job: yes
+images:
+  pulled: { pull: "docker://a", modules: [apptainer], in_job: yes }
+  built: { definition: "Bootstrap: docker\nFrom: a\n" }
+programs:
+  a: { url: "https://example.org/a.zip", path: b, sha256: { linux-amd64: aa } }
+  never: { when: repo }
+machine:
+  mounts: { /data: { source: "a:/b", type: nfs4, options: ro } }
+  modulefiles: { a/1: "" }
+resources:
+  - { directory: ~/a, group: lab, place: laptop }
+  - { directory: ~/never, when: repo }
+  - { block: ~/b, content: "{{ user }}", at: top, comment: ;, template: no }
