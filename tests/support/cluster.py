@@ -93,10 +93,10 @@ class GridCluster(Host):
         )
         modules = tools.prefix("tcl-modules", "environment-modules")
         super().__init__("grid-login")
-        self.sh(
-            f"set -- {packages}\nexec >/run/grid-engine.log 2>&1\n{Path(__file__).with_name('grid_engine.sh').read_text()}"
-        )
+        start = Path(__file__).with_name("grid_engine.sh").read_text()
+        self.sh(f"set -- {packages}\nexec >/run/grid-engine.log 2>&1\n{start}")
         self.sh(f"""rm -r /usr/share/lmod /etc/profile.d/lmod.sh; mkdir -p /opt/modules/python3 /opt/python/bin
             echo '. {modules}/init/bash; module use /opt/modules' >/etc/profile.d/modules.sh
             ln -s /usr/bin/python3 /opt/python/bin/python3
-            printf '#%%Module\\nprepend-path PATH /opt/python/bin\\nsetenv SITE_PYTHON 3.11\\n' >/opt/modules/python3/3.11""")
+            printf '#%%Module\\nprepend-path PATH /opt/python/bin\\nsetenv SITE_PYTHON 3.11\\n' \\
+                >/opt/modules/python3/3.11""")
