@@ -193,6 +193,7 @@ keys:
   jobs.cpu_options[]: The same, for jobs with no GPU.
   jobs.gpu_options[]: The same, for GPU jobs.
   jobs.wrap: Shell to put before every command, so that [a container is the environment](profiles.md#a-container-as-the-environment).
+  jobs.variables[]: The site's own [variables](profiles.md#variables) that exist only inside a job, such as `LOCAL_SCRATCH`.
   jobs.in_job.time: The time limit of a job in which `setup` runs what is marked `in_job`.
   jobs.in_job.cpus: Its CPUs.
   jobs.in_job.memory: Its memory. By default 4G for each CPU.

@@ -17,7 +17,7 @@ from support.laptop import Laptop  # noqa: E402
 from support.needs import need  # noqa: E402
 
 _QUICK = re.compile(
-    "test_(editors|job_scripts|logic|profile.*|project_files|queue_words|quotas|reports|roster|ssh_config|stored|writer)"
+    "test_(editors|job_scripts|logic|profiles|profile_commands|project_files|queue_words|quotas|reports|roster|ssh_config|stored|writer)"
 )
 _SERVICES = {"host", "own_host", "make_bare_host", "cluster", "kube", "mirror", "index"}
 

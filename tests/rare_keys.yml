@@ -1,7 +1,8 @@
 # The keys that no site and no example sets, for test_profile_keys.py.
 answers: { host: a.example.org, scheduler: slurm, software: ~/tree, homes: /share }
 editor: { locks_in_tmp: yes, extensions: [a.b] }
-jobs: { poll_seconds: 7, in_job: { time: 3h, cpus: 2, memory: 1G, gpus: 1 } }
+env: { FAST: $NODE_DISK }
+jobs: { poll_seconds: 7, variables: [NODE_DISK], in_job: { time: 3h, cpus: 2, memory: 1G, gpus: 1 } }
 storage:
   quotas:
     space: { tool: lfs, path: /other }

@@ -110,6 +110,8 @@ def test_new_asks_only_what_members_share(laptop):
         ("answers: {home_mode: '0700'}", "homes is empty"),
         ("answers: {homes: '/a/{{ user }}'}", "make it questions.homes.default"),
         ("answers: {homes: /a/of_$USER}", "write ${USER}"),
+        ("resources: [{directory: /a/$(whoami)}]", "$(whoami) stays text"),
+        ("env: {A: '${TMPDIR:-/tmp}', B: '$$(a) ${HOME}'}", "${TMPDIR:-/tmp} stays text"),
         ("answers: {scheduler: none}\njobs: {options: [--qos=a]}", "lab.yml:2: jobs.options has no effect"),
         ("answers: {scheduler: lsf}\njobs: {gpu_option: x}", "scheduler is lsf"),
         ("extends: runai\njobs: {wrap: x}", "jobs.wrap has no effect"),

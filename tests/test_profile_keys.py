@@ -46,11 +46,12 @@ SCENES = [
         {"account": "es_a", "python": "conda", "homes": "/cluster/work/a", "conda_mirror": "https://example.org"},
     ),
     ("euler", {}),
+    ("generic", {}),
     *(("alliance", {"cluster": name}) for name in ("tamia", "fir")),
     ("alliance", {"cluster": "trillium", "account": "def-a", "vscode_everywhere": "yes"}),
     ("alliance", {"cluster": "trillium", "account": "def-a", "host": "trillium-gpu.alliancecan.ca"}),
     ("dsmlp", {"workspaces": ["A"], "cluster": "ieng6", "course": "c"}),
-    ("runai", {"lab": "a", "homes": "/mnt/a/scratch/homes", "node_pool": ["h100"]}),
+    ("runai", {"cluster": "rcp", "lab": "a", "homes": "/mnt/a/scratch/homes", "node_pool": ["h100"]}),
 ]
 # Keys that act only in a real login or run, each with a test that shows it.
 ELSEWHERE = {

@@ -99,6 +99,8 @@ def _used_answers(profile: Profile) -> set[str]:
 
 
 def _stray_variable(path: str) -> str:
+    if code := variables.shell_code(path):
+        return f"{code} stays text; only plain variables work, such as $USER"
     names = [name for name in re.findall(r"\$([A-Z_]{2,})", path) if name not in variables.in_path(path)]
     return f"inside a name, ${names[0]} stays text; write ${{{names[0]}}}" if names else ""
 
@@ -112,6 +114,7 @@ def _singly(answers: Answers) -> Iterator[tuple[str, str]]:
         "editor.laptop_settings": "vscode_everywhere" not in profile.questions
         and "no question has the key vscode_everywhere",
         "jobs.in_job": not marked and "nothing is marked in_job",
+        "jobs.variables": not profile.env and "there is no env",
         "jobs.single_gpu": not profile.jobs.whole_gpu_nodes and "jobs.whole_gpu_nodes is not set",
         "jobs.debug": not profile.jobs.debug.partition and "it names no partition",
         "storage.purge": purge.days < 0 and "it gives no days",
@@ -150,6 +153,9 @@ def _singly(answers: Answers) -> Iterator[tuple[str, str]]:
         for key in ("directory", "file", "link", "block", "line", "to", "creates"):
             if why := _stray_variable(getattr(resource, key)):
                 yield f"resources.{index}.{key}", why
+    for name, value in profile.env.items():
+        if code := variables.shell_code(value):
+            yield f"env.{name}", f"{code} stays text; only plain variables work, such as $USER"
     if answers.holds("jump"):
         yield from (
             (f"ssh_options.{name}", "jump is set") for name in profile.ssh_options if name.lower() == "proxycommand"

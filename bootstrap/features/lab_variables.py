@@ -56,7 +56,12 @@ def _setting(name: str, value: Value) -> Setting:
 
 def expected_at_login(context: Context) -> dict[str, tuple[str, ...]]:
     """The settings that do not rest on a job's variables, each with the variables that it uses."""
-    return {each.name: tuple(each.needs) for each in settings(context) if not any(map(_OF_A_JOB.fullmatch, each.needs))}
+    listed = {name.removeprefix("$") for name in context.profile.jobs.variables}
+    return {
+        each.name: tuple(each.needs)
+        for each in settings(context)
+        if not any(name in listed or _OF_A_JOB.fullmatch(name) for name in each.needs)
+    }
 
 
 def in_lua(context: Context) -> Iterator[str]:

@@ -24,6 +24,12 @@ def in_path(path: str) -> list[str]:
     return [match[1] or match[2] for match in _IN_PATH.finditer(path)]
 
 
+def shell_code(text: str) -> str:
+    """The first piece that a shell would work out and labstrap does not: $(whoami), ${A:-b}."""
+    found = re.findall(r"\$\$|(\$\([^)]*\)|\$\{(?!\w+\})[^}]*\}|`[^`]+`)", text)
+    return next(filter(None, found), "")
+
+
 def expand(path: str, values: Mapping[str, str]) -> str:
     """One that has no value stays as it is written."""
     return _IN_PATH.sub(lambda match: values.get(match[1] or match[2]) or match[0], path)

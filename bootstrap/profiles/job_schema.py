@@ -56,6 +56,8 @@ class Jobs(Section, frozen=True, kw_only=True):
     # Shell that goes before each command, to run it in a container.
     wrap: str = ""
     in_job: SetupJob = SetupJob()
+    # The site's own variables that exist only inside a job.
+    variables: list[str] = []
     # A variable of the host's that names the folder which jobs must start from.
     submit_from: str = ""
     limits: dict[str, Limits] = {}

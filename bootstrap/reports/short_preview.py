@@ -83,8 +83,9 @@ def _of(preview: Preview, results: list[Result]) -> Iterator[_Line]:
     for each in results:
         feature = (each.place, each.id.partition(".")[0])
         if each.commands:
-            first, *rest = each.commands[0].splitlines()
-            singles.append(_Line(host, f"Run: {diffs.mask(first)}{' ...' if rest or each.commands[1:] else ''}", True))
+            first, *rest = "\n".join(each.commands).splitlines()
+            more = f" (and {counted(len(rest), 'more line')})" if rest else ""
+            singles.append(_Line(host, f"Run: {diffs.mask(first)}{more}", True))
         elif each.intrusive or each.detail == "it is no longer wanted":
             singles.append(_Line(host, f"{each.short_path or each.reason}: {each.action}", True))
         else:

@@ -50,7 +50,8 @@ class Activation(Resource, frozen=True, kw_only=True, tag="activation"):
         if unset := [name for name in self.variables if name in _reported(said, "unset").split(",")]:
             needs = " or ".join(f"${name}" for name in self.variables[unset[0]])
             detail = f"`{self.command}` does not set {unset[0]}{f', since {needs} is not set' if needs else ''}"
-            return Finding("warning", detail, f"Tell {view.admin}, who may have to correct the profile's env.")
+            mend = "correct the profile's env, or list under jobs.variables what only a job has"
+            return Finding("warning", detail, f"Tell {view.admin}, who may have to {mend}.")
         if self.python and (
             own := [each for each in _reported(said, "path").split(":") if locations.lies_in(each, view.host.home)]
         ):
