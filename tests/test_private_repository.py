@@ -31,12 +31,11 @@ def test_through_the_agent_to_a_job_with_one_login(laptop, cluster, server, inde
     terminal = Terminal(
         laptop, "setup", "haas", *flags, "--set=git_name=Ada", "--set=git_email=ada@example.org", "--set=group="
     )
-    terminal.choose("All correct")
     terminal.answer("Go ahead?")
     terminal.sees(server.host.fingerprint)
     terminal.answer("Trust this key?", "y")
     terminal.answer("for this clone only?", "y")
-    terminal.sees("the packages of requirements.txt")
+    terminal.sees("This shows only now")
     terminal.answer("Go ahead?", times=2)
     assert terminal.exit_code() == 0, terminal.text
 
@@ -66,6 +65,13 @@ def test_with_no_consent_the_host_gets_a_key_and_the_servers_key_is_verified(lap
     terminal.answer("Have you added it?")
     assert terminal.exit_code() == 0, terminal.text
     member.sh("git -C project pull -q")
+
+
+def test_a_profile_can_describe_the_labs_git_server(laptop, member, server):
+    about = {"fingerprints": [server.host.fingerprint], "keys_page": "https://git.example.org/keys"}
+    profile = laptop.profile(json.dumps({"extends": "haas", "git_hosts": {"127.0.0.1": about}}))
+    waiting = laptop.setup(member, profile, repo=server.url, forward_agent="no", expect=4).results["git.repository"]
+    assert about["keys_page"] in waiting["next"], "the server's key needed no confirmation"
 
 
 def test_a_server_that_does_not_answer_is_not_taken_for_a_private_one(laptop, member):
