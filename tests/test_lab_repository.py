@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import tools
+from support import machines, tools
 from support.admin import NAME, Admin, document, log_in, play, shared_connection
 from support.directory import Directory
 from support.needs import need, wait_for
@@ -161,6 +161,27 @@ def test_no_change_to_sshd_or_sudo_shuts_the_admin_out(admin, make_bare_host):
     for path, (_, said) in files.items():
         assert said in run.results[f"machine.resource:{path}"]["detail"] and not node.infra.file(f"/etc/{path}").exists
     assert log_in(admin.laptop, node, boss.name, "sudo -n id -u").out == "0\n"
+
+
+def test_a_service_under_systemd(admin, make_bare_host):
+    node = make_bare_host()
+
+    def describe(word, state="running"):
+        unit = (
+            f"[Service]\nExecStart=sh -c 'echo {word} >/run/said; exec sleep 900'\n[Install]\nWantedBy=default.target\n"
+        )
+        resource = {"file": "/etc/systemd/user/agent.service", "content": unit, "restart": "agent"}
+        admin.profile(f"machine: {json.dumps({'resources': [resource], 'services': {'agent': state}})}\n")
+
+    with machines.under_systemd(node):
+        describe("one")
+        admin.provision(node)
+        assert node.sh("systemctl is-enabled agent; cat /run/said") == "enabled\none\n"
+        describe("two")
+        assert "machine.service:agent" in admin.repair().changed and node.sh("cat /run/said") == "two\n"
+        describe("two", "stopped")
+        admin.repair()
+        assert node.sh("systemctl is-enabled agent || systemctl is-active agent || :") == "disabled\ninactive\n"
 
 
 def test_commands_a_downloaded_role_and_what_was_meant_for_the_machine(admin, make_bare_host, tmp_path):

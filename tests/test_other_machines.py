@@ -50,6 +50,17 @@ def test_rhel_8_from_nothing_to_a_member_who_has_left(admin, make_bare_host):
     admin.repair()
     assert log_in(admin.laptop, node, "ada", "true").code == 0 and node.sh("cat /etc/ssh/sshd_config") == config
 
+    admin.laptop.profile(machines.sign_a_package(node), "vendor.asc")
+    repository = "{vendor: {dnf: 'file:///srv/vendor', key: vendor.asc}}"
+    admin.profile(f"  accounts: ldap\n  roster_only: yes\nmachine: {{packages: [tool], repositories: {repository}}}\n")
+    admin.repair()
+    assert node.sh("rpm -q tool; grep ^AllowUsers /etc/ssh/sshd_config").split("\n") == [
+        "tool-1-1.noarch",
+        "AllowUsers root",
+        "AllowUsers ada",
+        "",
+    ]
+
     # As on Rocky 9, where EPEL is there already. A name that is unknown holds up no other.
     script = (locations.bundled("playbooks") / "roles/packages/files/dnf.sh").read_bytes()
     node.sh("""rpm -e Lmod lua-posix; sed -i 's/rhel 8/rhel 9/' /etc/rpm/macros; cd /etc/yum.repos.d

@@ -144,7 +144,7 @@ def _services(context: Context, own: list[Resource]) -> Iterator[Resource]:
         files = [
             each.id for each in own if readers.get(each.id) == name or name in each.path.replace(".", "/").split("/")
         ]
-        heading = on_host(f"machine.service:{name}", f"The service {name}")
+        heading = on_host(f"machine.service:{name}", f"The service {name} is {states.get(name, 'up to date')}")
         yield Service(**heading, needs=(PACKAGES, OWN_PACKAGES, *files), name=name, state=states.get(name, ""))
 
 

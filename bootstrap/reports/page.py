@@ -135,6 +135,12 @@ def _grid(
         grouped[row][column].append(result)
     rows = [(row, {column: cell(group) for column, group in cells.items()}) for row, cells in grouped.items()]
     columns = list(dict.fromkeys(column for _, cells in rows for column in cells))
+    # A wide table scrolls, and what is wrong must not lie out of sight.
+    columns.sort(
+        key=lambda column: all(
+            cells[column].status in FINE for _, cells in rows if column in cells and cells[column].anchor
+        )
+    )
     fine = [row for row in rows if all(each.status in FINE for each in row[1].values())]
     folded = dict(fine) if len(rows) > _OPEN_ROWS else {}
     return Grid(title, columns, [row for row in rows if row[0] not in folded], list(folded.items()))

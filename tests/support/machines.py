@@ -1,10 +1,11 @@
 """Parts of Ubuntu and RHEL, put into a test host."""
 
+import contextlib
 import subprocess
 from pathlib import Path
 
 from support import tools
-from support.needs import need, wait_for
+from support.needs import lacking, need, wait_for
 
 # Debian 13's sudo-rs is older than Ubuntu's, and takes no prompt.
 _SUDO_RS = """mkdir -p lists/partial; : >status
@@ -57,3 +58,31 @@ def enforce_selinux(host):
     }
     for path, script in programs.items():
         host.sh(f"cat >{path}; chmod +x {path}", stdin=f"#!/bin/sh\n{script}\n".encode())
+
+
+@contextlib.contextmanager
+def under_systemd(host):
+    """The real `systemd --user` stands in for the system's, so units lie in /etc/systemd/user."""
+    need("/lib/systemd/systemd")
+    script = (
+        Path(__file__).with_name("user_manager.sh").read_text().replace("mount -t tmpfs -o mode=755 tmpfs /run", "")
+    )
+    wrapper = '#!/bin/sh\nHOME=/root XDG_RUNTIME_DIR=/run/manager exec /usr/bin/systemctl --user "$@"\n'
+    host.sh("cat >/usr/local/bin/systemctl; chmod +x /usr/local/bin/systemctl", stdin=wrapper.encode())
+    argv = host.argv(f"export XDG_RUNTIME_DIR=/run/manager; set -- {host.folder}\n{script}")
+    with subprocess.Popen(argv, stdin=subprocess.PIPE) as holder:
+        wait_for(lambda: (host.root / "run/manager/systemd/private").exists() or holder.poll() is not None, "systemd")
+        if holder.poll() is not None:
+            lacking("systemd --user cannot start here")
+        yield
+
+
+def sign_a_package(host):
+    """A repository in /srv/vendor with the package `tool`, on a host that has become RHEL. Returns its key."""
+    need("gpg", "gpg-agent", "rpmsign")
+    return host.sh("""mkdir /srv/vendor; cd /srv/vendor; {
+        printf 'Name: tool\\nVersion: 1\\nRelease: 1\\nSummary: x\\nLicense: x\\nBuildArch: noarch\\n%%description\\n%%files\\n' >spec
+        rpmbuild --quiet -bb -D '_rpmdir /srv/vendor' spec
+        gpg --quiet --batch --passphrase '' --quick-generate-key tests@example.org rsa2048 sign never
+        rpmsign -D '__gpg /usr/bin/gpg' -D '_gpg_name tests@example.org' --addsign noarch/*; createrepo_c -q .
+        } >/dev/null; gpg --armor --export""")
