@@ -26,6 +26,23 @@ programs:
 machine:
   mounts: { /data: { source: "a:/b", type: nfs4, options: ro } }
   modulefiles: { a/1: "" }
+  admins: [ubuntu]
+  packages: [htop]
+  repositories: { a: { apt: "https://example.org a b", dnf: "https://example.org", key: a.asc } }
+  services: { cron: running }
+  environments: { b/1: { packages: [numpy], python: python3.12 } }
+  roles: [{ role: a.b, version: "1", vars: { a: b } }]
+  resources:
+    - { directory: /a, id: a, reason: For a test, mode: "0750", group: lab }
+    - { directory: /never, when: repo }
+    - { file: /b, content: b, validate: "true", restart: cron }
+    - { link: /c, to: /b }
+    - { block: /d, content: "{{ user }}", at: top, comment: ;, template: no }
+    - { line: /e, match: ^e, content: e }
+    - { run: touch f, creates: /f, in: /, undo: rm f }
+    - { run: touch /g, check: test -e /g }
+  groups:
+    some: { hosts: ["a*"], answers: { conventions: "https://example.org" } }
 resources:
   - { directory: ~/a, group: lab, place: laptop }
   - { directory: ~/never, when: repo }

@@ -240,6 +240,8 @@ machine:
         ("{groups: {gpu: {answers: {group: other}}}}", "lab.yml:9: group is the same on all machines"),
         ("{services: {ssh: stopped}}", "nobody could log in again"),
         ("{repositories: {x: {apt: 'https://example.org a b'}}}", "needs its signing 'key'"),
+        ("{resources: [{directory: /a, place: laptop}]}", "takes no place and no in_job"),
+        ("{resources: [{run: a, creates: /a, in_job: yes}]}", "takes no place and no in_job"),
         ("{roles: [{role: missing}]}", "roles/missing: there is no Ansible role here"),
     ],
 )

@@ -20,14 +20,17 @@ from bootstrap.errors import Refusal
 from bootstrap.facts import Editor, Hop, HostFacts, LaptopFacts
 from bootstrap.features import project, workplace
 from bootstrap.features.context import Context, Lab
+from bootstrap.fleet import groups
 from bootstrap.jobs import environment
 from bootstrap.login import login_failures
 from bootstrap.profiles import loading
 from bootstrap.profiles.answers import Answers, checked
+from bootstrap.profiles.machine_schema import Settings
 from bootstrap.profiles.question import Section
 from bootstrap.profiles.schema import Profile
 from bootstrap.schedulers import job_limits
 from bootstrap.schedulers.job_limits import Request
+from bootstrap.state.store import Machine
 from bootstrap.transport import fabric_tasks
 from bootstrap.transport.login import LoginFailed
 from bootstrap.transport.queries import Output
@@ -62,6 +65,12 @@ ELSEWHERE = {
     "hosts": "test_further_hosts_come_and_go_with_the_profile",
     "login.keys_hide_prompts": "test_the_first_login_offers_no_key_that_could_hide_its_prompts",
     "editor.job_note": "test_every_cluster_side_by_side_with_scripts_that_slurm_accepts",
+    **dict.fromkeys(("machine.hosts", "machine.roster"), "test_the_example_makes_three_wiped_machines_the_labs"),
+    **dict.fromkeys(
+        ("machine.resources.place", "machine.resources.in_job"),
+        "test_a_mistake_in_the_machines_part_is_refused_before_any_login",
+    ),
+    "machine.columns": "test_a_forms_export",
     "machine.forbidden": "test_a_site_where_nobody_is_root_is_refused",
     **dict.fromkeys(("login.before_first", "help.fingerprints"), "test_each_site_asks_six_questions_at_most"),
     **dict.fromkeys(
@@ -111,7 +120,9 @@ def outcomes(pinned, given, asked):
     """Each is worked out only when it is looked at."""
     answers = Answers(pinned, {"key": "~/.ssh/key", "user": "ada"}, given)
     context = Context("lab", answers, LAPTOP, HOST)
-    machine = Lab([], {}, {}, False, datetime.date(2026, 1, 1))
+    machine = Lab([], {}, {}, True, datetime.date(2026, 1, 1))
+    names = groups.names_of(Machine(given={"host": "a.example.org"}), pinned)
+    on_machine = Answers(groups.profile_for(pinned, names), {"key": "~/.ssh/key", "user": "ada"}, given)
 
     def questions():
         asked.clear()
@@ -121,7 +132,8 @@ def outcomes(pinned, given, asked):
         return list(asked), profile_trial.rehearse(pinned, given)
 
     yield lambda: wanted(context).resources
-    yield lambda: wanted(Context("lab", answers, LAPTOP, HOST, lab=machine)).resources
+    for host in (HOST, msgspec.structs.replace(HOST, tools=["dnf"])):
+        yield lambda host=host: wanted(Context("lab", on_machine, LAPTOP, host, lab=machine)).resources
     yield lambda: (list(sites._described(pinned)), project.choices(answers), survey.script(answers.profile, HOST, True))
     yield lambda: lookups.candidates(SimpleNamespace(answers=answers, dialogue=SimpleNamespace(progress=id)), None)
     yield lambda: [
@@ -188,6 +200,8 @@ def asked(monkeypatch, tmp_path):
 def test_each_key_changes_some_outcome(asked):
     # A cluster's keys are laid over those of the same name.
     open_keys = {key for key in leaves(Profile) if not key.startswith("clusters.") or key == "clusters.defaults"}
+    # A group of hosts adds to the machine's keys of the same name, all in one loop.
+    open_keys -= leaves(Settings, "machine.groups.")
     tests = "".join(path.read_text() for path in TESTS.glob("test_*.py"))
     assert ELSEWHERE.keys() <= open_keys and all(f"def {name}(" in tests for name in ELSEWHERE.values())
     open_keys -= ELSEWHERE.keys()

@@ -81,7 +81,8 @@ def sign_a_package(host):
     """A repository in /srv/vendor with the package `tool`, on a host that has become RHEL. Returns its key."""
     need("gpg", "gpg-agent", "rpmsign")
     return host.sh("""mkdir /srv/vendor; cd /srv/vendor; {
-        printf 'Name: tool\\nVersion: 1\\nRelease: 1\\nSummary: x\\nLicense: x\\nBuildArch: noarch\\n%%description\\n%%files\\n' >spec
+        printf 'Name: tool\\nVersion: 1\\nRelease: 1\\nSummary: x\\nLicense: x\\nBuildArch: noarch\\n' >spec
+        printf '%%description\\n%%files\\n' >>spec
         rpmbuild --quiet -bb -D '_rpmdir /srv/vendor' spec
         gpg --quiet --batch --passphrase '' --quick-generate-key tests@example.org rsa2048 sign never
         rpmsign -D '__gpg /usr/bin/gpg' -D '_gpg_name tests@example.org' --addsign noarch/*; createrepo_c -q .
