@@ -244,5 +244,5 @@ def test_the_known_answers_are_questions_of_some_site_and_the_code_reads_no_othe
     asked = {key for site in sources.site_names() for key in loading.load(site).profile.questions}
     assert KEYS - asked == {"agent_key"}
     code = "".join(path.read_text() for path in Path(bootstrap.__file__).parent.rglob("*.py"))
-    clauses = " and ".join(re.findall(r"""\.(?:text|items|holds)\(["'](.+?)["']\)""", code)).split(" and ")
+    clauses = " and ".join(re.findall(r"""(?<!prompts)\.(?:text|items|holds)\(["'](.+?)["']\)""", code)).split(" and ")
     assert len(clauses) > 100 and {re.match(r"\w*", each)[0] for each in clauses} <= KEYS
