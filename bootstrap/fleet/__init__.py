@@ -1,1 +1,1 @@
-"""What an admin's fleet adds to the engine: the inventory, sudo, ids and invitations."""
+"""What an admin's fleet adds to the engine: many hosts, root, and the members of a roster."""
