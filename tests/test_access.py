@@ -20,11 +20,13 @@ def test_who_has_left_is_out_and_an_older_roster_lets_nobody_back(admin, make_ba
     work = "head -c 3M /dev/urandom >.cache/data; echo '@daily true' | crontab; nohup sleep 900 >/dev/null 2>&1 &"
     assert log_in(adas, node, "ada", work).code == 0 and still_works()
     node.sh("usermod -aG video ada")
+    node.let_root_in(ada["key"])
     down.stop()
 
     admin.roster(ada | {"status": "left"}, bob | {"key": bobs_new.make_key()})
     said = admin.laptop.run("provision", NAME, "--yes", expect=3).text
     assert not still_works() and log_in(adas, node, "ada", "true").code != 0
+    assert log_in(adas, node, "root", "true").code and "never deleted" not in said.rpartition("changes for")[2]
     assert node.sh("id -Gn ada") == "vision\n" and node.sh("pgrep -u ada -x sleep")
     assert "1 running process (sleep;" in said and "a crontab with 1 job" in said and f"{HOMES}/ada (3 MB)" in said
     assert f"Not reached: 127.0.0.1:{down.port}. Those who have left (ada)" in said
@@ -44,6 +46,33 @@ def test_who_has_left_is_out_and_an_older_roster_lets_nobody_back(admin, make_ba
     assert log_in(adas, node, "ada", "id -Gn").out == "vision docker\n"
     other.roster(ada)
     assert "bob can still become root" in other.repair().results["members.unlisted"]["detail"]
+
+
+def test_a_host_that_missed_a_roster_gives_no_key_back_through_a_shared_home(admin, make_bare_host, make_laptop):
+    node = make_bare_host()
+    late, adas, other = make_bare_host(share=node.share), make_laptop(), Admin(make_laptop())
+    for host in (node, late):
+        host.sh("mkdir -p /mnt/homes; mount --bind /mnt/homes /home")
+    ada = {"user": "ada", "key": adas.make_key()}
+    admin.roster(ada)
+    other.roster(ada)
+    admin.provision(node)
+    admin.roster({"user": "ada", "key": admin.key})
+    admin.repair()
+    assert "members.ada.account" in other.provision(node, late, expect=4).having("waiting")
+    assert log_in(adas, node, "ada", "true").code and log_in(admin.laptop, node, "ada", "true").code == 0
+
+
+def test_roots_other_keys_stay_while_the_admins_own_may_not_work(admin, make_bare_host):
+    node, work = make_bare_host(), admin.laptop.make_key("work")
+    node.let_root_in(work)
+    node.let_root_in(f'from="192.0.2.1" {admin.key}')
+    admin.laptop.write(".ssh/config", f"Host 127.0.0.1\n IdentityFile {admin.laptop.home}/.ssh/work\n")
+    admin.profile("  exclusive: yes\n")
+    admin.roster({"user": "ada", "key": admin.key})
+    flags = ["--set", f"host_key={node.fingerprint}", "--roster", "members.csv", "--yes"]
+    run = admin.laptop.json("provision", "lab.yml", node.address("root"), *flags, expect=4)
+    assert run.having("waiting") == {"members.access"} and work in node.sh("cat /root/.ssh/authorized_keys")
 
 
 def test_access_beyond_the_roster_is_named_and_with_exclusive_taken_away(admin, make_bare_host, make_laptop):

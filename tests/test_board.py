@@ -13,7 +13,7 @@ def test_the_board_is_read_from_the_machines_that_answer(admin, make_bare_host, 
     admin.roster(
         {"user": "ada", "key": key, "sudo": "yes", "groups": "docker"},
         {"user": "bob", "key": key, "expires": "2099-01-31"},
-        {"user": "cy", "key": key},
+        {"user": "cy", "key": key, "expires": "2020-01-31"},
     )
     node.sh("dpkg --purge --force-depends acl >/dev/null")
     first = admin.provision(node, down)
@@ -30,7 +30,7 @@ def test_the_board_is_read_from_the_machines_that_answer(admin, make_bare_host, 
     assert (ada["invited"], ada["set_up"], ada["sudo"]) == (today, today, [f"127.0.0.1:{node.port}"])
     assert (bob["first_login"], bob["last_login"], bob["set_up"]) == ("2020-02-03", today, None)
     assert (bob["expires"], bob["bytes"] // 2**20, bob["sudo"]) == ("2099-01-31", 5, [])
-    assert (cy["invited"], cy["first_login"]) == (today, None)
+    assert (cy["invited"], cy["first_login"], cy["hosts"]) == (today, None, [])
     shown = admin.laptop.run("check", NAME, "--members", expect=1).text
     assert f"{today} 2020-02-03 {today} - - 2099-01-31 5 MB" in shown and f"Without 127.0.0.1:{down.port}" in shown
 

@@ -163,6 +163,20 @@ def test_no_change_to_sshd_or_sudo_shuts_the_admin_out(admin, make_bare_host):
     assert log_in(admin.laptop, node, boss.name, "sudo -n id -u").out == "0\n"
 
 
+def test_where_no_login_can_be_tried_the_admin_keeps_every_key(admin, make_bare_host):
+    node = make_bare_host()
+    read_every_drop_in(node)
+    resources = [
+        {"id": "keys", "file": "/root/.ssh/authorized_keys", "content": "# none\n"},
+        {"id": "revoked", "file": "/etc/ssh/sshd_config.d/a.conf", "content": "RevokedKeys /etc/ssh/revoked\n"},
+        {"id": "home", "directory": "/root", "mode": "0777"},
+    ]
+    admin.profile(f"  second_factor: yes\nmachine: {json.dumps({'resources': resources})}\n")
+    run = admin.provision(node, expect=4)
+    assert run.having("waiting") == {f"machine.resource:{each['id']}" for each in resources}
+    assert log_in(admin.laptop, node, "root", "true").code == 0
+
+
 def test_a_service_under_systemd(admin, make_bare_host):
     node = make_bare_host()
 

@@ -82,6 +82,34 @@ def test_a_command_that_fails_halfway_is_not_taken_for_done(local):
     assert "no command to undo it" in local.json("remove", "lab", "--yes").results["run:~/data"]["detail"]
 
 
+def test_only_remove_undoes_a_command_that_is_still_wanted(local):
+    def apply(**proof):
+        command = {"run": "mkdir -p notes; touch notes/v1 notes/v2", "undo": "rm -r notes"} | proof
+        local.profile(json.dumps({"answers": {"host": "local", "python": "none"}, "resources": [command]}))
+        local.json("setup", "lab.yml", "--yes")
+
+    notes = local.host_home / "notes"
+    apply(creates="~/notes/v1")
+    (notes / "mine").touch()
+    (notes / "v1").unlink()
+    local.repair(name="lab")
+    assert "only repaired it" in local.run("undo", "lab", "--yes").text and (notes / "mine").exists()
+    apply(check="test -e notes/v1")
+    (notes / "v2").unlink()
+    apply(creates="~/notes/v2")
+    assert (notes / "mine").exists() and (notes / "v2").exists()
+    local.json("remove", "lab", "--yes")
+    assert not notes.exists()
+
+
+def test_an_answer_in_a_lines_pattern_stays_text(local):
+    (local.host_home / "envs").write_text("a.b = old\naxb = theirs\n")
+    line = {"line": "~/envs", "match": "^{{ env_name }} =", "content": "{{ env_name }} = new"}
+    local.profile(json.dumps({"answers": {"host": "local", "python": "none", "env_name": "a.b"}, "resources": [line]}))
+    local.json("setup", "lab.yml", "--yes")
+    assert (local.host_home / "envs").read_text() == "a.b = new\naxb = theirs\n"
+
+
 @pytest.mark.parametrize("is_edited", [False, True])
 def test_a_line_replaces_one_setting_and_gives_it_back(local, is_edited):
     file, theirs = local.host_home / "tool.ini", b"; caf\xe9\r\nsize = 1\r\ntoken = hunter22\r\nsize = 2\r\nlast"

@@ -154,7 +154,7 @@ def test_experiments_on_slurm(laptop, cluster):
     assert week.do("run", "--script", "guide.sh").out == week.do("run", "--", "printenv", "SLURM_JOB_ACCOUNT").out
     assert "not accepted" in week.do("run", "--nodes", "2", "--", "true", expect=1).err, "the rig has one node"
 
-    laptop.setup(member, "generic")
+    laptop.setup(member, "generic", scheduler="none")
     assert "scheduler=slurm" in laptop.run("run", "generic", "--", "touch", "ran", cwd=week.folder, expect=2).err
     assert "scheduler=slurm" in laptop.run("shell", "generic", expect=2).err and not member.sh("find . -name ran")
 

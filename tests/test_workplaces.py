@@ -165,7 +165,7 @@ def test_on_a_plain_host_and_code_server_reads_the_projects_settings(laptop, mem
     member.write(f"{project}/.vscode/settings.json", '{\n  // mine\n  "window.title": "kept by labstrap",\n}\n')
     laptop.run("code", "haas", "my project")
     assert laptop.opened() == f"vscode-remote://ssh-remote+haas{member.folder}/my%20project"
-    assert "--set packages=jupyterlab" in laptop.run("tunnel", "haas", "jupyter", expect=1).err
+    assert "--set packages+=jupyterlab" in laptop.run("tunnel", "haas", "jupyter", expect=1).err
     process, url = tunnel(laptop, "haas", str(free_port()), "--in", project, *SERVER)
     assert ".vscode" in fetch(url)
     process.kill()

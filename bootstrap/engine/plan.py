@@ -6,8 +6,9 @@ from bootstrap.engine import dispatch, undo_steps
 from bootstrap.engine.compare import Comparison
 from bootstrap.engine.session import Session
 from bootstrap.engine.undo_steps import UndoStep
-from bootstrap.resources.base import Resource
+from bootstrap.resources.base import Finding, Resource
 from bootstrap.resources.command import Command
+from bootstrap.resources.machine.permanent import Permanent
 from bootstrap.resources.python.conda import CondaBase
 from bootstrap.results import Result
 from bootstrap.state import journal
@@ -52,7 +53,12 @@ def unwanted(comparison: Comparison) -> list[UndoStep]:
         # An earlier key may be what this login rests on.
         and not (step.resource.place == "remote" and (step.resource.access or session.host is None))
     ]
-    return undo_steps.plan(session, steps)
+    planned = undo_steps.plan(session, steps)
+    for each in planned:
+        # The audit tells of a former member's account and data, once.
+        if isinstance(each.step.resource, Permanent) and each.step.resource.id.startswith("members."):
+            each.finding = Finding("ok", "") if each.is_finished else each.finding
+    return planned
 
 
 def unwanted_results(session: Session, planned: list[UndoStep]) -> list[Result]:

@@ -13,6 +13,7 @@ from bootstrap.formats.member import Member
 from bootstrap.profiles.answers import Answers, Layer
 from bootstrap.profiles.schema import Profile
 from bootstrap.resources.base import Commands, Place
+from bootstrap.resources.machine.roster_record import Applied
 
 
 class Synced(Struct, frozen=True):
@@ -35,6 +36,7 @@ class Lab:
     # Who runs labstrap, and up to when they know the machine's record of rosters.
     admin: str = ""
     agreed: str = ""
+    held_elsewhere: dict[str, dict[str, Applied]] = field(default_factory=dict)
     # The whole roster's hash; and who is shut out of this machine, only because they belong on others.
     roster: str = ""
     elsewhere: Collection[str] = ()

@@ -1,6 +1,7 @@
 """The `resources` that a profile lists."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 
 from msgspec import structs
 
@@ -106,7 +107,8 @@ class _Builder:
         if written.link:
             return Link(**heading, path=path, to=context.path(self._filled(written.to.strip()), place))
         if written.line:
-            return Line(**heading, path=path, match=written.match, content=content.rstrip("\r\n"), at=written.at)
+            match = self._filled(written.match, escape=re.escape)
+            return Line(**heading, path=path, match=match, content=content.rstrip("\r\n"), at=written.at)
         label, comment = f"{context.name} {written.id.strip() or 'block'}", written.comment.strip() or "#"
         return Block(**heading, path=path, label=label, content=content, at=written.at, comment=comment)
 
@@ -136,7 +138,7 @@ class _Builder:
     def _path(self, text: str) -> str:
         return values.remote_path(self._filled(text.strip())) if text.strip() else ""
 
-    def _filled(self, text: str, may_be_empty: bool = False) -> str:
+    def _filled(self, text: str, may_be_empty: bool = False, escape: Callable[[str], str] = str) -> str:
         if not self.written.template:
             return text
         for key in (key for key in templates.keys_used(text) if not self.placeholders.get(key)):
@@ -145,4 +147,4 @@ class _Builder:
                     raise _NotKnownYet(lookup)
             elif not may_be_empty:
                 raise ValueError(f"{{{{ {key} }}}} is used here, and '{key}' has no answer")
-        return templates.render(text, self.placeholders)
+        return templates.render(text, {key: escape(value) for key, value in self.placeholders.items()})

@@ -27,7 +27,9 @@ from bootstrap.writer import digest
 OWN_PACKAGES, REPOSITORY = "machine.lab_packages", "machine.repository:"
 _ENVIRONMENTS = "/opt/environments"
 # The admin's login and sudo rest on these.
-_GUARDED = re.compile(r"/etc(/(ssh|sudoers|sudo\.conf|pam\.d|security|nsswitch\.conf).*)?$|.*/\.ssh(/.*)?$")
+_GUARDED = re.compile(
+    r"/etc(/(ssh|sudoers|sudo\.conf|pam\.d|security|nsswitch\.conf).*)?$|.*/\.ssh(/.*)?$|/root$|/home(/[^/]+)?$"
+)
 _SYSTEM_FOLDERS = ("/etc", "/usr", "/lib", "/boot", "/root", "/var/lib")
 
 

@@ -37,7 +37,7 @@ def resources(context: Context) -> Iterator[Resource]:
     for group in further_groups(context):
         gid = context.lab.gids.get(group)
         yield Group(**on_host(f"members.group:{group}", "A group of the roster's"), needs=needs, name=group, gid=gid)
-    standing = Standing(context.profile.name, context.lab.roster, context.lab.agreed)
+    standing = Standing(context.profile.name, context.lab.roster, context.lab.agreed, context.lab.held_elsewhere)
     rights = {
         member.user: () if member.user in context.lab.elsewhere else rights_of(member) for member in context.lab.members
     }
@@ -78,11 +78,11 @@ def _beyond_the_roster(context: Context) -> Iterator[Resource]:
     users = tuple(member.user for member in context.lab.members)
     active = [member for member in context.lab.members if member.status == "active"]
     named = context.profile.machine.admins
+    gone = (each for each in context.lab.members if each.status == "left" and each.user not in context.lab.elsewhere)
+    owners = [(key, each.user) for each in gone for key in ssh_keys.keys_in(each.key.encode())]
+    in_use = set(ssh_keys.keys_in("\n".join(each.key for each in active).encode()))
     admins = further_admins(context)
     group = answers.text("group") or _USUAL_GROUP
-    yield Unlisted(
-        **on_host("members.unlisted", "Who is not in the roster"), group=group, users=(admin, *admins, *users), lab=lab
-    )
     # These two wait for the record, since an older roster would shut out whom a later one has let in.
     yield RosterOnly(
         **on_host("members.logins", "Whom sshd lets in"),
@@ -102,8 +102,16 @@ def _beyond_the_roster(context: Context) -> Iterator[Resource]:
         admin_key=ssh_keys.bare_key(context.laptop.public_key),
         admins=admins,
         root_keys=tuple(ssh_keys.keys_in("\n".join([*named, *(each.key for each in active if each.sudo)]).encode())),
+        former_keys={key: user for key, user in owners if key not in in_use},
         is_open_to_directory=answers.text("accounts") == "ldap" and not is_roster_only(context),
         is_exclusive=answers.holds("exclusive"),
+    )
+    yield Unlisted(
+        **on_host("members.unlisted", "Who is not in the roster"),
+        needs=("members.logins", "members.access") if answers.holds("exclusive") else (),
+        group=group,
+        users=(admin, *admins, *users),
+        lab=lab,
     )
 
 

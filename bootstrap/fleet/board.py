@@ -16,7 +16,7 @@ from bootstrap.transport import probe
 from bootstrap.transport.host import HostLost
 from bootstrap.transport.queries import Ask, Entry, Output
 from bootstrap.transport.shell_library import Library
-from bootstrap.writer.admin.account_files import sudoers_path
+from bootstrap.writer.admin.account_files import has_expired, sudoers_path
 
 _SHELL = Library(__file__, "../resources/machine/access.sh", "board.sh")
 
@@ -100,7 +100,7 @@ def _person(member: Member, seen: list[_Seen]) -> Person:
         user=member.user,
         name=member.name,
         status=member.status,
-        hosts=[each.host for each in seen if each.until != "left"],
+        hosts=[each.host for each in seen if each.until != "left" and not has_expired(each.until)],
         invited=min(filter(None, (each.invited for each in seen)), default=None),
         first_login=min(logins, default=None),
         last_login=max(logins, default=None),

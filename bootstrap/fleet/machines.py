@@ -22,7 +22,7 @@ from bootstrap.facts import Hop
 from bootstrap.features.context import Context, Lab
 from bootstrap.fleet import board, groups, invitations, roles
 from bootstrap.resources.base import Finding, Place
-from bootstrap.resources.machine.roster_record import EVERYTHING
+from bootstrap.resources.machine.roster_record import EVERYTHING, Applied
 from bootstrap.results import Report, Result
 from bootstrap.state import store
 from bootstrap.state.journal import Inputs, bounded
@@ -97,6 +97,7 @@ class MachineSession(Session):
             datetime.date.today(),
             admin=_who(),
             agreed=EVERYTHING if self.machines.gives_back else self.machine.agreed,
+            held_elsewhere=self.machines.held,
             roster=self.machines.roster,
             elsewhere=self._elsewhere,
             groups=list(dict.fromkeys([*self.machine.groups, *named])),
@@ -165,6 +166,8 @@ class Machines(Hosts):
         self.namesakes = Counter(str(machine.given["host"]) for machine in self.fleet.machines)
         others = store.others(setup.name)
         self.roster = digest(msgspec.json.encode(self.fleet.members))[:16]
+        # By user, what this roster would give back on any of the machines.
+        self.held: dict[str, dict[str, Applied]] = {}
         chosen = groups.limited(self.fleet, setup.inputs.pinned, limit)
         self.is_limited, self._saved = len(chosen) < len(self.fleet.machines), self.fleet.machines
         self.sessions = in_parallel(lambda machine: MachineSession(self, machine, only, others), chosen)

@@ -9,7 +9,7 @@ from bootstrap.features.machine import GROUP, PACKAGES, SHARE
 from bootstrap.fleet import ids, roles
 from bootstrap.fleet.machines import Machines
 from bootstrap.resources.base import Finding, Resource
-from bootstrap.resources.machine.roster_record import RosterRecord
+from bootstrap.resources.machine.roster_record import Applied, RosterRecord
 from bootstrap.resources.machine.service import Role, Service
 from bootstrap.resources.machine.system_file import SystemFile
 from bootstrap.resources.unconfirmed import Unconfirmed
@@ -43,6 +43,7 @@ class FleetRun(Converge):
         ids.take_given(self.machines)
         self.machines.dialogue.progress("Looking at the machines")
         in_parallel(HostRun.look, self.runs)
+        self._hold_everywhere()
         self._decide_ids()
 
     def confirm(self) -> None:
@@ -109,10 +110,24 @@ class FleetRun(Converge):
         self.machines.save()
         return report
 
+    def _hold_everywhere(self) -> None:
+        """A machine that was reinstalled, or was down, does not know of a later roster that the others have seen."""
+        held: dict[str, dict[str, Applied]] = {}
+        for seen in (run.comparison for run in self.runs):
+            for each in seen.resources:
+                if isinstance(each, RosterRecord) and not seen.observation.blind_spot(each):
+                    for user, back in each.held(seen.observation.view(each)).items():
+                        held.setdefault(user, {}).update(back)
+        if held and self.runs[1:]:
+            self.machines.held = held
+            in_parallel(HostRun.look, self.runs)
+
     def _tell_the_guards(self, run: HostRun, tasks: list[dispatch.Task]) -> None:
         """Where a login would set off a second factor, none is tried, and the machine's own judgement must do."""
         guarded, answers = [each.item for each in tasks if "guard" in each.item], run.session.answers
-        if guarded and not (answers.is_local or answers.has_second_factor):
+        how = run.session.access.authentication
+        was_silent = how and how.by_key and not how.by_prompt and answers.text("second_factor") != "yes"
+        if guarded and not answers.is_local and (was_silent or not answers.has_second_factor):
             self._by_key[run] = not run.session.access.key_alone_fails()
             for item in guarded:
                 item["by_key"] = self._by_key[run]

@@ -16,7 +16,7 @@ _KEYS = {
     "line": ("match", "content", "at"),
     "run": ("creates", "check", "in", "undo", "in_job"),
 }
-_TEMPLATED = (*RESOURCE_KINDS, "content", "to", "group", "mode", "creates", "check", "folder", "undo")
+_TEMPLATED = (*RESOURCE_KINDS, "content", "match", "to", "group", "mode", "creates", "check", "folder", "undo")
 
 
 def mistakes(prefix: str, resources: list[LabResource], known: list[str], origins: dict[str, str]) -> Iterator[Mistake]:

@@ -56,9 +56,14 @@ class LabCommand(Command, frozen=True, kw_only=True, tag="run"):
             return None
         if trace.kind != "absent":
             return Reversal("it was there before labstrap ran the command")
+        if previous:
+            return Reversal("that run only repaired it, and the profile's undo would take all of it")
         if not self.undo_text:
             return Reversal("the profile has no command to undo it")
-        script = self._in_shell(f"({self._prepared(self.undo_text)}) && rm -f {shlex.quote(self.mark)}")
+        path, mark = shlex.quote(self.path), shlex.quote(self.mark)
+        # An earlier version of the command may have the same undo.
+        is_gone = f"[ ! -e {path} ] && [ ! -L {path} ]" if self.path else "false"
+        script = self._in_shell(f"{{ {is_gone} || ({self._prepared(self.undo_text)}); }} && rm -f {mark}")
         return Reversal(f"run: {self.undo_text}", self.as_item("script", script=script, seconds=_UNDO_SECONDS))
 
     def signature(self) -> object:
@@ -68,7 +73,9 @@ class LabCommand(Command, frozen=True, kw_only=True, tag="run"):
         return self.place, type(self).__name__, self.id
 
     def claims(self) -> dict[str, object]:
-        return {f"run:{digest(f'{self.path} {self.check}'.encode())[:16]}": True}
+        """A command with another proof, and the same text or undo, still wants what this one made."""
+        texts = [f"{self.folder}\n{each}" for each in (self.text, self.undo_text) if each]
+        return {f"run:{digest(each.encode())[:16]}": True for each in (f"{self.path} {self.check}", *texts)}
 
     def _failure(self, view: View) -> str:
         if self.path and view[self.look()].absent:

@@ -19,9 +19,11 @@ _NAMED = 12
 
 class _Excess(NamedTuple):
     text: str
-    # What is done about it, in words and for the writer; empty if only a person can judge it.
+    # What is done about it, in words and for the writer. There is no work if only a person can judge it.
     action: str = ""
     work: tuple[str, ...] = ()
+    # The roster itself takes it away, so it needs no `exclusive`.
+    is_revoked: bool = False
 
 
 class Access(Permanent, frozen=True, kw_only=True, tag="access"):
@@ -35,6 +37,8 @@ class Access(Permanent, frozen=True, kw_only=True, tag="access"):
     admin_key: str = ""
     admins: tuple[str, ...] = ()
     root_keys: tuple[str, ...] = ()
+    # Those who have left, by their keys.
+    former_keys: dict[str, str] = {}
     is_open_to_directory: bool = False
     is_exclusive: bool = False
 
@@ -47,7 +51,7 @@ class Access(Permanent, frozen=True, kw_only=True, tag="access"):
         found = list(self._excesses(view))
         if not found:
             return Finding("ok", "nobody beyond the roster can log in or become root")
-        mendable = [each for each in found if each.work and self.is_exclusive]
+        mendable = list(filter(self._is_mended, found))
         more = [f"and {len(found) - _NAMED} more"] if found[_NAMED:] else []
         detail = "; ".join([*(each.text for each in found[:_NAMED]), *more])
         if mendable:
@@ -58,7 +62,11 @@ class Access(Permanent, frozen=True, kw_only=True, tag="access"):
         return Finding("warning", detail, f"{allow}. With `exclusive: yes` in its answers, provision removes the rest.")
 
     def item(self, view: View) -> Item:
-        return self.as_item("revocations", revoke=[list(each.work) for each in self._excesses(view) if each.work])
+        mended = filter(self._is_mended, self._excesses(view))
+        return self.as_item("revocations", revoke=[list(each.work) for each in mended])
+
+    def _is_mended(self, excess: _Excess) -> bool:
+        return bool(excess.work) and (self.is_exclusive or excess.is_revoked)
 
     def _ways_in(self) -> Ask:
         return ACCESS.ask("ways_in", " ".join(_ROOT_GROUPS), " ".join(self.users), touches="other accounts")
@@ -89,21 +97,21 @@ class Access(Permanent, frozen=True, kw_only=True, tag="access"):
         written = ((each[1], int(each[2]), each[3]) for each in lines if each[0] == "rule" and each[1] not in ours)
         for rule in sudoers.rules(written):
             yield from _of_rule(rule, groups, local, roots, granted)
-        yield from self._keys_of_root(
-            [ssh_keys.bare_key(" ".join(each[1:])) for each in lines if each[0] == "root_key"]
-        )
+        yield from self._keys_of_root([" ".join(each[1:]) for each in lines if each[0] == "root_key"])
         if ["directory_rules"] in lines and not self.is_exclusive:
             yield _Excess("sudo also takes rules from the directory, which were not looked at")
         if self.is_open_to_directory:
             yield _Excess("anybody in the directory may be able to log in, since roster_only is not answered yes")
 
-    def _keys_of_root(self, held: list[str]) -> Iterator[_Excess]:
-        # Only where the admin is sure to keep a way in.
-        is_safe = self.admin != "root" or self.admin_key in held
-        for key in dict.fromkeys(each for each in held if each not in ("", self.admin_key, *self.root_keys)):
-            name = ssh_keys.fingerprint(key)
-            mend = (f"put root's key {name} aside", ("key", "root", key)) if is_safe else ()
-            yield _Excess(f"the key {name} logs in as root", *mend)
+    def _keys_of_root(self, lines: list[str]) -> Iterator[_Excess]:
+        # Only where the admin is sure to keep a way in. With an option before it, such as from=, their key may be none.
+        is_safe = self.admin != "root" or any(" ".join(line.split()[:2]) == self.admin_key != "" for line in lines)
+        held = dict.fromkeys(map(ssh_keys.bare_key, lines))
+        for key in (each for each in held if each not in ("", self.admin_key, *self.root_keys)):
+            name, owner = ssh_keys.fingerprint(key), self.former_keys.get(key)
+            text = f"{owner} has left, and their key" if owner else "the key"
+            work = ("key", "root", key) if is_safe else ()
+            yield _Excess(f"{text} {name} logs in as root", f"put root's key {name} aside", work, bool(owner))
 
 
 def _members(group: str, groups: AccountList, local: AccountList) -> set[str]:

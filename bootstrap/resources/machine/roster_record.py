@@ -84,6 +84,8 @@ class Standing(Struct, frozen=True):
     roster: str
     # The record's latest time when this setup last agreed with it. The admin knows of all up to then.
     agreed: str = ""
+    # What the roster would give back on other machines. They may share homes with this one, and so keys.
+    held_elsewhere: dict[str, dict[str, Applied]] = {}
 
     def look(self) -> Look:
         return Look(f"{ROSTERS}/{self.lab}.json", read=True)
@@ -99,7 +101,9 @@ class Standing(Struct, frozen=True):
 
     def given_back(self, view: View, user: str, rights: Collection[str]) -> dict[str, Applied]:
         taken = self.record(view).taken.get(user, {})
-        return {right: when for right, when in taken.items() if when.time > self.agreed and _gives(rights, right)}
+        unseen = {right: when for right, when in taken.items() if when.time > self.agreed}
+        known = self.held_elsewhere.get(user, {}) | unseen
+        return {right: when for right, when in known.items() if _gives(rights, right)}
 
     def hold(self, view: View, user: str, rights: Collection[str], finding: Finding) -> Finding:
         """The finding; or, if its action would undo a later roster, why that is not done. No lock-out is held."""
@@ -141,7 +145,7 @@ class RosterRecord(Permanent, frozen=True, kw_only=True, tag="roster_record"):
         entry, record = view[self.look()], self.standing.record(view)
         if entry.kind not in ("file", "absent") or read(entry.content) is None:
             return view.by_hand(f"{self.look().path} is damaged", "Make sure that your roster is the latest, delete it")
-        later, held = self.standing.replaced_by(view), self._held(view)
+        later, held = self.standing.replaced_by(view), self.held(view)
         if self._wanted(view, "") != record:
             last = f"; the last was applied by {record.applied[-1]}" if record.applied else ""
             action = "note on the machine which roster was applied, by whom and when"
@@ -162,13 +166,13 @@ class RosterRecord(Permanent, frozen=True, kw_only=True, tag="roster_record"):
     def signature(self) -> object:
         return self.standing.roster
 
-    def _held(self, view: View) -> dict[str, dict[str, Applied]]:
+    def held(self, view: View) -> dict[str, dict[str, Applied]]:
         found = {user: self.standing.given_back(view, user, rights) for user, rights in self.rights.items()}
         return {user: back for user, back in found.items() if back}
 
     def _wanted(self, view: View, time: str) -> Record:
         record, stamp = self.standing.record(view), Applied(self.standing.roster, time, self.by)
-        held, is_older = self._held(view), self.standing.replaced_by(view)
+        held, is_older = self.held(view), self.standing.replaced_by(view)
         wanted = (dict.fromkeys(record.rights, ()) if self.is_exclusive else {}) | self.rights
         rights, taken = dict(record.rights), dict(record.taken)
         for user, now in wanted.items():

@@ -7,7 +7,6 @@ import fnmatch
 import grp
 import ipaddress
 import os
-import pwd
 import re
 import shlex
 import shutil
@@ -46,11 +45,13 @@ class Guard:
 
     def __init__(self, admin: str, by_key: bool | None, path: str, disk: Disk) -> None:
         self.admin, self.path, self.disk = admin, path, disk
-        self.by_key = _has_key(admin) if by_key is None else by_key
+        self.by_key = bool(_usable_keys(admin)) if by_key is None else by_key
         self._link = os.readlink(path) if os.path.islink(path) else None
         self._status = os.stat(path) if os.path.exists(path) else None
         self._content = disk.read(path) if os.path.isfile(path) else None
         self._sshd, self._sudo = self._ask_sshd(), self._ask_sudo()
+        # Unless a new login is tried afterwards, any of their keys may be the one that they need.
+        self._keys = _usable_keys(admin) if by_key is None else []
 
     def objection(self) -> str:
         before, after = self._sshd, self._ask_sshd()
@@ -61,6 +62,8 @@ class Guard:
         reasons += [] if isinstance(before, str) else list(self._unproved(before, after))
         if reasons:
             return f"sshd might then refuse {self.admin}, because of {reasons[0]}"
+        if self._keys and not set(self._keys) <= set(_usable_keys(self.admin)):
+            return f"a key of {self.admin}'s would then no longer log in"
         if any(could and not can for could, can in zip(self._sudo, self._ask_sudo())):
             return f"{self.admin} could then no longer use sudo as now"
         return ""
@@ -116,6 +119,8 @@ class Guard:
         ):
             if settings[key.lower()] == ["no"]:
                 yield f"{key} no" + ("" if self.by_key else ", while they log in with no key")
+        if self.by_key and not all(each == "none" or os.path.isfile(each) for each in settings["revokedkeys"]):
+            yield "RevokedKeys, whose file is missing"
         yield from (f"{key} 0" for key in ("MaxSessions", "MaxAuthTries") if settings[key.lower()] == ["0"])
 
     def _unproved(self, before: Settings, after: Settings) -> Iterator[str]:
@@ -151,6 +156,15 @@ def _connection() -> list[str]:
     return ["127.0.0.1", "0", "127.0.0.1", "22"]
 
 
-def _has_key(user: str) -> bool:
-    path = f"{pwd.getpwnam(user).pw_dir}/.ssh/authorized_keys"
-    return as_user(user, lambda: os.path.isfile(path) and os.path.getsize(path) > 0)
+def _usable_keys(user: str) -> list[str]:
+    """sshd reads none from a file or folder that everybody can write to."""
+    home = account_of(user).pw_dir
+    path = f"{home}/.ssh/authorized_keys"
+
+    def read() -> list[str]:
+        with contextlib.suppress(OSError), open(path, errors="replace") as file:
+            if not any(os.stat(each).st_mode & stat.S_IWOTH for each in (home, f"{home}/.ssh", path)):
+                return [line for line in map(str.strip, file) if line and not line.startswith("#")]
+        return []
+
+    return as_user(user, read)

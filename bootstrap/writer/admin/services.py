@@ -25,6 +25,12 @@ class Service:
             self.disk.make_directories(RESTARTS, 0o755)
             self.disk.write(self._mark, b"", None, 0o644, None)
 
+    def restart_if_there(self) -> None:
+        if self._exists():
+            self.ensure("")
+        else:
+            self.disk.remove(self._mark)
+
     def ensure(self, state: str) -> bool:
         """With no state, it is only restarted if that is due."""
         is_running, is_stale = self._holds("is-active"), os.path.exists(self._mark)

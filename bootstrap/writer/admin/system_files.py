@@ -53,7 +53,7 @@ class SystemWriter(Writer):
         if service := self._reader_of(item):
             service.note_restart()
             if item.get("restart_now"):
-                service.ensure("")
+                service.restart_if_there()
 
     def _reader_of(self, item: Item) -> Service | None:
         """sshd is reloaded instead, which keeps the connections."""
