@@ -40,7 +40,7 @@ def test_from_an_empty_home_and_a_password(laptop, member):
     assert member.file(f"{member.folder}/.cache/model.bin").content_string == "weights"
     assert member.file(f"{member.folder}/project/README").content_string == "hello\n"
     assert member.sh("git config user.name; git config user.email") == "Ada Lovelace\nada@example.org\n"
-    for promised in ("'haas' is ready", "ssh haas", "module load work", "labstrap code haas", "rsync"):
+    for promised in ("'haas' is ready", "ssh haas", "module load work", "labstrap code haas"):
         assert promised in run.text
 
     laptop.close_connections()
@@ -48,12 +48,10 @@ def test_from_an_empty_home_and_a_password(laptop, member):
     command = "module load work && python -c 'import labtools, sys; print(sys.prefix)'"
     for login in (laptop.ssh("haas", command), laptop.ssh("haas", "bash -l", stdin=None, input=command)):
         assert login.out.startswith(f"{member.folder}/envs/"), login
-    (laptop.folder / "FOLDER").write_text("data")
-    copy = run.out.split("To copy files there: ")[1].splitlines()[0]
-    assert (
-        laptop.execute(copy, shell=True, env=laptop.env | {"RSYNC_RSH": f"ssh -F {laptop.home}/.ssh/config"}).code == 0
-    )
-    assert member.file(f"{member.folder}/FOLDER").content_string == "data"
+    (laptop.folder / "FOLDER").mkdir()
+    (laptop.folder / "FOLDER/file").write_text("data")
+    laptop.run(*run.out.split("To copy data there: labstrap ")[1].splitlines()[0].split())
+    assert member.sh(f"find {member.folder} -path '*/FOLDER/file' -exec cat {{}} +") == "data"
 
 
 def test_a_second_setup_changes_nothing_and_starts_no_ansible(laptop, member):
