@@ -67,7 +67,8 @@ def test_roots_other_keys_stay_while_the_admins_own_may_not_work(admin, make_bar
     node, work = make_bare_host(), admin.laptop.make_key("work")
     node.let_root_in(work)
     node.let_root_in(f'from="192.0.2.1" {admin.key}')
-    admin.laptop.write(".ssh/config", f"Host 127.0.0.1\n IdentityFile {admin.laptop.home}/.ssh/work\n")
+    keys = "".join(f"IdentityFile {admin.laptop.home}/.ssh/{name}\n" for name in ("id_ed25519", "work"))
+    admin.laptop.write(".ssh/config", keys)
     admin.profile("  exclusive: yes\n")
     admin.roster({"user": "ada", "key": admin.key})
     flags = ["--set", f"host_key={node.fingerprint}", "--roster", "members.csv", "--yes"]

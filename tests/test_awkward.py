@@ -32,7 +32,7 @@ from bootstrap.errors import Refusal
 from bootstrap.facts import HostFacts, Interpreter, LaptopFacts, LaptopProject, Project, Windows
 from bootstrap.features import runai_pods, workplace
 from bootstrap.features.context import Context, Lab
-from bootstrap.formats import roster
+from bootstrap.formats import roster, roster_headers
 from bootstrap.profiles import loading, sources
 from bootstrap.profiles.answers import Answers, checked
 from bootstrap.transport.queries import Ask
@@ -311,7 +311,7 @@ def _worst_accepted(folder, read, name):
         try:
             value = read(shape.format(folder=folder, text=text))
         except (Refusal, roster.Mistakes) as refusal:
-            assert name in str(refusal)
+            assert re.search(name, str(refusal))
             return False
         # A list is split at some of them.
         return any(text in each for each in _texts_in(value))
@@ -343,7 +343,8 @@ def test_every_answer_is_refused_by_name_or_stays_text(bench, site):
 
         # On the share, so that pods see it.
         folder = bench.root / "share" / f"for-{key}"
-        for shape, text in _worst_accepted(folder, read, f" {key}: "):
+        # A host may be given as USER@HOST:PORT.
+        for shape, text in _worst_accepted(folder, read, " (user|host|port): " if key == "host" else f" {key}: "):
             plain, awkward = (read(shape.format(folder=folder, text=each)) for each in (_PLAIN, text))
             for context_with in situations:
                 try:
@@ -392,7 +393,7 @@ def _cell(column, value):
     return getattr(roster.parse(table.encode(), is_yaml=False).members[0], column)
 
 
-@pytest.mark.parametrize("column", roster.COLUMNS)
+@pytest.mark.parametrize("column", [each for each in roster_headers.COLUMNS if each != "timestamp"])
 def test_every_column_is_refused_by_name_or_stays_text(bench, column):
     pinned = loading.load("generic")
     given = bench.checked(pinned, {"host": "127.0.0.1", "user": "root", "group": "lab", "homes": f"{bench.root}/homes"})
@@ -401,7 +402,7 @@ def test_every_column_is_refused_by_name_or_stays_text(bench, column):
         member = roster.Member(**{"user": "ada", column: _cell(column, shape.format(folder=bench.root, text=text))})
         return bench.outputs(bench.context(pinned, given, _HOSTS[0], [member], {}))
 
-    for shape, text in _worst_accepted(bench.root, functools.partial(_cell, column), f"({column})"):
+    for shape, text in _worst_accepted(bench.root, functools.partial(_cell, column), rf"\({column}\)"):
         bench.require_same(column, outputs(shape, _PLAIN), outputs(shape, text), text)
 
 

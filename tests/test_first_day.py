@@ -51,7 +51,7 @@ def test_from_an_empty_home_and_a_password(laptop, member):
     (laptop.folder / "FOLDER").mkdir()
     (laptop.folder / "FOLDER/file").write_text("data")
     laptop.run(*run.out.split("To copy data there: labstrap ")[1].splitlines()[0].split())
-    assert member.sh(f"find {member.folder} -path '*/FOLDER/file' -exec cat {{}} +") == "data"
+    assert member.file(f"{member.folder}/FOLDER/file").content_string == "data"
 
 
 def test_a_second_setup_changes_nothing_and_starts_no_ansible(laptop, member):

@@ -57,10 +57,9 @@ def test_a_share_that_the_group_can_write_to(admin, nfs):
     admin.profile(mounting("/mnt/lab", "/", "4.2"))
     admin.roster({"user": "ada", "key": admin.key}, {"user": "bob", "key": admin.key})
     run = admin.provision(nfs)
-    assert (
-        run.having("warning") == {"data.datasets", "data.models"}
-        and "no POSIX ACLs" in run.results["data.models"]["detail"]
-    )
+    assert run.having("warning") == {"data.datasets", "data.models", "members.access"}
+    assert "no POSIX ACLs" in run.results["data.models"]["detail"]
+    assert "logs in as root" in run.results["members.access"]["detail"], "the test's own key is in no roster"
     folder, datasets = nfs.infra.file("/srv/export/home/ada"), nfs.infra.file("/srv/export/datasets")
     assert (folder.user, folder.gid, folder.mode, datasets.gid, datasets.mode) == ("ada", 5000, 0o755, 5000, 0o2775)
     assert nfs.infra.mount_point("/mnt/lab").filesystem == "nfs4"

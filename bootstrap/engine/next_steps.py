@@ -1,5 +1,7 @@
 """What to do once a setup is done."""
 
+import shlex
+
 from bootstrap.engine.session import Session
 from bootstrap.features import modules, pods, runai_pods
 from bootstrap.features.context import Context
@@ -51,7 +53,7 @@ def report(session: Session, results: list[Result]) -> Report:
             runai_pods.which_environment(context),
         ]
     if is_remote:
-        notes.append(f"To copy data there: labstrap push {name} FOLDER")
+        notes.append(f"To copy data there: labstrap push {name} FOLDER {shlex.quote(context.work_folder or '~')}")
     return Report(setup=name, results=results, notes=notes, next_commands=commands[:_SHOWN])
 
 

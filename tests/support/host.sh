@@ -12,6 +12,8 @@ mount --bind "$folder/disk/root" /root
 mount --bind "$5" /mnt
 mount -t tmpfs -o mode=755 tmpfs /run
 mkdir -p /run/sshd /run/lock
+# Or each installed package would have every manual page indexed.
+rm -f /var/lib/man-db/auto-update
 echo "127.0.0.1 $3" >>/etc/hosts
 for group in $4 twofa keyonly; do groupadd "$group"; done
 
