@@ -32,7 +32,7 @@ from bootstrap.errors import Refusal
 from bootstrap.facts import HostFacts, Interpreter, LaptopFacts, LaptopProject, Project, Windows
 from bootstrap.features import runai_pods, workplace
 from bootstrap.features.context import Context, Lab
-from bootstrap.formats import roster, roster_headers
+from bootstrap.formats import roster, roster_headers, variables
 from bootstrap.profiles import loading, sources
 from bootstrap.profiles.answers import Answers, checked
 from bootstrap.transport.queries import Ask
@@ -122,7 +122,7 @@ class _Readers:
 
     def _read(self, name, text):
         by_ending = {
-            r"\.(sh|sbatch|bsub)|/\.(bashrc|profile|zshenv|zprofile)": self._sh,
+            r"\.(sh|sbatch|bsub|qsub)|/\.(bashrc|profile|zshenv|zprofile)": self._sh,
             r"\.fish": lambda text: self._run("fish", "--no-config", "-c", f"{text}\n/usr/bin/env"),
             r"\.csh|/\.cshrc": lambda text: self._run("tcsh", "-f", stdin=f"{text}\n/usr/bin/env\n"),
             r"\.lua": self._lua,
@@ -156,7 +156,7 @@ class _Readers:
             (self.bin / word).symlink_to("stand-in")
         self.stood_in |= words
         # A scheduler splits its own lines much as a shell does, and expands nothing.
-        options = [shlex.split(line, comments=True) for line in re.findall(r"(?m)^#(?:SBATCH|BSUB) (.*)", text)]
+        options = [shlex.split(line, comments=True) for line in re.findall(r"(?m)^#(?:SBATCH|BSUB|\$) (.*)", text)]
         script = f"exec 9>&1; set -a; trap /usr/bin/env EXIT\n{_RECORD}{text}"
         shell = ["bash", "--norc"] if text.startswith("#!/bin/bash") else ["sh"]
         said = self._run(*shell, "-c", script, "script", "true")
@@ -339,7 +339,9 @@ def test_every_answer_is_refused_by_name_or_stays_text(bench, site):
     for key in pinned.profile.questions:
 
         def read(value, key=key):
-            return bench.checked(pinned, {key: value})
+            # In a path, ${HOME} is meant to be the host's variable.
+            is_variable = pinned.profile.questions[key].type == "remote_path" and variables.in_path(value)
+            return {} if is_variable else bench.checked(pinned, {key: value})
 
         # On the share, so that pods see it.
         folder = bench.root / "share" / f"for-{key}"
@@ -350,7 +352,7 @@ def test_every_answer_is_refused_by_name_or_stays_text(bench, site):
                 try:
                     outputs = bench.outputs(context_with(awkward))
                 except Refusal as refusal:
-                    assert re.search(rf"\b{key}\b", str(refusal))
+                    assert re.search(rf"\b{key.removeprefix('git_')}\b", str(refusal)), "email follows git_email"
                     continue
                 bench.require_same(key, bench.outputs(context_with(plain)), outputs, text)
 

@@ -72,9 +72,16 @@ class Described(BatchScheduler):
         }
         return context.placeholders() | {key: str(value) for key, value in values.items()}
 
-    def _filled(self, lines: Sequence[str]) -> list[str]:
-        values = self._values()
-        return [templates.render(line, values) for line in lines if all(map(values.get, templates.keys_used(line)))]
+    def _filled(self, lines: Sequence[str], **more: str) -> list[str]:
+        values = self._values() | more
+        used = [line for line in lines if all(map(values.get, templates.keys_used(line)))]
+        for key in templates.keys_used(" ".join(used)):
+            # Grid Engine drops these from its lines, whatever the quoting.
+            if found := re.search(r"""['"#\\]""", values[key]):
+                name = "email" if key == "mail_to" else key
+                problem = f"{name}: {self.title}'s options cannot hold the sign {found[0]}"
+                raise Refusal(problem, next_step=f"Give another, or none: {self.context.again} --set {name}=")
+        return [templates.render(line, values) for line in used]
 
     def options(self) -> list[str]:
         return [*self._filled(self.rules.header), *self.site_options(), *self.request.lines]
@@ -192,12 +199,7 @@ class Described(BatchScheduler):
             problem = f"the profile does not say how to get a terminal from {self.title}"
             raise Refusal(problem, next_step=f"Ask {self.context.profile.help.admin} to add that.")
         job_limits.require_right_host(self.context, self.request)
-        values = self._values() | {"tty": "yes" if has_tty else "no"}
-        lines = [
-            templates.render(each, values)
-            for each in self.rules.shell
-            if all(map(values.get, templates.keys_used(each)))
-        ]
+        lines = self._filled(self.rules.shell, tty="yes" if has_tty else "no")
         words = [*shlex.split(" ".join([*lines, *self.site_options()])), *self.request.options]
         # The member's own shell splits it again on the node, so it travels as one plain word.
         packed = base64.b64encode(os.fsencode(keeping_stdin(script))).decode()

@@ -66,7 +66,7 @@ class Copier:
 
     def push(self, path: str, destination: str | None) -> Copied:
         path = self._relative_if_in_project(path)
-        inner = self._in_project(path) if _is_relative(path) else None
+        inner = self._in_project(path) if _is_relative(path) and (self.on_host or not destination) else None
         source = os.path.abspath(os.path.expanduser(path)) if inner is None else plan.joined(self.on_laptop, inner)
         if not os.path.exists(source):
             raise Refusal(f"there is no {source} on this machine", next_step="Check the path.")
