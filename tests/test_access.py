@@ -57,9 +57,11 @@ def test_a_host_that_missed_a_roster_gives_no_key_back_through_a_shared_home(adm
     admin.roster(ada)
     other.roster(ada)
     admin.provision(node)
-    admin.roster({"user": "ada", "key": admin.key})
+    admin.roster({"user": "ada", "key": admin.key}, {"user": "bob", "key": admin.key})
     admin.repair()
+    other.profile("  exclusive: yes\n")
     assert "members.ada.account" in other.provision(node, late, expect=4).having("waiting")
+    assert admin.check().results["members.roster"]["status"] == "ok", "the old roster took nothing from bob"
     assert log_in(adas, node, "ada", "true").code and log_in(admin.laptop, node, "ada", "true").code == 0
 
 
@@ -136,7 +138,14 @@ def test_a_real_directory(admin, make_bare_host, laptop):
     assert log_in(laptop, node, "stranger", "true", password=True).code == 0
 
     directory.join("bob", "vision")
-    assert not admin.repair("--set", "roster_only=yes").having("warning")
+    master = f"-oControlPath={laptop.folder}/stranger", "-oControlMaster=yes", "-oControlPersist=600"
+    log_in(laptop, node, "stranger", "true", *master, password=True)
+    assert "stranger may no longer" in admin.repair("--set", "roster_only=yes").results["members.logins"]["detail"]
+    log_in(laptop, node, "stranger", "true", master[0], "-Oexit")
+    node.sh("echo 'AllowUsers ada stranger' >/etc/ssh/sshd_config.d/labstrap-test.conf")
+    assert admin.check(expect=4).results["members.logins"]["detail"].endswith("also lets in stranger")
+    node.sh("rm /etc/ssh/sshd_config.d/labstrap-test.conf")
+    assert not admin.check().having("warning")
     assert log_in(laptop, node, "stranger", "true", password=True).code
     assert log_in(laptop, node, "bob", f"stat -c %U:%G {HOMES}/bob", password=True).out == "bob:vision\n"
 

@@ -204,7 +204,8 @@ def test_commands_a_downloaded_role_and_what_was_meant_for_the_machine(admin, ma
     admin.roster({"user": "ada", "key": admin.key})
     for path, text in {
         "meta/main.yml": "galaxy_info: {}\n",
-        "tasks/main.yml": "- shell: echo '{{ numbers | sum }} {{ word }} {{ not off_ }}' >>/etc/tuned\n",
+        "tasks/main.yml": "- {name: Read it, shell: cat /etc/untuned}\n"
+        "- shell: echo '{{ numbers | sum }} {{ word }} {{ not off_ }}' >>/etc/tuned\n",
     }.items():
         (tmp_path / "tune" / path).parent.mkdir(parents=True)
         (tmp_path / "tune" / path).write_text(text)
@@ -226,6 +227,9 @@ machine:
 """)
         admin.laptop.run("provision", "lab.yml", expect=2)
         assert not node.infra.file("/etc/checked").exists, "not even a check runs unconfirmed"
+        failed = admin.provision(expect=1).results["machine.role:tune"]["detail"]
+        assert "Read it" in failed and "/etc/untuned: No such file" in failed
+        node.sh("touch /etc/untuned")
         run = admin.provision()
     assert (
         run.having("warning") == {"machine.resources"}

@@ -1,5 +1,6 @@
 """What a lab's profile adds on a host: commands, lines, variables, programs and its own quota tool."""
 
+import bz2
 import hashlib
 import json
 import zipfile
@@ -167,6 +168,7 @@ def test_a_variable_means_the_same_in_every_shell_and_module_system(laptop, shel
         "UNDER": "$BASE/a",
         "BOTH": "$UNDER:$TEXT",
         "LOST": "$NOWHERE/a",
+        "UNANSWERED": "{{ homes }}/a",
         "PATH": "$PATH:~/z",
     }
     pinned = loading.load(str(laptop.folder / laptop.profile(json.dumps({"env": env, "answers": {"python": "none"}}))))
@@ -207,9 +209,11 @@ def test_programs_come_out_of_archives_in_either_place_on_any_site(laptop, membe
     with zipfile.ZipFile(laptop.folder / "other.zip", "w") as archive:
         archive.writestr("main.sh", "#!/bin/sh\necho zip\n")
     sha256 = hashlib.sha256((laptop.folder / "kit.tar.gz").read_bytes()).hexdigest()
+    (laptop.folder / "one.bz2").write_bytes(bz2.compress(b"#!/bin/sh\necho bz2\n"))
     laptop.install_editor()
     with tools.serving(laptop.folder) as url:
         programs = {
+            "one": {"place": "laptop", "url": f"{url}/one.bz2"},
             "kit": {
                 "place": "both",
                 "url": f"{url}/kit.tar.gz",
@@ -231,6 +235,7 @@ def test_programs_come_out_of_archives_in_either_place_on_any_site(laptop, membe
         and not (laptop.home / ".local/bin/other").exists()
     )
     assert laptop.run("run", "haas", "--project", "none", "--", "sh", "-c", "kit; other").out == "tar\nzip\n"
+    assert laptop.execute([laptop.home / ".local/bin/one"]).out == "bz2\n"
     assert list(laptop.home.glob(".vscode/extensions/ms-python.python-*"))
 
 

@@ -121,6 +121,9 @@ def test_new_asks_only_what_members_share(laptop):
         ("resources: [{directory: ~/a, when: repo}]", "repo is empty"),
         ("answers: {host: a.example.org}\nhost_keys: {b.example.org: []}", "no login goes to"),
         ("guidance: [{title: a, after: [deny]}]", "no login fails with 'deny'"),
+        ("resources: [{directory: ~/a, when: scheduler=slrum}]", "scheduler is never slrum"),
+        ("resources: [{run: touch a1, creates: ~/a*}]", "* stays text"),
+        ("env: {DATA: '{{ repo_folder }}/data'}", "env.DATA has no effect: repo_folder is empty"),
         ("clusters: {a: {}}", "no question has the key cluster"),
     ],
 )

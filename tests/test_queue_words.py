@@ -10,6 +10,7 @@ from bootstrap.jobs.runs.records import Record
 from bootstrap.schedulers import pod_queue
 from bootstrap.schedulers.job_limits import Request
 from bootstrap.schedulers.listed import Listed
+from bootstrap.transport.queries import Output
 
 
 @pytest.mark.parametrize(
@@ -30,6 +31,12 @@ def test_a_batch_schedulers_row(scheduler, row, state, reason, code):
     (job,) = schedulers.of(context("generic", scheduler=scheduler)).read_jobs(f"Welcome!\n{row}\n")
     assert (job.id, job.name, job.state, job.exit_code) == ("7", "a|b", state, code)
     assert reason in job.reason and bool(reason) == bool(job.reason)
+
+
+def test_a_described_scheduler_that_is_misread_loses_no_job():
+    scheduler = schedulers.of(context("generic", scheduler="sge"))
+    assert scheduler.state("7", "job-ID state\n  7 r\n").phase == "waiting"
+    assert "may be running" in str(scheduler.refusal(Output(0, "Your job is in\n")))
 
 
 def test_free_gpus_leave_out_nodes_that_are_down_and_count_each_node_once():

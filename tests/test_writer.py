@@ -11,6 +11,7 @@ from bootstrap.transport.fabric_connection import MasterConnection
 from bootstrap.transport.host import LocalHost
 from bootstrap.transport.shell_disk import ShellDisk
 from bootstrap.writer import open_files
+from bootstrap.writer.admin import members
 from bootstrap.writer.disk import LocalDisk
 from bootstrap.writer.items import Writer
 
@@ -120,3 +121,10 @@ def test_work_as_a_member_ends_when_it_stalls():
     assert (
         "Stalled" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=30).stderr
     )
+
+
+@pytest.mark.parametrize("key", ["sudo", "hosts"])
+def test_an_exported_members_no_in_quotes_is_not_taken_for_yes(key):
+    item = {"members": [{"user": "ada", "uid": 2000, key: "no"}], "local": True, "lab": "lab", "user": "root"}
+    with pytest.raises(ValueError, match=f"ada's {key} must be a list"):
+        members.expanded(item)

@@ -51,6 +51,16 @@ def _why_not(answers: Answers, condition: str) -> str:
     return ""
 
 
+def _no_such_choice(answers: Answers, condition: str, key: str) -> str:
+    """Of a condition that the profile wrote."""
+    clauses = re.findall(r"(\w+)=(\S+)", condition) if key.startswith(("resources.", "programs.")) else []
+    for name, wanted in clauses:
+        choices = answers.questions[name].choices if name in answers.questions else []
+        for each in (each for each in wanted.split("|") if choices and each not in choices):
+            return f"{name} is never {each}, only {', '.join(choices)}"
+    return ""
+
+
 def _is_open(answers: Answers, key: str) -> bool:
     question = answers.questions[key]
     is_found = answers.awaited(key) or (key == "scheduler" and question.default == "none")
@@ -63,8 +73,10 @@ def _by_condition(answers: Answers, written: list[str]) -> Iterator[tuple[str, s
     needs = _NEEDS | {f"schedulers.{name}": f"scheduler={name}" for name in profile.schedulers}
     needs |= {f"resources.{index}": each.when for index, each in enumerate(profile.resources)}
     needs |= {f"programs.{name}": each.when for name, each in profile.programs.items()}
+    for name, value in profile.env.items():
+        needs[f"env.{name}"] = " and ".join(key for key in templates.keys_used(value) if not answers.text(key))
     for patterns, condition in needs.items():
-        if why := _why_not(answers, condition):
+        if why := _no_such_choice(answers, condition, patterns) or _why_not(answers, condition):
             yield from ((key, why) for key in written if any(fnmatchcase(key, each) for each in patterns.split()))
 
 
@@ -101,6 +113,8 @@ def _used_answers(profile: Profile) -> set[str]:
 def _stray_variable(path: str) -> str:
     if code := variables.shell_code(path):
         return f"{code} stays text; only plain variables work, such as $USER"
+    if "*" in path:
+        return "a path is no pattern, so * stays text"
     names = [name for name in re.findall(r"\$([A-Z_]{2,})", path) if name not in variables.in_path(path)]
     return f"inside a name, ${names[0]} stays text; write ${{{names[0]}}}" if names else ""
 

@@ -1,7 +1,7 @@
 """A profile's `env`, written for Lmod, for Tcl Environment Modules, and for each shell.
 
 The variables that a value uses are read when it is set, so a job's own work too. If one is unset, so is the setting:
-an unset $SCRATCH must not turn $SCRATCH/cache into /cache.
+an unset $SCRATCH must not turn $SCRATCH/cache into /cache. The same holds for an empty answer.
 """
 
 import re
@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from bootstrap.features.context import Context
-from bootstrap.formats import quoting, variables
+from bootstrap.formats import quoting, templates, variables
 from bootstrap.formats.variables import Value, Variable
 
 _OF_A_JOB = re.compile(r"(SLURM|PBS|SGE|LSB|JOB|CUDA_VISIBLE)_\w+|TMPDIR|NSLOTS")
@@ -32,7 +32,10 @@ class Setting(NamedTuple):
 
 def settings(context: Context) -> list[Setting]:
     found: dict[str, Setting] = {}
+    placeholders = context.placeholders() if context.profile.env else {}
     for name, written in context.profile.env.items():
+        if not all(map(placeholders.get, templates.keys_used(written))):
+            continue
         value: Value = []
         for part in variables.parts(written.strip()):
             if isinstance(part, str):

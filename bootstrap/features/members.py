@@ -108,9 +108,9 @@ def _beyond_the_roster(context: Context) -> Iterator[Resource]:
     )
     yield Unlisted(
         **on_host("members.unlisted", "Who is not in the roster"),
-        needs=("members.logins", "members.access") if answers.holds("exclusive") else (),
         group=group,
         users=(admin, *admins, *users),
+        is_exclusive=answers.holds("exclusive"),
         lab=lab,
     )
 

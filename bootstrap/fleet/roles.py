@@ -76,11 +76,15 @@ def _play(group: list[tuple[Job, dict[str, str]]], is_trial: bool) -> None:
     dialogue, targets = first.session.dialogue, [_target(comparison) for (comparison, _), _ in group]
     dialogue.progress(f"{'Trying' if is_trial else 'Running'} the role {role.name}")
     found = {target.name: own for target, (_, own) in zip(targets, group, strict=True)}
+    # By host: the task, and what its command said.
+    failures: dict[str, tuple[str, str]] = {}
 
     def listen(event: dict[str, Any]) -> None:
         details = event.get("event_data", {})
         if event["event"] == "runner_on_ok" and details["res"].get("changed") and details["task"] != _NOTE:
             found[details["host"]][details["task"] or details["task_action"]] = "changed"
+        elif event["event"] == "runner_on_failed" and not details.get("ignore_errors"):
+            failures[details["host"]] = details["task"] or details["task_action"], details["res"].get("stderr", "")
 
     note = {"name": _NOTE, "labstrap_files": {"wanted": [role.item(first.observation.view(role))]}}
     play = {
@@ -98,11 +102,12 @@ def _play(group: list[tuple[Job, dict[str, str]]], is_trial: bool) -> None:
         Path(folder, "role.yml").write_text(json.dumps([play | {"post_tasks": [] if is_trial else [note]}]))
         extras = Extras(["--check"] if is_trial else [], environment, listen)
         endings = run_playbook(f"{folder}/role.yml", targets, dialogue.progress, extras)
-    for ((comparison, _), own), ending in zip(group, endings, strict=True):
+    for ((comparison, _), own), target, ending in zip(group, targets, endings, strict=True):
         if isinstance(ending, HostLost):
             comparison.session.lose_host(ending)
         elif isinstance(ending, Exception):
-            own[FAILED] = " ".join(str(ending).split())
+            task, said = failures.get(target.name, ("", ""))
+            own[FAILED] = " ".join(": ".join(filter(None, [task, str(ending), said[-500:]])).split())
         elif failed := [each.message for each in ending if each.status == "failed"]:
             own[FAILED] = failed[0]
 

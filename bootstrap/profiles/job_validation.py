@@ -50,6 +50,8 @@ def _described(key: str, rules: DescribedScheduler, known: list[str]) -> Iterato
             yield from by_rule(f"{key}.{name}", line, _one_line)
     if not re.search(r"\{\{\s*output\b", " ".join(rules.header)):
         yield f"{key}.header", "one option must send the job's output to {{ output }}"
+    for name in ("submit", "list"):
+        yield from placeholders(f"{key}.{name}", getattr(rules, name), known)
     yield from placeholders(f"{key}.cancel", rules.cancel, ["id"])
     yield from placeholders(f"{key}.cancel_task", rules.cancel_task, ["id", "task"])
     yield from with_groups(f"{key}.row", rules.row, "id", "state")

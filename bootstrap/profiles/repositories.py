@@ -78,7 +78,11 @@ def _fetched(repository: str, ref: str, seconds: float, may_prompt: bool) -> "te
     # A plain web server cannot leave out the history.
     depth = [] if repository.startswith("https") else ["--depth", "1"]
     fetch = ["fetch", "--quiet", "--no-tags", *depth, "--", repository, ref or "HEAD"]
-    _git(folder.name, *fetch, seconds=_PROMPTING_SECONDS if may_prompt else seconds, **environment)
+    try:
+        _git(folder.name, *fetch, seconds=_PROMPTING_SECONDS if may_prompt else seconds, **environment)
+    except Failed as error:
+        hint = ". A commit must be given with all its digits" if re.fullmatch("[0-9a-f]{7,39}", ref) else ""
+        raise Failed(f"{error}{hint}") from None
     return folder
 
 

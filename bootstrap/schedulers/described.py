@@ -131,7 +131,7 @@ class Described(BatchScheduler):
         return False
 
     def submit_line(self) -> str:
-        return " ".join([self.rules.submit.strip(), *map(shlex.quote, self.request.options)])
+        return " ".join([self.context.filled(self.rules.submit).strip(), *map(shlex.quote, self.request.options)])
 
     def submit(self, script: str, folder: str | None) -> str:
         usual, self._file = self._file, f"{self.request.name}-{secrets.token_hex(3)}.out"
@@ -149,15 +149,26 @@ class Described(BatchScheduler):
     def id_in(self, said: str) -> str:
         return "".join([match[match.lastindex or 0] for match in re.finditer(self.id_pattern, said)][-1:])
 
+    def refusal(self, said: Output) -> Refusal | None:
+        if (known := super().refusal(said)) or said.status:
+            return known
+        answer = [line for line in said.text.strip().splitlines() if not line.startswith("@")][-3:]
+        problem = f"the job may be running, but the profile's pattern `id` finds no id in what {self.title} said:"
+        return Stopped(problem, *answer, next_step=f"Send this to {self.context.profile.help.admin}.")
+
     def listing(self) -> str:
-        return self.rules.list
+        return self.context.filled(self.rules.list)
 
     def jobs(self, job_id: str = "") -> str:
-        return self.rules.list
+        return self.listing()
 
     def read_jobs(self, text: str) -> list[Listed]:
-        rows = (match.groupdict("") for match in re.finditer(self.rules.row, text, re.MULTILINE))
-        return [job for row in rows if (job := self._job(row))]
+        rows = [match.groupdict("") for match in re.finditer(self.rules.row, text, re.MULTILINE)]
+        # A job whose line cannot be read is not over.
+        unread = re.findall(r"(?m)^ *(\d\S*) +\S", text) if not rows else []
+        reason = f"{self.title} lists it, in a line that the profile's pattern `row` does not fit"
+        jobs = [job for row in rows if (job := self._job(row))]
+        return jobs + [Listed(each, "waiting", "", "", reason) for each in unread]
 
     def _job(self, row: dict[str, str]) -> Listed | None:
         """None for one that has ended, since only its own record says how."""

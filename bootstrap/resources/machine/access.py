@@ -15,6 +15,7 @@ from bootstrap.writer.admin.account_files import FIRST_UID, LEFT, NOBODY, SSHD_C
 # Each makes its members root, by sudo or through a daemon or a device.
 _ROOT_GROUPS = ("sudo", "wheel", "admin", "docker", "lxd", "incus-admin", "libvirt", "disk")
 _NAMED = 12
+_ALLOWED = ACCESS.ask("allowed_by_sshd", touches="the accounts")
 
 
 class _Excess(NamedTuple):
@@ -164,7 +165,7 @@ class RosterOnly(Permanent, frozen=True, kw_only=True, tag="roster_only"):
     awaits_needs = True
 
     def queries(self) -> list[Query]:
-        return [LOCAL, *([account_list.CONNECTIONS] if self.users else [])]
+        return [LOCAL, *([account_list.CONNECTIONS, _ALLOWED] if self.users else [])]
 
     def compare(self, view: View) -> Finding:
         local, wanted = account_list.read(view[LOCAL].text), self._wanted(view)
@@ -177,7 +178,19 @@ class RosterOnly(Permanent, frozen=True, kw_only=True, tag="roster_only"):
             return edited(detail, "let only these log in", diffs.diff(present, wanted, present))
         if strangers := self._connected(view):
             return edited(f"{', '.join(strangers)} may not log in, and still has a connection", "end that connection")
-        return Finding("ok", "only the roster and the admins may log in" if wanted else "sshd is not limited")
+        if not wanted:
+            return Finding("ok", "sshd is not limited")
+        listed = self._listed(view)
+        if others := ", ".join(sorted(set(view[_ALLOWED].text.split()) - listed)):
+            return view.by_hand(
+                f"another AllowUsers line of sshd's also lets in {others}",
+                "Take them out of that line, under /etc/ssh; or add them to the roster, or to machine.admins",
+            )
+        connected = account_list.connected(view[account_list.CONNECTIONS].text)
+        if others := ", ".join(sorted(each for each in connected - listed if not each.isdigit())):
+            detail = f"{others} may no longer log in, and can still use a connection from before"
+            return Finding("warning", detail, "To end it, run as root: pkill -u USER sshd")
+        return Finding("ok", "only the roster and the admins may log in")
 
     def item(self, view: View) -> Item:
         content = "".join(f"{line}\n" for line in self._wanted(view))
@@ -200,7 +213,11 @@ class RosterOnly(Permanent, frozen=True, kw_only=True, tag="roster_only"):
         if not self.users:
             return []
         local = account_list.read(view[LOCAL].text)
-        lines = [line for each in (local.allowed | {self.lab: self._wanted(view)}).values() for line in each]
         former = {user for user, grants in local.grants.items() if self.lab in grants}
         connected = account_list.connected(view[account_list.CONNECTIONS].text)
-        return sorted(former.intersection(connected) - {user for line in lines for user in line.split()[1:]})
+        return sorted(former.intersection(connected) - self._listed(view))
+
+    def _listed(self, view: View) -> set[str]:
+        """Whom any lab's list lets in."""
+        lists = account_list.read(view[LOCAL].text).allowed | {self.lab: self._wanted(view)}
+        return {user for lines in lists.values() for line in lines for user in line.split()[1:]}

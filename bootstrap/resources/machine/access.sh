@@ -44,6 +44,13 @@ connections() {
   done
 }
 
+# allowed_by_sshd prints the names in all its AllowUsers lines, which add up.
+allowed_by_sshd() {
+  config=$(tr '\0' ' ' <"/proc/$(cat /run/sshd.pid)/cmdline" | sed -n 's,.* -f *\(/[^ ]*\).*,\1,p')
+  PATH=$PATH:/usr/sbin sshd -T ${config:+-f "$config"} -C user=root,host=localhost,addr=127.0.0.1 |
+    awk '$1 == "allowusers" { $1 = ""; print }'
+} 2>/dev/null
+
 # data_of USER FOLDER prints the size of their home and of that folder, as far as it is counted by $sizes_until.
 data_of() {
   IFS=: read -r _ _ uid gid _ home _ <<END

@@ -173,7 +173,8 @@ class RosterRecord(Permanent, frozen=True, kw_only=True, tag="roster_record"):
     def _wanted(self, view: View, time: str) -> Record:
         record, stamp = self.standing.record(view), Applied(self.standing.roster, time, self.by)
         held, is_older = self.held(view), self.standing.replaced_by(view)
-        wanted = (dict.fromkeys(record.rights, ()) if self.is_exclusive else {}) | self.rights
+        # An old roster lacks whom a later one has added, and takes nothing from them.
+        wanted = (dict.fromkeys(record.rights, ()) if self.is_exclusive and not held else {}) | self.rights
         rights, taken = dict(record.rights), dict(record.taken)
         for user, now in wanted.items():
             if user not in held and (not is_older or "left" in now):

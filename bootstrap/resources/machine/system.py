@@ -89,6 +89,7 @@ class Unlisted(Permanent, frozen=True, kw_only=True, tag="unlisted"):
     group: str
     users: tuple[str, ...]
     lab: str = ""
+    is_exclusive: bool = False
 
     def queries(self) -> list[Query]:
         return [account_list.LOCAL]
@@ -104,6 +105,8 @@ class Unlisted(Permanent, frozen=True, kw_only=True, tag="unlisted"):
             roots = ", ".join(user for user in names if sudoers_path(self.lab, user) in known.sudo)
             more = f" and {len(names) - _NAMED} more" if names[_NAMED:] else ""
             next_step = "Add them to the roster, with the status 'left' to lock them out. Nobody is removed."
+            if self.is_exclusive:
+                next_step = "Since `exclusive` is yes, provision locks them out. To keep one, add them to the roster."
             return Finding(
                 "warning",
                 f"in {self.group}, but not in the roster: {', '.join(names[:_NAMED])}{more}"

@@ -16,6 +16,8 @@ unpack() {
   case ${url%%\?*} in
     *.zip) if command -v unzip >/dev/null; then unzip -q "$draft" -d "$folder.new"; else python3 -m zipfile -e "$draft" "$folder.new"; fi ;;
     *.tar.gz | *.tgz | *.tar | *.tar.* | *.t?z*) tar -xf "$draft" -C "$folder.new" ;;
+    *.bz2) bzip2 -dc <"$draft" >"$folder.new/$1" ;;
+    *.xz) xz -dc <"$draft" >"$folder.new/$1" ;;
     *) gzip -dc <"$draft" >"$folder.new/$1" ;;
   esac
   inner=${2:-$(cd "$folder.new" && find . -name "$1" ! -type d | sed 's,^[.]/,,')}
@@ -48,7 +50,7 @@ install_program() {
   [ "${sha256:-$found}" = "$found" ] || { echo "error: the download's SHA-256 is $found, not $sha256"; exit 1; }
   [ "$(head -c 1 "$draft")" != '<' ] || { echo "error: $url is a web page, not a program"; exit 1; }
   case ${url%%\?*} in
-    *.tar | *.tar.* | *.tgz | *.tbz | *.tbz2 | *.txz | *.zip | *.gz) unpack "${path##*/}" "$6" "$found" ;;
+    *.tar | *.tar.* | *.tgz | *.tbz | *.tbz2 | *.txz | *.zip | *.gz | *.bz2 | *.xz) unpack "${path##*/}" "$6" "$found" ;;
     *) chmod 755 "$draft" ;;
   esac
   [ -z "$displace" ] || displace "$path"

@@ -32,6 +32,10 @@ def _of_member(item: Item, member: dict[str, Any]) -> Iterator[Item]:
     user, local, lab = member.get("user", ""), bool(item["local"]), item["lab"]
     if not user or member.keys() - _KEYS or member.get("status", "active") not in ("active", "left"):
         raise ValueError(f"the member '{user}' may have only {', '.join(sorted(_KEYS))}, with status active or left")
+    # A text would be true whatever it says, and a list of its letters.
+    for key in ("sudo", "groups", "keys", "hosts"):
+        if isinstance(member.get(key), str):
+            raise ValueError(f"{user}'s {key} must be a list{', or true or false' if key == 'sudo' else ''}")
     is_admin, has_left = user == item["user"], member.get("status") == "left"
     is_out = not is_admin and (has_left or not is_here(member.get("hosts") or ["*"]))
     if local and not (is_out or is_admin or "uid" in member):
