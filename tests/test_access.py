@@ -1,10 +1,16 @@
 """Who can get into a machine is what the roster says."""
 
+import re
+import subprocess
+
+import pytest
 from support.admin import NAME, Admin, document, log_in, shared_connection
 from support.directory import Directory
 from support.host import HOMES
+from support.needs import need
 
 from bootstrap.formats import ssh_keys, sudoers
+from bootstrap.resources.machine.access import ACCESS
 
 
 def test_who_has_left_is_out_and_an_older_roster_lets_nobody_back(admin, make_bare_host, make_laptop):
@@ -177,3 +183,26 @@ def test_whom_sudos_rules_are_for():
     text = 'Defaults env_reset\nUser_Alias A = ada, B : B = "%domain users", !bob\n#1001, A ALL=ALL\n%a\\ b x = ALL'
     found = sudoers.rules(("file", number, line) for number, line in enumerate(text.split("\n"), 1))
     assert [rule.names for rule in found] == [["#1001", "ada", "%domain users"], ["%a b"]]
+
+
+@pytest.mark.parametrize("shell", ["dash", "bash"])
+def test_sudos_rules_are_read_from_each_file_that_visudo_reads(tmp_path, shell):
+    need("visudo")
+    (tmp_path / "more").mkdir()
+    for name, text in {
+        "sudoers": '# A comment\n\n#1001 ALL=ALL\n  @include "one file"\n#includedir\tmore \n',
+        "one file": "ada ALL=/bin/ls, \\\n  /bin/cat\n",
+        "more/read": "bob ALL=ALL",
+        "more/not.read": "eve ALL=ALL\n",
+    }.items():
+        (tmp_path / name).write_text(text)
+    script = ACCESS.script("sudo_lines", tmp_path / "sudoers", 0)
+    rows = [each.split("\t")[1:] for each in subprocess.check_output([shell, "-c", script], text=True).splitlines()]
+    judged = subprocess.check_output(["/usr/sbin/visudo", "-cf", tmp_path / "sudoers"], text=True)
+    assert {path for path, _, _ in rows} == set(re.findall(r"(?m)^(.*): parsed OK", judged))
+    assert [(number, line) for _, number, line in rows if "include" not in line] == [
+        ("3", "#1001 ALL=ALL"),
+        ("1", "ada ALL=/bin/ls, \\"),
+        ("2", "  /bin/cat"),
+        ("1", "bob ALL=ALL"),
+    ]

@@ -1,16 +1,21 @@
 # Who can get into a machine, and what those who have left still have there.
 
-# sudo_lines FILE DEPTH prints it, and all that it includes.
+# sudo_lines FILE DEPTH prints it, and all that it includes. It starts no program, since that is what a check pays for.
 sudo_lines() (
   [ -f "$1" ] && [ "$2" -lt 8 ] || exit 0
-  awk '!/^[ \t]*(#([^0-9]|$)|$)/ { print "rule\t" FILENAME "\t" FNR "\t" $0 }' "$1"
-  sed -n 's/^[ \t]*[#@]include\(dir\)\{0,1\}[ \t][ \t]*"\{0,1\}\([^"]*\).*/\2/p' "$1" | while read -r path; do
+  number=0
+  while IFS= read -r line || [ -n "$line" ]; do
+    number=$((number + 1)) text=${line#"${line%%[![:blank:]]*}"}
+    case $text in '' | '#' | '#'[!0-9]*) ;; *) printf 'rule\t%s\t%s\t%s\n' "$1" $number "$line" ;; esac
+    case $text in [#@]include[[:blank:]]* | [#@]includedir[[:blank:]]*) path=${text#*[[:blank:]]} ;; *) continue ;; esac
+    path=${path#"${path%%[![:blank:]]*}"} && path=${path%"${path##*[![:space:]]}"}
+    path=${path#\"} && path=${path%%\"*}
     case $path in /*) ;; *) path=${1%/*}/$path ;; esac
     [ -d "$path" ] || sudo_lines "$path" $(($2 + 1))
     for file in "$path"/*; do
       case ${file##*/} in *.* | *~) ;; *) sudo_lines "$file" $(($2 + 1)) ;; esac
     done
-  done
+  done <"$1"
 )
 
 # ways_in GROUPS USERS prints sudo's rules, those groups and the rules', and which other accounts have keys.
@@ -29,10 +34,12 @@ ways_in() {
     !($1 in listed) && $7 !~ /\/(nologin|false|sync|halt|shutdown)$/ { print $1, $3, $4, $6 }' - /etc/passwd |
     while read -r user uid gid home; do
       keys=$home/.ssh/authorized_keys
-      [ "$user" != root ] || cat "$keys" "${keys}2" 2>/dev/null | awk '{ print "root_key\t" $0 }'
+      if [ "$user" = root ]; then
+        grep -ahs . "$keys" "${keys}2" | while IFS= read -r key; do printf 'root_key\t%s\n' "$key"; done
       # As that account, since root may be squashed in its home.
-      ! setpriv --reuid "$uid" --regid "$gid" --clear-groups grep -qs '^[^#]*AAAA' "$keys" "${keys}2" ||
+      elif setpriv --reuid "$uid" --regid "$gid" --clear-groups grep -qs '^[^#]*AAAA' "$keys" "${keys}2"; then
         printf 'has_key\t%s\n' "$user"
+      fi
     done
 }
 

@@ -15,9 +15,9 @@ says_absent() {
 # share_folder PATH GROUP, as root and as the group see it.
 share_folder() {
   cd / || exit; export LC_ALL=C
-  gid=$(getent group "$2" | cut -d: -f3)
+  gid=$(getent group "$2"); gid=${gid#*:*:}; gid=${gid%%:*}
   echo "gid=$gid"
-  status=$({ stat -L -c '%u %g %f' -- "$1" 2>/dev/null || as_group "$gid" stat -L -c '%u %g %f' -- "$1"; } 2>&1) ||
+  status=$(stat -L -c '%u %g %f' -- "$1" 2>&1) || status=$(as_group "$gid" stat -L -c '%u %g %f' -- "$1" 2>&1) ||
     { says_absent "$status" && status=; }
   echo "status=$status"
   [ -w "$1" ] && echo root_writes=
@@ -26,7 +26,8 @@ share_folder() {
   echo "first=$(find "$1" -mindepth 1 -print -quit 2>/dev/null)"
   echo "real=$(readlink -m -- "$1")"
   echo "owner=$(stat -c %U -- "$1" 2>/dev/null)"
-  ! { getfacl -cdnp -- "$1" || as_group "$gid" getfacl -cdnp -- "$1"; } 2>/dev/null | grep -q "^group:$gid:rwx" || echo acl=
+  acl=$(getfacl -cdnp -- "$1" 2>/dev/null) || acl=$(as_group "$gid" getfacl -cdnp -- "$1" 2>/dev/null)
+  case $acl in *"group:$gid:rwx"*) [ -z "$gid" ] || echo acl= ;; esac
 }
 
 # as_member USER ARGUMENT... runs $member_script with that member's rights alone.
@@ -42,27 +43,30 @@ END
 
 # accounts GRANTS SSHD_CONFIG INCLUDE_PATTERN. No password hash is printed.
 accounts() {
-  sed 's/^/passwd:/' /etc/passwd; sed 's/^/group:/' /etc/group
-  awk -F: '{ print "shadow:" $1 ":" ($2 ~ /^[$]/) ":" $8 }' /etc/shadow
+  awk -F: '{ print substr(FILENAME, 6) ":" (FILENAME ~ /shadow/ ? $1 ":" ($2 ~ /^[$]/) ":" $8 : $0) }' \
+    /etc/passwd /etc/group /etc/shadow
   grep -rhs . "$1" | sed 's/^/grant:/'
   grep -H . /etc/sudoers.d/labstrap-* 2>/dev/null | sed 's/^/sudo:/'
   find /etc/sudoers.d -name 'labstrap-*' ! -type l \( ! -type f -printf 'no_file:%p\n' \
     -o \( ! -user 0 -o -perm /022 \) -printf 'distrusted:%p\n' \) 2>/dev/null
   if grep -qsiE "$3" "$2" || [ ! -s "$2" ]; then
     for file in /etc/ssh/sshd_config.d/labstrap-left-*.conf; do [ -f "$file" ] && echo "deny:$(cat "$file")"; done
-    grep -Hs . /etc/ssh/sshd_config.d/labstrap-only-*.conf | sed 's/^[^:]*labstrap-only-\([^:]*\)[.]conf/allow:\1/'
+    for file in /etc/ssh/sshd_config.d/labstrap-only-*.conf; do
+      lab=${file##*/labstrap-only-}
+      [ -f "$file" ] && awk -v lab="${lab%.conf}" '/./ { print "allow:" lab ":" $0 }' "$file"
+    done
   fi
   awk '{ sub(/\r$/, "") } /^# <<< labstrap / { lab = "" } lab { print "allow:" lab ":" $0 }
-    /^# >>> labstrap only / { lab = $5 }' "$2" 2>/dev/null
-  sed -n '/^# >>> labstrap left /{ n; s/\r$//; s/^/deny:/p; }' "$2" 2>/dev/null
+    left { print "deny:" $0 } { left = /^# >>> labstrap left / } /^# >>> labstrap only / { lab = $5 }' "$2" 2>/dev/null
   [ ! -s "$2" ] || echo sshd_config:
 }
 
 # lacking_packages APT_NAMES DNF_NAMES
 lacking_packages() {
   set -f
-  if dpkg-query -W dpkg >/dev/null 2>&1; then
-    have=" $(dpkg-query -W -f '${db:Status-Status} ${Package}, ${Provides}\n' | sed -n 's/^installed //p' | tr ',\n' '  ')"
+  have=" $(dpkg-query -W -f '${db:Status-Status} ${Package}, ${Provides}\n' 2>/dev/null | sed -n 's/^installed //p' | tr ',\n' '  ')"
+  # Where dpkg is only a guest, its list is empty.
+  if [ "$have" != " " ]; then
     for name in $1; do case $have in *" $name "*) ;; *) echo "$name" ;; esac; done
   elif command -v rpm >/dev/null; then
     for name in $2; do
