@@ -43,7 +43,7 @@ def resources(context: Context) -> Iterator[Resource]:
     }
     if context.lab.has_roster:
         yield RosterRecord(
-            **on_host(RECORD, "The machine's record of the roster"),
+            **on_host(RECORD, "The machine has a record of this roster"),
             standing=standing,
             rights=rights,
             by=context.lab.admin,
@@ -107,7 +107,7 @@ def _beyond_the_roster(context: Context) -> Iterator[Resource]:
         is_exclusive=answers.holds("exclusive"),
     )
     yield Unlisted(
-        **on_host("members.unlisted", "Who is not in the roster"),
+        **on_host("members.unlisted", "Everybody in the lab's group is in the roster"),
         group=group,
         users=(admin, *admins, *users),
         is_exclusive=answers.holds("exclusive"),
