@@ -169,11 +169,19 @@ def test_a_forms_export(laptop):
     assert "no column 'Your public SSH key'" in laptop.run("roster", "form.csv", "--profile", "lab.yml", expect=2).text
 
 
+def test_a_form_with_short_years_that_anybody_may_answer():
+    text = "Completion time,Email,user,shell\n10/14/26 9:00:00,anonymous,ada,zsh\n9/3/26 9:00:00,anonymous,ada,fish"
+    (ada,) = roster.parse(text.encode(), is_yaml=False).members
+    assert (ada.shell, ada.email) == ("/bin/zsh", "")
+
+
 @pytest.mark.parametrize(
     ("text", "said"),
     [
         ("user,expires\na,25/03/2027\nb,03/25/2027\nc,03/04/2027", "row 4, column B .* could be"),
         ("timestamp,user\n03/04/2027 9:00,a\n04/03/2027 9:00,a", "row 2 and row 3: which answer is the latest"),
+        ("timestamp,user\n26/09/20 9:00,a\n26/10/03 9:00,a", "which answer is the latest"),
+        ("timestamp,user,email\n2027-01-01,a,x@example.org\n2027-01-02,a,y@example.org", "different e-mail addresses"),
         ("user,key\na,http://example.org/keys", "neither gh:NAME nor an https address"),
         (f'user,key\na,"{KEY}\n{KEY[12:]}"', "not a whole public key"),
     ],

@@ -24,6 +24,14 @@ def order_of(texts: Iterable[str]) -> Order | None:
     return orders.pop() if len(orders) == 1 else None
 
 
+def with_full_years(texts: list[str]) -> list[str]:
+    """A form's timestamps, such as 9/3/26 9:05. They stay as they are if the year might come first."""
+    short = re.compile(r"^([0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{2})\b")
+    if all(int(found[1]) > 12 for found in map(short.match, texts) if found):
+        return texts
+    return [short.sub(r"\1\2\3\g<2>20\4", text) for text in texts]
+
+
 def moment(text: str, order: Order | None) -> tuple[str, int]:
     """A form's timestamp as a day and its second. All of a form's are in one time zone."""
     hour, minute, second, half = found.groups("0") if (found := _TIME.search(text.strip())) else "0000"

@@ -119,21 +119,35 @@ def _order(rows: list[_Row], column: str) -> dates.Order | None:
 
 def _latest_answers(rows: list[_Row], reading: _Reading, problems: list[str]) -> Iterator[_Row]:
     """A cell that the latest leaves empty keeps its earlier text, so that answering again undoes no admin's entry."""
+    timed = [row.cells for row in rows if "timestamp" in row.cells]
+    for cells, time in zip(timed, dates.with_full_years([each["timestamp"].text for each in timed]), strict=True):
+        cells["timestamp"] = cells["timestamp"]._replace(text=time)
     by_user, order = defaultdict[object, list[_Row]](list), _order(rows, "timestamp")
     for number, row in enumerate(rows):
         user = row.cells["user"].text.lower() if {"user", "timestamp"} <= row.cells.keys() else ""
         by_user[user or number].append(row)
     for answers in by_user.values():
         if answers[1:]:
+            where = " and ".join(row.where for row in answers)
+            # Or whoever asks for a name that is taken would get its account.
+            if len(set(re.findall(r"\S+@\S+", " ".join(_text(row, "email").lower() for row in answers)))) > 1:
+                problems.append(
+                    f"{where} ask for the user {_text(answers[0], 'user')} from different e-mail addresses. If they "
+                    "are one person's, write the same address in each; if not, give one another user name"
+                )
             try:
                 answers = _by_time(answers, order)
             except ValueError as error:
-                problems.append(f"{' and '.join(row.where for row in answers)}: which answer is the latest? {error}")
+                problems.append(f"{where}: which answer is the latest? {error}")
             reading.replaced.append(f"{answers[-1].cells['user'].text} ({answers[-1].where})")
         filled = {key: cell for row in answers for key, cell in row.cells.items() if cell.text}
         yield _Row(
             answers[-1].where, {key: cell for key, cell in (answers[-1].cells | filled).items() if key != "timestamp"}
         )
+
+
+def _text(row: _Row, column: str) -> str:
+    return row.cells[column].text if column in row.cells else ""
 
 
 def _by_time(rows: list[_Row], order: dates.Order | None) -> list[_Row]:
@@ -279,6 +293,12 @@ def _sudo(cell: str) -> bool | tuple[str, ...]:
     return _SWITCHES[cell.lower()] if cell.lower() in _SWITCHES else _hosts(cell, "yes, no or a host")
 
 
+def _email(cell: str) -> str:
+    """A form that anybody may answer writes 'anonymous'."""
+    rule = _matching(r"[^\s@<>\x00-\x1f]+@[^\s@<>\x00-\x1f]+", "an e-mail address")
+    return "" if cell.lower() == "anonymous" else rule(cell)
+
+
 def _shell(cell: str) -> str:
     shell = _matching(r"(?a)(/[\w.+-]+)+|\w+", "a shell, such as /bin/bash")(cell)
     return shell if "/" in shell else f"/bin/{shell.lower()}"
@@ -287,7 +307,7 @@ def _shell(cell: str) -> str:
 _RULES: dict[str, Callable[[str], Any]] = {
     "user": _matching(r"(?a)[A-Za-z_][\w.-]{0,31}", "a user name (a letter, then up to 31 letters, digits and . _ -)"),
     "name": _matching(r"[^:\x00-\x1f\x7f-\x9f]{1,200}", "a name that an account can have (no colon or line break)"),
-    "email": _matching(r"[^\s@<>\x00-\x1f]+@[^\s@<>\x00-\x1f]+", "an e-mail address"),
+    "email": _email,
     "uid": _uid,
     "groups": _groups,
     "key": roster_keys.parse,
