@@ -25,7 +25,7 @@ share_folder() {
   [ -L "$1" ] && echo "link=$(stat -c %u -- "$1")"
   echo "first=$(find "$1" -mindepth 1 -print -quit 2>/dev/null)"
   echo "real=$(readlink -m -- "$1")"
-  echo "owner=$(stat -c %U -- "$1" 2>/dev/null)"
+  case $status in '' | '0 '*) echo owner= ;; *) echo "owner=$(stat -c %U -- "$1" 2>/dev/null)" ;; esac
   acl=$(getfacl -cdnp -- "$1" 2>/dev/null) || acl=$(as_group "$gid" getfacl -cdnp -- "$1" 2>/dev/null)
   case $acl in *"group:$gid:rwx"*) [ -z "$gid" ] || echo acl= ;; esac
 }
