@@ -34,7 +34,7 @@ END
 chmod +x package/usr/bin/* package/etc/init.d/*
 dpkg-deb --build --root-owner-group package gpu-exporter.deb >/dev/null
 described() { echo "$(sha256sum <"$1" | cut -d ' ' -f 1) $(wc -c <"$1")"; }
-# shellcheck disable=SC2046
+# shellcheck disable=SC2046,SC2183
 printf '%s\nFilename: gpu-exporter.deb\nSHA256: %s\nSize: %s\n' "$(cat package/DEBIAN/control)" \
   $(described gpu-exporter.deb) >dists/stable/main/binary-all/Packages
 cd dists/stable
