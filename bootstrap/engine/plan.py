@@ -56,8 +56,9 @@ def unwanted(comparison: Comparison) -> list[UndoStep]:
     planned = undo_steps.plan(session, steps)
     for each in planned:
         # The audit tells of a former member's account and data, once.
-        if isinstance(each.step.resource, Permanent) and each.step.resource.id.startswith("members."):
-            each.finding = Finding("ok", "") if each.is_finished else each.finding
+        resource = each.step.resource
+        if isinstance(resource, Permanent) and resource.id.startswith("members.") and each.is_finished:
+            each.finding = Finding("ok", "")
     return planned
 
 

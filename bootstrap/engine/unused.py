@@ -56,8 +56,8 @@ def _no_such_choice(answers: Answers, condition: str, key: str) -> str:
     clauses = re.findall(r"(\w+)=(\S+)", condition) if key.startswith(("resources.", "programs.")) else []
     for name, wanted in clauses:
         choices = answers.questions[name].choices if name in answers.questions else []
-        for each in (each for each in wanted.split("|") if choices and each not in choices):
-            return f"{name} is never {each}, only {', '.join(choices)}"
+        if impossible := [each for each in wanted.split("|") if choices and each not in choices]:
+            return f"{name} is never {impossible[0]}, only {', '.join(choices)}"
     return ""
 
 

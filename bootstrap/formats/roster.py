@@ -129,11 +129,12 @@ def _latest_answers(rows: list[_Row], reading: _Reading, problems: list[str]) ->
     for answers in by_user.values():
         if answers[1:]:
             where = " and ".join(row.where for row in answers)
+            emails = " ".join(row.cells["email"].text.lower() for row in answers if "email" in row.cells)
             # Or whoever asks for a name that is taken would get its account.
-            if len(set(re.findall(r"\S+@\S+", " ".join(_text(row, "email").lower() for row in answers)))) > 1:
+            if len(set(re.findall(r"\S+@\S+", emails))) > 1:
                 problems.append(
-                    f"{where} ask for the user {_text(answers[0], 'user')} from different e-mail addresses. If they "
-                    "are one person's, write the same address in each; if not, give one another user name"
+                    f"{where} ask for the user {answers[0].cells['user'].text} from different e-mail addresses. "
+                    "If they are one person's, write the same address in each; if not, give one another user name"
                 )
             try:
                 answers = _by_time(answers, order)
@@ -144,10 +145,6 @@ def _latest_answers(rows: list[_Row], reading: _Reading, problems: list[str]) ->
         yield _Row(
             answers[-1].where, {key: cell for key, cell in (answers[-1].cells | filled).items() if key != "timestamp"}
         )
-
-
-def _text(row: _Row, column: str) -> str:
-    return row.cells[column].text if column in row.cells else ""
 
 
 def _by_time(rows: list[_Row], order: dates.Order | None) -> list[_Row]:
