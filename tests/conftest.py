@@ -1,5 +1,4 @@
 import os
-import re
 import signal
 from collections import Counter
 
@@ -14,11 +13,9 @@ from support.host import Host  # noqa: E402
 from support.index import Index  # noqa: E402
 from support.kube import Kube  # noqa: E402
 from support.laptop import Laptop  # noqa: E402
-from support.needs import need  # noqa: E402
+from support.needs import ROOT, need  # noqa: E402
 
-_QUICK = re.compile(
-    "test_(editors|job_scripts|logic|profiles|profile_commands|project_files|queue_words|quotas|reports|roster|ssh_config|stored|writer)"
-)
+_UNIT = ROOT / "tests/unit"
 _SERVICES = {"host", "own_host", "make_bare_host", "cluster", "kube", "mirror", "index"}
 
 
@@ -29,8 +26,10 @@ def pytest_configure():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    # An idle API server costs time too, so its tests go together and late. The short ones then fill the end.
+    items.sort(key=lambda item: (item.path.is_relative_to(_UNIT), "kube" in item.fixturenames))
     for item in items:
-        if _QUICK.fullmatch(item.path.stem) and not _SERVICES.intersection(item.fixturenames):
+        if item.path.is_relative_to(_UNIT) and not _SERVICES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.quick)
         if matrix.EXTENT and item.get_closest_marker("matrix"):
             item.add_marker(pytest.mark.timeout(3600))

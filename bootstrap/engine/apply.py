@@ -95,7 +95,8 @@ class HostRun:
     def on_host(self, stage: list[Resource]) -> list[Outcome]:
         """Builds run by themselves, to show their progress. The rest waits for them, to go in one batch."""
         assert self.session.host is not None
-        outcomes, pending, has_built = list[Outcome](), list(stage), False
+        outcomes: list[Outcome] = []
+        pending = list(stage)
         while pending:
             undone, waiting = {each.id for each in outcomes if each.status not in DONE}, {each.id for each in pending}
             builds: list[Resource] = list(filter(_is_build, pending))
@@ -103,17 +104,13 @@ class HostRun:
                 outcomes += [Outcome(each.id, "held") for each in turn]
             elif turn := [each for each in builds if not waiting.intersection(each.needs)][:1]:
                 outcomes.append(self._build(turn[0]))
-                has_built = True
             else:
                 later = {each.id for each in builds}
                 for each in pending:
                     later.update([each.id] if later.intersection(each.needs) else [])
                 turn = [each for each in pending if each.id not in later]
                 tasks, refused = self.tasks(turn)
-                if has_built:
-                    outcomes += refused + dispatch.after_build(self.session, self.session.host, tasks)
-                else:
-                    outcomes += refused + dispatch.on_host(self.session, self.session.host, tasks, stage[0].access)
+                outcomes += refused + dispatch.on_host(self.session, self.session.host, tasks, stage[0].access)
             pending = [each for each in pending if each.id not in {done.id for done in turn}]
         return outcomes
 

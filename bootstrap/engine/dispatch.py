@@ -1,7 +1,8 @@
-"""Handing work to whoever does it: the laptop's writer, Fabric, or Ansible."""
+"""Handing work to whoever does it: the writer, Fabric, or Ansible."""
 
 import json
 import re
+import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -32,16 +33,19 @@ def laptop_writer() -> Writer:
 
 
 def on_host(session: Session, host: Host, tasks: list[Task], before_python: bool) -> list[Outcome]:
-    """One run of Ansible; or Fabric and sh, where Python is missing or must not be counted on."""
-    if tasks and not before_python and python_for_ansible(session):
-        playbook = "files.yml" if all(each.role == FILES for each in tasks) else "member.yml"
-        (ending,) = by_ansible(playbook, [(session, tasks)], session.dialogue)
+    """Carry out a member's tasks by the cheapest means that can do them all.
+
+    File work alone needs only the writer, and a role needs Ansible. Fabric and sh serve where Python is missing or
+    must not be counted on.
+    """
+    python = python_for_scripts(session) if tasks and not before_python else None
+    if python and all(each.role == FILES for each in tasks):
+        return _by_script(session, host, python, [each.item for each in tasks])
+    if python and python_for_ansible(session):
+        (ending,) = by_ansible("member.yml", [(session, tasks)], session.dialogue)
         if isinstance(ending, HostLost):
             raise ending
         return ending
-    python = python_for_scripts(session)
-    if tasks and not before_python and python and all(each.role == FILES for each in tasks):
-        return _by_script(session, host, python, [each.item for each in tasks])
     from bootstrap.transport import fabric_tasks
 
     backups = f"{session.setup.host_facts.home}/{STATE_FOLDER}/backups"
@@ -58,29 +62,25 @@ def on_host(session: Session, host: Host, tasks: list[Task], before_python: bool
     return outcomes
 
 
-def after_build(session: Session, host: Host, tasks: list[Task]) -> list[Outcome]:
-    """The few files that follow a build go the way that it went. Ansible's start would take as long as uv's work."""
-    python = python_for_scripts(session)
-    if not (tasks and python) or any(role != FILES or item["kind"] == "relocation" for role, item in tasks):
-        return on_host(session, host, tasks, before_python=False)
-    return _by_script(session, host, python, [each.item for each in tasks])
-
-
 def _by_script(session: Session, host: Host, python: Interpreter, items: list[Item]) -> list[Outcome]:
     """The file module's writer, without Ansible."""
-    from bootstrap.transport import streaming
+    from bootstrap.transport import move_progress, streaming
 
     said: list[str] = []
+    began = due = time.monotonic()
 
     def hear(line: str) -> None:
-        if line.startswith(scripts.PROGRESS):
-            session.dialogue.progress(line.removeprefix(scripts.PROGRESS))
-        else:
+        nonlocal due
+        if not line.startswith(scripts.PROGRESS):
             said.append(line)
+        elif (now := time.monotonic()) >= due:
+            due = now + move_progress.pause_after(now - began)
+            session.dialogue.progress(line.removeprefix(scripts.PROGRESS))
 
     session.dialogue.progress("Writing folders, files and links")
     backups = f"{session.setup.host_facts.home}/{STATE_FOLDER}/backups"
-    script = scripts.of_writer(scripts.python_words(python), items, backups, _stall_seconds())
+    is_root = session.setup.host_facts.uid == 0
+    script = scripts.of_writer(scripts.python_words(python), items, backups, _stall_seconds(), is_root)
     status = streaming.stream(host, script, hear)
     if said and said[-1].startswith(scripts.OUTCOMES):
         return [Outcome(*each) for each in json.loads(said[-1].removeprefix(scripts.OUTCOMES))]

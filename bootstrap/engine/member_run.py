@@ -9,7 +9,7 @@ from msgspec import structs
 from bootstrap import locations
 from bootstrap.dialogue import WantsChange
 from bootstrap.discover import kube_source
-from bootstrap.engine import clients, dispatch, first_login, lookups, manual_steps, next_steps, plan, verify
+from bootstrap.engine import clients, first_login, lookups, manual_steps, next_steps, plan, verify
 from bootstrap.engine.apply import HostRun
 from bootstrap.engine.compare import Comparison
 from bootstrap.engine.converge import Converge, Work
@@ -101,12 +101,6 @@ class MemberRun(Converge):
             self.host_run.plan_unwanted()
         for each in self.host_run.comparison.actionable():
             (self._assumed if self._login_is_due and each.place == "remote" else self._previewed).add(_shown(each))
-        if any(each.place == "remote" for each in self.host_run.touched()) and dispatch.python_for_ansible(
-            self.session
-        ):
-            from bootstrap.transport import ansible
-
-            ansible.warm_up()
 
     def _is_confirmed(self) -> bool:
         """False if the person would first change an answer."""

@@ -1,7 +1,6 @@
 """Running a playbook through ansible-runner, with the defaults that leak or log in again switched off."""
 
 import contextlib
-import importlib
 import json
 import locale
 import re
@@ -76,11 +75,6 @@ class Extras(NamedTuple):
 
 # What a host's tasks reported under `labstrap_outcomes`, or why they did not.
 Ending = list[Outcome] | HostLost | PlaybookFailed
-
-
-def warm_up() -> None:
-    """Import the runner while the caller waits for the network."""
-    threading.Thread(target=importlib.import_module, args=["ansible_runner"]).start()
 
 
 def run_playbook(
@@ -163,7 +157,7 @@ class _Tally:
         kind, details = event["event"], event.get("event_data", {})
         result, host = details.get("res", {}), details.get("host")
         action = details.get("task_action", "")
-        is_work = (details.get("role") or action == "labstrap_files") and not _BOOKKEEPING.search(action)
+        is_work = details.get("role") and not _BOOKKEEPING.search(action)
         if kind == "playbook_on_task_start" and is_work:
             self._progress(details["task"].split(" | ")[-1])
         elif kind == "runner_on_unreachable":

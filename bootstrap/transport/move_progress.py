@@ -36,6 +36,11 @@ def relayed(hosts: Sequence[Host], progress: Callable[[str], None]) -> Iterator[
         yield
 
 
+def pause_after(seconds: float) -> float:
+    """The time until the next line of progress. It grows, since without a terminal each is a line of the log."""
+    return min(_LONGEST_PAUSE, _FIRST_PAUSE + seconds / 20)
+
+
 def _listen(host: Host) -> tuple[Listener, contextlib.ExitStack] | None:
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(ended(host.start()))
@@ -59,8 +64,7 @@ def _dismiss(listener: Listener) -> None:
 
 def _relay(listeners: list[Listener], progress: Callable[[str], None], is_over: threading.Event) -> None:
     shown, since = "", 0.0
-    # Ever more rarely, since without a terminal each is a line of the log.
-    while not is_over.wait(min(_LONGEST_PAUSE, _FIRST_PAUSE + (time.monotonic() - since) / 20 * bool(shown))):
+    while not is_over.wait(pause_after(time.monotonic() - since if shown else 0)):
         lines = [line for listener in list(listeners) if (line := _ask(listener, listeners))]
         others = f" (and on {len(lines) - 1} more)" if len(lines) > 1 else ""
         if lines and lines[0] + others != shown and not is_over.is_set():

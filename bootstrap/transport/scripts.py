@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,16 +24,14 @@ class Finder:
 sys.meta_path.insert(0, Finder())
 {call}
 """
-# As in the Ansible module: the alarm ends a wait on a hung share, and the lock keeps it behind a killed run's task.
-_WRITING = """import contextlib, fcntl, os, signal
+# The work stops between items when nobody listens any more, so a line that cannot be written is no error.
+_WRITING = """import contextlib, os
 from labstrap.disk import LocalDisk
-from labstrap.items import Writer
-def still_working():
-    signal.alarm(step["patience"])
-still_working()
-with contextlib.suppress(OSError):
-    fcntl.flock(os.open(os.path.expanduser("~"), os.O_RDONLY), fcntl.LOCK_EX)
-writer = Writer(LocalDisk(), step["backups"], still_working, lambda line: print("@@progress", line, flush=True))
+from labstrap.task import begin
+def show(line):
+    with contextlib.suppress(OSError):
+        os.write(1, b"@@progress %b\\n" % os.fsencode(line.replace("\\n", " ")))
+writer = begin(LocalDisk(), step["backups"], step["patience"], show)
 print("@@outcomes", json.dumps(writer.apply_all(step["items"])))"""
 # The exit status of a writer that has given up on a hung share, and the message for its items.
 ALARM, STALLED = 142, "labstrap-stalled"
@@ -57,15 +55,22 @@ def of_installer(python: str, step: Mapping[str, Any]) -> str:
     return _with_package(python, "installer", "from labstrap.build import main\nmain(step)", step)
 
 
-def of_writer(python: str, items: list[Item], backups: str, patience: int) -> str:
-    return _with_package(python, "writer", _WRITING, {"items": items, "backups": backups, "patience": patience})
+def of_writer(python: str, items: list[Item], backups: str, patience: int, is_root: bool) -> str:
+    """The script that has the writer carry out these items. Only the parts that they need are sent."""
+    has_move = any(item["kind"] == "relocation" for item in items)
+    unused = [] if is_root else ["admin"] if has_move else ["admin", "move"]
+    step = {"items": items, "backups": backups, "patience": patience}
+    return _with_package(python, "writer", _WRITING, step, unused)
 
 
-def _with_package(python: str, package: str, call: str, step: Mapping[str, Any]) -> str:
-    """printf is the shell's own, so the step is in no argv."""
+def _with_package(python: str, package: str, call: str, step: Mapping[str, Any], unused: Collection[str] = ()) -> str:
+    """A script that runs `call` with one of our packages. printf is the shell's own, so the step is in no argv."""
     folder = Path(__file__).parent.with_name(package)
-    names = {file: ".".join(file.relative_to(folder).with_suffix("").parts) for file in folder.rglob("*.py")}
-    sources = {f"labstrap.{name}".removesuffix(".__init__"): file.read_text() for file, name in names.items()}
+    sources = {}
+    for file in folder.rglob("*.py"):
+        parts = file.relative_to(folder).with_suffix("").parts
+        if parts[0] not in unused:
+            sources[".".join(["labstrap", *parts]).removesuffix(".__init__")] = file.read_text()
     program = _START.format(payload=json.dumps([sources, step]), call=call)
     return f"printf %s {shlex.quote(program)} | {python} -I -B -"
 

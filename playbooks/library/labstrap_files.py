@@ -3,19 +3,16 @@
 
 from __future__ import annotations
 
-import contextlib
 import difflib
-import fcntl
 import json
 import os
-import signal
-import time
 
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.labstrap.disk import LocalDisk, PretendDisk
-from ansible.module_utils.labstrap.items import DONE, Writer
+from ansible.module_utils.labstrap.items import DONE
 from ansible.module_utils.labstrap.move.progress import ProgressFile
 from ansible.module_utils.labstrap.schema import Item
+from ansible.module_utils.labstrap.task import begin
 
 DOCUMENTATION = """
 module: labstrap_files
@@ -50,30 +47,6 @@ EXAMPLES = """
 STALL_SECONDS = int(os.environ.get("LABSTRAP_STALL_SECONDS") or 120)
 
 
-class RunWatch:
-    """labstrap holds a lock on the host while it lives. Once that is gone, no further item is begun."""
-
-    def __init__(self) -> None:
-        self._lock, self._asked = None, time.monotonic()
-        with contextlib.suppress(OSError):
-            self._lock = os.open(os.path.expanduser("~/.local/state/labstrap/host.lock"), os.O_RDONLY)
-        # As with plain ansible-playbook.
-        self._is_unwatched = self._lock is None or self._is_free()
-
-    def has_ended(self) -> bool:
-        if self._is_unwatched or time.monotonic() - self._asked < 0.2:
-            return False
-        self._asked = time.monotonic()
-        return self._is_free()
-
-    def _is_free(self) -> bool:
-        with contextlib.suppress(OSError):
-            fcntl.flock(self._lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            fcntl.flock(self._lock, fcntl.LOCK_UN)
-            return True
-        return False
-
-
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
@@ -99,7 +72,7 @@ def main() -> None:
         except ValueError as mistake:
             module.fail_json(msg=str(mistake))
 
-    watch, diff, whole = RunWatch(), [], []
+    diff, whole = [], []
 
     def note_edit(path: str, old: bytes, new: bytes) -> None:
         before, after = (each.decode(errors="replace") for each in (old, new))
@@ -109,22 +82,8 @@ def main() -> None:
             # In a person's own file, the lines around ours might be a secret.
             diff.extend(difflib.unified_diff(before.splitlines(), after.splitlines(), path, path, n=0, lineterm=""))
 
-    def still_working() -> None:
-        # An unhandled alarm is fatal, and only a fatal signal ends a wait on a hung NFS server.
-        signal.alarm(STALL_SECONDS)
-        if watch.has_ended():
-            raise SystemExit("the run was interrupted")
-
-    # A task outlives a killed run, so the next run's task waits for it. Locking the home creates no file.
-    still_working()
-    with contextlib.suppress(OSError):
-        fcntl.flock(os.open(os.path.expanduser("~"), os.O_RDONLY), fcntl.LOCK_EX)
-
-    writer_class = Writer
-    if os.getuid() == 0:
-        from ansible.module_utils.labstrap.admin.items import AdminWriter as writer_class
     disk = PretendDisk() if module.check_mode else LocalDisk()
-    writer = writer_class(disk, module.params["backups"], still_working, ProgressFile().show)
+    writer = begin(disk, module.params["backups"], STALL_SECONDS, ProgressFile().show)
     if module._diff:
         writer.on_edit = note_edit
     outcomes = writer.apply_all(items, module.params["undone"])

@@ -6,14 +6,13 @@ import re
 import shlex
 import shutil
 import subprocess
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import testinfra
 from testinfra.backend.chroot import ChrootBackend
 
-from support.needs import SYSTEM_PATH, free_port, lacking, need, need_root, wait_for
+from support.needs import SYSTEM_PATH, free_port, lacking, need, need_root, new_folder, wait_for
 
 PASSWORD = "correct-horse-battery"
 TOTP_SECRET = "JBSWY3DPEHPK3PXPJBSWY3DPEH"
@@ -31,7 +30,7 @@ class Host:
         need("sshd", "unshare", "nsenter", "oathtool", "/usr/share/lmod/lmod/init/bash")
         self.name, self.sshd = name, sshd
         self.port = free_port()
-        self.folder = Path(tempfile.mkdtemp(prefix="lsh-", dir="/tmp"))
+        self.folder = new_folder("lsh-")
         self.folder.chmod(0o755)
         self.bare, self.share = bare, share or self.folder / "share"
         self._uids = itertools.count(20001)

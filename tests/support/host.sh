@@ -15,6 +15,16 @@ mkdir -p /run/sshd /run/lock
 # Or each installed package would have every manual page indexed.
 rm -f /var/lib/man-db/auto-update
 echo "127.0.0.1 $3" >>/etc/hosts
+# What Debian's lmod.sh would work out by starting Lua three times for each login shell.
+cat >/etc/profile.d/00-module-path.sh <<'END'
+if [ -z "${MODULEPATH_ROOT-}" ] && [ -f /etc/profile.d/lmod.sh ]; then
+  while read -r folder; do
+    case $folder in /*) [ ! -d "$folder" ] || MODULEPATH=${MODULEPATH:+$MODULEPATH:}${folder%/} ;; esac
+  done </etc/lmod/modulespath
+  unset folder
+  export MODULEPATH MODULEPATH_ROOT=/usr/share/modulefiles BASH_ENV=/usr/share/lmod/lmod/init/bash USER="${USER-$LOGNAME}"
+fi
+END
 for group in $4 twofa keyonly; do groupadd "$group"; done
 
 cat >/etc/pam.d/sshd <<END

@@ -1,18 +1,19 @@
 """A real Kubernetes API server with RBAC. It has no nodes, so pods are accepted and never run."""
 
 import base64
+import contextlib
+import http.client
 import itertools
 import json
 import re
 import shlex
 import shutil
+import ssl
 import subprocess
-import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 
 from support import tools
-from support.needs import free_port, need, wait_for
+from support.needs import free_port, need, new_folder, wait_for
 
 _MEMBERS = 60
 
@@ -58,7 +59,7 @@ class Kube:
     def __init__(self):
         need("openssl")
         self.bin = tools.kubernetes()
-        self.folder = folder = Path(tempfile.mkdtemp(prefix="lsk-", dir="/tmp"))
+        self.folder = folder = new_folder("lsk-")
         self._numbers = itertools.count()
         port, client, peer = free_port(), f"http://127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}"
         self.server = f"https://127.0.0.1:{port}"
@@ -82,7 +83,24 @@ class Kube:
         self._processes = [subprocess.Popen(command.split(), **quiet) for command in commands]
         wait_for((folder / "certs/apiserver.key").exists, "the API server's certificate", 120)
         (folder / "admin").write_text(json.dumps(self.config({"token": "admin-token"})))
-        wait_for(lambda: self.kubectl("get", "--raw", "/readyz", check=False) == "ok", "the API server", 120)
+        self._trust = ssl.create_default_context(cafile=folder / "certs/apiserver.crt")
+        wait_for(self._is_ready, "the API server", 120)
+
+    def _is_ready(self):
+        with contextlib.suppress(OSError, AssertionError):
+            return self._request("GET", "/readyz") == b"ok"
+
+    def _request(self, method, path, body=None):
+        """The rig's own calls do without kubectl, whose start costs twenty times as much."""
+        kind = "application/strategic-merge-patch+json" if method == "PATCH" else "application/json"
+        headers = {"Authorization": "Bearer admin-token", "Content-Type": kind}
+        connection = http.client.HTTPSConnection(self.server.removeprefix("https://"), context=self._trust, timeout=60)
+        with contextlib.closing(connection):
+            connection.request(method, path, body and json.dumps(body), headers)
+            response = connection.getresponse()
+            said = response.read()
+        assert response.status < 300, said
+        return said
 
     def destroy(self):
         for process in self._processes:
@@ -145,11 +163,10 @@ class Kube:
         )
 
     def pods(self, project):
-        return json.loads(self.kubectl("get", "pods", "-n", project.namespace, "-o", "json"))["items"]
+        return json.loads(self._request("GET", f"/api/v1/namespaces/{project.namespace}/pods"))["items"]
 
     def set_status(self, project, pod, status):
-        patch = json.dumps({"status": status})
-        self.kubectl("patch", "pod", pod, "-n", project.namespace, "--subresource", "status", "-p", patch)
+        self._request("PATCH", f"/api/v1/namespaces/{project.namespace}/pods/{pod}/status", {"status": status})
 
     def set_container(self, project, pod, phase, state):
         container = {"name": pod["spec"]["containers"][0]["name"], "image": "", "imageID": "", "state": state}
@@ -175,4 +192,7 @@ class Kube:
         return pod
 
     def _create(self, *items):
-        self.kubectl("create", "-f", "-", stdin=json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
+        for item in items:
+            group = "/api/v1" if item["apiVersion"] == "v1" else f"/apis/{item['apiVersion']}"
+            inside = f"/namespaces/{item['metadata']['namespace']}" if "namespace" in item["metadata"] else ""
+            self._request("POST", f"{group}{inside}/{item['kind'].lower()}s", item)

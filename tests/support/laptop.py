@@ -7,13 +7,12 @@ import shutil
 import stat
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
 
 from support.host import HOMES, PASSWORD, TOTP_SECRET
-from support.needs import need, wait_for
+from support.needs import need, new_folder, wait_for
 
 _ASKPASS = f"""#!/bin/sh
 echo "$1" >>"$(dirname "$0")/../prompts"
@@ -67,8 +66,7 @@ class Run:
 class Laptop:
     def __init__(self, home="h"):
         need("ssh", "ssh-keygen")
-        # Short, as a socket's path must be.
-        self.folder = Path(tempfile.mkdtemp(prefix="lsl-", dir="/tmp"))
+        self.folder = new_folder("lsl-")
         self.home, self.bin = self.folder / home, self.folder / "bin"
         self.home.mkdir(parents=True)
         self.bin.mkdir()

@@ -9,8 +9,10 @@ from bootstrap.engine import plan, undo_steps
 from bootstrap.engine.compare import Comparison
 from bootstrap.engine.session import Session
 from bootstrap.engine.wanted import Wanted
-from bootstrap.facts import HostFacts, Interpreter
+from bootstrap.facts import HostFacts, Interpreter, LaptopFacts
+from bootstrap.features.context import Context
 from bootstrap.profiles import loading
+from bootstrap.profiles.answers import Answers
 from bootstrap.resources.files.directory import Directory
 from bootstrap.resources.files.file import File
 from bootstrap.state.journal import Inputs
@@ -77,3 +79,8 @@ class Scene:
 
     def undo_plan(self, steps):
         return undo_steps.plan(self.session, steps)
+
+
+def site_context(site, **given):
+    """What a feature knows of a site before any login."""
+    return Context(site, Answers(loading.load(site), {}, given), LaptopFacts(home="/h", system="linux"), HostFacts())

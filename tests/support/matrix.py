@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,8 +12,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from support.needs import ROOT
+
 ROWS = yaml.safe_load(Path(__file__).parent.with_name("drift_matrix.yml").read_text())
-# Cells that do not touch one another share a round: one check and one setup. Only a scene's fullest rounds are played,
+# Cells that do not touch one another share a round: one check and one setup. Only some of a scene's rounds are played,
 # unless this is "all", or "each", which gives every cell a round of its own.
 EXTENT = os.environ.get("LABSTRAP_MATRIX", "")
 _ASIDE = 'rm -rf "$WAS"; mv "$P" "$WAS"'
@@ -62,6 +65,17 @@ class Cell:
         return self.status == "drift" or self.settings.get("mends")
 
 
+def commit_number():
+    """How many commits lead to this one. LABSTRAP_MATRIX_TURN plays the rounds of another."""
+    counted = subprocess.run(["git", "rev-list", "--count", "HEAD"], cwd=ROOT, capture_output=True, text=True).stdout
+    return int(os.environ.get("LABSTRAP_MATRIX_TURN") or counted or 0)
+
+
+def chosen_rounds(rounds, count, turn):
+    """Each turn takes the next rounds, so that a few commits in a row play them all."""
+    return [rounds[(turn * count + step) % len(rounds)] for step in range(min(count, len(rounds)))]
+
+
 def ways_of(row):
     for way in WAYS:
         for variant in row[way] if isinstance(row.get(way), list) else [row[way]] if way in row else []:
@@ -93,7 +107,7 @@ class Scene:
         kinds = {(each["kind"], each["place"]) for each in self.resources.values() if each["kind"] not in watchers}
         assert kinds <= known, "a kind has no row for this place"
         faults, rounds = [], self._rounds()
-        played = rounds if EXTENT else sorted(rounds, key=len, reverse=True)[:usual_rounds]
+        played = rounds if EXTENT else chosen_rounds(rounds, usual_rounds, commit_number())
         for cells in played:
             faults += self._play(cells)
         sys.stdout.write(
@@ -114,7 +128,7 @@ class Scene:
 
     def _rounds(self):
         rounds = []
-        # What setup mends goes together, so that the other rounds need not start Ansible.
+        # What setup mends goes together, so that the other rounds need only a check.
         for cell in sorted(self._cells(), key=lambda each: "drift" not in each.named.values()):
             free = (each for each in rounds if not any(self._clash(cell, other) for other in each))
             if EXTENT == "each" or (chosen := next(free, None)) is None:

@@ -1,10 +1,14 @@
 import os
 import shutil
 import socket
+import tempfile
 import time
+from pathlib import Path
 
 import pytest
 
+ROOT = Path(__file__).parents[2]
+SUPPORT = Path(__file__).parent
 SYSTEM_PATH = "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
@@ -22,6 +26,11 @@ def need(*programs):
 def need_root():
     if os.getuid() != 0:
         lacking("an isolated host needs root")
+
+
+def new_folder(prefix):
+    """A folder with a short path, as a socket's must be. scripts/test names a place in memory where it can."""
+    return Path(tempfile.mkdtemp(prefix=prefix, dir=os.environ.get("LABSTRAP_TEST_FOLDER", "/tmp")))
 
 
 def free_port():

@@ -3,12 +3,11 @@
 import os
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 import testinfra
 
-from support.needs import SYSTEM_PATH, need, need_root, wait_for
+from support.needs import SYSTEM_PATH, need, need_root, new_folder, wait_for
 
 ADDRESS = "10.231.0.2"
 _BOOT = """ip link set lo up; ip tuntap add tap0 mode tap; ip address add 10.231.0.1/24 dev tap0; ip link set tap0 up
@@ -24,7 +23,7 @@ class NfsMachine:
     def __init__(self):
         need_root()
         need("linux.uml", "rpc.nfsd", "setquota", "nc", "ip", "mkfs.ext4")
-        self.folder = folder = Path(tempfile.mkdtemp(prefix="lsn-", dir="/tmp"))
+        self.folder = folder = new_folder("lsn-")
         env = {"PATH": SYSTEM_PATH}
         shutil.copy(Path(__file__).with_name("nfs.sh"), folder / "init")
         prepare = "chmod +x init; truncate -s 256M disk; mkfs.ext4 -q -O quota disk\n"

@@ -42,7 +42,7 @@ class Node:
 
     @contextlib.contextmanager
     def serving(self):
-        with repeating(self._serve, 0.5):
+        with repeating(self._serve, 0.2):
             yield self
 
     def kill(self, name, reason):

@@ -16,6 +16,9 @@ if folder:
     os.makedirs(folder, exist_ok=True)
     open(folder + "/kernel.json", "w").write(sys.executable)
 """
+# A profile's lines that give Ansible a role to run, which soon fails.
+_NOWHERE = {"version": "1", "url": "http://127.0.0.1:1/hello.tar.gz", "sha256": "a" * 64}
+UNREACHABLE_PROGRAM = f"software: {json.dumps({'hello': _NOWHERE})}\n"
 
 
 def add_wheel(folder, name, version, requires=(), files=None):

@@ -1,6 +1,7 @@
 """A real Secret Service, a real TLS registry, and a watch for secrets in places where they must never be."""
 
 import contextlib
+import os
 import subprocess
 from pathlib import Path
 
@@ -63,18 +64,21 @@ def tls_registry(folder, *users):
 
 @contextlib.contextmanager
 def sightings(laptop, *secrets, pause=0.01):
-    """Collects each argv on the machine, and each of Ansible's temporary files, that holds one of the secrets."""
+    """Collects each argv on the machine, and each of the laptop's temporary files, that holds one of the secrets.
+
+    `labstrap` tells whether the command itself was seen, without which finding nothing would prove nothing.
+    """
     temporary = laptop.folder / "tmp"
     temporary.mkdir(exist_ok=True)
     laptop.env["TMPDIR"] = str(temporary)
-    seen = {"found": set(), "ansible": False}
+    seen = {"found": set(), "labstrap": False}
 
     def watch():
         with contextlib.suppress(OSError):
             for path in [*Path("/proc").glob("[0-9]*/cmdline"), *filter(Path.is_file, temporary.rglob("*"))]:
                 with contextlib.suppress(OSError):
                     content = path.read_bytes()
-                    seen["ansible"] |= path.name == "inventory.json"
+                    seen["labstrap"] |= os.fsencode(laptop.folder) in content and b"\0bootstrap\0" in content
                     if any(secret.encode() in content for secret in secrets):
                         seen["found"].add(content[:200])
 

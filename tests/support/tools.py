@@ -37,7 +37,7 @@ def _making(name):
         yield False
         return
     FOLDER.mkdir(mode=0o755, exist_ok=True)
-    with open(FOLDER / "lock", "w") as lock:
+    with open(FOLDER / f"{name}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield not (FOLDER / f"{name}.done").exists()
         (FOLDER / f"{name}.done").touch()
@@ -94,6 +94,12 @@ def uv():
     return uv_wheel().with_name("uv")
 
 
+def index_of_pip():
+    """The index that this machine's settings name, which uv does not read. Empty for the usual one."""
+    asking = [sys.executable, "-m", "pip", "config", "get", "global.index-url"]
+    return os.environ.get("PIP_INDEX_URL") or subprocess.run(asking, capture_output=True, text=True).stdout.strip()
+
+
 def node_package(spec):
     """The node of code-server, and the package's folder."""
     programs = code_server()
@@ -140,7 +146,7 @@ class _Quiet(http.server.SimpleHTTPRequestHandler):
 @contextlib.contextmanager
 def serving(folder):
     with _Server(("127.0.0.1", 0), functools.partial(_Quiet, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
 
@@ -164,7 +170,7 @@ def serving_privately(folder, credentials):
     context.load_cert_chain(certificate, key)
     with _Server(("127.0.0.1", 0), functools.partial(Private, directory=folder)) as server:
         server.socket = context.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         yield f"https://127.0.0.1:{server.server_port}", certificate
         server.shutdown()
 

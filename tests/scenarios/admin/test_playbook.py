@@ -1,0 +1,100 @@
+"""The roles, run by plain ansible-playbook."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support.needs import ROOT
+
+PLAYBOOKS = ROOT / "playbooks"
+
+
+def play(laptop, playbook, *flags, **variables):
+    variables["ansible_python_interpreter"] = sys.executable
+    ours = {"ANSIBLE_HOME": str(laptop.folder / "ansible"), "ANSIBLE_REMOTE_TMP": str(laptop.folder / "tmp")}
+    argv = [sys.executable, "-m", "ansible", "playbook", "-i", "here,", "-c", "local", "-e", json.dumps(variables)]
+    return laptop.execute([*argv, playbook, *flags], env=laptop.env | ours | {"ANSIBLE_STDOUT_CALLBACK": "default"})
+
+
+def copied_out(laptop, **roles):
+    """A playbook in a project that has only these roles' folders. Each role comes with its variables."""
+    project = laptop.folder / "project"
+    for role in roles:
+        shutil.copytree(PLAYBOOKS / "roles" / role, project / "roles" / role, dirs_exist_ok=True)
+    entries = [
+        {"role": role, "vars": {f"{role}_{key}": value for key, value in keys.items()}} for role, keys in roles.items()
+    ]
+    (project / "site.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, "roles": entries}]))
+    return project / "site.yml"
+
+
+def changes(laptop, playbook, *flags):
+    """Whether it reports any."""
+    done = play(laptop, playbook, *flags)
+    assert done.code == 0, done
+    return "changed=0" not in done.out
+
+
+def require_truthful(laptop, playbook):
+    before = laptop.snapshot(state=True)
+    assert changes(laptop, playbook, "--check") and laptop.snapshot(state=True) == before
+    assert changes(laptop, playbook)
+    assert not changes(laptop, playbook, "--check")
+    assert not changes(laptop, playbook)
+
+
+def test_the_playbook_shows_its_edits_and_goes_on_past_a_failure(laptop):
+    laptop.write(".bashrc", "export TOKEN=secret\n")
+    wanted = [
+        {"id": "umask", "kind": "block", "path": "~/.bashrc", "label": "lab", "content": "umask 007", "colour": "red"},
+        {"id": "runs", "kind": "directory", "path": "~/deep/runs", "mode": "0750"},
+    ]
+    steps = [{"id": "files", "role": "files", "wanted": wanted}]
+    shown = play(laptop, PLAYBOOKS / "member.yml", "--check", "--diff", labstrap_steps=steps).text
+    assert "+umask 007" in shown and f"directory {laptop.home}/deep/runs" in shown and "secret" not in shown
+    assert "the key 'colour'" in shown and not (laptop.home / "deep").exists()
+
+    steps.insert(0, {"id": "code", "role": "repository", "url": "/nowhere", "path": f"{laptop.home}/code"})
+    done = play(laptop, PLAYBOOKS / "member.yml", labstrap_steps=steps)
+    assert done.code and "Not done: code" in done.text and (laptop.home / "deep/runs").is_dir()
+
+
+def test_the_files_role_alone(laptop):
+    wanted = [{"id": "runs", "kind": "directory", "path": "~/runs"}]
+    require_truthful(laptop, playbook := copied_out(laptop, files={"wanted": wanted}))
+    (laptop.home / "runs").rmdir()
+    laptop.write("runs", "")
+    assert play(laptop, playbook).code
+
+
+def test_the_python_env_role_alone(laptop, index):
+    laptop.env |= {"PIP_INDEX_URL": index.url, "PIP_CONFIG_FILE": "/dev/null"}
+    require_truthful(laptop, playbook := copied_out(laptop, python_env={"packages": ["model"]}))
+    environment = laptop.home / ".venvs/work"
+    subprocess.run([environment / "bin/python", "-c", "import model"], check=True)
+    shutil.rmtree(next(environment.glob("lib/*/site-packages/maths")))
+    assert changes(laptop, playbook, "--check")
+
+
+def test_the_repository_role_alone(laptop):
+    origin = laptop.project("origin", {"train.py": "pass\n"})
+    commit = "git init -q && git add . && git -c user.name=Test -c user.email=test@example.org commit -qm One"
+    subprocess.run(commit, shell=True, cwd=origin, env=laptop.env, check=True)
+    require_truthful(laptop, copied_out(laptop, repository={"url": str(origin), "path": str(laptop.home / "code")}))
+    assert (laptop.home / "code/train.py").exists()
+
+
+def test_the_tool_role_alone(laptop, archive):
+    module = laptop.home / "modules/hello.lua"
+    keys = {"path": "~/pkg/hello", "urls": [archive["url"]], "sha256": archive["sha256"]}
+    require_truthful(laptop, copied_out(laptop, tool=keys | {"modulefile": str(module), "module_text": "-- hello\n"}))
+    assert (laptop.home / "pkg/hello/bin/hello").exists() and module.read_text() == "-- hello\n"
+
+
+@pytest.mark.parametrize("role", sorted(path.name for path in (PLAYBOOKS / "roles").iterdir()))
+def test_a_role_has_defaults_and_a_spec_and_names_nothing_outside_its_folder(role):
+    folder = PLAYBOOKS / "roles" / role
+    assert (folder / "defaults/main.yml").exists() and (folder / "meta/argument_specs.yml").exists()
+    assert not [path for path in [*folder.glob("*/*.yml"), *folder.glob("*/*.j2")] if "../" in path.read_text()]
