@@ -74,10 +74,15 @@ END
   done
 }
 
-# leftovers USER FOLDER
+# session_of FOLDER prints the session of the process that has this folder in /proc.
+session_of() { sed 's/.*) //' "$1/stat" 2>/dev/null | cut -d ' ' -f 4; }
+
+# leftovers USER FOLDER. Other parts of this look read the member's files as the member, and are not counted.
 leftovers() {
   data_of "$@" || return 0
+  own_session=$(session_of /proc/self)
   grep -lsE "^Uid:.${uid}[^0-9]" /proc/[0-9]*/status | while read -r file; do
+    [ "$(session_of "${file%/status}")" != "$own_session" ] || continue
     awk '$1 == "Name:" { name = $2 } $1 == "VmRSS:" { print "process", $2, name }' "$file" 2>/dev/null
   done
   for file in "/var/spool/cron/crontabs/$1" "/var/spool/cron/$1"; do
