@@ -6,17 +6,19 @@ import contextlib
 import glob
 import re
 
+from . import seeding
 from .inspection import Package, write
 from .job import Failure, Job, NeedsAdmin
 
 _BUNDLED = """import ensurepip, sys, sysconfig
 print(sysconfig.get_config_var("WHEEL_PKG_DIR") or ensurepip.__path__[0] + "/_bundled")
 print(sys.version_info[1])"""
+_SITE_PACKAGES = "import sysconfig; print(sysconfig.get_path('purelib'))"
 
 
 def command(job: Job) -> list[str]:
     own, base = [job.python, "-m", "pip"], [job.step.get("python") or job.python, "-m", "pip", "--python", job.python]
-    if job.succeeds([*own, "--version"]) or add_to(job):
+    if job.succeeds([job.python, "-c", "import pip.__main__"]) or add_to(job):
         return own
     # Debian ships venv without the part that installs pip.
     if job.succeeds([*base, "--version"]):
@@ -25,12 +27,17 @@ def command(job: Job) -> list[str]:
 
 
 def add_to(job: Job) -> bool:
-    """As ensurepip does, but without compiling every file, which takes most of its seconds."""
+    """Give the environment the pip that comes with its Python. Returns whether it could."""
     wheels = bundled_wheels(job)
     if not wheels:
         return job.succeeds([job.python, "-m", "ensurepip", "--default-pip"])
-    options = ["--isolated", "--disable-pip-version-check", "--no-index", "--no-compile", "--no-cache-dir"]
-    return job.succeeds([job.python, "-I", f"{wheels[0]}/pip", "install", *options, *wheels])
+    try:
+        site_packages = job.run([job.python, "-c", _SITE_PACKAGES], quiet=True).splitlines()[-1]
+    except Failure:
+        return False
+    for wheel in wheels:
+        seeding.unpack(wheel, site_packages, job.python)
+    return True
 
 
 def bundled_wheels(job: Job) -> list[str]:

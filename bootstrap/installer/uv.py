@@ -38,6 +38,8 @@ def fetch(job: Job, settings: dict[str, str]) -> str:
     """Its makers' wheel, through the host's own index, which works where GitHub is closed. Raises Failure."""
     if not job.step.get("uv"):
         raise Failure("no uv is pinned for this processor")
+    if _is_surely_absent(settings):
+        raise Failure("your pip settings allow only folders of wheels, and those hold no uv")
     job.say(f"Fetching {job.step['uv']}")
     folder = f"{job.scratch}/uv"
     os.makedirs(folder, exist_ok=True)
@@ -55,6 +57,14 @@ def fetch(job: Job, settings: dict[str, str]) -> str:
     os.makedirs(os.path.dirname(_pinned(job)), exist_ok=True)
     os.replace(program, _pinned(job))
     return _pinned(job)
+
+
+def _is_surely_absent(settings: dict[str, str]) -> bool:
+    """Whether pip would look only in folders that lack it. Its start takes longer than this look."""
+    places = [os.path.expanduser(each) for each in settings.get("find-links", "").split()]
+    if not is_on(settings, "no-index") or not all(map(os.path.isdir, places)):
+        return False
+    return not any(glob.glob(f"{glob.escape(place)}/{name}") for place in places for name in ("uv-*", "*.htm*"))
 
 
 def _download_directly(job: Job, settings: dict[str, str], to: str) -> bool:

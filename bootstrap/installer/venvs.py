@@ -43,12 +43,7 @@ class Venv(Builder):
         """For what the member installs by hand."""
         job = self.job
         has_work = job.step.get("format") or job.step.get("requirements") or job.listed("packages")
-        if has_work and self._uv and (wheels := pip.bundled_wheels(job)):
-            if "pip:pip" not in inspection.installed(job.path):
-                self._run_uv(
-                    ["pip", "install", "--no-config", "--no-index", "--python", job.python, *wheels], quiet=True
-                )
-        elif not pip.add_to(job):
+        if not pip.add_to(job):
             # If the index has none either, the result says so.
             with contextlib.suppress(Failure):
                 self._uv_install(["pip"]) if uv.find(job) or (has_work and self._uv) else pip.install(job, ["pip"])

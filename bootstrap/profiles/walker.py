@@ -1,5 +1,6 @@
 """Checking a YAML file against the schema, noting every mistake and where each value stands."""
 
+import functools
 import re
 from typing import Any
 
@@ -15,6 +16,8 @@ _KEYED_BY_ANSWER = ("", "answers", "questions", "defaults", "lookups")
 # Keys with this prefix are free, to hold YAML anchors.
 _SCRATCH_PREFIX = "x_"
 _INVALID = object()
+# A profile is read with each that it extends, and all have one shape.
+_type_info = functools.cache(inspect.type_info)
 
 
 def key_name(written: str) -> str:
@@ -32,7 +35,7 @@ class Walker:
             node = yaml_text.parse(text.decode(data))
         except yaml_text.YamlError as error:
             raise Refusal(f"{self.label}:{error.line}: {error}") from None
-        value = self._value(node, inspect.type_info(shape), "")
+        value = self._value(node, _type_info(shape), "")
         return value if isinstance(value, dict) else {}
 
     def _value(self, node: Node, shape: inspect.Type, path: str) -> Any:

@@ -42,7 +42,7 @@ def probe(
     reply = host.run(script, seconds + _CONNECTION_ALLOWANCE)
 
     records: dict[str, Records] = defaultdict(lambda: defaultdict(list))
-    for line in reply.out.decode(errors="replace").split("\n"):
+    for line in os.fsdecode(reply.out).split("\n"):
         fields = line.split(" ", 3)
         if len(fields) == 4 and fields[0] == "@":
             records[fields[1]][fields[2]].append(fields[3])
@@ -65,15 +65,17 @@ def _answer(query: Look | Ask, records: Records) -> Entry | Output | NoAnswer:
         return NoAnswer(f"no answer within {deadline():.0f} seconds; its storage may be hung")
 
     def decoded(name: str) -> bytes:
+        if lines := records.get(f"{name}-line"):
+            return os.fsencode("\n".join(lines))
         return base64.b64decode("".join(records.get(name, ())))
 
     if isinstance(query, Ask):
         text, _, status = decoded("data").decode(errors="replace").rpartition("\n")
         return Output(int(status), text) if status.isdigit() else NoAnswer("the host lacks the base64 command")
     entry = Entry(kind="unreadable", writable="writable" in records)
-    entry.target = os.fsdecode(decoded("target")).removesuffix("\n")
+    entry.target = os.fsdecode(decoded("target"))
     if "stat" in records:
-        mode, uid, gid, _, group = records["stat"][0].split(" ", 4)
+        mode, uid, gid, _, group = os.fsencode(records["stat"][0]).decode(errors="replace").split(" ", 4)
         entry.kind, entry.mode = kind_of(int(mode, 16)), stat.S_IMODE(int(mode, 16))
         entry.uid, entry.gid, entry.group = int(uid), int(gid), gid if group == "UNKNOWN" else group
         entry.content = decoded("data")

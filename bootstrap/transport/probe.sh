@@ -16,11 +16,27 @@ describe() {
   exec stat "$how" "$format" -- "$@"
 }
 
+newline='
+'
+
 say() { printf '@ %s %s %s\n' "$1" "$2" "${3-}"; }
 
 say_encoded() {
   # shellcheck disable=SC2086
   for line in $3; do say "$1" "$2" "$line"; done
+}
+
+# say_text ID TYPE TEXT. A short text goes line by line, which starts no program. A long one could outgrow a record.
+say_text() {
+  if [ ${#3} -gt 450 ]; then
+    say_encoded "$1" "$2" "$(printf %s "$3" | encode)"
+    return
+  fi
+  rest=$3$newline
+  while [ -n "$rest" ]; do
+    say "$1" "$2-line" "${rest%%"$newline"*}"
+    rest=${rest#*"$newline"}
+  done
 }
 
 # look ID PATH FOLLOW MAX_BYTES_TO_READ. What exists and is no link waits for `settle`, where one stat serves all.
@@ -60,7 +76,8 @@ cause() {
 look_alone() {
   how=$of_link parent=${2%/*}
   if [ -L "$2" ]; then
-    say_encoded "$1" target "$(readlink "$2" | encode)"
+    target=$(readlink "$2" && echo .)
+    say_text "$1" target "${target%"$newline".}"
     if [ "$3" = 1 ]; then
       how=$of_target
       real=$(readlink -f "$2") && parent=${real%/*}
@@ -73,7 +90,7 @@ look_alone() {
     [ "$found" = "No such file or directory" ] || found=$(cause "$found")
     say "$1" error "$found"
     while [ -n "$parent" ] && [ ! -e "$parent" ]; do parent=${parent%/*}; done
-    say_encoded "$1" anchor "$(printf %s "${parent:-/}" | encode)"
+    say_text "$1" anchor "${parent:-/}"
     [ -d "${parent:-/}" ] && [ -w "${parent:-/}" ] && say "$1" writable
     say "$1" end
   fi
@@ -98,7 +115,7 @@ tell() {
 
 # ask ID SCRIPT
 ask() {
-  say_encoded "$1" data "$({ (eval "$2") 2>&1; printf '\n%s' "$?"; } | encode)"
+  say_text "$1" data "$( (eval "$2") 2>&1; printf '\n%s' "$?")"
   say "$1" end
 }
 

@@ -18,8 +18,11 @@ tar -xjf "$scratch/micromamba.tar.bz2" -C "$scratch" bin/micromamba 2>/dev/null 
   needs_admin "the host has neither bzip2 nor a Python to unpack micromamba with"
 
 packages_folder=${path%/*}/.pkgs
+# Python compiles the few files that it uses. In a shared one it may not write, so there all are compiled now.
+compiling=--no-pyc
 if [ -n "${shared-}" ]; then
   umask 022
+  compiling=
   packages_folder=$scratch/pkgs
 fi
 # An empty prefix that conda accepts, marked until it is whole, and kept to $channel.
@@ -44,7 +47,7 @@ if ! grep -q 'pkgs_dirs\|ssl_verify' "$path/.condarc"; then
     if [ -f $bundle ]; then echo "ssl_verify: $bundle" >>"$path/.condarc" && break; fi
   done
 fi
-CONDA_PKGS_DIRS=$packages_folder "$path/.micromamba" install --yes --no-rc --root-prefix "$scratch/root" \
+CONDA_PKGS_DIRS=$packages_folder "$path/.micromamba" install --yes --no-rc $compiling --root-prefix "$scratch/root" \
   --prefix "$path" --override-channels --channel "$channel" $specs >&2
 rm "$path/.micromamba" "$path/.labstrap-unfinished"
 echo changed
