@@ -6,11 +6,11 @@ import re
 import shutil
 import stat
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
+from support import forking
 from support.host import HOMES, PASSWORD, TOTP_SECRET
 from support.needs import need, new_folder, wait_for
 
@@ -90,10 +90,12 @@ class Laptop:
         shutil.rmtree(self.folder)
 
     def argv(self, *arguments):
-        return [sys.executable, "-m", "bootstrap", *map(str, arguments)]
+        return [*forking.COMMAND, *map(str, arguments)]
 
     def execute(self, argv, **settings):
         settings = {"env": self.env, "cwd": self.folder, "stdin": subprocess.DEVNULL, "timeout": 600} | settings
+        if forking.can_run(argv, settings):
+            return Run(forking.run(argv, **settings))
         return Run(subprocess.run(argv, capture_output=True, text=True, start_new_session=True, **settings))
 
     def run(self, *arguments, expect=0, **settings):

@@ -66,7 +66,7 @@ def tls_registry(folder, *users):
 def sightings(laptop, *secrets, pause=0.01):
     """Collects each argv on the machine, and each of the laptop's temporary files, that holds one of the secrets.
 
-    `labstrap` tells whether the command itself was seen, without which finding nothing would prove nothing.
+    `labstrap` tells whether one of the laptop's commands was seen, without which finding nothing would prove nothing.
     """
     temporary = laptop.folder / "tmp"
     temporary.mkdir(exist_ok=True)
@@ -78,7 +78,7 @@ def sightings(laptop, *secrets, pause=0.01):
             for path in [*Path("/proc").glob("[0-9]*/cmdline"), *filter(Path.is_file, temporary.rglob("*"))]:
                 with contextlib.suppress(OSError):
                     content = path.read_bytes()
-                    seen["labstrap"] |= os.fsencode(laptop.folder) in content and b"\0bootstrap\0" in content
+                    seen["labstrap"] |= os.fsencode(laptop.folder) in content
                     if any(secret.encode() in content for secret in secrets):
                         seen["found"].add(content[:200])
 
