@@ -1,8 +1,12 @@
 # Facts about the account and its host, as KEY=VALUE lines. POSIX sh, read-only, and no Python is started.
 echo "home=$HOME"
-echo "session=$(LC_ALL=C id)"
-echo "account=$(LC_ALL=C id "$(id -un)")"
-echo "hostname=$(uname -n)"
+session=$(LC_ALL=C id)
+user=${session#*\(} user=${user%%) gid=*}
+echo "session=$session"
+echo "account=$(LC_ALL=C id -- "$user")"
+machine=$(uname -snm)
+hostname=${machine#* }
+echo "hostname=${hostname% *}"
 echo "shell=${SHELL:-/bin/sh}"
 # shellcheck disable=SC1091
 system=$([ -r /etc/os-release ] && . /etc/os-release && {
@@ -10,7 +14,7 @@ system=$([ -r /etc/os-release ] && . /etc/os-release && {
   case " $ID ${ID_LIKE-} " in *" rhel "* | *" centos "* | *" ol "*) VERSION_ID=${VERSION_ID%%.*} ;; esac
   echo "$ID${VERSION_ID-}"
 })
-echo "platform=${system:-$(uname -s)}-$(uname -m)"
+echo "platform=${system:-${machine%% *}}-${machine##* }"
 [ -r /proc/mounts ] && sed -nE 's/^[^ ]+ ([^ ]+) (nfs4?|lustre|gpfs|cifs|ceph|beegfs|wekafs|autofs|fuse\.[^ ]*) .*/mount=\1/p' /proc/mounts
 
 can_get_uv() {
@@ -18,9 +22,11 @@ can_get_uv() {
     grep -qsE 'index.url|find.links' /etc/pip.conf "$HOME/.config/pip/pip.conf" "$HOME/.pip/pip.conf"
 }
 for name in /usr/bin/python3 python3 python3.14 python3.13 python3.12 python3.11 python3.10 python3.9 python3.8; do
-  found=$(command -v "$name")
-  [ -x "$found" ] || continue
-  found=$(readlink -f "$found" || echo "$found")
+  command -v "$name" >/dev/null && found=$(command -v "$name") && [ -x "$found" ] || continue
+  # Mostly several names lead to one program.
+  # shellcheck disable=SC3013
+  if [ "$found" -ef "${last-}" ]; then found=$last; else found=$(readlink -f "$found" || echo "$found"); fi
+  last=$found
   echo "python=$found"
   library=${found%/bin/*}/lib/${found##*/}
   [ -f "$library/os.py" ] && [ ! -f "$library/ensurepip/__init__.py" ] && [ ! -d "${library%.*}/dist-packages/pip" ] &&

@@ -79,7 +79,9 @@ class FleetRun(Converge):
         able = {run: run.tasks(due) for run, due in usable.items() if not isinstance(due[0], Role)}
         in_parallel(lambda run: self._tell_the_guards(run, able[run][0]), able)
         jobs = [(run.session, tasks) for run, (tasks, _) in able.items()]
-        answers = dispatch.by_ansible("machine.yml", jobs, self.machines.dialogue) if jobs else []
+        has_only_files = all(tasks and all(task.role == dispatch.FILES for task in tasks) for _, tasks in jobs)
+        playbook = "files.yml" if has_only_files else "machine.yml"
+        answers = dispatch.by_ansible(playbook, jobs, self.machines.dialogue) if jobs else []
         endings = {
             run: ending if isinstance(ending, HostLost) else able[run][1] + ending
             for run, ending in zip(able, answers, strict=True)

@@ -157,7 +157,7 @@ class _Tally:
         kind, details = event["event"], event.get("event_data", {})
         result, host = details.get("res", {}), details.get("host")
         action = details.get("task_action", "")
-        is_work = details.get("role") and not _BOOKKEEPING.search(action)
+        is_work = (details.get("role") or action == "labstrap_files") and not _BOOKKEEPING.search(action)
         if kind == "playbook_on_task_start" and is_work:
             self._progress(details["task"].split(" | ")[-1])
         elif kind == "runner_on_unreachable":
