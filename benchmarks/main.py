@@ -18,6 +18,7 @@ BENCHMARKS = {
     "import": projects.first_import,
     "sync": projects.syncing,
     "run": jobs.submitting,
+    "run_growth": jobs.growth,
     "packages": projects.checking,
 }
 

@@ -1,9 +1,10 @@
 """What was discovered about the laptop and the host. Features and resources read it; the engine fills it in."""
 
+import re
 import sys
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 # What labstrap's own programs for the host run on.
 OLDEST_PYTHON, NEWEST_PYTHON = (3, 8), (3, 14)
@@ -192,6 +193,22 @@ class Interpreter(Struct, frozen=True):
     lacks_pip: bool = False
 
 
+class Newest(Struct, frozen=True):
+    """How the names end of the folder with a project's newest code, and of its newest environment: "" or as "+2"."""
+
+    folder: str = ""
+    environment: str = ""
+
+    @staticmethod
+    def read(text: str) -> "Newest":
+        found = re.fullmatch(r"(\+\d+)?,(\+\d+)?", text)
+        return Newest(*found.groups("")) if found else Newest()
+
+    @property
+    def text(self) -> str:
+        return f"{self.folder},{self.environment}"
+
+
 class HostFacts(Struct, frozen=True, kw_only=True):
     """The defaults describe a typical host, so that a preview can be shown before the first login."""
 
@@ -213,6 +230,8 @@ class HostFacts(Struct, frozen=True, kw_only=True):
     pixi: str = ""
     # By folder: the clone's and the synced ones, as last seen.
     projects: dict[str, Project] = {}
+    # By project, for those that have had a side folder or a further environment.
+    newest: dict[str, Newest] = {}
     clients: Clients = Clients()
     tools: list[str] = []
     startup_files: list[str] = []
@@ -233,6 +252,13 @@ class HostFacts(Struct, frozen=True, kw_only=True):
     @property
     def known(self) -> bool:
         return self.uid >= 0
+
+    def newest_of(self, project: str) -> Newest:
+        return self.newest.get(project, Newest())
+
+    def with_newest(self, found: dict[str, Newest]) -> "HostFacts":
+        newest = {name: each for name, each in (self.newest | found).items() if each != Newest()}
+        return structs.replace(self, newest=newest)
 
     @property
     def has_modules(self) -> bool:

@@ -147,7 +147,7 @@ keys:
   schedulers.NAME.submit: The command that submits the script on its standard input.
   schedulers.NAME.id: A regular expression for the job's id in what that prints.
   schedulers.NAME.list: The command that lists the member's jobs.
-  schedulers.NAME.row: A regular expression for one job in that list, with the groups `id` and `state`, and optionally `name`, `task` and `node`.
+  schedulers.NAME.row: A regular expression for one job in that list, with the groups `id` and `state`, and optionally `name`, `task`, `node` and `folder`. With the last, labstrap also spares the code of jobs that it did not submit.
   schedulers.NAME.running: A regular expression for the states of a running job. Any other state means waiting.
   schedulers.NAME.ended: The same, for a job that is still listed after its end.
   schedulers.NAME.stuck: The same, for a job that will never start.
@@ -198,7 +198,7 @@ keys:
   jobs.in_job.cpus: Its CPUs.
   jobs.in_job.memory: Its memory. By default 4G for each CPU.
   jobs.in_job.gpus: Its GPUs.
-  jobs.submit_from: A variable on the host, such as `SCRATCH`, that names the folder from which jobs must start.
+  jobs.submit_from: A variable on the host, such as `SCRATCH`, that names the folder from which jobs must start. Synced projects then lie in its folder `labstrap`.
   jobs.limits.NAME.when: The condition under which this limit holds.
   jobs.limits.NAME.why: What a member who exceeds it is told.
   jobs.limits.NAME.interactive: The limit holds for interactive jobs only.

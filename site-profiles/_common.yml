@@ -60,8 +60,16 @@ schedulers:
       - -m ea -M {{ mail_to }}
     submit: qsub -terse
     id: '^(\d+)(?:\.\S+)?$'
-    list: qstat -g d -u "$(id -un)"
-    row: '^ *(?P<id>\d+) +\S+ +(?P<name>\S+) +\S+ +(?P<state>\w+) +\S+ +\S+ +(?:\S+@(?P<node>\S*) +)?\d+ *(?P<task>\d*) *$'
+    # Only the long form tells a job's folder, which is added to its row.
+    list: |
+      rows=$(qstat -g d -u "$(id -un)") || exit
+      ids=$(printf '%s\n' "$rows" | awk '$1 ~ /^[0-9]+$/ { print $1 }' | sort -u | paste -s -d , -)
+      { [ -z "$ids" ] || qstat -j "$ids" 2>/dev/null; printf '@\n%s\n' "$rows"; } | awk '
+        is_row { print $0, folder[$1] }
+        $0 == "@" { is_row = 1 }
+        $1 == "job_number:" { id = $2 }
+        $1 == "cwd:" { sub(/^cwd: */, ""); folder[id] = $0 }'
+    row: '^ *(?P<id>\d+) +\S+ +(?P<name>\S+) +\S+ +(?P<state>\w+) +\S+ +\S+ +(?:\S+@(?P<node>\S*) +)?\d+ *(?P<task>\d*) *(?P<folder>/.*)?$'
     running: '[dhR]*[rtsST]+'
     stuck: E.*
     cancel: qdel {{ id }}

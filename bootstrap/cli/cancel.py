@@ -3,7 +3,7 @@
 import click
 
 from bootstrap.cli import options
-from bootstrap.cli.job_commands import runs_of
+from bootstrap.cli.job_commands import host_of
 from bootstrap.formats.diffs import printable
 from bootstrap.jobs.runs import cancelling, overview
 from bootstrap.reports import job_text
@@ -15,10 +15,10 @@ from bootstrap.reports import job_text
 @options.verbose
 def command(name: str, job_ids: tuple[str, ...]) -> None:
     """End a job and all its processes. What it has written stays. ID_N is one task of an array."""
-    with runs_of(name) as runs:
-        for job in [overview.find(runs, each) for each in dict.fromkeys(job_ids)]:
+    with host_of(name) as host:
+        for job in [overview.find(host, each) for each in dict.fromkeys(job_ids)]:
             if job.status.is_over:
                 click.echo(printable(f"Nothing to cancel. {job_text.state(job.status)}"))
             else:
-                cancelling.cancel(runs, job)
+                cancelling.cancel(host, job)
                 click.echo(f"Cancelled job {job.status.id}.")

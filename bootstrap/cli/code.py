@@ -28,7 +28,7 @@ def command(name: str, path: str | None, stop: bool, program: str | None, **sett
     """
     if stop and settings["only_print"]:
         raise click.UsageError("--stop cannot go with --print")
-    with workplace.opened(name, path, settings) as place:
+    with workplace.opened(name, path, settings, stays=not stop) as place:
         if stop:
             lines = [f"Ended {place.title.partition(' (')[0]}." if place.release() else "Nothing was running."]
         else:

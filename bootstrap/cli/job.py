@@ -1,15 +1,17 @@
 """labstrap job"""
 
+import contextlib
+
 import click
 
 from bootstrap import schedulers
 from bootstrap.cli import options, sizes
-from bootstrap.cli.connected import connected
+from bootstrap.cli.connected import check_if_overdue, connected
 from bootstrap.cli.terminal import Terminal
 from bootstrap.engine.hosts import Hosts
 from bootstrap.engine.session import Session
 from bootstrap.engine.submission import Submission
-from bootstrap.engine.sync import projects
+from bootstrap.engine.sync import projects, tidying
 from bootstrap.errors import Refusal
 from bootstrap.features import runai_pods
 from bootstrap.formats.diffs import printable
@@ -63,9 +65,12 @@ def command(
     """Print or submit a job with the site's account, GPU syntax and modules, within the site's limits."""
     if bool(words) == test:
         raise click.UsageError("give either --test, or a command after --")
-    with Terminal() as terminal:
+    with Terminal() as terminal, contextlib.ExitStack() as stack:
         session = Session(store.load(name), terminal, "laptop" if only_print else "remote")
         projects.choose(session, project, folder)
+        if not only_print:
+            stack.enter_context(connected(Hosts(session), checks=False))
+            stack.enter_context(tidying.visiting(session))
         usual_minutes, fewest_gpus = job_limits.smallest_test(session.context()) if test else (60, 0)
         request = Request(
             "labstrap-test" if test else name,
@@ -95,9 +100,9 @@ def command(
         if scheduler.in_pods and session.answers.holds("pvc") and _lacks_folder(session):
             problem = "your folder on the share does not exist yet, and a pod cannot make it"
             raise Refusal(problem, next_step=f"Run: {session.again}")
-        with connected(Hosts(session)):
-            submission = Submission(session, scheduler)
-            job = test_job.run(submission, script, folder, wait) if test else submission.submit(script, folder)
+        submission = Submission(session, scheduler)
+        job = test_job.run(submission, script, folder, wait) if test else submission.submit(script, folder)
+        check_if_overdue(Hosts(session))
     lines = _described(job, name, request, runs_here=scheduler.place == "laptop" or session.answers.is_local)
     options.show_as(output_format, map(printable, lines), job=job)
     return 0

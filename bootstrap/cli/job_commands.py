@@ -3,13 +3,12 @@
 import contextlib
 from collections.abc import Iterator
 
-from bootstrap import schedulers
 from bootstrap.cli.connected import connected
 from bootstrap.cli.terminal import Terminal
+from bootstrap.engine import job_host
 from bootstrap.engine.hosts import Hosts
+from bootstrap.engine.job_host import JobHost
 from bootstrap.engine.session import Session
-from bootstrap.jobs.runs import folder
-from bootstrap.jobs.runs.folder import Runs
 from bootstrap.state import store
 
 
@@ -17,12 +16,12 @@ from bootstrap.state import store
 def session_of(name: str, yes: bool = False) -> Iterator[Session]:
     with Terminal(yes) as terminal:
         session = Session(store.load(name), terminal, "remote")
-        folder.require_finished(session)
+        job_host.require_finished(session)
         with connected(Hosts(session), checks=False):
             yield session
 
 
 @contextlib.contextmanager
-def runs_of(name: str) -> Iterator[Runs]:
-    with session_of(name) as session, folder.opened(session, schedulers.of(session.context())) as runs:
-        yield runs
+def host_of(name: str) -> Iterator[JobHost]:
+    with session_of(name) as session, job_host.opened(session) as host:
+        yield host

@@ -3,7 +3,7 @@
 import click
 
 from bootstrap.cli import options, running
-from bootstrap.cli.job_commands import runs_of
+from bootstrap.cli.job_commands import host_of
 from bootstrap.jobs.runs import overview
 from bootstrap.jobs.runs.following import Follower
 from bootstrap.reports import job_text
@@ -17,11 +17,11 @@ from bootstrap.reports import job_text
 @options.verbose
 def command(name: str, job_id: str | None, follow: bool, resume: bool) -> None:
     """Show a job's output, while it runs or afterwards. With no ID it is your latest; ID_N is an array's task."""
-    with runs_of(name) as runs:
-        follower = Follower(runs, overview.find(runs, job_id), running.write, resume)
+    with host_of(name) as host:
+        follower = Follower(host, overview.find(host, job_id), running.write, resume)
         if follow and not follower.job.status.is_over:
             with running.leaving(follower.job.status):
                 follower.follow()
         else:
             follower.show()
-        runs.session.dialogue.say(job_text.state(follower.job.status))
+        host.session.dialogue.say(job_text.state(follower.job.status))

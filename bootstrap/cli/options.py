@@ -58,6 +58,9 @@ project = click.option(
 workspace = click.option("--workspace", help="Where a launcher starts pods. Default: the setup's first.")
 of_output = combined(output_format, verbose)
 of_change = combined(yes, dry_run, only, of_output)
+in_place = click.option(
+    "--in-place", is_flag=True, help="Change code and packages also under jobs that wait or run, as you could by hand."
+)
 of_setup = combined(answers_file, settings, unset, of_change)
 
 

@@ -17,13 +17,16 @@ from bootstrap.cli.head_start import head_start
 @click.option("-d", "--detach", is_flag=True, help="Return once the job is submitted.")
 @options.workspace
 @options.project
-@click.option("-y", "--yes", is_flag=True, help="Do not ask before sending something huge, or replacing a module.")
+@click.option(
+    "-y", "--yes", is_flag=True, help="Send unasked what is huge, private or no project, and replace a module."
+)
+@options.in_place
 @options.of_output
 def command(name: str, words: tuple[str, ...], **settings: Any) -> int:
     """Send the project in this folder, run a command on it as a job, and show its output.
 
-    It exits with the job's own code. Ctrl-C leaves the job running. The job gets the code as it is now, whatever you
-    edit and send later. Fetch what it writes with `labstrap pull`.
+    It exits with the job's own code. Ctrl-C leaves the job running. The job keeps the code and packages as they
+    are now, whatever you edit and send later. Fetch what it writes with `labstrap pull`.
     """
     if not (words or settings["script"]):
         raise click.UsageError("give a command after --, as in: labstrap run NAME -- python train.py")
@@ -32,8 +35,8 @@ def command(name: str, words: tuple[str, ...], **settings: Any) -> int:
         raise click.UsageError("put labstrap's options first, then --, then your command with its own options")
     if settings["output_format"] == "json" and not settings["detach"]:
         raise click.UsageError("--format json needs --detach, since the job's own output takes its place")
-    # Three for `sync`, and one for the job.
-    with head_start([name], sessions=4):
+    # One for the files and the job, and one to look at the environment.
+    with head_start([name], sessions=2):
         from bootstrap.cli import running
 
         return running.run(name, words, settings)

@@ -11,23 +11,23 @@ from typing import Any
 import click
 
 from bootstrap import schedulers
-from bootstrap.cli import options, sizes
+from bootstrap.cli import options, project_turn, sizes
 from bootstrap.cli.connected import connected
 from bootstrap.cli.terminal import Terminal
+from bootstrap.engine import job_host
 from bootstrap.engine.hosts import Hosts
+from bootstrap.engine.job_host import JobHost
 from bootstrap.engine.session import Session
-from bootstrap.engine.sync import listing, projects
+from bootstrap.engine.sync import consent, listing, projects, syncing
 from bootstrap.errors import Refusal
 from bootstrap.formats import text
 from bootstrap.jobs import environment
-from bootstrap.jobs.runs import folder, submitting
+from bootstrap.jobs.runs import submitting
 from bootstrap.jobs.runs.following import Follower
 from bootstrap.jobs.runs.status import Status
 from bootstrap.reports import as_text, job_text, sync_text
 from bootstrap.results import exit_code
 from bootstrap.schedulers.base import Scheduler
-from bootstrap.state import store
-from bootstrap.state.lock import Lock, in_turn
 from bootstrap.transport.host import HostLost
 
 _LARGEST_SCRIPT = 4_000_000
@@ -37,26 +37,28 @@ def run(name: str, words: Sequence[str], settings: dict[str, Any]) -> int:
     script = _read_script(settings["script"]) if settings["script"] else ""
     # All that is not the job's own output goes to stderr.
     with Terminal(settings["yes"], as_json=True) as terminal, contextlib.ExitStack() as stack:
-        # Several at once, as from a loop, each send and submit in turn.
         turn = stack.enter_context(contextlib.ExitStack())
-        turn.enter_context(in_turn(lambda: terminal.progress("Waiting for another labstrap run to submit its job")))
-        lock, session = Lock(name), Session(store.load(name), terminal, "remote")
-        folder.require_finished(session)
+        taking = project_turn.taken(name, terminal, "run", lambda each: _project(each, settings["project"])[0])
+        session = turn.enter_context(taking)
         project, source = _project(session, settings["project"])
         # What the site forbids is refused before anything is sent.
         trial, notes = _scheduler(session, project or name, script, settings)
         submitting.require_possible(trial)
-        found = listing.of_folder(source) if project else listing.Listing({}, [])
+        if project and project not in session.setup.inputs.projects:
+            consent.require_project(source, terminal)
+        found = listing.of_folder(source) if project else listing.Listing()
         work = submitting.Work(words, script, dict(settings["variables"]), _subfolder(source, found))
         stack.enter_context(connected(Hosts(session), checks=False))
+        host = stack.enter_context(job_host.opened(session))
+        code = None
         if project:
-            _sync(session, lock, source, project, found)
-        scheduler = _scheduler(session, project or name, script, settings)[0]
-        runs = stack.enter_context(folder.opened(session, scheduler))
+            answers = projects.own_answers(session, source, project, (), ())
+            code = _sync(host, syncing.Order(project, source, answers, settings["in_place"]), found)
+        host.scheduler = scheduler = _scheduler(session, project or name, script, settings)[0]
         for note in filter(None, [*notes, *_warnings(work, scheduler), environment.offline_note(scheduler.context)]):
             terminal.say(note)
         try:
-            job = submitting.submit(runs, work, found.files)
+            job = submitting.submit(host, work, code)
         except (KeyboardInterrupt, HostLost) as error:
             raise _left(error, "the job may have been submitted", f"To find out: labstrap queue {name}") from None
         turn.close()
@@ -67,7 +69,7 @@ def run(name: str, words: Sequence[str], settings: dict[str, Any]) -> int:
             return 0
         with leaving(job.status):
             terminal.say(f"Submitted job {job.status.id}. Ctrl-C stops watching, and leaves it running.")
-            follower = Follower(runs, job, write)
+            follower = Follower(host, job, write)
             follower.follow()
         ending = follower.job.status
         fetch = f" Fetch its results with: labstrap pull {name} PATH" if project and ending.state == "done" else ""
@@ -102,7 +104,7 @@ def _project(session: Session, named: str | None) -> tuple[str, str]:
         if not session.project:
             return "", ""
     source = session.setup.inputs.projects[session.project].folder if named else projects.usual_folder(session)
-    listing.require_sendable(source)
+    consent.require_sendable(source)
     return projects.name_for(session, source, session.project or None), source
 
 
@@ -116,24 +118,27 @@ def _subfolder(source: str, found: listing.Listing) -> str:
     inner = os.path.relpath(os.getcwd(), source or os.getcwd())
     if inner.split("/")[0] in (".", ".."):
         return ""
-    if not any(path.startswith(f"{inner}/") for path in found.files):
+    if inner not in found.empty_folders and not any(path.startswith(f"{inner}/") for path in found.files):
         problem = f"the job would start in {inner}, but no file of that folder is sent"
         raise Refusal(problem, next_step=f"Run the command from {source}.")
     return inner
 
 
-def _sync(session: Session, lock: Lock, source: str, project: str, found: listing.Listing) -> None:
-    answers = projects.own_answers(session, source, project, (), ())
-    plan, report = projects.sync(session, lock, source, project, answers, False, found)
-    session.dialogue.rest()
-    lines = [sync_text.headline(plan, session.setup.name)] if plan.to_send or plan.remove else []
-    if lines := [*lines, *as_text.findings([each for each in report.results if each.status not in as_text.FINE])]:
+def _sync(host: JobHost, order: syncing.Order, found: listing.Listing) -> syncing.Outcome:
+    outcome = syncing.sync(host, order, found)
+    plan, report = outcome.sent.plan, outcome.report
+    host.session.dialogue.rest()
+    lines = [sync_text.headline(plan, host.session.setup.name)] if plan.changes_files else []
+    lines += sync_text.arrangements(outcome)
+    lines += as_text.findings([each for each in report.results if each.status not in as_text.FINE])
+    if lines:
         options.show(lines, err=True)
     if code := exit_code(report.results):
         problem = "no job was submitted, since it would not have run your code as you have it"
-        refusal = Refusal(problem, next_step="Settle what is named above, and run the command again.")
+        refusal = Refusal(problem, next_step="Do what is said above, and run the command again.")
         refusal.exit_code = code
         raise refusal
+    return outcome
 
 
 def _read_script(path: str) -> str:

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 import click
 
 from bootstrap import locations
-from bootstrap.cli import options
+from bootstrap.cli import options, project_turn
 from bootstrap.cli.connected import connected
 from bootstrap.cli.terminal import Terminal, is_interactive
 from bootstrap.dialogue import NotConfirmed
 from bootstrap.doctor import chain
-from bootstrap.engine import drafts, further_hosts, further_runs, unused
+from bootstrap.engine import drafts, further_hosts, further_runs, job_host, unused
 from bootstrap.engine.hosts import Hosts
 from bootstrap.engine.member_run import MemberRun
 from bootstrap.engine.session import Session
-from bootstrap.engine.sync import listing, projects
+from bootstrap.engine.sync import listing, projects, syncing
 from bootstrap.errors import Refusal
 from bootstrap.profiles import sources
 from bootstrap.profiles.answers import Answers, base_key, given_on_command_line
@@ -27,7 +27,6 @@ from bootstrap.reports.style import first_few
 from bootstrap.resources.base import Place
 from bootstrap.results import Preview, Report, exit_code
 from bootstrap.state import store
-from bootstrap.state.lock import Lock
 
 if TYPE_CHECKING:
     from bootstrap.cli.questionnaire import Questionnaire
@@ -36,10 +35,12 @@ if TYPE_CHECKING:
 @click.command("setup")
 @click.argument("target", required=False)
 @click.option("--name", help="The setup's name, which is also its ssh alias. Default: the profile's.")
+@options.in_place
 @options.of_setup
 def command(
     target: str | None,
     name: str | None,
+    in_place: bool,
     answers_file: str | None,
     settings: tuple[str, ...],
     unset: tuple[str, ...],
@@ -87,7 +88,7 @@ def command(
                 asking.after_login(draft, session)
         revise = (lambda: questionnaire.revise(draft, session)) if questionnaire and not yes else None
         try:
-            outcome = _converge(draft, session, dry_run, revise)
+            outcome = _converge(draft, session, dry_run, revise, in_place)
         except NotConfirmed as refusal:
             if terminal.interactive and not refusal.next_step:
                 refusal.next_step = _how_to_repeat(target, draft)
@@ -103,7 +104,7 @@ def command(
 
 
 def _converge(
-    draft: drafts.Draft, session: Session, dry_run: bool, revise: Callable[[], None] | None
+    draft: drafts.Draft, session: Session, dry_run: bool, revise: Callable[[], None] | None, in_place: bool
 ) -> Report | Preview:
     setup, earlier, answers = session.setup, draft.saved.inputs if draft.saved else None, session.answers
     if not earlier or earlier.pinned.hashes != draft.pinned.hashes:
@@ -112,7 +113,9 @@ def _converge(
     draft.notes += unused.of_member(answers, said)
     if new := [name for name in further_hosts.wanted(setup).values() if name not in store.names()]:
         draft.notes.insert(0, f"Afterwards {first_few(new, 4)} get your login and key too.")
-    run = MemberRun(session, earlier, draft.notes, dry_run, diagnose=chain.diagnosis, revise=revise)
+    run = MemberRun(
+        session, earlier, draft.notes, dry_run, diagnose=chain.diagnosis, revise=revise, spares_live_jobs=not in_place
+    )
     outcome = run.run(draft.lock)
     if isinstance(outcome, Report) and not run.was_confirmed:
         outcome.notes = [*draft.notes, *outcome.notes]
@@ -123,13 +126,16 @@ def _converge(
 
 def _send(folder: str, name: str, terminal: Terminal, report: Report) -> None:
     """The project that the member has chosen, as `sync` would send it."""
-    lock, session = Lock(name), Session(store.load(name), terminal, "remote")
-    with connected(Hosts(session), checks=False):
-        project = projects.name_for(session, folder, None)
-        plan, sent = projects.sync(session, lock, folder, project, {}, False, listing.of_folder(folder))
+    with (
+        project_turn.taken(name, terminal, "setup", lambda each: projects.name_for(each, folder, None)) as session,
+        connected(Hosts(session), checks=False),
+        job_host.opened(session) as host,
+    ):
+        order = syncing.Order(projects.name_for(session, folder, None), folder, {})
+        outcome = syncing.sync(host, order, listing.of_folder(folder))
     known = {each.id for each in report.results}
-    report.results += [each for each in sent.results if each.id not in known]
-    report.notes.insert(0, sync_text.headline(plan, name))
+    report.results += [each for each in outcome.report.results if each.id not in known]
+    report.notes.insert(0, sync_text.headline(outcome.sent.plan, name))
 
 
 @contextlib.contextmanager

@@ -9,9 +9,13 @@ import click
 from bootstrap import schedulers
 from bootstrap.cli import options, sizes
 from bootstrap.cli.job_commands import session_of
-from bootstrap.engine.sync import projects
+from bootstrap.engine import job_host
+from bootstrap.engine.session import Session
+from bootstrap.engine.sync import projects, tidying
+from bootstrap.facts import Newest
 from bootstrap.jobs import environment, shell
-from bootstrap.jobs.runs import folder, overview
+from bootstrap.jobs.runs import overview
+from bootstrap.schedulers.job_limits import Request
 
 
 @click.command("shell")
@@ -32,23 +36,32 @@ def command(name: str, job_id: str | None, **settings: Any) -> int:
     if job_id is not None and (sizes.given_subjects() or settings["own_options"]):
         raise click.UsageError("a running job keeps its size, so --job takes no sizes; leave them out")
     has_tty = sys.stdin.isatty() and sys.stdout.isatty()
+    request = replace(sizes.request("labstrap-shell", settings), mail=False, interactive=True)
     with session_of(name) as session:
         projects.choose(session, settings["project"], None)
-        request = replace(sizes.request("labstrap-shell", settings), mail=False, interactive=True)
-        scheduler = schedulers.of(session.project_context(), request)
-        scheduler.workspace = projects.choose_workspace(session, settings["workspace"])
-        if job_id is None:
+        workspace = projects.choose_workspace(session, settings["workspace"])
+        if job_id is not None:
+            return _in_job(session, job_id, request, workspace, has_tty)
+        with tidying.visiting(session):
+            scheduler = schedulers.of(session.project_context(), request, workspace)
             notes = scheduler.adopt("", sizes.own_words(settings), ())
             for note in filter(None, [*notes, environment.offline_note(scheduler.context)]):
                 session.dialogue.say(note)
             return shell.in_new_job(session, scheduler, has_tty, settings["wait"])
-        with folder.opened(session, scheduler) as runs:
-            job = overview.find(runs, job_id)
-        if job.record:
-            if not settings["project"] and job.status.project in session.setup.inputs.projects:
-                session.project = str(job.status.project)
-            scheduler = schedulers.of(session.project_context(), request, job.record.about.get("workspace", ""))
-        if job.record and job.status.project and job.status.state == "running":
-            code = scheduler.seen(f"{str(job.status.log).removesuffix('/log')}/code")
-            session.dialogue.say(f"The job itself runs in its copy of your code: {code}")
-        return shell.in_job(session, scheduler, job, has_tty)
+
+
+def _in_job(session: Session, job_id: str, request: Request, workspace: str, has_tty: bool) -> int:
+    """A terminal in a job of `run` has that job's own code and packages."""
+    with job_host.opened(session) as host:
+        job = overview.find(host, job_id)
+    about = job.record.about if job.record else {}
+    if about.get("project") in session.setup.inputs.projects:
+        session.project = about["project"]
+    context = session.project_context()
+    if about.get("project") == context.project and about.get("folder"):
+        own = Newest(
+            about["folder"].removeprefix(context.project),
+            about["environment"].removeprefix(f"project-{context.project}"),
+        )
+        context = replace(context, host=context.host.with_newest({context.project: own}))
+    return shell.in_job(session, schedulers.of(context, request, about.get("workspace", workspace)), job, has_tty)

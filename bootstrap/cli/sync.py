@@ -14,8 +14,11 @@ from bootstrap.cli.head_start import head_start
 @click.option("--as", "project", metavar="PROJECT", help="The project's name there. Default: the folder's.")
 @options.settings
 @options.unset
-@click.option("-y", "--yes", is_flag=True, help="Do not ask before sending something huge, or replacing a module.")
+@click.option(
+    "-y", "--yes", is_flag=True, help="Send unasked what is huge, private or no project, and replace a module."
+)
 @click.option("--dry-run", is_flag=True, help="Show what would be sent and installed, and write nothing.")
+@options.in_place
 @options.of_output
 def command(
     name: str,
@@ -25,6 +28,7 @@ def command(
     unset: tuple[str, ...],
     yes: bool,
     dry_run: bool,
+    in_place: bool,
     output_format: str,
 ) -> int:
     """Send a project's folder to the host, and bring its environment there up to date.
@@ -32,32 +36,43 @@ def command(
     DIR is the current repository by default. Uncommitted work goes too, and what .gitignore names does not. Nothing
     that was made or edited on the host is overwritten or deleted. --set gives this project an answer of its own.
     """
-    # To look at the files, to put them in place, and to look at the environment.
-    with head_start([name], sessions=3):
+    # One for the files, and one to look at the environment.
+    with head_start([name], sessions=2):
+        from bootstrap.cli import project_turn
         from bootstrap.cli.connected import connected
         from bootstrap.cli.terminal import Terminal
+        from bootstrap.engine import job_host
         from bootstrap.engine.hosts import Hosts
         from bootstrap.engine.session import Session
-        from bootstrap.engine.sync import listing, projects
-        from bootstrap.features import project as project_feature
+        from bootstrap.engine.sync import consent, listing, projects, syncing
         from bootstrap.reports import sync_text
         from bootstrap.results import exit_code
-        from bootstrap.state import store
-        from bootstrap.state.lock import Lock
 
-        with Terminal(yes, output_format == "json") as terminal:
-            lock, session = Lock(name), Session(store.load(name), terminal, "remote")
-            folder = os.path.realpath(folder) if folder else projects.usual_folder(session)
-            listing.require_sendable(folder)
-            project = projects.name_for(session, folder, project)
-            answers = projects.own_answers(session, folder, project, settings, unset)
-            with connected(Hosts(session), checks=False):
-                plan, report = projects.sync(
-                    session, lock, folder, project, answers, dry_run, listing.of_folder(folder)
-                )
-    target = project_feature.folder(session.project_context())
-    lines = sync_text.summary(plan, report, f"{name}:{target}", dry_run, options.is_verbose())
-    kept = [*plan.clashes, *plan.edited, *plan.orphans]
-    about = {"project": project, "folder": target, "sent": plan.to_send, "removed": [*plan.remove], "kept": kept}
+        def chosen(session: Session) -> tuple[str, str]:
+            source = os.path.realpath(folder) if folder else projects.usual_folder(session)
+            consent.require_sendable(source)
+            return projects.name_for(session, source, project), source
+
+        with (
+            Terminal(yes, output_format == "json") as terminal,
+            project_turn.taken(name, terminal, "sync", lambda each: "" if dry_run else chosen(each)[0]) as session,
+        ):
+            called, source = chosen(session)
+            if not (folder or dry_run or called in session.setup.inputs.projects):
+                consent.require_project(source, terminal)
+            answers = projects.own_answers(session, source, called, settings, unset)
+            order = syncing.Order(called, source, answers, in_place, dry_run)
+            with connected(Hosts(session), checks=False), job_host.opened(session) as host:
+                outcome = syncing.sync(host, order, listing.of_folder(source))
+    plan, report = outcome.sent.plan, outcome.report
+    lines = sync_text.summary(outcome, f"{name}:{outcome.path}", dry_run, options.is_verbose())
+    about = {
+        "project": called,
+        "folder": outcome.path,
+        "is_side_folder": outcome.sent.folder != called,
+        "sent": plan.to_send,
+        "removed": [*plan.remove],
+        "kept": [*plan.clashes, *plan.edited, *plan.orphans],
+    }
     options.show_as(output_format, lines, results=report.results, notes=report.notes, sync=about)
     return exit_code(report.results)

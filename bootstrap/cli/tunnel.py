@@ -46,7 +46,7 @@ def command(
             ending = "ends it and gives its resources back" if is_ours else "ends it"
             dialogue.rest()
             headline = f"{what} is on {place.title}. Ctrl-C {ending}."
-            dialogue.say("\n".join([headline, *workplace.notes(place, settings)]))
+            dialogue.say("\n".join(filter(None, [headline, service.warning, *workplace.notes(place, settings)])))
             click.echo(tunnel.url)
             check_if_overdue(Hosts(place.session))
             dialogue.rest()

@@ -43,7 +43,7 @@ def revert(
     results = []
     with Terminal(yes, output_format == "json") as terminal:
         for name in names:
-            lock, setup = Lock(name), store.load(name)
+            lock, setup = Lock(name, with_projects=True), store.load(name)
             outcome = work(hosts_of(setup, terminal, only), lock)
             results += (
                 further_runs.as_part(setup.alias, outcome.results) if setup.parent and names[1:] else outcome.results

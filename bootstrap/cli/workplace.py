@@ -12,7 +12,7 @@ from bootstrap.cli.options import combined, project, wait, workspace
 from bootstrap.cli.terminal import Terminal
 from bootstrap.engine.hosts import Hosts
 from bootstrap.engine.session import Session
-from bootstrap.engine.sync import projects
+from bootstrap.engine.sync import projects, tidying
 from bootstrap.features import workplace
 from bootstrap.jobs import workplaces
 from bootstrap.jobs.allocation import Allocation, Workplace
@@ -32,7 +32,8 @@ options = combined(
 
 
 @contextlib.contextmanager
-def opened(name: str, path: str | None, settings: dict[str, Any]) -> Iterator[Workplace]:
+def opened(name: str, path: str | None, settings: dict[str, Any], stays: bool = False) -> Iterator[Workplace]:
+    """With `stays` the place is used on after the command, as by an editor."""
     with Terminal() as terminal:
         session = Session(store.load(name), terminal, "laptop" if settings["only_print"] else "remote")
         session.only_looks = settings["only_print"]
@@ -50,7 +51,7 @@ def opened(name: str, path: str | None, settings: dict[str, Any]) -> Iterator[Wo
             gpu_fraction=settings["gpus"].fraction,
             gpu_model=settings["gpus"].model,
         )
-        with connected(Hosts(session)):
+        with connected(Hosts(session)), tidying.visiting(session, stays):
             yield workplaces.choose(session, request, settings["on_login"], settings["workspace"])
 
 

@@ -22,7 +22,9 @@ can_get_uv() {
     grep -qsE 'index.url|find.links' /etc/pip.conf "$HOME/.config/pip/pip.conf" "$HOME/.pip/pip.conf"
 }
 for name in /usr/bin/python3 python3 python3.14 python3.13 python3.12 python3.11 python3.10 python3.9 python3.8; do
-  command -v "$name" >/dev/null && found=$(command -v "$name") && [ -x "$found" ] || continue
+  command -v "$name" >/dev/null || continue
+  found=$(command -v "$name")
+  [ -x "$found" ] || continue
   # Mostly several names lead to one program.
   # shellcheck disable=SC3013
   if [ "$found" -ef "${last-}" ]; then found=$last; else found=$(readlink -f "$found" || echo "$found"); fi

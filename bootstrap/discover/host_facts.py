@@ -2,14 +2,16 @@
 
 import os
 import re
+import shlex
 import sys
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import structs
 
 from bootstrap.discover import runai_cli
-from bootstrap.facts import UNIDENTIFIED, Choices, Clients, HostFacts, Interpreter, processor_name
+from bootstrap.facts import UNIDENTIFIED, Choices, Clients, HostFacts, Interpreter, Newest, processor_name
 from bootstrap.formats import projects, startup_files
 from bootstrap.resources.python.project_source import fetched
 from bootstrap.transport import startup
@@ -50,6 +52,7 @@ def parse(text: str, noise: str, earlier: HostFacts, is_local: bool) -> HostFact
         conda=one("conda"),
         pixi=one("pixi"),
         projects=earlier.projects,
+        newest=earlier.newest,
         variables=earlier.variables,
         gid=next(iter(_groups(one("session"))), -1),
         clients=Clients(
@@ -78,6 +81,19 @@ def with_projects(facts: HostFacts, folders: dict[str, Choices], answers: dict[s
         if isinstance(answer, Output) and (texts := fetched(answer.text)) is not None:
             found[path] = projects.read(texts, folders[path]).project
     return structs.replace(facts, projects=found)
+
+
+def of_newest(root: str, names: Iterable[str]) -> Ask:
+    """Asks which folder and environment of each project are the newest."""
+    files = shlex.join(f".{name}.labstrap/newest" for name in names)
+    return Ask(f"cd {shlex.quote(root)} && grep -s '' /dev/null {files}", touches=root)
+
+
+def with_newest(facts: HostFacts, names: Iterable[str], said: object) -> HostFacts:
+    if not isinstance(said, Output):
+        return facts
+    found = dict(re.findall(r"(?m)^\.(.*)\.labstrap/newest:(.*)$", said.text))
+    return facts.with_newest({name: Newest.read(found.get(name, "")) for name in names})
 
 
 def of_variables(names: list[str]) -> Ask:

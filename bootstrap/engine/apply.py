@@ -35,6 +35,7 @@ class HostRun:
         # For each resource that was tried, what to report if it still differs.
         self.attempts: dict[str, Finding] = {}
         self.changed: set[str] = set()
+        self.spares_live_jobs = False
         self._notes: dict[str, str] = {}
         self._failed: set[str] = set()
         # Of the builds, which explain their own failures.
@@ -199,7 +200,7 @@ class HostRun:
 
     def _build(self, resource: Resource) -> Outcome:
         from bootstrap.engine import verify
-        from bootstrap.engine.builds import clones, commands, environments, pod_environments
+        from bootstrap.engine.builds import clones, commands, environments, in_use, pod_environments
 
         session, view = self.session, self.comparison.observation.view(resource)
         if isinstance(resource, LabCommand | Image | Tool):
@@ -208,6 +209,8 @@ class HostRun:
             raise HostLost("the shared connection has closed")
         elif isinstance(resource, Repository):
             setback = clones.clone(session, session.host, resource, view)
+        elif self.spares_live_jobs and (obstacle := in_use.obstacle(session, session.host, resource, view)):
+            setback = obstacle
         elif isinstance(resource, PodEnv):
             setback = pod_environments.build(session, session.host, resource, view)
         else:

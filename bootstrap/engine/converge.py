@@ -10,6 +10,7 @@ from bootstrap.engine import plan, undo_steps
 from bootstrap.engine.apply import HostRun
 from bootstrap.engine.hosts import Hosts, in_parallel, joined
 from bootstrap.engine.locks import WAIT, Locks, locked
+from bootstrap.engine.session import Session
 from bootstrap.resources.base import Finding, Resource
 from bootstrap.resources.command import Command
 from bootstrap.results import Preview, Report, Result
@@ -33,7 +34,7 @@ class Converge:
         self._number = 1 + hosts.last_run()
         self.runs = [HostRun(session, self._journal_entry) for session in hosts.sessions]
 
-    def run(self, lock: Lock, done: Sequence[Step] = ()) -> Report | Preview:
+    def run(self, lock: Lock | None, done: Sequence[Step] = ()) -> Report | Preview:
         """`done` are steps that the command has taken already."""
         with locked(self.hosts, lock, self.dry_run) as locks:
             self.first_look()
@@ -41,7 +42,7 @@ class Converge:
             if self.dry_run:
                 return self.preview()
             self.confirm()
-            locks.begin(run.session for run in self.runs if any(each.place == "remote" for each in run.touched()))
+            locks.begin(_on_hosts({run: run.touched() for run in self.runs}))
             self.runs[0].record(list(done))
             self.hosts.save()
             self._drop_unwanted()
@@ -109,8 +110,9 @@ class Converge:
         in_parallel(self.look, [run for run in dropping if any(each.changed for each in run.unwanted)])
 
     def _apply(self, locks: Locks, work: Work) -> None:
-        remote = [run.session for run, due in work.items() if any(each.place == "remote" for each in due)]
-        for session, rival in zip(remote, in_parallel(locks.lock_host, remote), strict=True):
+        remote = _on_hosts(work)
+        rivals = in_parallel(lambda session: locks.lock_host(session, remote[session]), remote)
+        for session, rival in zip(remote, rivals, strict=True):
             if rival:
                 session.host, session.login_finding = None, Finding("unknown", rival, WAIT)
         for stage in sorted({_stage_of(each) for due in work.values() for each in due}):
@@ -130,6 +132,11 @@ class Converge:
                 else:
                     run.conclude(part[run], steps[run], ending)
             self.hosts.save()
+
+
+def _on_hosts(work: Work) -> dict[Session, list[Resource]]:
+    """The work of those hosts that have any on the host itself."""
+    return {run.session: due for run, due in work.items() if any(each.place == "remote" for each in due)}
 
 
 def _stage_of(resource: Resource) -> tuple[str, bool, bool]:

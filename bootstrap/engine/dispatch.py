@@ -80,7 +80,9 @@ def _by_script(session: Session, host: Host, python: Interpreter, items: list[It
     session.dialogue.progress("Writing folders, files and links")
     backups = f"{session.setup.host_facts.home}/{STATE_FOLDER}/backups"
     is_root = session.setup.host_facts.uid == 0
-    script = scripts.of_writer(scripts.python_words(python), items, backups, _stall_seconds(), is_root)
+    script = scripts.of_writer(
+        scripts.python_words(python), items, backups, _stall_seconds(), is_root, not session.only_project
+    )
     status = streaming.stream(host, script, hear)
     if said and said[-1].startswith(scripts.OUTCOMES):
         return [Outcome(*each) for each in json.loads(said[-1].removeprefix(scripts.OUTCOMES))]

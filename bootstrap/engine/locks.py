@@ -1,39 +1,45 @@
 """The locks of a command that changes things: one on the laptop, and one on each host that it changes."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 
 from bootstrap.engine.hosts import Hosts, in_parallel
 from bootstrap.engine.session import Session
 from bootstrap.errors import Refusal, Stopped
+from bootstrap.resources.base import Resource
+from bootstrap.resources.python.conda import CondaBase
+from bootstrap.resources.python.pod_env import PodEnv
 from bootstrap.state.lock import Lock
 from bootstrap.transport import probe
 from bootstrap.transport.host import HostLost
-from bootstrap.transport.host_lock import host_lock
+from bootstrap.transport.host_lock import ACCOUNT_LOCK, host_lock
 from bootstrap.transport.open_shell import HostBusy, OpenShell
 
 WAIT = "Wait for it, then try again."
 
 
 class Locks:
-    def __init__(self, lock: Lock, stack: contextlib.ExitStack) -> None:
+    def __init__(self, lock: Lock | None, stack: contextlib.ExitStack) -> None:
         self.has_begun = False
         self._lock, self._stack = lock, stack
-        self._on_hosts: dict[Session, OpenShell] = {}
+        self._on_hosts: dict[tuple[Session, str], OpenShell] = {}
 
-    def begin(self, sessions: Iterable[Session]) -> None:
+    def begin(self, work: Mapping[Session, list[Resource]]) -> None:
         """Takes the laptop's lock and those of these hosts, before the first change."""
-        if problems := list(filter(None, in_parallel(self.lock_host, sessions))):
+        if problems := list(filter(None, in_parallel(lambda session: self.lock_host(session, work[session]), work))):
             raise Refusal(*problems, next_step=WAIT)
-        self._lock.take(create=True)
+        if self._lock:
+            self._lock.take(create=True)
         self.has_begun = True
 
-    def lock_host(self, session: Session) -> str:
+    def lock_host(self, session: Session, due: list[Resource]) -> str:
         """Returns what to say if another run, perhaps from another laptop, has the lock."""
-        if session.host and (session not in self._on_hosts or self._on_hosts[session].has_lapsed()):
+        name = f"project-{session.project}" if _is_projects_own(session, due) else ACCOUNT_LOCK
+        key = session, name
+        if session.host and (key not in self._on_hosts or self._on_hosts[key].has_lapsed()):
             try:
-                lock = host_lock(session.host, probe.deadline(), session.dialogue.progress)
-                self._on_hosts[session] = self._stack.enter_context(lock)
+                lock = host_lock(session.host, probe.deadline(), session.dialogue.progress, name)
+                self._on_hosts[key] = self._stack.enter_context(lock)
             except HostLost as error:
                 session.lose_host(error)
             except HostBusy as busy:
@@ -43,13 +49,24 @@ class Locks:
         return ""
 
 
+def _is_projects_own(session: Session, due: list[Resource]) -> bool:
+    """Work that is one project's alone holds up no other. Shared files are safe by the writer's own lock."""
+
+    def is_shared(resource: Resource) -> bool:
+        # A launcher builds all environments through one script.
+        return isinstance(resource, CondaBase) or (isinstance(resource, PodEnv) and bool(resource.launch))
+
+    return session.only_project and not any(map(is_shared, due))
+
+
 @contextlib.contextmanager
-def locked(hosts: Hosts, lock: Lock, dry_run: bool) -> Iterator[Locks]:
+def locked(hosts: Hosts, lock: Lock | None, dry_run: bool) -> Iterator[Locks]:
+    """A command for one project holds that project's lock, and needs none here."""
     stack = contextlib.ExitStack()
     locks = Locks(lock, stack)
-    with contextlib.closing(lock):
+    with contextlib.closing(lock) if lock else contextlib.nullcontext():
         try:
-            if not dry_run:
+            if lock and not dry_run:
                 lock.take(create=False)
             with stack:
                 yield locks

@@ -17,6 +17,7 @@ from bootstrap.engine.hosts import Hosts
 from bootstrap.engine.session import Session
 from bootstrap.login import login_failures
 from bootstrap.resources.base import Finding, Resource
+from bootstrap.resources.files.file import File
 from bootstrap.resources.files.repository import Repository
 from bootstrap.resources.python.environment import Environment
 from bootstrap.resources.python.pod_env import PodEnv
@@ -48,16 +49,19 @@ class MemberRun(Converge):
         diagnose: Callable[[Comparison, list[Result]], Result | None] = lambda *_: None,
         revise: Callable[[], None] | None = None,
         is_agreed: bool = False,
+        spares_live_jobs: bool = True,
     ) -> None:
         """A `recent` comparison that has found all in order spares the first look.
 
         `revise` lets the person change answers at the preview. With `is_agreed` an earlier preview has covered this
-        run, which then asks only before it replaces something.
+        run, which then asks only before it replaces something. With `spares_live_jobs` an environment that a job uses
+        is not changed.
         """
         super().__init__(Hosts(session), earlier, notes, dry_run)
         self.session, self.host_run = session, self.runs[0]
         self._recent, self._diagnose, self._revise, self._is_agreed = recent, diagnose, revise, is_agreed
         self.was_confirmed = False
+        self.host_run.spares_live_jobs = spares_live_jobs
         # The key is made first, so that it can be installed in the one login.
         self._login_is_due = session.lacks_login()
         self._offered: set[str] = set()
@@ -197,8 +201,13 @@ class MemberRun(Converge):
 
     def _is_routine(self, due: list[Resource]) -> bool:
         findings = self.host_run.comparison.findings
-        replaces = any(findings[each.id].intrusive for each in due if not isinstance(each, Prefix | PodEnv))
-        return self.session.only_project and not replaces
+        replaced = (each for each in due if findings[each.id].intrusive and not isinstance(each, Prefix | PodEnv))
+        return self.session.only_project and all(map(self._is_as_written, replaced))
+
+    def _is_as_written(self, resource: Resource) -> bool:
+        """Whether it is a file of ours that nobody has edited, so that replacing it loses nothing."""
+        view = self.host_run.comparison.observation.view(resource)
+        return isinstance(view.settled, File) and view[resource.look()].content == view.settled.content.encode()
 
     def _assumes_new_account(self) -> bool:
         """Not for a host that is known, while only its key awaits repair."""

@@ -240,9 +240,20 @@ class Session:
         for _ in range(_MAX_TRIPS):
             facts = self.setup.host_facts
             resources = resources_of() if facts.known else []
-            folders = project.on_host(context) if facts.known and not (context := self.context()).lab else {}
-            fetches = {path: fetching(path, choices, facts.projects.get(path)) for path, choices in folders.items()}
-            wanted = [host_facts.FACTS, *variables, *fetches.values(), *observe.queries_of(resources, "remote")]
+            is_member = facts.known and not (context := self.context()).lab
+            folders = project.on_host(context) if is_member else {}
+            fetches = {
+                path: fetching(each.folder, each.choices, facts.projects.get(path)) for path, each in folders.items()
+            }
+            synced = sorted(self.setup.inputs.projects) if is_member else []
+            newest = [host_facts.of_newest(project.synced_root(context), synced)] if synced else []
+            wanted = [
+                host_facts.FACTS,
+                *variables,
+                *newest,
+                *fetches.values(),
+                *observe.queries_of(resources, "remote"),
+            ]
             if self.tries_imports:
                 wanted += [each.trial() for each in resources if isinstance(each, Imports)]
             if not (queries := [query for query in wanted if query not in seen]):
@@ -252,7 +263,11 @@ class Session:
             answers, noise = observe.on_host(host, queries, facts, resources, self.hung)
             seen |= answers
             said, found = answers.get(host_facts.FACTS), {path: seen[query] for path, query in fetches.items()}
-            self.setup.host_facts = facts = host_facts.with_projects(facts, folders, found) if facts.known else facts
+            if facts.known:
+                facts = host_facts.with_projects(facts, {path: each.choices for path, each in folders.items()}, found)
+            for query in newest:
+                facts = host_facts.with_newest(facts, synced, seen[query])
+            self.setup.host_facts = facts
             if isinstance(said, Output):
                 self.setup.host_facts = host_facts.parse(said.text, noise, facts, self.answers.is_local)
             for query in variables:

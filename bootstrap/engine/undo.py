@@ -116,7 +116,11 @@ def _results(plans: Plans) -> list[Result]:
 def _confirm(hosts: Hosts, locks: Locks, plans: Plans, notes: list[str]) -> None:
     hosts.dialogue.require_confirmation(hosts.preview(_results(plans), notes))
     locks.begin(
-        s for s, steps in plans.items() if any(each.item and each.step.resource.place == "remote" for each in steps)
+        {
+            session: []
+            for session, steps in plans.items()
+            if any(each.item and each.step.resource.place == "remote" for each in steps)
+        }
     )
 
 

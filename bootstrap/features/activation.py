@@ -1,12 +1,26 @@
 """What activating an environment does, written for Lmod, for Tcl Environment Modules, and for a shell."""
 
 import os
+import re
 
 from bootstrap.features import lab_variables, python
 from bootstrap.features.context import Context
 from bootstrap.formats import quoting
 from bootstrap.transport.login_shell import loading
 
+# A job names its environment in this variable, and so gets that one even after a newer one has become the module.
+PINNED = "LABSTRAP_ENVIRONMENT"
+_PINNED_IN_LUA = """local pinned = os.getenv("{variable}") or ""
+if not pinned:match("^{first}%+%d+$") and not pinned:match("^{first}$") then pinned = "{name}" end
+local function as_pinned(text) return (text:gsub("{pattern}", pinned)) end"""
+_PINNED_IN_TCL = """set as_pinned {{}}
+if {{[info exists env({variable})] && [lindex [split $env({variable}) +] 0] eq "{first}"}} {{
+  set as_pinned [list {name} $env({variable})]
+}}"""
+_PINNED_IN_SH = """case ${{{variable}-}} in
+  {name}) ;;
+  {first} | {first}+*) export {prefix}={beside}/"${variable}" PATH={beside}/"${variable}/bin:$PATH" ;;
+esac"""
 # Packages such as compilers and GDAL set their variables in these scripts.
 _CONDA_HOOKS = 'for hook in $(ls {folder} 2>/dev/null | grep "[.]sh$"); do . {folder}/"$hook"; done'
 _HOOK_FOLDERS = {"load": "activate", "unload": "deactivate"}
@@ -47,21 +61,28 @@ _CONDA_FUNCTION = {
 
 def in_lua(context: Context) -> list[str]:
     variables, paths = _settings(context)
+    name = _later_name(context)
+
+    def quote(text: str) -> str:
+        return f"as_pinned({quoting.lua(text)})" if name and name in text else quoting.lua(text)
+
+    pattern, first = (re.sub(r"\W", r"%\g<0>", each) for each in (name, name.partition("+")[0]))
     lines = [
+        *([_PINNED_IN_LUA.format(variable=PINNED, name=name, pattern=pattern, first=first)] if name else []),
         f"whatis({quoting.lua(_title(context))})",
         *(f"depends_on({quoting.lua(module)})" for module in python.modules(context)),
-        *(f'setenv("{variable}", {quoting.lua(value)})' for variable, value in variables.items()),
-        *(f'prepend_path("PATH", {quoting.lua(path)})' for path in paths),
+        *(f'setenv("{variable}", {quote(value)})' for variable, value in variables.items()),
+        *(f'prepend_path("PATH", {quote(path)})' for path in paths),
     ]
     if python.files(context).has_variables:
-        lines.append(_VARIABLES_IN_LUA.format(folder=quoting.lua(_variables_folder(context))))
+        lines.append(_VARIABLES_IN_LUA.format(folder=quote(_variables_folder(context))))
     if python.tool(context) == "conda":
-        lines.append(f'prepend_path("CONDA_ENVS_PATH", {quoting.lua(os.path.dirname(python.env_path(context)))})')
+        lines.append(f'prepend_path("CONDA_ENVS_PATH", {quote(os.path.dirname(python.env_path(context)))})')
         for dialect in _CONDA_FUNCTION:
-            command = f'execute{{cmd={quoting.lua(_conda_function(context, dialect))}, modeA={{"load"}}}}'
+            command = f'execute{{cmd={quote(_conda_function(context, dialect))}, modeA={{"load"}}}}'
             lines.append(f'if myShellType() == "{dialect}" then {command} end')
         hooks = (
-            f'  execute{{cmd={quoting.lua(_hooks(context, kind))}, modeA={{"{mode}"}}}}'
+            f'  execute{{cmd={quote(_hooks(context, kind))}, modeA={{"{mode}"}}}}'
             for mode, kind in _HOOK_FOLDERS.items()
         )
         lines += ['if myShellType() == "sh" then', *hooks, "end"]
@@ -69,8 +90,14 @@ def in_lua(context: Context) -> list[str]:
 
 
 def in_tcl(context: Context) -> list[str]:
-    (variables, paths), quote = _settings(context), quoting.tcl
+    variables, paths = _settings(context)
+    name = _later_name(context)
+
+    def quote(text: str) -> str:
+        return f"[string map $as_pinned {quoting.tcl(text)}]" if name and name in text else quoting.tcl(text)
+
     lines = [
+        *([_PINNED_IN_TCL.format(variable=PINNED, name=name, first=name.partition("+")[0])] if name else []),
         f"module-whatis {quote(_title(context))}",
         *(f"module load {quote(module)}" for module in python.modules(context)),
         *(f"setenv {variable} {quote(value)}" for variable, value in variables.items()),
@@ -106,7 +133,17 @@ def in_shell(context: Context, dialect: str) -> list[str]:
         lines.append(template.format(folder=folder) if template else python.variables_in_sh(context))
     if python.tool(context) == "conda":
         lines += [_conda_function(context, dialect), *([_hooks(context, "activate")] if dialect == "sh" else [])]
+    if (name := _later_name(context)) and dialect == "sh":
+        beside = quote(os.path.dirname(python.env_path(context)))
+        settings = {"variable": PINNED, "name": name, "first": name.partition("+")[0], "prefix": next(iter(variables))}
+        lines.append(_PINNED_IN_SH.format(beside=beside, **settings))
     return lines + lab_variables.in_shell(context, dialect)
+
+
+def _later_name(context: Context) -> str:
+    """The folder name of a project's environment that has had an earlier one; empty for any other."""
+    is_later = python.env_path(context) and context.host.newest_of(context.project).environment
+    return python.env_folder_name(context) if is_later else ""
 
 
 def _title(context: Context) -> str:

@@ -12,6 +12,8 @@ def names(context: Context) -> list[str]:
     answers, storage = context.answers, context.profile.storage
     paths = [answers.text(key) for key, question in answers.questions.items() if question.type == "remote_path"]
     paths += [*storage.purged, *storage.no_conda_on, *storage.made_by, *(each.path for each in storage.quotas.values())]
+    if context.profile.jobs.submit_from:
+        paths.append(f"${context.profile.jobs.submit_from}")
     for each in context.profile.resources:
         if each.place == "remote" and answers.holds(each.when):
             paths += [each.directory, each.file, each.link, each.block, each.line, each.to, each.creates, each.folder]

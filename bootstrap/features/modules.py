@@ -41,9 +41,13 @@ def activation_in_bash(context: Context) -> list[str]:
             spelled_out(replace(context, answers=context.answers.changed(_NO_PYTHON))),
         )
         return ["\n".join([f"if [ -d {quoting.sh(environment)} ]; then", *there, "else :", *otherwise, "fi"])]
+    pinning = (
+        [f"export {activation.PINNED}={python.env_folder_name(context)}"] if environment and context.project else []
+    )
     if environment and context.host.has_modules:
-        return [shell_startup.module_use(folders(context)), activation_command(context), *tools.path_in_jobs(context)]
-    return spelled_out(context)
+        loading = [shell_startup.module_use(folders(context)), activation_command(context)]
+        return [*pinning, *loading, *tools.path_in_jobs(context)]
+    return [*pinning, *spelled_out(context)]
 
 
 def spelled_out(context: Context) -> list[str]:

@@ -1,6 +1,7 @@
 """Which folder and file decide an environment: a synced folder's, the clone's, or a file on the laptop."""
 
 import posixpath
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -16,13 +17,27 @@ FOLDER = "projects.folder"
 _LARGEST_SAVED = 200_000
 
 
+class Files(NamedTuple):
+    """Where the files lie that decide an environment, and how to read them."""
+
+    folder: str
+    choices: Choices
+
+
 def synced_root(context: Context) -> str:
-    return f"{context.work_folder}/synced"
+    """The folder of the synced projects. It lies where jobs can write."""
+    variable = context.profile.jobs.submit_from
+    return context.path(f"${variable}/labstrap") if variable else f"{context.work_folder}/synced"
+
+
+def own_folder(context: Context) -> str:
+    """The project's folder, which holds its data and results; empty if there is none."""
+    return f"{synced_root(context)}/{context.project}" if context.project else git.clone_path(context)
 
 
 def folder(context: Context) -> str:
-    """Where the member's code is; empty if nowhere."""
-    return f"{synced_root(context)}/{context.project}" if context.project else git.clone_path(context)
+    """Where the member's newest code is. That is a side folder while older jobs use the project's own."""
+    return own_folder(context) + context.host.newest_of(context.project).folder
 
 
 def choices(answers: Answers) -> Choices:
@@ -44,9 +59,10 @@ def choices(answers: Answers) -> Choices:
     )
 
 
-def on_host(context: Context) -> dict[str, Choices]:
-    """The folders whose files are facts about the host."""
-    return {folder(each): choices(each.answers) for each in (context, *context.projects()) if _is_in_folder(each)}
+def on_host(context: Context) -> dict[str, Files]:
+    """The projects whose files are facts about the host, by their own folders."""
+    listed = (each for each in (context, *context.projects()) if _is_in_folder(each))
+    return {own_folder(each): Files(folder(each), choices(each.answers)) for each in listed}
 
 
 def _is_in_folder(context: Context) -> bool:
@@ -59,7 +75,7 @@ def _is_in_folder(context: Context) -> bool:
 def source(context: Context) -> Source | None:
     chosen, on_laptop = choices(context.answers), None if context.project else context.laptop.project
     if _is_in_folder(context):
-        seen = context.host.projects.get(folder(context))
+        seen = context.host.projects.get(own_folder(context))
         if seen and chosen.file and not seen.file and not on_laptop:
             where = "not in the project" if context.project else "neither in the repository nor on this laptop"
             seen = Project(file=chosen.file, problem=f"it is {where}")
@@ -82,7 +98,7 @@ def _from_laptop(context: Context, found: LaptopProject) -> Source:
     tail = (["up"] * ups + found.folder.strip("/").split("/"))[-ups:] if ups else []
     texts = "\n".join(found.texts.values())
     return Source(
-        folder=posixpath.join(synced_root(context), f".files-{context.answers.text('env_name')}", *tail),
+        folder=posixpath.join(context.work_folder, "synced", f".files-{context.answers.text('env_name')}", *tail),
         choices=for_file(choices(context.answers)),
         project=found.project,
         on_laptop=found.folder,

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import structs
 
 from bootstrap import locations
-from bootstrap.facts import Interpreter, Project
+from bootstrap.facts import Interpreter, Newest, Project
 from bootstrap.features import downloads, lab_variables, project, storage
 from bootstrap.features.context import Context
 from bootstrap.features.search_paths import require_searchable
@@ -60,9 +60,15 @@ def uses_conda(context: Context) -> bool:
     return tool(context) in ("conda", "pixi")
 
 
-def env_folder_name(context: Context) -> str:
+def project_env_name(name: str, newest: Newest) -> str:
     """A project's cannot meet an environment that the member has made by hand."""
-    return f"project-{context.project}" if context.project else context.answers.text("env_name")
+    return f"project-{name}{newest.environment}"
+
+
+def env_folder_name(context: Context) -> str:
+    if context.project:
+        return project_env_name(context.project, context.host.newest_of(context.project))
+    return context.answers.text("env_name")
 
 
 def env_path(context: Context) -> str:

@@ -12,8 +12,8 @@ import signal
 import sys
 from typing import Any, Callable, Iterator
 
-from . import inspection, pods, settings
-from .builders import Builder, displace, remove
+from . import inspection, pods, settings, successor
+from .builders import Builder, displace, link_or_copy, remove
 from .conda import Conda, Pixi
 from .inspection import UNFINISHED
 from .job import Failure, Job, NeedsAdmin
@@ -39,10 +39,12 @@ def build(step: dict[str, Any], tell: Callable[[str], object]) -> dict[str, Any]
         signal.signal(ending, _stop)
     try:
         with _alone(job):
+            found = settings.prepare(job)
+            successor.begin(job)
             is_whole = os.path.exists(job.python) and not _is_unfinished(job)
             kept = (is_whole or os.path.isdir(_earlier(job))) and not step.get("displace")
             with _revertible(job) if kept else contextlib.nullcontext():
-                status, message = "changed" if _build(job) else "unchanged", ""
+                status, message = "changed" if _build(job, found) else "unchanged", ""
     except Failure as failure:
         status, message = "needs_admin" if isinstance(failure, NeedsAdmin) else "failed", str(failure)
     except OSError as error:
@@ -79,8 +81,11 @@ def _stop(*_: object) -> None:
 @contextlib.contextmanager
 def _alone(job: Job) -> Iterator[None]:
     """A build whose link has gone silent, or that is being taken back, holds the lock. The next one waits."""
-    os.makedirs(job.beside, exist_ok=True)
-    descriptor = os.open(job.beside, os.O_RDONLY)
+    os.makedirs(f"{job.beside}/.locks", exist_ok=True)
+    # conda's cache is not safe for two at once.
+    descriptor = os.open(
+        f"{job.beside}/.locks/{'.conda' if job.step.get('conda') else job.name}", os.O_RDWR | os.O_CREAT, 0o600
+    )
     with contextlib.suppress(OSError):
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -117,19 +122,12 @@ def _earlier(job: Job) -> str:
 
 @contextlib.contextmanager
 def _revertible(job: Job) -> Iterator[None]:
-    """Installers replace files and do not rewrite them, so hard links are a copy that takes no room."""
-
-    def link(path: str, to: str) -> None:
-        try:
-            os.link(path, to)
-        except OSError:
-            shutil.copy2(path, to)
-
+    """Go back to the environment as it was, if the work fails."""
     real, earlier = os.path.realpath(job.path), _earlier(job)
     job.say("Keeping the environment as it is, in case the update fails")
     try:
         if not os.path.isdir(earlier):
-            shutil.copytree(real, earlier, symlinks=True, copy_function=link)
+            shutil.copytree(real, earlier, symlinks=True, copy_function=link_or_copy)
     except shutil.Error as error:
         remove(earlier)
         raise Failure(f"no copy of the environment could be kept: {error.args[0][0][2]}") from None
@@ -145,7 +143,7 @@ def _revertible(job: Job) -> Iterator[None]:
             remove(earlier)
 
 
-def _build(job: Job) -> bool:
+def _build(job: Job, pip_settings: dict[str, str]) -> bool:
     step, path = job.step, job.path
     if step.get("displace") and os.path.lexists(path):
         displace(path)
@@ -154,7 +152,7 @@ def _build(job: Job) -> bool:
         inspection.write(os.path.normpath(os.path.join(job.folder, name)), text, 0o600)
     inspection.write(f"{path}/{UNFINISHED}", "")
     kind = Pixi if step.get("pixi") else Conda if step.get("conda") else Venv
-    builder = kind(job, settings.prepare(job))
+    builder = kind(job, pip_settings)
     before, imported = inspection.installed(path), inspection.read_json(f"{path}/{inspection.IMPORTS}")
     builder.create()
     known, faults = inspection.installed(path), inspection.look(path, job.listed("roots"))

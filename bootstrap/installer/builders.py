@@ -53,6 +53,14 @@ def remove(path: str) -> None:
         os.unlink(path)
 
 
+def link_or_copy(path: str, to: str) -> None:
+    """Installers replace files and do not rewrite them, so a hard link is a copy that takes no room."""
+    try:
+        os.link(path, to)
+    except OSError:
+        shutil.copy2(path, to)
+
+
 def displace(path: str) -> str:
     """Rename what is in the way. Returns its new name."""
     aside, number = f"{path}.displaced", 1

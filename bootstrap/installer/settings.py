@@ -59,7 +59,7 @@ def prepare(job: Job) -> dict[str, str]:
         # /tmp is often too small to unpack a large package in.
         "TMPDIR": job.scratch,
     }
-    # A synced folder has no .git, from which such a project would take its version.
+    # Such a project takes its version from git, which knows nothing of a folder that was sent from no repository.
     about = re.search(r"(?ms)^\[project\].*?^name *= *[\"']([\w.-]+)", read(f"{job.folder}/pyproject.toml"))
     if about and not os.path.exists(f"{job.folder}/.git"):
         name = re.sub(r"[-_.]+", "_", about[1]).upper()

@@ -104,9 +104,12 @@ class Venv(Builder):
 
     def _uv_install(self, words: list[str]) -> None:
         # Its copies of the index's pages would hide a version that has just been published.
-        for pages in glob.glob(f"{glob.escape(self.job.beside)}/.uv-cache/simple-v*"):
+        # While another environment is built from the same cache, they are asked for again and not deleted.
+        is_shared = any(path != self.job.scratch for path in glob.glob(f"{glob.escape(self.job.beside)}/.tmp-*"))
+        for pages in [] if is_shared else glob.glob(f"{glob.escape(self.job.beside)}/.uv-cache/simple-v*"):
             remove(pages)
         options, variables = uv.sources(self.job, self.settings, bool(self.job.step.get("has_index")))
+        options += ["--refresh"] if is_shared else []
         self._run_uv(["pip", "install", "--python", self.job.python, *options, *words], False, **variables)
 
     def _selection(self) -> list[str]:

@@ -1,8 +1,9 @@
 """What a job, a shell or a notebook starts with: the Python environment, the tokens, and the place of caches."""
 
+import re
 import shlex
 
-from bootstrap.features import lab_variables, secrets
+from bootstrap.features import lab_variables, project, secrets
 from bootstrap.features.context import Context
 from bootstrap.schedulers.base import Scheduler
 from bootstrap.transport.shell_library import Library
@@ -16,11 +17,27 @@ def lines(scheduler: Scheduler) -> list[str]:
     tokens = scheduler.seen(secrets.path(context))
     large = _large_storage(context, context.member_folder and scheduler.seen(context.member_folder), scheduler.is_batch)
     variables = lab_variables.in_shell(context, "sh") if scheduler.in_pods else []
-    return [*scheduler.activation(), *variables, _surroundings(tokens, large, context.profile.jobs.offline)]
+    surroundings = _surroundings(tokens, large, context.profile.jobs.offline)
+    return [
+        *scheduler.activation(),
+        *variables,
+        surroundings,
+        *_for_project(context, scheduler.seen(project.folder(context))),
+    ]
+
+
+def _for_project(context: Context, folder: str) -> list[str]:
+    """Lines by which imports and `uv run` find this folder's code and the built environment."""
+    if not (context.answers.holds("python") and folder):
+        return []
+    prefix = '"${VIRTUAL_ENV:-${CONDA_PREFIX-}}"'
+    own = [f"export LABSTRAP_CODE={shlex.quote(folder)}"] if context.project else []
+    return [*own, f"labstrap_for_uv {prefix} {shlex.quote(folder)}"]
 
 
 def on_login_host(context: Context) -> str:
-    return _surroundings(secrets.path(context), shlex.quote(context.member_folder), is_offline=False)
+    surroundings = _surroundings(secrets.path(context), shlex.quote(context.member_folder), is_offline=False)
+    return "\n".join([surroundings, *_for_project(context, project.folder(context))])
 
 
 def script(scheduler: Scheduler) -> str:
@@ -46,4 +63,6 @@ def _large_storage(context: Context, own_folder: str, is_batch: bool) -> str:
 
 
 def _surroundings(tokens: str, large: str, is_offline: bool) -> str:
-    return f"{_LIBRARY.filled()}labstrap_environment {shlex.quote(tokens)} {large} {'yes' if is_offline else repr('')}"
+    # Grid Engine takes a terminal's command only up to 4,096 characters.
+    functions = re.sub(r"(?m)^ *#.*\n|^ +", "", _LIBRARY.text)
+    return f"{functions}labstrap_environment {shlex.quote(tokens)} {large} {'yes' if is_offline else repr('')}"

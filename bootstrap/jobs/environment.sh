@@ -18,3 +18,10 @@ labstrap_environment() {
 
 # Models that were downloaded to the usual place stay in use, since a job may have no way to fetch them again.
 labstrap_cache() { if [ -d "$2/hub" ] && [ ! -d "$1/hub" ]; then printf %s "$2"; else printf %s "$1"; fi; }
+
+# labstrap_for_uv PREFIX FOLDER. Otherwise `uv run` would build a second environment in the job, or change this one.
+labstrap_for_uv() {
+  [ -n "$1" ] || return 0
+  [ ! -e "$2/pyproject.toml" ] || export UV_PROJECT_ENVIRONMENT="${UV_PROJECT_ENVIRONMENT:-$1}" UV_NO_SYNC="${UV_NO_SYNC-1}"
+  command -v uv >/dev/null || [ ! -x "${1%/*}/.tools/bin/uv" ] || PATH=$PATH:${1%/*}/.tools/bin
+}

@@ -29,8 +29,12 @@ _JUPYTER = f"""for module in jupyterlab notebook jupyter_server ""; do
   [ -n "$module" ] || {{ echo "labstrap-lacks jupyterlab"; return; }}
   JUPYTER_TOKEN=$token exec "$python" -c '{_WITH_TOKEN}' $module \\
     --no-browser --ip 127.0.0.1 --port "$PORT" --ServerApp.port_retries=0 --allow-root"""
+# TensorBoard knows no password, so it answers only below a secret path. Its fast loader would listen on a further port.
+_BELOW_TOKEN = """import os, runpy, sys
+sys.argv += ["--path_prefix=/" + os.environ.pop("LABSTRAP_TOKEN"), "--load_fast=false"]
+runpy.run_module("tensorboard.main", run_name="__main__", alter_sys=True)"""
 _TENSORBOARD = f"""{_NEEDS.format(module="tensorboard")} || {{ echo "labstrap-lacks tensorboard"; return; }}
-  exec "$python" -m tensorboard.main --logdir . --host 127.0.0.1 --port "$PORT\""""
+  LABSTRAP_TOKEN=$token exec "$python" -c '{_BELOW_TOKEN}' --logdir . --host 127.0.0.1 --port "$PORT\""""
 _SERVICES = {"jupyter": (_JUPYTER, 8888), "tensorboard": (_TENSORBOARD, 6006)}
 
 
@@ -44,6 +48,13 @@ class Service(NamedTuple):
         if name not in _SERVICES and not (name.isascii() and name.isdigit() and 0 < int(name) < 65536):
             raise Refusal(f"'{name}' is not {', '.join(_SERVICES)} or a port", next_step="See: labstrap tunnel --help")
         return Service(name, words)
+
+    @property
+    def warning(self) -> str:
+        """Empty for those that admit only their owner."""
+        if self.name in _SERVICES:
+            return ""
+        return f"Anybody with an account there can reach port {self.name}, unless your program asks for a password."
 
     def script(self, place: Workplace, folder: str) -> str:
         if self.name in _SERVICES:
@@ -97,7 +108,7 @@ def serving(place: Workplace, service: Service, folder: str, wanted_port: int | 
         try:
             with place.forwarding(free_port(service, wanted_port), remote) as local:
                 _await_listener(local)
-                query = f"?token={token}" if service.name == "jupyter" else ""
+                query = {"jupyter": f"?token={token}", "tensorboard": f"{token}/"}.get(service.name, "")
                 yield Tunnel(f"http://127.0.0.1:{local}/{query}", process)
         finally:
             assert process.stdin

@@ -42,7 +42,9 @@ def _ago(job: Status) -> str:
 
 def state(job: Status) -> str:
     verb = {"waiting": "waits", "running": "is running", "done": "is done", "failed": "has failed"}
-    return f"Job {job.id} {verb.get(job.state, 'was cancelled')}{f': {job.reason}' if job.reason else ''}."
+    ending = f"Job {job.id} {verb.get(job.state, 'was cancelled')}{f': {job.reason}' if job.reason else ''}."
+    replaced = f" Results of earlier jobs were written again: {first_few(job.replaced, 5)}." if job.replaced else ""
+    return ending + printable(replaced)
 
 
 def ways_back(job: Status, resume: bool = False) -> str:
@@ -60,7 +62,8 @@ def copied(outcome: Copied) -> Iterator[str]:
     what = f"{counted(len(plan.copy), 'file')} ({sizes.shown_bytes(outcome.size)})"
     yield printable(f"Copied {what} to {outcome.target}{same}.")
     reasons = [
-        (plan.newer, "newer there", "To overwrite them, add --force."),
+        (plan.newer, "newer or edited there", "To overwrite them, add --force."),
+        (plan.in_use, "a job that waits or runs uses that code", "`labstrap sync` sends it safely. Or add --force."),
         (plan.blocked, "a folder or a link is in the way", "Move that away, and run the command again."),
         (plan.restless, "still being written", "Run the command again later."),
     ]
@@ -68,5 +71,8 @@ def copied(outcome: Copied) -> Iterator[str]:
         yield printable(
             f"Not copied, as {why}: {first_few([name or outcome.target for name in names], 8)}\n{next_step}"
         )
+    if growing := [name or outcome.target for name in plan.growing]:
+        yield printable(f"Still being written, and copied as far as it goes: {first_few(growing, 8)}")
+    yield from map(printable, outcome.notes)
     if outcome.odd:
         yield f"Not copied: {outcome.odd} with a line break in the name, or of a special kind. Rename or pack them."

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from bootstrap.engine.sync.sync_plan import Plan
+from bootstrap.engine.sync.syncing import Outcome
 from bootstrap.formats.diffs import printable
 from bootstrap.reports import as_text
-from bootstrap.reports.style import counted, paragraphs
-from bootstrap.results import Report
+from bootstrap.reports.style import counted, first_few, paragraphs
 
 _LISTED = 20
 
@@ -19,9 +19,27 @@ def headline(plan: Plan, target: str, dry_run: bool = False) -> str:
     return printable(f"{sent} {counted(len(plan.to_send), 'file')} to {target}{removal}.")
 
 
-def summary(plan: Plan, report: Report, target: str, dry_run: bool, verbose: bool) -> Iterator[str]:
+def arrangements(outcome: Outcome, dry_run: bool = False) -> Iterator[str]:
+    """What was done so that nothing changes under a live job."""
+    sent = outcome.sent
+    if sent.reason:
+        yield printable(
+            f"This code {'would go' if dry_run else 'is'} in the side folder {outcome.path}, since {sent.reason}."
+        )
+    if sent.linked:
+        yield printable(
+            f"There, these folders are links into the project: {first_few(sent.linked, 6)}. "
+            "A search from above them, as by rglob, os.walk or find, does not enter a link."
+        )
+    if outcome.new_environment:
+        yield f"Its packages are in a new environment, since {outcome.new_environment}."
+
+
+def summary(outcome: Outcome, target: str, dry_run: bool, verbose: bool) -> Iterator[str]:
+    plan, report = outcome.sent.plan, outcome.report
     lines = [*(f"  + {path}" for path in plan.to_send), *(f"  - {path}" for path in plan.remove)]
     yield headline(plan, target, dry_run)
+    yield from arrangements(outcome, dry_run)
     if verbose or dry_run:
         yield from map(printable, lines if verbose else lines[:_LISTED])
         yield from [f"  and {len(lines) - _LISTED} more; -v lists them"] if lines[_LISTED:] and not verbose else []

@@ -48,11 +48,11 @@ class State(NamedTuple):
 
 
 class Start(NamedTuple):
-    """Where `run` has put a job. A command for the login host also finds the run's folder in $run."""
+    """Where `run` has put a job, as paths of the login host's."""
 
-    # Its script, as the job sees it. Empty where only the host knows.
-    script: str
-    # The folder that it starts in, below the run's.
+    # The folder of its record, with its script job.sh and its log.
+    record: str
+    # The folder that it starts in.
     folder: str
 
 
@@ -218,8 +218,8 @@ class Scheduler:
         """For what `start` or `before_terminal` has printed, where labstrap can say more than that."""
         return None
 
-    def jobs(self, job_id: str = "") -> str:
-        """Lists the member's current and recent jobs, and this one however old it is."""
+    def jobs(self, job_id: str = "", with_past: bool = True) -> str:
+        """Lists the member's current jobs. `with_past` adds the recent ones, and this one however old it is."""
         raise NotImplementedError
 
     def read_jobs(self, text: str) -> list[Listed]:

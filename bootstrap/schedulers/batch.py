@@ -1,5 +1,6 @@
 """What batch schedulers share: a job is a script with the scheduler's options at its top, and writes to a file."""
 
+import posixpath
 import re
 import shlex
 from collections.abc import Collection, Iterator, Sequence
@@ -134,12 +135,14 @@ class BatchScheduler(Scheduler):
 
     def start(self, start: Start) -> str:
         job_limits.require_right_host(self.context, self.request)
-        self.output = "../" * len(start.folder.split("/")) + "log" if start.folder else "log"
+        # A scheduler's lines cannot carry every path, and the way from one folder to the other is always plain.
+        is_plain = re.fullmatch(r"[\w/.+@-]+", start.record, re.ASCII)
+        self.output = f"{start.record if is_plain else posixpath.relpath(start.record, start.folder)}/log"
         header = shlex.quote("\n".join(self._header()))
         # A start-up file may leave the folder, so the script is named in full.
         script = f"""printf '%s\\n\\n. %q "%s"\\n' {header} "$run/job.sh" """
         task = shlex.quote(f"${self.task_variable}" if self.request.array else "")
-        return f'cd "$run"/{shlex.quote(start.folder)} && {script}{task} | {self.submit_line()}'
+        return f"cd {shlex.quote(start.folder)} && {script}{task} | {self.submit_line()}"
 
     def id_in(self, said: str) -> str:
         return "".join(re.findall(self.id_pattern, said)[-1:])
@@ -148,7 +151,7 @@ class BatchScheduler(Scheduler):
         context, variable = self.context, self.context.profile.jobs.submit_from
         job_limits.require_right_host(context, self.request)
         path = context.path(folder or project.folder(context) or context.work_folder)
-        start = f'"${{{variable}:?}}"' if variable and not folder else shlex.quote(path)
+        start = f'"${{{variable}:?}}"' if variable and not (folder or context.project) else shlex.quote(path)
         return f'cd {start} || exit; echo "@folder=$PWD"\nprintf %s {shlex.quote(script)} | {self.submit_line()}'
 
     def submitted(self, said: Output) -> Job | None:

@@ -159,7 +159,7 @@ class Described(BatchScheduler):
     def listing(self) -> str:
         return self.context.filled(self.rules.list)
 
-    def jobs(self, job_id: str = "") -> str:
+    def jobs(self, job_id: str = "", with_past: bool = True) -> str:
         return self.listing()
 
     def read_jobs(self, text: str) -> list[Listed]:
@@ -180,7 +180,14 @@ class Described(BatchScheduler):
         error = f"{self.title} cannot start it (its state is {word})" if is_stuck else ""
         reason = error or (f"its state in {self.title} is {word}" if state == "waiting" else "")
         return Listed(
-            row["id"], state, row.get("task", ""), row.get("name", ""), reason, node=row.get("node", ""), error=error
+            row["id"],
+            state,
+            row.get("task", ""),
+            row.get("name", ""),
+            reason,
+            node=row.get("node", ""),
+            error=error,
+            folder=row.get("folder", ""),
         )
 
     def state(self, job_id: str, listing: str) -> State:

@@ -113,7 +113,7 @@ class PodScheduler(Scheduler):
         whole, lines, deletions = self.name, [], [":"]
         for task in self.request.tasks or [""]:
             self.name = _task_name(whole, task)
-            submission = self.bare_script(["sh", start.script, *filter(None, [task])])
+            submission = self.bare_script(["sh", f"{self.seen(start.record)}/job.sh", *filter(None, [task])])
             lines.append(f"(\n{submission}) || {{ {'; '.join(deletions)}; exit 1; }}")
             deletions.append(f"({self.cancel(self.name)}) >/dev/null 2>&1")
         self.name = whole
@@ -125,7 +125,7 @@ class PodScheduler(Scheduler):
     def id_in(self, said: str) -> str:
         return "".join(re.findall(r"(?m)^submitted=(\S+)$", said))
 
-    def jobs(self, job_id: str = "") -> str:
+    def jobs(self, job_id: str = "", with_past: bool = True) -> str:
         return f"{self.kubectl()} get pods --request-timeout 20s -o json"
 
     def read_jobs(self, text: str) -> list[Listed]:

@@ -28,6 +28,8 @@ class Listed(NamedTuple):
     owner: str = ""
     # Why it will never start unless the member does something.
     error: str = ""
+    # Its working folder, where the scheduler tells.
+    folder: str = ""
 
 
 class Gpus(NamedTuple):

@@ -13,8 +13,8 @@ from bootstrap.schedulers.listed import JobState, Listed
 from bootstrap.schedulers.own_options import Option
 from bootstrap.transport.login_shell import keeping_stdin
 
-# The name is last, since it may hold a bar.
-_FIELDS = "jobid jobindex stat exit_code exit_reason first_host pend_reason job_name delimiter='|'"
+# The name and the folder are last, since they may hold a bar.
+_FIELDS = "jobid jobindex stat exit_code exit_reason first_host pend_reason job_name sub_cwd delimiter='|'"
 _STATES: dict[str, JobState] = {
     "DONE": "done",
     "EXIT": "failed",
@@ -100,12 +100,15 @@ class Lsf(BatchScheduler):
             State("ended") if text in ("", "done", "exit") else State("running" if text == "run" else "waiting", text)
         )
 
-    def jobs(self, job_id: str = "") -> str:
+    def jobs(self, job_id: str = "", with_past: bool = True) -> str:
         return f"bjobs -a -noheader -o {shlex.quote(_FIELDS)}"
 
     def read_jobs(self, text: str) -> list[Listed]:
-        rows = (line.split("|", 7) for line in re.findall(r"(?m)^\d+(?:\|.*){7}$", text))
-        return [_job(*("" if field == "-" else field for field in row)) for row in rows]
+        jobs = []
+        for row, folder in re.findall(r"(?m)^(\d+(?:\|[^|\n]*){6}\|.*?)(?:\|(-|/.*|\$HOME.*))?$", text):
+            job = _job(*("" if field == "-" else field for field in row.split("|", 7)))
+            jobs.append(job._replace(folder=re.sub(r"^\$HOME", lambda _: self.context.host.home, folder.lstrip("-"))))
+        return jobs
 
     def owner(self, job_id: str) -> str:
         return f"bjobs -u all -noheader -o user {job_id} 2>/dev/null | sed 's/^/owner=/'" if job_id.isdigit() else ":"

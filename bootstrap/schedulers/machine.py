@@ -61,7 +61,7 @@ class Machine(Scheduler):
             )
         return notes
 
-    def jobs(self, job_id: str = "") -> str:
+    def jobs(self, job_id: str = "", with_past: bool = True) -> str:
         return _LIBRARY.script("living")
 
     def read_jobs(self, text: str) -> list[Listed]:

@@ -101,7 +101,7 @@ living() {
     done
 }
 
-# stop ID [TASK]. The job itself ends its processes, and moves its results.
+# stop ID [TASK]. The job itself ends its processes.
 stop() {
   pids=$(living | awk -F '|' -v id="$1" -v task="${2-}" '$2 == id && (task == "" || $3 == task) { print $4 }')
   [ -z "$pids" ] || kill -TERM $pids

@@ -58,6 +58,7 @@ def read_pod(pod: dict[str, Any], suffix: str) -> Listed:
         pod["spec"].get("nodeName", ""),
         about["name"],
         error=error,
+        folder=pod["spec"]["containers"][0].get("workingDir", ""),
     )
 
 

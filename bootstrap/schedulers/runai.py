@@ -194,7 +194,7 @@ class Runai(PodScheduler):
             folder=runai_pods.ENVIRONMENTS,
             kernel="",
             source_in_pod=runai_pods.in_pod(context, source.folder),
-            script=f"{context.member_folder}/.labstrap-build.sh",
+            script=f"{context.member_folder}/.labstrap-build{context.project and '-'}{context.project}.sh",
             base=json.dumps(base) if base else "",
             version=python.version(context, source.found) if program == "conda" else "",
             launch="",

@@ -153,14 +153,15 @@ class Slurm(BatchScheduler):
         cpus = f"$({PLAIN}; squeue -h -j {job_id} -o %c)"
         return f"srun --jobid {job_id} --overlap --nodes 1 --ntasks 1 --cpus-per-task {cpus} --unbuffered sh -s"
 
-    def jobs(self, job_id: str = "") -> str:
+    def jobs(self, job_id: str = "", with_past: bool = True) -> str:
         sacct = f'timeout 20 sacct -n -P -X -u "$(id -un)" -o {slurm_queue.SACCT_FIELDS}'
         which = f"-j {job_id}" if job_id.isdigit() else f"-S now-{_DAYS_LISTED}days -E now"
         # Not every cluster has accounting.
+        past = f"{sacct} {which} 2>/dev/null | sed 's/^/past|/'" if with_past else ":"
         return f"""{PLAIN} "${{!SACCT_@}}"; export SLURM_TIME_FORMAT=%s
-rows=$(squeue --all -h -r -t all -u "$(id -un)" -O '{slurm_queue.SQUEUE_FIELDS}') || exit
+rows=$(squeue --all -h {"-r " if with_past else ""}-t all -u "$(id -un)" -O '{slurm_queue.SQUEUE_FIELDS}') || exit
 printf '%s\\n' "$rows" | sed 's/^/now|/'
-{sacct} {which} 2>/dev/null | sed 's/^/past|/'"""
+{past}"""
 
     def read_jobs(self, text: str) -> list[Listed]:
         return slurm_queue.read_jobs(text)

@@ -6,8 +6,8 @@ from collections import Counter
 from bootstrap.schedulers import listed
 from bootstrap.schedulers.listed import Gpus, JobState, Listed
 
-# The name is last, since it may hold a bar.
-SQUEUE_FIELDS = "ArrayJobID:|,ArrayTaskID:|,State:|,Reason:|,exit_code:|,SubmitTime:|,NodeList:|,Name:|"
+# The name and the folder are last, since they may hold a bar.
+SQUEUE_FIELDS = "ArrayJobID:|,ArrayTaskID:|,State:|,Reason:|,exit_code:|,SubmitTime:|,NodeList:|,Name:|,WorkDir:"
 SACCT_FIELDS = "JobID,State,ExitCode,Submit,NodeList,JobName"
 SINFO_FIELDS = "NodeHost:|,StateCompact:|,Gres:|,GresUsed:|"
 
@@ -51,12 +51,12 @@ def read_jobs(text: str) -> list[Listed]:
     for row in re.findall(r"(?m)^past\|(\d+)_?([^|]*)\|(\w+)[^|]*\|([\d:]*)\|(\w*)\|([^|]*)\|(.*)$", text):
         job_id, task, state, code, submitted, node, name = row
         jobs[job_id, task] = _job(job_id, task, state, "", code, submitted, node, name)
-    now = re.findall(r"(?m)^now\|(\d+)\|([^|]*)\|(\w+)\|([^|]*)\|([\d:]*)\|(\w*)\|([^|]*)\|(.*)\|$", text)
+    now = re.findall(r"(?m)^now\|(\d+)\|([^|]*)\|(\w+)\|([^|]*)\|([\d:]*)\|(\w*)\|([^|]*)\|(.*?)\|(/.*)?$", text)
     current = {row[0] for row in now}
     # sacct gives an array's waiting tasks as one range, which squeue has spelled out.
     jobs = {key: job for key, job in jobs.items() if not (key[0] in current and key[1].startswith("["))}
-    for job_id, task, *rest in now:
-        job = _job(job_id, task.replace("N/A", ""), *rest)
+    for job_id, task, *rest, folder in now:
+        job = _job(job_id, task.replace("N/A", ""), *rest)._replace(folder=folder)
         jobs[job.id, job.task] = job
     return list(jobs.values())
 

@@ -13,10 +13,13 @@ from bootstrap.formats.member import Member
 from bootstrap.profiles.answers import Answers, Layer
 from bootstrap.profiles.values import NAME
 from bootstrap.resources import AnyResource
+from bootstrap.state import merging
 from bootstrap.state.journal import Inputs, Run, Step, bounded
 from bootstrap.writer import LocalDisk
 
 FORMAT = 1
+# By file: the setup as this process first read it or last saved it, to tell its own changes from another's.
+_known: dict[Path, bytes] = {}
 
 
 class Past(Struct, frozen=True):
@@ -143,7 +146,9 @@ def load(name: str) -> Setup:
     for path in (_file(name), _spare_file(name)) if NAME.fullmatch(name) else ():
         try:
             if (data := LocalDisk().read(str(path))) is not None:
-                return msgspec.structs.replace(_decoded(path, data), name=name)
+                setup = msgspec.structs.replace(_decoded(path, data), name=name)
+                _known.setdefault(_file(name), data)
+                return setup
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             problem = problem or f"{path} is damaged: {error}"
     again = f"run `labstrap setup SITE --name {name}` with the same answers. It finds its files by their marks."
@@ -190,20 +195,37 @@ def others(name: str) -> list[Setup]:
     return found
 
 
+def reload(name: str) -> Setup:
+    """Load it in the place of all that this process has loaded of it before."""
+    _known.pop(_file(name), None)
+    return load(name)
+
+
 def save(setup: Setup) -> None:
+    """What another command has saved meanwhile is kept, since those for different projects run side by side."""
+    import filelock
+
     setup.journal = bounded(setup.journal)
-    data = msgspec.json.format(msgspec.json.encode(setup), indent=1)
-    # It may hold an edit of the user's.
-    if damage(setup.name) and (damaged := stored(setup.name)):
-        write_private(Path(backups(), f"{setup.name}.json.damaged"), damaged)
-    write_private(_file(setup.name), data)
-    write_private(_spare_file(setup.name), data)
+    ours = data = msgspec.json.format(msgspec.json.encode(setup), indent=1)
+    file = _file(setup.name)
+    LocalDisk().make_directories(str(locations.state_directory()), 0o700)
+    with filelock.FileLock(locations.state_directory() / "saving", mode=0o600):
+        found, base = stored(setup.name), _known.get(file)
+        # It may hold an edit of the user's.
+        if found and damage(setup.name):
+            write_private(Path(backups(), f"{setup.name}.json.damaged"), found)
+        elif found and base and found != base:
+            data = merging.merged(base, ours, found)
+        write_private(file, data)
+        write_private(_spare_file(setup.name), data)
+    _known[file] = ours
 
 
 def forget(name: str) -> None:
     files = (_spare_file(name), _file(name), history_file(name), editor_job_file(name), damaged_file(name))
     for path in (*files, *sent_folder(name).glob("*"), *job_entry_files(name)):
         path.unlink(missing_ok=True)
+    _known.pop(_file(name), None)
 
 
 def job_entry_files(name: str) -> tuple[Path, Path]:
@@ -225,6 +247,10 @@ def damaged_file(name: str) -> Path:
 def sent_folder(name: str) -> Path:
     """What `sync` remembers of each folder, to spare it reading every file."""
     return locations.state_directory() / "sent" / name
+
+
+def project_locks(name: str) -> Path:
+    return locations.state_directory() / "locks" / name
 
 
 def history_file(name: str) -> Path:

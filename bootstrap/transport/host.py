@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import random
 import re
 import select
 import shlex
@@ -16,6 +17,7 @@ from typing import ClassVar, NamedTuple, TypeVar
 _BEGIN, _END = b"@@labstrap-begin@@", b"@@labstrap-end@@"
 _SSH_FAILED = 255
 _REFUSED = "Session open refused"
+_PAUSES_FOR_ROOM = (0.1, 0.2, 0.4, 0.8, 1, 1, 1, 1, 2, 2)
 T = TypeVar("T")
 
 
@@ -38,6 +40,10 @@ class Reply(NamedTuple):
     # What the account's start-up files printed before the script began.
     noise: str = ""
 
+    @property
+    def text(self) -> str:
+        return os.fsdecode(self.out)
+
 
 class Host:
     sudo_password: str | None = None
@@ -54,6 +60,9 @@ class Host:
 
     def runs_several_at_once(self) -> bool:
         return False
+
+    def close_sessions_at_hand(self) -> None:
+        """Give back the sessions that were opened early and have not been used."""
 
     def start(self) -> "subprocess.Popen[bytes]":
         pipe, environment = subprocess.PIPE, self.environment()
@@ -158,15 +167,16 @@ class SshHost(Host):
         return super().start()
 
     def with_room(self, attempt: Callable[[], T]) -> T:
-        for pause in (0.2, 1) if self.socket in self._at_hand else ():
+        for pause in _PAUSES_FOR_ROOM:
             try:
                 return attempt()
             except SessionRefused:
-                self._close_sessions_at_hand()
-                time.sleep(pause)
+                self.close_sessions_at_hand()
+                # Commands that were refused together must not all try again together.
+                time.sleep(pause * random.uniform(0.5, 1.5))
         return attempt()
 
-    def _close_sessions_at_hand(self) -> None:
+    def close_sessions_at_hand(self) -> None:
         with contextlib.suppress(LookupError):
             while True:
                 with ended(self._at_hand[self.socket].pop()):

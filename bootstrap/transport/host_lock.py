@@ -13,10 +13,13 @@ from bootstrap.transport.host import Host
 from bootstrap.transport.open_shell import HostBusy, OpenShell, open_shell
 
 STATE_FOLDER = ".local/state/labstrap"
+ACCOUNT_LOCK = "host"
 
 
 @contextlib.contextmanager
-def host_lock(host: Host, deadline: float, on_wait: Callable[[str], None] = lambda _: None) -> Iterator[OpenShell]:
+def host_lock(
+    host: Host, deadline: float, on_wait: Callable[[str], None] = lambda _: None, name: str = ACCOUNT_LOCK
+) -> Iterator[OpenShell]:
     """Raises HostBusy with the holder's name. On a host that allows one session only, just the writer's lock applies.
 
     The lock ends with its run, or once that has been silent for twice the deadline.
@@ -26,7 +29,7 @@ def host_lock(host: Host, deadline: float, on_wait: Callable[[str], None] = lamb
         end, first_beat = time.monotonic() + patience + deadline, ""
         while True:
             try:
-                session = stack.enter_context(open_shell(host, _script(patience), deadline, seconds_to_end=2))
+                session = stack.enter_context(open_shell(host, _script(name, patience), deadline, seconds_to_end=2))
                 break
             except HostBusy as busy:
                 beat, _, holder = printable(str(busy)).partition(" ")
@@ -40,7 +43,7 @@ def host_lock(host: Host, deadline: float, on_wait: Callable[[str], None] = lamb
         yield session
 
 
-def _script(patience: int) -> str:
+def _script(name: str, patience: int) -> str:
     holder = f"{platform.node()} (begun at {time.strftime('%H:%M %Z')})"
-    settings = f'folder="$HOME/{STATE_FOLDER}" holder={shlex.quote(holder)} patience={patience}\n'
+    settings = f'folder="$HOME/{STATE_FOLDER}" name={name} holder={shlex.quote(holder)} patience={patience}\n'
     return f"{settings}{Path(__file__).with_suffix('.sh').read_text()}hold; exit\n"

@@ -1,9 +1,9 @@
-# Holds the account's lock while labstrap sends a line now and then. host_lock.py sets folder, holder and patience.
+# Holds a lock in the account while labstrap sends a line now and then. host_lock.py sets folder, name, holder and patience.
 # shellcheck disable=SC2154
 
 take() {
   umask 077
-  command -v flock && mkdir -p "$folder" && command exec 9>>"$folder/host.lock" || return 0
+  command -v flock && mkdir -p "$folder" && command exec 9>>"$folder/$name.lock" || return 0
   flock -n 9
   [ $? != 1 ]
 }
@@ -28,19 +28,19 @@ keep() {
     esac
   done
   kill $watchdog
-  rm -f "$folder/host.holder"
+  rm -f "$folder/$name.holder"
 }
 
 # Written over, since a reader must never find it empty.
-sign() { printf '%s %s\n' $((beats += 1)) "$holder" 1<>"$folder/host.holder"; }
+sign() { printf '%s %s\n' $((beats += 1)) "$holder" 1<>"$folder/$name.holder"; }
 
 hold() {
   beats=0
   if take >/dev/null 2>&1; then
-    (: >"$folder/host.holder" && sign) 2>/dev/null
+    (: >"$folder/$name.holder" && sign) 2>/dev/null
     echo @@labstrap-held
     keep >/dev/null 2>&1
   else
-    echo "@@labstrap-busy $(cat "$folder/host.holder" 2>/dev/null)"
+    echo "@@labstrap-busy $(cat "$folder/$name.holder" 2>/dev/null)"
   fi
 }

@@ -13,7 +13,9 @@ from bootstrap.transport.host import Host, HostLost, Reply, ended, loss
 
 class KeptShell:
     def __init__(self, host: Host, library: str, stack: contextlib.ExitStack) -> None:
-        self._host, self._library, self._stack = host, library, stack
+        self.host, self._library, self._stack = host, library, stack
+        # Whether the host is known to allow further sessions beside this one.
+        self.has_room = host.runs_several_at_once()
         self._in = self._out = self._err = -1
         # No file that passes through can hold it.
         self.mark = f"@@{secrets.token_hex(12)}"
@@ -29,7 +31,7 @@ class KeptShell:
         framed = f"labstrap_script() (\n{script}\n)\n{{ printf '{mark} begin\\n'; said=$({work}); {ending}; }} 3>&1\n"
         text = os.fsencode(framed)
         heard = (
-            self._exchange(text, silence) if self._in >= 0 else self._host.with_room(lambda: self._open(text, silence))
+            self._exchange(text, silence) if self._in >= 0 else self.host.with_room(lambda: self._open(text, silence))
         )
         heard = heard.partition(f"{mark} begin\n".encode())[2]
         if feed is not None:
@@ -38,12 +40,23 @@ class KeptShell:
         out, _, said = rest.rpartition(f"\n{mark} said\n".encode())
         return Reply(int(status), out, said.decode(errors="replace").strip())
 
+    def close(self) -> None:
+        """Give its session back. The next script opens another."""
+        self._stack.close()
+        self._in = self._out = self._err = -1
+
+    def make_room(self) -> None:
+        """Before other work on a host that may allow only one session."""
+        if not self.has_room:
+            self.close()
+
     def _open(self, first: bytes, silence: float) -> bytes:
-        process = self._stack.enter_context(ended(self._host.start()))
+        self.close()
+        process = self._stack.enter_context(ended(self.host.start()))
         assert process.stdin and process.stdout and process.stderr
         self._in, self._out, self._err = (each.fileno() for each in (process.stdin, process.stdout, process.stderr))
         os.set_blocking(self._in, False)
-        return self._exchange(self._host.opening() + os.fsencode(f"{self._library}\n") + first, silence)
+        return self._exchange(self.host.opening() + os.fsencode(f"{self._library}\n") + first, silence)
 
     def _exchange(self, data: bytes, silence: float, counts: bool = False) -> bytes:
         heard, complaint, unsent = bytearray(), b"", memoryview(data)

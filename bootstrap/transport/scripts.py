@@ -31,7 +31,7 @@ from labstrap.task import begin
 def show(line):
     with contextlib.suppress(OSError):
         os.write(1, b"@@progress %b\\n" % os.fsencode(line.replace("\\n", " ")))
-writer = begin(LocalDisk(), step["backups"], step["patience"], show)
+writer = begin(LocalDisk(), step["backups"], step["patience"], show, step["has_account_lock"])
 print("@@outcomes", json.dumps(writer.apply_all(step["items"])))"""
 # The exit status of a writer that has given up on a hung share, and the message for its items.
 ALARM, STALLED = 142, "labstrap-stalled"
@@ -55,11 +55,13 @@ def of_installer(python: str, step: Mapping[str, Any]) -> str:
     return _with_package(python, "installer", "from labstrap.build import main\nmain(step)", step)
 
 
-def of_writer(python: str, items: list[Item], backups: str, patience: int, is_root: bool) -> str:
+def of_writer(
+    python: str, items: list[Item], backups: str, patience: int, is_root: bool, has_account_lock: bool
+) -> str:
     """The script that has the writer carry out these items. Only the parts that they need are sent."""
     has_move = any(item["kind"] == "relocation" for item in items)
     unused = [] if is_root else ["admin"] if has_move else ["admin", "move"]
-    step = {"items": items, "backups": backups, "patience": patience}
+    step = {"items": items, "backups": backups, "patience": patience, "has_account_lock": has_account_lock}
     return _with_package(python, "writer", _WRITING, step, unused)
 
 

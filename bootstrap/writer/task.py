@@ -19,14 +19,14 @@ _SECONDS_BETWEEN_LOOKS = 0.2
 class RunWatch:
     """Tells when the run that started this task has ended. A run holds a lock on the host while it lives."""
 
-    def __init__(self) -> None:
+    def __init__(self, has_account_lock: bool) -> None:
         self._lock = -1
         self._looked = time.monotonic()
         self._was_told = False
         with contextlib.suppress(OSError):
             self._lock = os.open(os.path.expanduser(_HOST_LOCK), os.O_RDONLY)
         # Plain ansible-playbook takes no lock.
-        self._is_unwatched = self._lock < 0 or self._is_free()
+        self._is_unwatched = not has_account_lock or self._lock < 0 or self._is_free()
 
     def note_ending(self, *_: object) -> None:
         self._was_told = True
@@ -47,9 +47,11 @@ class RunWatch:
         return False
 
 
-def begin(disk: Disk, backups: str, stall_seconds: int, show_progress: Callable[[str], object]) -> Writer:
+def begin(
+    disk: Disk, backups: str, stall_seconds: int, show_progress: Callable[[str], object], has_account_lock: bool = True
+) -> Writer:
     """Wait for any earlier task, and return a writer that stops between items once the run has ended."""
-    watch = RunWatch()
+    watch = RunWatch(has_account_lock)
 
     def still_working() -> None:
         # An unhandled alarm is fatal, and only a fatal signal ends a wait on a hung NFS server.

@@ -1,14 +1,13 @@
 """A seeded campaign of interruptions. LABSTRAP_CAMPAIGN=N runs each pair of operation and fault at N points."""
 
 import contextlib
-import itertools
 import os
 import random
 import re
 import signal
 
 import pytest
-from support import campaign
+from support import campaign, copy_campaign
 from support.nfs import NfsMachine
 from support.terminal import Terminal
 
@@ -17,8 +16,11 @@ OPERATIONS = {
     "provision": campaign.Provision,
     "move": campaign.CacheMove,
     "undo": campaign.Undo,
+    "sync": copy_campaign.Sync,
+    "push": copy_campaign.Push,
+    "pull": copy_campaign.Pull,
+    "fold": copy_campaign.Fold,
 }
-LOCAL = ("kill", "ctrl_c", "dead_master", "full_disk", "second_run", "edit", "live_writer", "edit_between")
 ON_NFS = ("quota", "hung_server")
 POINTS = int(os.environ.get("LABSTRAP_CAMPAIGN", "0"))
 SHORT = [
@@ -31,13 +33,17 @@ SHORT = [
     ("move", "live_writer"),
     ("move", "edit_between"),
     ("setup", "live_writer"),
+    ("sync", "host_kill"),
+    ("push", "dead_master"),
+    ("pull", "kill"),
+    ("fold", "host_kill"),
 ]
 LONG = [
-    (*pair, seed)
-    for pair in itertools.product(OPERATIONS, LOCAL)
-    for seed in range(POINTS if pair[1] != "edit" else min(POINTS, 1))
+    (name, fault, seed)
+    for name, operation in OPERATIONS.items()
+    for fault in operation.faults
+    for seed in range(-(-POINTS // 5) if fault in ON_NFS else min(POINTS, 1) if fault == "edit" else POINTS)
 ]
-LONG += [(*pair, seed) for pair in itertools.product(OPERATIONS, ON_NFS) for seed in range(-(-POINTS // 5))]
 
 
 @pytest.fixture
@@ -66,6 +72,8 @@ def striking(fault, operation, running):
             said = laptop.execute(["ssh", "-F", os.devnull, "-S", socket, "-O", "check", "any"]).err
             for pid in re.findall(r"pid=(\d+)", said):
                 os.kill(int(pid), signal.SIGKILL)
+    elif fault == "host_kill":
+        machine.sh(f"pkill -9 -u {operation.uid} || :")
     elif fault == "full_disk":
         machine.sh("for disk in /mnt /home; do cat /dev/zero >$disk/.filler || :; done 2>/dev/null")
     elif fault == "second_run":

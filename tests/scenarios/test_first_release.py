@@ -5,13 +5,13 @@ import sys
 import yaml
 from support.admin import NAME
 from support.needs import ROOT
-from support.releases import FirstRelease
+from support.releases import Release
 
 PLAYBOOK = ROOT / "playbooks/member.yml"
 
 
 def test_its_setup_is_checked_undone_and_removed_and_its_export_runs(laptop, member):
-    old = FirstRelease(laptop)
+    old = Release(laptop)
     member.authorize(laptop.make_key())
     before = laptop.snapshot()
     laptop.profile("name: lab\nextends: haas\nresources:\n  - {file: ~/note, content: hello}\n")
@@ -39,7 +39,7 @@ def test_its_setup_is_checked_undone_and_removed_and_its_export_runs(laptop, mem
 
 
 def test_its_fleet_is_checked_undone_and_removed(admin, make_bare_host):
-    old, laptop, first = FirstRelease(admin.laptop), admin.laptop, make_bare_host()
+    old, laptop, first = Release(admin.laptop), admin.laptop, make_bare_host()
     nodes = [first, make_bare_host(share=first.share)]
     admin.roster({"user": "ada", "key": admin.key})
     old.run(*admin.arguments(*nodes))

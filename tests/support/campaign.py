@@ -19,6 +19,10 @@ class Operation:
     """`mark(share)` is a shell test that holds once that share of the work is done."""
 
     check = ("check",)
+    faults = (
+        *("kill", "ctrl_c", "dead_master", "full_disk", "second_run", "edit", "live_writer", "edit_between"),
+        *("quota", "hung_server"),
+    )
 
     def __init__(self, laptop, machine, homes, user, uid):
         self.laptop, self.machine, self.homes, self.user, self.uid = laptop, machine, homes, user, uid

@@ -22,6 +22,12 @@ class Index:
         packages.add_wheel(self.folder, *arguments, **keys)
         packages.as_index(self.folder)
 
+    def add_real(self, *names):
+        """From the package index, with all that they need."""
+        for wheel in tools.wheels(*names).glob("*.whl"):
+            (self.folder / wheel.name).symlink_to(wheel)
+        packages.as_index(self.folder)
+
     def offer(self, member, further=""):
         """As the account's own pip settings, which go before the machine's."""
         member.write(".config/pip/pip.conf", f"[global]\nindex-url = {self.url}\nconstraint =\n{further}")

@@ -21,6 +21,7 @@ def submit():
     for descriptor in range(3):
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
     job = {"jobid": number, "jobindex": "0", "stat": "RUN", "job_name": re.search(r"#BSUB -J (\S+)", script)[1]}
+    job["sub_cwd"] = re.sub(f"^{re.escape(str(Path.home()))}", "$HOME", os.getcwd())
     process = subprocess.Popen(["bash", "-l", JOBS / f"{number}.sh"], start_new_session=True)
     (JOBS / f"{number}.json").write_text(json.dumps(job | {"pid": process.pid}))
     code = process.wait()

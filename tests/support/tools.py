@@ -30,7 +30,7 @@ def _micromamba(*arguments):
 
 
 @contextlib.contextmanager
-def _making(name):
+def making(name):
     """Yields whether it still has to be made, by one test process at a time."""
     # Without the lock, so that no test waits for another's download.
     if (FOLDER / f"{name}.done").exists():
@@ -44,7 +44,7 @@ def _making(name):
 
 
 def prefix(name, *specs):
-    with _making(name) as is_due:
+    with making(name) as is_due:
         if is_due:
             _micromamba("create", "--yes", "--prefix", FOLDER / name, *specs)
     return FOLDER / name
@@ -54,7 +54,7 @@ def debian_packages(name, *packages):
     """Not installed, for a test host to unpack. They would change this machine's accounts and mail."""
     if not shutil.which("apt-get"):
         lacking("apt-get is not installed")
-    with _making(name) as is_due:
+    with making(name) as is_due:
         if is_due:
             (FOLDER / name).mkdir(exist_ok=True)
             script = f"apt-get download {' '.join(packages)}"
@@ -79,7 +79,7 @@ def code_server():
 def uv_wheel():
     """The pinned one, from the package index."""
     pinned = loading.load("generic").profile.downloads["uv"][os.uname().machine].package
-    with _making(pinned) as is_due:
+    with making(pinned) as is_due:
         if is_due:
             options = ["--quiet", "--no-deps", "--no-cache-dir", "--dest", FOLDER / pinned]
             subprocess.run([sys.executable, "-m", "pip", "download", *options, pinned], check=True, capture_output=True)
@@ -94,6 +94,15 @@ def uv():
     return uv_wheel().with_name("uv")
 
 
+def wheels(*names):
+    folder = FOLDER / f"wheels-{'-'.join(names)}"
+    with making(folder.name) as is_due:
+        if is_due:
+            options = ["--quiet", "--no-cache-dir", "--only-binary", ":all:", "--dest", folder]
+            subprocess.run([sys.executable, "-m", "pip", "download", *options, *names], check=True, capture_output=True)
+    return folder
+
+
 def index_of_pip():
     """The index that this machine's settings name, which uv does not read. Empty for the usual one."""
     asking = [sys.executable, "-m", "pip", "config", "get", "global.index-url"]
@@ -103,7 +112,7 @@ def index_of_pip():
 def node_package(spec):
     """The node of code-server, and the package's folder."""
     programs = code_server()
-    with _making(spec) as is_due:
+    with making(spec) as is_due:
         if is_due:
             argv = [
                 "npm",
@@ -126,7 +135,7 @@ def micromamba_archive():
     """The real one, under the name that its makers' release gives it."""
     platform = {"x86_64": "linux-64"}.get(os.uname().machine, "linux-aarch64")
     archive = FOLDER / f"micromamba-{platform}.tar.bz2"
-    with _making("archive") as is_due:
+    with making("archive") as is_due:
         if is_due:
             found = json.loads(_micromamba("search", "micromamba=2.9.0=0", "--json"))
             urllib.request.urlretrieve(found["result"]["pkgs"][0]["url"], archive)

@@ -41,6 +41,7 @@ class Week:
         # Tests run side by side, and see each other's processes.
         self.mark = f"hf_{uuid.uuid4().hex}"
         self.token = f"{self.mark} $x'y"
+        self._gates = {}
         self.folder = laptop.project("thesis", FILES | files)
 
     def do(self, verb, *arguments, **settings):
@@ -55,6 +56,21 @@ class Week:
         (job,) = json.loads(self.do("run", "--detach", "--format", "json", *arguments).out)["jobs"]
         assert (job["setup"], job["state"], job["exit_code"]) == (self.name, "waiting", None)
         return job["id"]
+
+    def waiting_for(self, gate):
+        return f"until [ -e {self.member.home}/go-{gate} ]; do sleep 0.05; done"
+
+    def hold(self, script, *flags):
+        """Submit a job that begins this script only once it is released."""
+        gate = len(self._gates) + 1
+        job_id = self.submit(*flags, "--", "sh", "-c", f"{self.waiting_for(gate)}; {script}")
+        self._gates[job_id] = gate
+        return job_id
+
+    def release(self, job_id):
+        """Returns its output, once it has ended and a later command has tidied up."""
+        self.member.sh(f"touch go-{self._gates[job_id]}")
+        return self.ending(job_id)[0]
 
     def queue(self):
         return json.loads(self.do("queue", "--format", "json").out)

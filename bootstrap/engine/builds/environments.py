@@ -87,6 +87,6 @@ def send_laptop_files(session: Session, host: Host, source: Source | None) -> Fi
     """The folders and archives that an env_file on the laptop refers to."""
     if not (source and source.on_laptop and source.project and source.project.local):
         return None
-    from bootstrap.engine.sync import transfer
+    from bootstrap.engine.sync import referred
 
-    return transfer.send_referred(session, host, source)
+    return referred.send(session, host, source)

@@ -1,6 +1,6 @@
 """What to do with each file, from its three versions: the laptop's, the one last sent, and the host's."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 NEVER_SENT = "-"
@@ -19,10 +19,32 @@ class Plan:
     clashes: list[str] = field(default_factory=list)
     edited: list[str] = field(default_factory=list)
     orphans: list[str] = field(default_factory=list)
+    # Of those to remove: what another laptop has sent. The host keeps a copy, since this laptop never had them.
+    of_others: list[str] = field(default_factory=list)
 
     @property
     def to_send(self) -> list[str]:
         return [*self.add, *self.replace]
+
+    @property
+    def changes_files(self) -> bool:
+        return bool(self.add or self.replace or self.remove)
+
+    def leave_out(self, paths: Iterable[str]) -> None:
+        """These are neither sent nor removed after all."""
+        spared = set(paths)
+        self.add = [path for path in self.add if path not in spared]
+        self.of_others = [path for path in self.of_others if path not in spared]
+        self.replace = {path: was for path, was in self.replace.items() if path not in spared}
+        self.remove = {path: was for path, was in self.remove.items() if path not in spared}
+
+    def include(self, earlier: "Plan") -> None:
+        """Count what an earlier round of the same transfer has done."""
+        self.add = list(dict.fromkeys(earlier.add + self.add))
+        self.of_others = earlier.of_others + self.of_others
+        self.orphans = earlier.orphans + self.orphans
+        self.replace = earlier.replace | self.replace
+        self.remove = earlier.remove | self.remove
 
 
 def plan(

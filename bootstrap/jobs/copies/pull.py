@@ -5,9 +5,11 @@ import glob
 import os
 import shlex
 from collections.abc import Iterable
+from typing import Literal
 
+from bootstrap.engine.sync.pulled import hash_of
 from bootstrap.jobs.copies import plan
-from bootstrap.jobs.copies.plan import PIECE, File, Tree
+from bootstrap.jobs.copies.plan import PIECE, File, Plan, Tree
 from bootstrap.jobs.copies.remote import Progress, Remote, read_facts
 
 _TRIES = 3
@@ -22,21 +24,26 @@ def local_facts(paths: Iterable[str]) -> dict[str, File]:
     return found
 
 
-def copy(remote: Remote, tree: Tree, names: list[str], target: str) -> list[str]:
-    """Returns the names of the files that kept changing."""
+def copy(remote: Remote, tree: Tree, decided: Plan, target: str) -> None:
+    """Files that keep changing are noted in the plan."""
     for name in sorted(tree.folders):
-        os.makedirs(plan.joined(target, name), exist_ok=True)
-    restless = []
-    with remote.showing_progress("Fetched", sum(tree.files[name].size for name in names)) as progress:
-        for batch in plan.batches(names, tree.files):
-            files = {plan.joined(target, name): tree.files[name] for name in batch}
-            if len(batch) == 1 or not _together(remote, files):
-                alone = zip(batch, files.items(), strict=True)
-                restless += [name for name, (path, file) in alone if not _alone(remote, path, file, progress)]
+        os.makedirs(plan.joined(target, name), 0o700 if name in tree.private else 0o777, exist_ok=True)
+    with remote.showing_progress("Fetched", sum(tree.files[name].size for name in decided.copy)) as progress:
+        for batch in plan.batches(decided.copy, tree.files):
+            if len(batch) > 1 and _together(remote, {plan.joined(target, name): tree.files[name] for name in batch}):
+                continue
+            for name in batch:
+                outcome = _alone(remote, plan.joined(target, name), tree.files[name], progress)
+                {"whole": [], "growing": decided.growing, "restless": decided.restless}[outcome].append(name)
     for name, address in tree.links.items():
-        if not os.path.lexists(path := plan.joined(target, name)):
-            os.symlink(address, path)
-    return restless
+        path = plan.joined(target, name)
+        if os.path.lexists(path) and not os.path.islink(path):
+            decided.blocked.append(name)
+        elif not os.path.islink(path) or os.readlink(path) != address:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(path + plan.PART)
+            os.symlink(address, path + plan.PART)
+            os.replace(path + plan.PART, path)
 
 
 def _read(remote: Remote, reading: str, files: Iterable[File]) -> tuple[bytes, dict[str, File]]:
@@ -62,10 +69,11 @@ def _together(remote: Remote, files: dict[str, File]) -> bool:
     return True
 
 
-def _alone(remote: Remote, path: str, file: File, progress: Progress) -> bool:
+def _alone(remote: Remote, path: str, file: File, progress: Progress) -> Literal["whole", "growing", "restless"]:
     for _ in range(_TRIES):
         now: File | None = file
-        with open(_started(path, file), "r+b") as part:
+        draft = _started(path, file)
+        with open(draft, "r+b") as part:
             first = part.seek(0, os.SEEK_END) // PIECE
             progress.skip(part.seek(first * PIECE))
             for piece in range(first, max(-(-file.size // PIECE), first + 1)):
@@ -73,20 +81,35 @@ def _alone(remote: Remote, path: str, file: File, progress: Progress) -> bool:
                     f"dd if={shlex.quote(file.path)} bs=65536 skip={piece * PIECE // 65536} count={PIECE // 65536}"
                 )
                 data, after = _read(remote, reading, [file])
-                if (now := after.get(file.path)) != file:
+                now = after.get(file.path)
+                if now != file and not (now and now.size > file.size):
                     break
-                part.write(data)
+                part.write(data[: file.size - part.tell()])
                 part.flush()
             os.fsync(part.fileno())
-            is_whole = now == file and part.tell() == file.size
-        if is_whole:
+            has_all = part.tell() == file.size
+        if has_all and (now == file or _is_beginning_of_log(remote, draft, path, file)):
             _place(path, file)
-            return True
-        os.unlink(plan.part_of(path, file)[0])
+            return "whole" if now == file else "growing"
+        os.unlink(draft)
         if now is None:
             break
         file = now
-    return False
+    return "restless"
+
+
+def _is_beginning_of_log(remote: Remote, draft: str, path: str, file: File) -> bool:
+    """A part of a log is of use, and a part of a checkpoint is not. So it must be text, and lose nothing of the old."""
+    with open(draft, "rb") as new:
+        if b"\0" in new.read(8192) and ".tfevents." not in os.path.basename(path):
+            return False
+        new.seek(0)
+        with contextlib.suppress(FileNotFoundError), open(path, "rb") as old:
+            while block := old.read(PIECE):
+                if new.read(len(block)) != block:
+                    return False
+    hashing = f'use_folder / ""; head -c {file.size} {shlex.quote(file.path)} | $sha'
+    return remote.run(hashing, "a file cannot be read on the host").decode().startswith(hash_of(draft))
 
 
 def _started(path: str, file: File) -> str:

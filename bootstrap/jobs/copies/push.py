@@ -8,6 +8,7 @@ import shlex
 import stat
 import tarfile
 import time
+from pathlib import Path
 
 from bootstrap.jobs.copies import plan
 from bootstrap.jobs.copies.plan import PART, PIECE, File, Tree
@@ -23,6 +24,8 @@ def local_tree(top: str) -> Tree:
             tree.odd += 1
         elif stat.S_ISDIR(about.st_mode):
             tree.folders.add(name)
+            if not about.st_mode & 0o011:
+                tree.private.add(name)
             inside = (each for each in os.listdir(path) if each != "__pycache__" and not each.endswith(PART))
             waiting += [posixpath.join(name, each) for each in inside]
         elif stat.S_ISLNK(about.st_mode):
@@ -38,7 +41,10 @@ def copy(remote: Remote, tree: Tree, names: list[str], target: str) -> list[str]
     """Returns the names of the files that changed meanwhile."""
     problem, restless = f"{target} cannot be written", []
     folders = [plan.joined(target, name) for name in sorted(tree.folders)] or [posixpath.dirname(target)]
-    remote.run("xargs -0 mkdir -p", problem, os.fsencode("\0".join(folders)))
+    # A folder that is there already keeps its mode, which may be the member's way to share it.
+    private = [shlex.quote(plan.joined(target, name)) for name in sorted(tree.private)]
+    closing = [f"exists {each} || {{ mkdir -p {each} && chmod go-rwx {each}; }} || exit" for each in private]
+    remote.run("\n".join([*closing, "xargs -0 mkdir -p"]), problem, os.fsencode("\0".join(folders)))
     with remote.showing_progress("Sent", sum(tree.files[name].size for name in names)) as progress:
         for batch in plan.batches(names, tree.files):
             if len(batch) > 1:
@@ -92,9 +98,14 @@ def _alone(remote: Remote, path: str, file: File, progress: Progress) -> bool:
             # At a fixed place, in case a lost connection's last piece arrives late.
             writing = f"dd of={part} bs=65536 seek={piece * PIECE // 65536} conv=notrunc"
             remote.run(writing, problem, opened.read(PIECE))
-    if _as_it_is(file.path) != file:
+    if _as_it_is(file.path).version != file.version:
         remote.run(f"rm -f {part}", problem)
         return False
     when = time.strftime("%Y%m%d%H%M.%S", time.gmtime(file.time))
     remote.run(f"place {part} {shlex.quote(path)} {file.mode & 0o777:o} {when} {file.size}", problem)
     return True
+
+
+def is_private(path: str) -> bool:
+    """Whether a folder above it keeps everybody else out, as a home often does."""
+    return any(not parent.stat().st_mode & 0o011 for parent in Path(os.path.realpath(path)).parents)

@@ -2,28 +2,31 @@
 
 import contextlib
 import os
+import posixpath
 import re
 import shlex
 import time
 from collections.abc import Iterable, Iterator
 
+from bootstrap.engine.job_host import JobHost
 from bootstrap.engine.session import Session
-from bootstrap.engine.submission import logged_in
 from bootstrap.errors import Stopped
+from bootstrap.features import project
+from bootstrap.features.context import Context
 from bootstrap.formats import sizes
+from bootstrap.jobs.copies import results
 from bootstrap.jobs.copies.plan import File, Tree
-from bootstrap.jobs.runs import folder
-from bootstrap.transport.kept_shell import KeptShell, kept_shell
+from bootstrap.jobs.copies.results import Part
 from bootstrap.transport.shell_library import Library
 
-_LIBRARY = Library(__file__, "host.sh")
+LIBRARY = Library(__file__, "host.sh")
 _FACTS = re.compile(r"(\d+) (-?\d+) ([0-9a-fA-F]+) (.*)")
 _SILENCE = 300
 
 
 class Remote:
-    def __init__(self, session: Session, shell: KeptShell) -> None:
-        self.session, self.shell = session, shell
+    def __init__(self, host: JobHost) -> None:
+        self.session, self.shell = host.session, host.shell
 
     def run(self, script: str, problem: str, feed: bytes | None = None) -> bytes:
         reply = self.shell.run(script, _SILENCE, feed)
@@ -37,33 +40,48 @@ class Remote:
         feed = os.fsencode("\0".join(paths))
         return read_facts(self.run(f"facts {'-L' * follow}", "the host's files cannot be looked at", feed))
 
-    def tree(self, root: str, path: str, is_project: bool) -> Tree | None:
-        """Where several jobs have written one path, the newest file counts."""
-        top = f"./{path}".removesuffix("/")
-        script = shlex.join(["project_listing" if is_project else "listing", root, top])
-        tree, code, link = Tree(), set[str](), ""
-        lines = os.fsdecode(self.run(script, f"{root}/{path} cannot be read")).split("\n")
-        for line in filter(None, lines):
+    def hashes(self, paths: Iterable[str]) -> dict[str, str]:
+        said = os.fsdecode(self.run("contents", "the host's files cannot be read", os.fsencode("\0".join(paths))))
+        return {path: digest for digest, path in re.findall(r"(?m)^([0-9a-f]{64}) [ *](.*)$", said)}
+
+    def tree(self, path: str) -> Tree | None:
+        folder, name = posixpath.split(path)
+        (part,) = self._parts(["listing", folder, f"./{name}"], folder, path)
+        return _unless_empty(part.tree.below(name))
+
+    def tree_in_project(self, context: Context, path: str) -> Tree | None:
+        """With what jobs have written in side folders."""
+        own, newest = project.own_folder(context), posixpath.basename(project.folder(context))
+        parts = self._parts(["project_listing", context.project, f"./{path}".removesuffix("/")], own, f"{own}/{path}")
+        return _unless_empty(results.joined(parts[1:], context.project, newest, path))
+
+    def _parts(self, call: list[str], folder: str, what: str) -> list[Part]:
+        parts, link = [Part(folder)], ""
+        for line in filter(None, os.fsdecode(self.run(shlex.join(call), f"{what} cannot be read")).split("\n")):
             kind, _, rest = line.partition(" ")
-            found = _FACTS.fullmatch(line)
-            rest = found[4] if found else rest
-            name = rest.removeprefix(top).removeprefix("/")
+            part, found = parts[-1], _FACTS.fullmatch(line)
+            name = "" if rest == "." else (found[4] if found else rest).removeprefix("./")
             if kind == "@root":
-                root, code = rest, set()
+                parts.append(Part(rest))
             elif kind == "to":
-                tree.links[link] = rest
+                part.tree.links[link] = rest
             elif kind == "odd" or ".." in name.split("/") or name.startswith("/"):
-                tree.odd += 1
-            elif kind == "code":
-                code.add(name)
+                part.tree.odd += 1
             elif kind == "link":
                 link = name
-            elif kind == "folder":
-                tree.folders.add(name)
-            elif found and name not in code:
-                file = _file(found)._replace(path=f"{root}/{rest[2:]}")
-                tree.files[name] = max(tree.files.get(name, file), file, key=lambda each: each.time)
-        return tree if tree.files or tree.folders else None
+            elif kind == "own":
+                part.own.append(name)
+            elif found:
+                part.tree.files[name] = _file(found)._replace(path=f"{part.folder}/{name}")
+            else:
+                sets = {
+                    "code": part.code,
+                    "newer": part.newer,
+                    "folder": part.tree.folders,
+                    "private": part.tree.private,
+                }
+                sets.get(kind, set()).add(name)
+        return parts
 
     @contextlib.contextmanager
     def showing_progress(self, verb: str, total: int) -> Iterator["Progress"]:
@@ -103,11 +121,8 @@ class Progress:
         self._dialogue.progress(f"{self._verb} {sizes.shown_bytes(done)} of {sizes.shown_bytes(self._total)}{left}")
 
 
-@contextlib.contextmanager
-def opened(session: Session) -> Iterator[Remote]:
-    folder.require_finished(session)
-    with kept_shell(logged_in(session), folder.library(session.context()) + _LIBRARY.text) as shell:
-        yield Remote(session, shell)
+def _unless_empty(tree: Tree) -> Tree | None:
+    return tree if tree.files or tree.folders else None
 
 
 def read_facts(said: bytes) -> dict[str, File]:

@@ -9,33 +9,44 @@ import time
 from collections.abc import Callable
 
 from bootstrap import interrupts
+from bootstrap.engine import job_records
+from bootstrap.engine.job_host import JobHost
 from bootstrap.errors import Refusal
-from bootstrap.jobs.runs import endings, overview, records, status
-from bootstrap.jobs.runs.folder import Runs
+from bootstrap.jobs.runs import endings, overview, status
 from bootstrap.jobs.runs.overview import Found
 from bootstrap.schedulers.base import State
 from bootstrap.state import store
+from bootstrap.state.lock import one_of_few
+from bootstrap.transport.shell_library import Library
 
 _MOST_BYTES = 1_000_000
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.2, 3.0
+_LOGS = Library(__file__, "logs.sh")
+# A connection has ten sessions as a rule. So only a few watchers keep theirs, and the others take one for each look.
+_KEPT_SESSIONS, _SHORTEST_PAUSE_WITHOUT = 3, 1.5
 
 
 class Follower:
-    def __init__(self, runs: Runs, job: Found, write: Callable[[bytes], None], resume: bool = False) -> None:
-        self.runs, self.job, self._write = runs, job, write
-        self._dialogue, self._id = runs.session.dialogue, job.tasks[0].id
+    def __init__(self, host: JobHost, job: Found, write: Callable[[bytes], None], resume: bool = False) -> None:
+        self.host, self.job, self._write = host, job, write
+        self._dialogue, self._id = host.session.dialogue, job.tasks[0].id
         self._file = store.sent_folder(job.status.setup) / "followed.json"
         # By log, how many bytes were read, and the last of them if they are not a whole line yet.
         self._offsets: dict[str, int] = self._remembered().get(job.status.id, {}) if resume else {}
         self._unfinished: dict[str, bytes] = {}
+        # The size of each log that had more than was read at the last look.
+        self._unread: dict[str, int] = {}
         # For a job that `run` did not submit.
         self._other_log, self._may_ask_for_log, self._has_log = "", True, False
 
     def show(self) -> None:
         """All that there is now."""
-        endings.record(self.runs, [self.job])
+        endings.record(self.host, [self.job])
         try:
-            while self._read():
+            self._read()
+            # A running job goes on writing, so the end is where it was at first.
+            ends = self._unread
+            while any(self._offsets.get(log, 0) < end for log, end in ends.items()) and self._read():
                 pass
             self._flush()
         finally:
@@ -46,7 +57,16 @@ class Follower:
 
     def follow(self) -> None:
         """Afterwards `job` has its ending."""
-        interval, pause, retry = self.runs.scheduler.follow_seconds, _SHORTEST_PAUSE, 1.0
+        self.host.shell.host.close_sessions_at_hand()
+        with one_of_few(self.job.status.setup, _KEPT_SESSIONS) as keeps_session:
+            self._wait_for_end(keeps_session)
+        self._dialogue.rest()
+        ending = self.job
+        self.show()
+        self.job = ending
+
+    def _wait_for_end(self, keeps_session: bool) -> None:
+        interval, pause, retry = self.host.scheduler.follow_seconds, _SHORTEST_PAUSE, 1.0
         # A first question comes early, to tell why it waits.
         due, shown = time.monotonic() + min(interval, 5), ""
         try:
@@ -66,20 +86,18 @@ class Follower:
                     shown = waiting or shown
                     self._dialogue.progress(f"Job {self._id} waits: {waiting}") if waiting else None
                 if not self.job.status.is_over:
-                    time.sleep(pause)
+                    if not keeps_session:
+                        self.host.shell.close()
+                    time.sleep(pause if keeps_session else max(pause, _SHORTEST_PAUSE_WITHOUT))
         finally:
             self._remember()
-        self._dialogue.rest()
-        ending = self.job
-        self.show()
-        self.job = ending
 
     def _has_ended(self) -> bool:
         record = self.job.record
         return bool(record and all("exit" in record.notes.get(each.task, {}) for each in self.job.tasks))
 
     def _ask(self) -> None:
-        found = overview.look(self.runs, self._id)
+        found = overview.look(self.host, self._id, tidies=False)
         job = next((each for each in found.jobs if each.status.id == self._id), None)
         self._may_ask_for_log = True
         if job and self.job.is_part:
@@ -94,30 +112,32 @@ class Follower:
             self.job = job
         if stuck := next((each for each in self.job.tasks if each.error), None):
             cancel = f"The job keeps trying. To give up: labstrap cancel {self.job.status.setup} {self._id}"
-            raise self.runs.scheduler.never_starts(State(pod=stuck.pod, error=stuck.error), cancel)
+            raise self.host.scheduler.never_starts(State(pod=stuck.pod, error=stuck.error), cancel)
 
     def _read(self) -> bool:
         """Returns whether there was anything new."""
-        job, shell = self.job, self.runs.shell
+        job, shell = self.job, self.host.shell
         if job.record is None:
             return self._read_other()
         pattern = f"log-{job.tasks[0].task}" if job.is_part else "log-*" if job.tasks[0].task else "log"
-        offsets = "".join(f"/{name}={offset}" for name, offset in self._offsets.items())
-        arguments = f"{shell.mark} {_MOST_BYTES} \"$runs/{job.record.key}\" '{pattern}' '{offsets}'"
+        offsets = "\n".join(f"{offset} {name}" for name, offset in self._offsets.items())
+        reading = f"new_output {shell.mark} {_MOST_BYTES} \"$runs/{job.record.key}\" '{pattern}' '{offsets}'"
         # The notes are read first, so that a job which has ended has no more to say.
-        noted, *logs = shell.run(f"print_records {job.record.key}; new_output {arguments}").out.split(
-            f"\n{shell.mark} ".encode()
-        )
+        said = shell.run(f"{_LOGS.text}print_records {job.record.key}; {reading}").out
+        noted, *pieces = said.split(f"\n{shell.mark} ".encode())
         self._learn(os.fsdecode(noted))
-        pieces = [each.partition(b"\n")[::2] for each in logs]
-        for name, data in pieces:
-            self._emit(name.decode(), data)
-        return any(data for _, data in pieces)
+        self._unread = {}
+        for heading, _, data in (piece.partition(b"\n") for piece in pieces):
+            log, size = heading.decode().split()
+            self._emit(log, data)
+            if self._offsets.get(log, 0) < int(size):
+                self._unread[log] = int(size)
+        return bool(pieces)
 
     def _learn(self, noted: str) -> None:
         """A task's notes are newer than what the scheduler has said of it."""
         old = self.job
-        if not (found := records.read(noted)) or old.record is None:
+        if not (found := job_records.read(noted)) or old.record is None:
             return
         record, where = found[0], "".join(re.findall(r"(?m)^@runs (.*)$", noted))
         tasks = [
@@ -132,17 +152,19 @@ class Follower:
         )
 
     def _read_other(self) -> bool:
-        offset, scheduler, data = self._offsets.get("log", 0), self.runs.scheduler, b""
+        offset, scheduler, data = self._offsets.get("log", 0), self.host.scheduler, b""
         if self._may_ask_for_log and not self._other_log and self.job.status.state != "waiting":
-            self._may_ask_for_log, said = False, self.runs.on_scheduler(scheduler.log_of(self.job.tasks[0]))
+            self._may_ask_for_log, said = False, self.host.on_scheduler(scheduler.log_of(self.job.tasks[0]))
             self._has_log = self._has_log or not said.status
             if scheduler.in_pods:
                 data = b"" if said.status else os.fsencode(said.text)[offset:]
             else:
                 self._other_log = "".join(re.findall(r"(?m)^@log=(.*)$", said.text))
         if self._other_log:
-            reading = f"tail -c +{offset + 1} {shlex.quote(self._other_log)} | head -c {_MOST_BYTES}"
-            data = self.runs.shell.run(reading).out
+            file = shlex.quote(self._other_log)
+            answer = self.host.shell.run(f"wc -c <{file} && tail -c +{offset + 1} {file} | head -c {_MOST_BYTES}").out
+            size, _, data = answer.partition(b"\n")
+            self._unread = {"log": int(size or 0)}
         self._emit("log", data)
         return bool(data)
 

@@ -1,35 +1,27 @@
 # What surrounds a member's command in a job. POSIX sh, since a pod's image may have no bash.
 #
-# The caller sets $runs, $key, $source, $subfolder, $tasks and $seconds, and defines `prepare` and `work`. It sets
-# $is_alone where no scheduler ends a job's processes. The job's ending goes to the file `task`, or `task-N` in an array.
-# shellcheck disable=SC2154,SC2086,SC2046,SC2009
+# The caller sets $root, $key, $project, $source, $subfolder, $tasks and $seconds, and defines `prepare` and `work`. It
+# sets $is_alone where no scheduler ends a job's processes. The job's ending goes to the file `task`, or `task-N`.
+# shellcheck disable=SC2154,SC2086,SC2046,SC2009,SC3013,SC2016,SC2013
 
 note() { echo "$1" >>"$run/task$suffix"; }
 
-# The folders of the project that an editable install has put on Python's path, as they lie in the copy.
-frozen_imports() (
-  python=$(command -v python) || exit 0
-  real=$(cd "$source" && pwd -P)
-  {
-    grep -h '' "${python%/bin/*}"/lib/python*/site-packages/*.pth
-    grep -h ^MAPPING "${python%/bin/*}"/lib/python*/site-packages/__editable__*.py | tr "'" '\n' | sed 's,/[^/]*$,,'
-  } 2>/dev/null | sort -u | while IFS= read -r path; do
-    case $path/ in
-      "$source"/*) printf '%s:' "$run/code${path#"$source"}" ;;
-      "$real"/*) printf '%s:' "$run/code${path#"$real"}" ;;
-    esac
-  done
-)
+# The environment's packages, by the names of their records, which starts no Python.
+note_packages() (
+  cd "${VIRTUAL_ENV:-${CONDA_PREFIX:-/nowhere}}" || exit
+  for found in lib/python3*/site-packages/*.dist-info conda-meta/*.json; do
+    name=${found##*/}
+    [ ! -e "$found" ] || printf '%s\n' "${name%.*}"
+  done >"$run/packages"
+) 2>/dev/null
 
 start_work() {
   export LABSTRAP_JOB="$key/$task."
   prepare
-  if [ -n "$project" ] && imports=$(frozen_imports) && [ -n "$imports" ]; then
-    imports=$imports${PYTHONPATH-}
-    export PYTHONPATH="${imports%:}"
-  fi
+  note "modules=${LOADEDMODULES-}"
+  [ -e "$run/packages" ] || note_packages
   [ -z "$task" ] || export LABSTRAP_TASK_ID="$task"
-  if [ -n "$project" ]; then cd "$run/code/$subfolder" || exit; else cd "$source" || exit; fi
+  cd "$source/$subfolder" || exit
   work
 }
 
@@ -74,18 +66,38 @@ on_signal() {
   [ -z "$is_alone" ] || [ -z "$child" ] || stop_work
 }
 
-is_last_task() { [ "$(find "$run" -maxdepth 1 -name 'task*' -exec grep -l ^ended= {} + | wc -l)" -ge "$tasks" ]; }
+# Lists in `wrote` the project's files that have changed while the job ran. Of a huge folder, only a part is seen.
+list_results() {
+  limit=
+  ! command -v timeout >/dev/null || limit=timeout${newline}3
+  for folder in "$root/$project" "$source"; do
+    (cd "$folder" && $limit find . -name .git -prune -o -name __pycache__ -prune -o -type f -newer "$run/started" -print)
+    [ "$source" != "$root/$project" ] || break
+  done | head -n 1000 | sed "s,^[.],$project," >"$run/wrote"
+}
 
-may_start_again() { [ ! -e "$run/cancelled" ] && find "$run" -maxdepth 1 -name 'task*' -exec grep -q ^again= {} +; }
+# Notes those of them that an earlier job had written, and that have changed since it ended.
+note_replaced() (
+  by_lines
+  list_results
+  [ -s "$run/wrote" ] && cd "$root" || exit 0
+  replaced=$(for list in $(set +f && printf '%s\n' .runs/*/wrote | tail -n 50 | with_lines 'grep -lxFf "$0" "$@"' "$run/wrote"); do
+    for path in $(grep -xFf "$run/wrote" "$list"); do [ ! "$path" -nt "$list" ] || printf '%s\n' "${path#*/}"; done
+  done | sort -u | head -n 20 | tr '\n' '\t')
+  [ -z "$replaced" ] || note "replaced=$replaced"
+) 2>/dev/null
 
 finish() {
-  # A scheduler starts a preempted job again, so after a signal the copy stays.
-  if [ -n "$was_signalled" ] || [ "$1" -gt 128 ]; then grep -q ^why= "$run/task$suffix" || note again=yes; fi
+  # A scheduler starts a preempted job again.
+  again=
+  if [ -n "$was_signalled" ] || [ "$1" -gt 128 ]; then grep -q ^why= "$run/task$suffix" || again=yes; fi
   note "ended=$(date +%s)"
-  if [ -n "$project" ] && is_last_task; then
-    if may_start_again; then publish; else publish last; fi
-  fi
+  if [ -n "$again" ]; then note again=yes; else echo >>"$run/finished"; fi
+  is_last=
+  [ -n "$again" ] || [ $(wc -l <"$run/finished") -lt "$tasks" ] || is_last=yes
+  [ -z "$is_last" ] || [ -z "$project" ] || note_replaced
   note "exit=$1"
+  [ -z "$is_last" ] || [ "$tasks" != 1 ] || rm -f "$runs/open/$key"
   exit "$1"
 }
 
@@ -93,7 +105,7 @@ finish() {
 labstrap_job() {
   set +eu
   task=${1-} suffix=${1:+-$1} was_signalled='' child=''
-  open_run "$key"
+  runs=$root/.runs run=$root/.runs/$key
   exec >>"$run/log$suffix" 2>&1 </dev/null
   cd "$run" && : >"task$suffix" && [ ! -e cancelled ] && [ ! -e "cancelled$suffix" ] || exit
   trap on_signal TERM HUP INT
@@ -103,11 +115,11 @@ labstrap_job() {
   ! command -v labstrap_await_turn >/dev/null || labstrap_await_turn || finish 1
   note "started=$(date +%s)"
   note "node=$(uname -n)"
-  : >started
-  rm -f published
+  [ -e started ] || : >started
+  : >"$runs/open/$key"
   watch_over &
   watcher=$!
-  [ -z "$project" ] || [ -L code ] || link_in
+  [ -z "$project" ] || link_in "${source##*/}"
   [ -z "$was_signalled" ] || finish 143
   # Job control gives it a process group of its own.
   [ -z "$is_alone" ] || [ -z "${BASH-}" ] || set -m

@@ -1,14 +1,15 @@
 """A setup's jobs, from one trip to the host: those that the scheduler lists, and those that `run` has recorded."""
 
 import re
-import shlex
 from dataclasses import dataclass, field
 
+from bootstrap.engine import job_host
+from bootstrap.engine.job_host import JobHost
+from bootstrap.engine.job_records import Record
 from bootstrap.engine.submission import LONGEST_DELAY, USUAL_DELAY
+from bootstrap.engine.sync import tidying
 from bootstrap.errors import Refusal
-from bootstrap.jobs.runs import records, status
-from bootstrap.jobs.runs.folder import Runs, with_site_commands
-from bootstrap.jobs.runs.records import Record
+from bootstrap.jobs.runs import status
 from bootstrap.jobs.runs.status import Status
 from bootstrap.login.access import Unreachable
 from bootstrap.resources.base import Finding
@@ -38,39 +39,32 @@ class Overview:
     runs: str = ""
 
 
-def look(runs: Runs, job_id: str = "", with_gpus: bool = False) -> Overview:
+def look(host: JobHost, job_id: str = "", with_gpus: bool = False, tidies: bool = True) -> Overview:
     """`job_id` is looked for however old it is."""
-    scheduler = runs.scheduler
-    owner, gpus = scheduler.owner(job_id) if job_id else ":", scheduler.gpus() if with_gpus else ":"
-    asking = f"(\n{scheduler.jobs(job_id)}\n)\nprintf '\\n@@listed %s\\n' $?\n"
-    asking += f"(\n{owner}\n) 2>/dev/null\n(\n{gpus}\n) 2>/dev/null"
-    # The records are read second, so that a job which the scheduler calls ended has written its last note.
-    reading = f"echo @@records; recent {shlex.quote(job_id)}"
-    if scheduler.place == "remote":
-        text = runs.on_host(f"{with_site_commands(asking)}\n{reading}").text
-    else:
-        text = f"{runs.on_scheduler(asking).text}\n{runs.on_host(reading).text}"
-    said, _, noted = text.rpartition("@@records\n")
-    listing, _, rest = said.rpartition("@@listed ")
-    overview = Overview(gpus=scheduler.read_gpus(rest), runs="".join(re.findall(r"(?m)^@runs (.*)$", noted)))
+    scheduler = host.scheduler
+    owner = scheduler.owner(job_id) if job_id else ":"
+    gpus = scheduler.gpus() if with_gpus else ":"
+    listing = host.list_jobs(job_id, further=f"(\n{owner}\n) 2>/dev/null\n(\n{gpus}\n) 2>/dev/null")
+    runs = job_host.runs_folder(scheduler.context)
+    overview = Overview(gpus=scheduler.read_gpus(listing.further), problem=listing.problem, runs=runs)
     rows: dict[str, list[Listed]] = {}
-    if not rest.startswith("0\n"):
-        overview.problem = " ".join((listing or rest).strip().splitlines()[-3:]) or "it said nothing"
-    for row in [] if overview.problem else scheduler.read_jobs(listing):
+    for row in listing.rows:
         if row.owner:
             overview.owners[row.id] = row.owner
         else:
             rows.setdefault(row.id, []).append(row)
-    overview.owners |= dict.fromkeys([job_id], found[1]) if (found := re.search(r"(?m)^owner=(\S+)$", rest)) else {}
-    now = int("".join(re.findall(r"(?m)^@now (\d+)$", noted)) or 0)
-    ours = (each for each in records.read(noted) if each.about.get("cluster") == scheduler.cluster)
-    recorded = {scheduler.id_in(each.said): each for each in ours}
+    if found := re.search(r"(?m)^owner=(\S+)$", listing.further):
+        overview.owners[job_id] = found[1]
+    ours = (record for record in listing.records if record.about.get("cluster") == scheduler.cluster)
+    recorded = {scheduler.id_in(record.said): record for record in ours}
     for each in filter(None, {**rows, **recorded}):
         record, tasks = recorded.get(each), rows.get(each, [])
-        tasks = _merged(runs, each, record, tasks, now, was_asked=not overview.problem) if record else tasks
-        summary = status.summed_up(runs.session.setup.name, each, tasks, record, overview.runs)
-        overview.jobs.append(Found(summary, tasks, record))
+        if record:
+            tasks = _merged(host, each, record, tasks, listing.now, was_asked=not listing.problem)
+        overview.jobs.append(Found(status.summed_up(host.session.setup.name, each, tasks, record, runs), tasks, record))
     overview.jobs.sort(key=_age)
+    if tidies:
+        tidying.after_listing(host, listing)
     return overview
 
 
@@ -80,30 +74,31 @@ def _age(job: Found) -> tuple[float, str]:
     return int(job.status.id) if job.status.id.isdecimal() else when, job.record.key if job.record else ""
 
 
-def _merged(runs: Runs, job_id: str, record: Record, rows: list[Listed], now: int, was_asked: bool) -> list[Listed]:
-    scheduler, by_task = runs.scheduler, {row.task: row for row in rows}
+def _merged(host: JobHost, job_id: str, record: Record, rows: list[Listed], now: int, was_asked: bool) -> list[Listed]:
+    scheduler, by_task = host.scheduler, {row.task: row for row in rows}
+    known = set(record.tasks)
     # A batch scheduler gives the tasks that never started as one range.
-    rest = next((row for row in rows if row.task not in record.tasks), None) if scheduler.is_batch else None
+    rest = next((row for row in rows if row.task not in known), None) if scheduler.is_batch else None
     is_new = now - (record.number("submitted") or 0) < (LONGEST_DELAY if scheduler.is_known(job_id) else USUAL_DELAY)
     tasks = []
     for task in record.tasks:
         row, notes = by_task.get(task, rest), record.notes.get(task, {})
         is_open = ("exit" not in notes or "again" in notes) and not (record.cancelled or "ended" in record.about)
         asking = scheduler.is_known(f"{job_id}-t{task}" if task else job_id)
-        if was_asked and is_open and asking and not row and not runs.on_scheduler(asking).status:
+        if was_asked and is_open and asking and not row and not host.on_scheduler(asking).status:
             row = Listed(job_id, "waiting", task, reason="it has no pod for now, as when it is new or was preempted")
         tasks.append(status.of_task(record, task, row, was_asked, is_new)._replace(id=job_id))
     return tasks
 
 
-def find(runs: Runs, wanted: str | None) -> Found:
+def find(host: JobHost, wanted: str | None) -> Found:
     """The job with this id, which may be ID_TASK; or else the latest."""
-    name, parts = runs.session.setup.name, _ID.fullmatch(wanted or "")
+    name, parts = host.session.setup.name, _ID.fullmatch(wanted or "")
     see = f"See your jobs with: labstrap queue {name}"
     if wanted is not None and not parts:
         raise Refusal(f"'{wanted}' is not the id of a job", next_step=see)
     job_id, task = (parts[1], parts[2]) if parts else ("", None)
-    overview = look(runs, job_id)
+    overview = look(host, job_id)
     job = next((each for each in reversed(overview.jobs) if job_id in ("", each.status.id)), None)
     if job is None and overview.problem:
         raise Unreachable(Finding("unknown", f"the scheduler did not answer: {overview.problem}", "Try again later."))

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bootstrap import schedulers
 from bootstrap.dialogue import Dialogue
+from bootstrap.engine import job_host
 from bootstrap.engine.hosts import Hosts, in_parallel
 from bootstrap.engine.session import Session
 from bootstrap.errors import Refusal
-from bootstrap.jobs.runs import endings, folder, overview
+from bootstrap.jobs.runs import endings, overview
 from bootstrap.jobs.runs.status import Status
 from bootstrap.login.access import Unreachable
 from bootstrap.schedulers.listed import Gpus
@@ -46,9 +46,9 @@ def _of_setup(setup: Setup, dialogue: Dialogue, may_prompt: bool) -> Queue:
             hosts.log_in_to_check()
             if session.lacks_login():
                 raise Unreachable(session.login_finding)
-        with folder.opened(session, schedulers.of(session.context())) as runs:
-            found = overview.look(runs, with_gpus=True)
-            endings.record(runs, found.jobs)
+        with job_host.opened(session) as host:
+            found = overview.look(host, with_gpus=True)
+            endings.record(host, found.jobs)
     except Unreachable as error:
         return Queue(setup.name, problem=error.finding.detail, next_step=error.finding.next_step)
     except HostLost as error:
@@ -58,7 +58,8 @@ def _of_setup(setup: Setup, dialogue: Dialogue, may_prompt: bool) -> Queue:
     finally:
         hosts.close(keep_open=may_prompt, keep_folders=may_prompt)
     jobs = [each.status for each in found.jobs]
-    old = {each.id for each in [job for job in jobs if job.is_over][:-_MOST_ENDED]}
+    # However many jobs have ended since, a failure stays in sight.
+    old = {job.id for job in [job for job in jobs if job.is_over][:-_MOST_ENDED] if job.state != "failed"}
     problem = f"the scheduler did not answer, so jobs may be missing or over: {found.problem}" if found.problem else ""
     next_step = f"Try again later. If it lasts: labstrap doctor {setup.name}"
     return Queue(setup.name, [job for job in jobs if job.id not in old], found.gpus, problem, next_step)

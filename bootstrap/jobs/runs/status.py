@@ -1,13 +1,14 @@
 """A job's state, from what its scheduler lists and what its own script has noted. Either may have forgotten or died."""
 
 import datetime
+import posixpath
 from collections import Counter
 from collections.abc import Sequence
 from typing import cast
 
 from msgspec import Struct
 
-from bootstrap.jobs.runs.records import Record
+from bootstrap.engine.job_records import Record
 from bootstrap.schedulers import listed
 from bootstrap.schedulers.listed import JobState, Listed
 
@@ -33,6 +34,11 @@ class Status(Struct, kw_only=True):
     log: str | None
     # Of an array: how many of its tasks are in each state.
     tasks: dict[str, int] | None
+    # On the host: the folder that it runs in. And the commit that its code was at, apart from uncommitted changes.
+    folder: str | None
+    commit: str | None
+    # Files that an earlier job had written, and that were written again while this one ran.
+    replaced: list[str]
 
     @property
     def is_over(self) -> bool:
@@ -87,6 +93,8 @@ def summed_up(setup: str, job_id: str, tasks: Sequence[Listed], record: Record |
         parts = ", ".join(f"{counts[state]} {state}" for state in _BY_WEIGHT if counts[state])
         reason = f"tasks: {parts}" + (f"; task {first.task}: {reason}" if reason else "")
     when = (record.number("submitted") if record else 0) or first.submitted
+    about = record.about if record else {}
+    notes = record.notes.values() if record else []
     return Status(
         setup=setup,
         id=job_id,
@@ -99,6 +107,9 @@ def summed_up(setup: str, job_id: str, tasks: Sequence[Listed], record: Record |
         project=record.about.get("project") or None if record else None,
         log=f"{runs}/{record.key}/log" if record else None,
         tasks={str(state): number for state, number in counts.items()} if counts else None,
+        folder=f"{posixpath.dirname(runs)}/{about['folder']}" if about.get("folder") else first.folder or None,
+        commit=about.get("commit") or None,
+        replaced=[path for each in notes for path in each.get("replaced", "").split("\t") if path],
     )
 
 

@@ -10,6 +10,8 @@ from bootstrap.transport.queries import Ask, Query
 
 class SyncedFolder(Resource, frozen=True, kw_only=True, tag="synced_folder"):
     on_laptop: str
+    # How the name ends of the side folder that has newer code, if one has.
+    side: str = ""
 
     role = "sync"
     has_claims = False
@@ -22,7 +24,8 @@ class SyncedFolder(Resource, frozen=True, kw_only=True, tag="synced_folder"):
         if entry.kind == "unreadable":
             return paths.unreadable(self, view, entry)
         if entry.kind == "directory" and view[self._first_entry()].text:
-            return Finding("ok", f"sent from {origin}")
+            newer = f"; the newest code is in {self.path.rpartition('/')[2]}{self.side}, beside it" if self.side else ""
+            return Finding("ok", f"sent from {origin}{newer}")
         # Sending unfinished work is the member's decision, so setup does not.
         again = f"labstrap sync {view.setup} {quoting.sh(origin)}"
         return Finding("drift", "the project's files are gone", again, "missing")

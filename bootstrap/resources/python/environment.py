@@ -89,6 +89,9 @@ class Environment(Prefix, frozen=True, kw_only=True):
         wanted = [*self.packages, *filter(None, [self.source.described() if self.source else ""])]
         return (f" with {', '.join(wanted)}" if wanted else "") + (self.source.notes() if self.source else "")
 
+    def is_built(self, view: View) -> bool:
+        return "bin/python" in self.signs(view)
+
     def is_ready_to_apply(self, view: View) -> bool:
         return self.source is None or self.source.is_at_hand(view)
 

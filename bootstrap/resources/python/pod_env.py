@@ -78,6 +78,9 @@ class PodEnv(Command, frozen=True, kw_only=True, tag="pod_env"):
             "ok", f"~/{place} in the pod{', with a Jupyter kernel,' * bool(self.kernel)}{contents}".rstrip(",")
         )
 
+    def is_built(self, view: View) -> bool:
+        return bool(re.search(r"(?m)^stamp=\S", view[self._state()].text))
+
     def is_ready_to_apply(self, view: View) -> bool:
         return self.source is None or self.source.is_at_hand(view)
 

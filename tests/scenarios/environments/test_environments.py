@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from support import packages
 from support.needs import wait_for
-from support.releases import FirstRelease
+from support.releases import Release
 
 
 def works(member, environment, code="import model"):
@@ -158,7 +158,7 @@ def test_the_sites_settings_are_carried_over_and_the_accounts_do_no_harm(laptop,
 
 
 def test_an_environment_of_the_first_release_is_kept(laptop, member, index):
-    old = FirstRelease(laptop)
+    old = Release(laptop)
     index.offer(member)
     files = packages.own_package("thesis", ["model"])
     repo = packages.make_repository(member, **files, **{"uv.lock": index.lock(laptop.project("author", files))})

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import time
 
 import pytest
 from support.needs import wait_for
@@ -67,3 +68,56 @@ def test_a_copy_that_is_killed_leaves_the_old_file_and_goes_on_later(week, verb)
         file.write(b"mark")
     assert re.search(r"(Sent|Fetched) .* of 15\d", week.do(verb, "data").err)
     assert (target / "set.csv").read_bytes() == b"mark" + content[4:] and not list(target.glob(".*-part"))
+
+
+def test_pull_spares_an_unsent_edit_and_a_clash_is_settled_with_pull_or_push(week):
+    def on_host(script):
+        return week.member.sh(f"cd synced/thesis; {script}")
+
+    week.laptop.project("thesis", {"settings.py": "rate = 2\n", "new.py": "mine\n"})
+    on_host("for name in settings.py new.py train.py; do echo job >$name; touch -d '1 hour' $name; done")
+    assert copied(week, "pull", ".", expect=4)["not_copied"] == ["new.py", "settings.py"]
+    assert [(week.folder / name).read_text() for name in ("settings.py", "train.py")] == ["rate = 2\n", "job\n"]
+
+    refused = week.do("run", "--", "true", expect=4).text
+    assert "labstrap pull haas FILE --force" in refused and "labstrap push haas FILE --force" in refused
+    week.do("pull", "new.py", "--force")
+    week.do("push", "settings.py", "--force")
+    assert week.do("run", "--", "cat", "new.py", "settings.py").out == "job\nrate = 2\n"
+
+
+def test_equal_content_is_no_clash_whatever_the_times_say(week, host):
+    other = host.add_member()
+    week.laptop.setup(other, "generic", "--name", "other")
+    week.do("run", "--", "sh", "-c", "echo 1 >result")
+    week.laptop.run("run", "other", "--", "sh", "-c", "echo other >result", cwd=week.folder)
+    week.do("pull", "result")
+    week.do("run", "--", "sh", "-c", "echo 2 >result")
+    os.utime(week.folder / "result", (0, time.time() + 3600))
+    week.do("run", "--", "true")
+    assert week.laptop.run("run", "other", "--", "cat", "result", cwd=week.folder).out == "other\n"
+    assert copied(week, "pull", "result")["copied"] and (week.folder / "result").read_text() == "2\n"
+
+    table = week.folder / "data/set.csv"
+    os.utime(table, (0, ahead := int(time.time()) + 3600))
+    week.do("push", "data")
+    table.write_text("3,4\n")
+    os.utime(table, (0, ahead))
+    assert copied(week, "push", "data", expect=4)["not_copied"] == ["set.csv"]
+    week.do("push", "data", "--force")
+    assert week.member.read("synced/thesis/data/set.csv") == "3,4\n"
+    week.member.sh("echo 5,6 >synced/thesis/data/set.csv")
+    assert copied(week, "push", "data", expect=4)["not_copied"] == ["set.csv"], "a job's work is not overwritten"
+    week.do("pull", "data")
+    assert table.read_text() == "5,6\n"
+
+
+def test_a_growing_log_comes_as_far_as_it_goes_and_links_work_here(week):
+    writing = """mkdir -p out/7; ln -s $PWD/out/7 out/LATEST; ln -s /usr out/system
+        while :; do echo line; sleep 0.001; done >out/7/log"""
+    job = week.submit("--", "sh", "-c", writing)
+    wait_for(lambda: week.member.file("synced/thesis/out/7/log").exists, "the log")
+    said = week.do("pull", "out").out
+    assert (week.folder / "out/LATEST/log").read_text().startswith("line\nline\n")
+    assert "system is a link to /usr" in said
+    week.do("cancel", job)

@@ -119,6 +119,13 @@ def test_on_runai(laptop, own_host, kube, project, index, version):
             assert sorted(tasks.out.splitlines()) == ["[1] task 1", "[3] task 3"]
             return
 
+        says = "cat settings.py; python3 -c 'import maths; print(maths.version)'"
+        held = week.hold(says)
+        week.edit(settings_py="rate = 3\n", requirements_txt="model\nmaths==1.0\n")
+        assert week.do("run", "--", "sh", "-c", says).out == "rate = 3\n1.0\n"
+        assert week.release(held) == "rate = 2\n2.0\n"
+        assert member.sh(f"readlink {member.folder}/envs/pods/project-thesis") == "project-thesis+2\n"
+
         hungry = week.submit("--", "python3", "train.py", "hungry")
         wait_for(week.helpers, "it to start")
         cluster.kill(f"{hungry}-0-0", "OOMKilled")

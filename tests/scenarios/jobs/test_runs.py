@@ -1,4 +1,4 @@
-"""`run` and its job's copy of the code, on a plain host and on real Slurm."""
+"""`run` and the commands around it, on a plain host and on real Slurm."""
 
 import json
 import re
@@ -27,7 +27,7 @@ def test_results_end_in_the_project_and_none_is_ever_deleted(week):
 
     week.do("pull", "notes.txt", "--force")
     shell(week, "cat out/deep/model; echo 2 >out/second; echo 2 >new; mv new 'last run'")
-    assert week.member.sh(f"cd {project}; cat out/second 'last run' ../.runs/*/replaced/last*") == "2\n2\n1\n"
+    assert week.member.sh(f"cd {project}; cat out/second 'last run'") == "2\n2\n"
 
     inner = week.laptop.run("run", "haas", "--", "sh", "-c", "ls; date >here", cwd=week.folder / "experiments")
     assert inner.out == "a.py\n"
@@ -42,8 +42,6 @@ def test_results_end_in_the_project_and_none_is_ever_deleted(week):
     wait_for(week.helpers, "it to start")
     week.member.host.sh(f"kill -9 $(pgrep -u {week.member.uid} -f 'job[.]sh|sleep 432[1]')")
     wait_for(lambda: "vanished" in week.job(killed)["reason"], "the queue to notice")
-    week.member.sh(f"touch -d '40 days ago' {project}/../.runs/open/*")
-    shell(week, "true")
     week.laptop.run("remove", "haas", "--yes")
     assert week.member.sh(f"cd {project}; cat saved out/second") == "4\n3\n"
 
@@ -56,7 +54,7 @@ def test_a_lost_link_leaves_the_job_running_and_loses_no_line(week):
     assert running.wait() == 3 and "goes on" in said
 
     week.laptop.env.pop("SSH_ASKPASS_REQUIRE")
-    week.member.sh(f"cd {week.member.folder}/synced/.runs/*/code; mkdir data; touch data/go")
+    week.member.sh(f"cd {week.member.folder}/synced/thesis; mkdir data; touch data/go")
     shown += week.do("logs", *re.search(r"logs haas (.*--resume)", said)[1].split()).out
     assert shown == week.do("logs").out and shown.count("step 0\n") == 1
 
@@ -181,7 +179,7 @@ def test_where_jobs_can_write_only_on_scratch(laptop, cluster):
     week = Week(laptop, member, "alliance-trillium")
     week.do("sync")
     week.do("push", "data")
-    member.sh("chmod -R a-w projects/def-pi/$USER/synced/thesis")
+    member.sh("chmod -R a-w projects/def-pi/$USER")
     assert "/mnt/scratch/users/" in shell(week, "cp data/set.csv result; pwd -P").out
     week.do("pull", "result")
     assert (week.folder / "result").read_text() == "1,2\n"
@@ -198,3 +196,8 @@ def test_on_lsf(laptop, member):
     wait_for(week.helpers, "it to start")
     week.do("cancel", job_id)
     wait_for(lambda: [job["state"] for job in week.queue()["jobs"]] == ["failed", "cancelled"], "the queue to say so")
+    member.sh("cd synced/thesis; printf '#BSUB -J mine\\nsleep 4321' | ~/bin/bsub")
+    wait_for(week.helpers, "a job by hand to start")
+    week.edit(settings_py="rate = 2\n")
+    assert "still used by job 102" in week.do("sync").text
+    week.do("cancel", "102")

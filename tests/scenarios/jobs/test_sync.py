@@ -12,6 +12,8 @@ from support.terminal import Terminal
 from bootstrap.engine.sync import sync_plan
 
 AWKWARD = '-a b/it\'s "$(x)" é\\n #1'
+# What is smaller travels within a script, and not by rsync.
+LARGE = "x" * 50_000
 # A stand-in for a Mac's rsync 2.6.9: the options of that version's manual, and its protocol.
 OLD_RSYNC = """#!/bin/sh
 for word; do
@@ -30,7 +32,7 @@ def sent(run):
 
 
 def on_host(member, folder="synced/thesis"):
-    listed = member.sh(f"cd {folder}; find . ! -type d -printf '%P\\0'").split("\0")
+    listed = member.sh(f"cd {folder}; find . -name .git -prune -o ! -type d -printf '%P\\0'").split("\0")
     return {name: member.read(f"./{folder}/{name}") for name in filter(None, listed)}
 
 
@@ -43,12 +45,13 @@ def test_the_laptops_work_arrives_and_the_hosts_stays(laptop, own_host, way):
     member.sh("sed -i '1i echo hello' .bashrc" if "prints" in way else ":")
     laptop.setup(member)
     files = {name: name for name in ("a.py", "both.py", "there.py", "old/gone.py", "orphan.py", "turns", AWKWARD)}
+    files["large"] = LARGE
     folder = laptop.project("thesis", files | {".gitignore": "data/\n", "data/big": "x", "venv/pyvenv.cfg": ""})
     assert laptop.execute(["sh", "-ec", "git init -q; git add a.py; ln -s a.py link"], cwd=folder).code == 0
 
     first = laptop.run("sync", "haas", cwd=folder / "old")
 
-    assert "Sent 9 files" in first.out and "venv/ is a Python environment" in first.out
+    assert "Sent 10 files" in first.out and "venv/ is a Python environment" in first.out
     assert on_host(member) == files | {".gitignore": "data/\n", "link": "a.py"}
     assert (laptop.folder / "rsync-runs").exists() == (way == "old rsync")
     assert sent(laptop.sync(folder))["sent"] == []
@@ -73,6 +76,7 @@ def test_the_laptops_work_arrives_and_the_hosts_stays(laptop, own_host, way):
     assert sent(second)["kept"] == ["both.py", "new.py", "there.py", "orphan.py"]
     assert on_host(member) == {
         **dict.fromkeys(("both.py", "there.py", "orphan.py", "result", "new.py"), "host\n"),
+        "large": LARGE,
         "a.py": "A.py",
         "link": "A.py",
         "turns/into": "a folder",
@@ -83,14 +87,14 @@ def test_the_laptops_work_arrives_and_the_hosts_stays(laptop, own_host, way):
     member.sh("cd synced/thesis; rm both.py new.py")
     third = sent(laptop.sync(folder))
     assert (third["sent"], third["kept"]) == (["both.py", "new.py"], ["there.py"])
-    assert member.sh("ls -A synced").split() == [".thesis.sent", "thesis"]
+    assert member.sh("ls synced; ls -A synced | grep -e incoming -e pending || :").split() == ["thesis"]
 
 
 def test_a_file_that_changes_on_either_side_during_the_transfer(laptop, member):
     laptop.setup(member)
     folder = laptop.project("thesis", {"a": "1", "b": "1", "c": "1"})
     laptop.sync(folder)
-    laptop.project("thesis", {"a": "2", "b": "2", "c": None, "d": "2"})
+    laptop.project("thesis", {"a": "2", "b": "2", "c": None, "d": LARGE})
     there = member.host.root / member.home[1:] / "synced/thesis"
     meanwhile = f"echo host | tee {there}/a {there}/c {there}/d; echo 3 >{folder}/b; rm $0"
     laptop.program("rsync", f'#!/bin/sh\n/usr/bin/rsync "$@" || exit\n{meanwhile}\n')
@@ -108,13 +112,16 @@ def test_a_result_that_was_copied_to_the_laptop_stays_the_hosts(laptop, member):
     assert on_host(member) == {"a": "1", "results/m.csv": "made there"}
 
 
-def test_a_second_laptop_updates_what_the_first_has_sent_and_deletes_none_of_it(laptop, make_laptop, member):
+def test_a_second_laptop_takes_over_and_what_only_the_first_has_is_set_aside(laptop, make_laptop, member):
     other = make_laptop()
-    for each, files in ((laptop, {"a": "1", "first": ""}), (other, {"a": "2", "second": ""})):
+    for each, files in ((laptop, {"a": "1", "model/__init__.py": "old"}), (other, {"a": "2", "model.py": "new"})):
         each.setup(member)
         each.sync(each.project("thesis", files))
-    laptop.sync(laptop.project("thesis", {"a": "3"}))
-    assert on_host(member) == {"a": "3", "first": "", "second": ""}
+        member.sh("cd synced/thesis; python3 -c 'import model' 2>/dev/null || :")
+    assert member.sh("cd synced/thesis; ls -d model*; cat ../.thesis.labstrap/removed/model/*") == "model.py\nold"
+    run = laptop.sync(laptop.project("thesis", {"a": "3"}))
+    assert "model.py" in run.results["projects.thesis.of_others"]["detail"]
+    assert member.sh("cd synced/thesis; cat a; ls -d model*") == "3model\n"
 
 
 def test_the_home_is_refused_and_something_huge_is_asked_about(laptop, member):

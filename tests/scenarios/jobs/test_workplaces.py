@@ -168,6 +168,7 @@ def test_on_a_plain_host_and_code_server_reads_the_projects_settings(laptop, mem
     process, url = tunnel(laptop, "haas", str(free_port()), "--in", project, *SERVER)
     assert ".vscode" in fetch(url)
     process.kill()
+    assert "Anybody with an account there" in process.stderr.read()
     wait_for(lambda: not member.sh(f"pgrep -u {member.name} -f 'http[.]server' || :"), "the service to end")
 
     # An extension that writes down what the editor has read.
@@ -302,3 +303,19 @@ def test_on_dsmlp_through_the_workspaces_pod(laptop, own_host, kube, kubelet):
     assert "code.held" in laptop.check().having("warning")
     laptop.run("code", "dsmlp", "--stop")
     assert not kube.pods(project)
+
+
+def test_tensorboard_answers_only_its_owner(laptop, member, index):
+    index.add_real("tensorboard")
+    index.offer(member)
+    laptop.setup(member, python="venv", packages="tensorboard")
+    process, url = tunnel(laptop, "haas", "tensorboard")
+    assert "data_location" in fetch(f"{url}data/environment")
+    token = url.split("/")[3]
+    commands = member.sh(f"ps -ww -u {member.uid} -o args=")
+    (port,) = set(re.findall(r"--port (\d+)", commands))
+    assert token not in commands and "tensorboard_data_server" not in commands
+    asking = f"curl --noproxy '*' -si http://127.0.0.1:{port}/ http://127.0.0.1:{port}/data/environment"
+    said = member.host.add_member().sh(asking)
+    assert re.findall(r"HTTP/\S+ (\d+)", said) == ["404", "404"] and token not in said
+    process.kill()

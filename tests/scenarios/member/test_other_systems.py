@@ -15,10 +15,10 @@ from support.needs import need, wait_for
 from support.packages import offer_packages
 
 from bootstrap.discover.route import Router
-from bootstrap.facts import OLDEST_FOR_ANSIBLE, HostFacts, LaptopFacts, Project
+from bootstrap.facts import OLDEST_FOR_ANSIBLE, HostFacts, LaptopFacts, Newest, Project
 from bootstrap.features import host_entries
 from bootstrap.features import modules as features
-from bootstrap.features.context import Context
+from bootstrap.features.context import Context, Synced
 from bootstrap.formats import quotas
 from bootstrap.profiles import loading
 from bootstrap.profiles.answers import Answers
@@ -151,6 +151,22 @@ def test_a_tcl_modulefile_keeps_text_as_text(laptop, shell):
     laptop.profile("\n".join([*lines, "printenv GREETING", "printenv CONDA_PREFIX", ""]), "script")
     said = laptop.execute([shell, "script"])
     assert said.out == f"conda is set up\nit's (a)\n{home}/.venvs/work\n", said
+
+
+@pytest.mark.parametrize("system", ["lmod", "tcl", "none"])
+def test_a_job_gets_the_environment_that_it_names_and_anyone_else_the_newest(laptop, system):
+    modules, home = tools.prefix("tcl-modules", "environment-modules"), str(laptop.home)
+    answers = Answers(loading.load("generic"), {}, {"host": "127.0.0.1", "user": "ada", "python": "venv"})
+    found = {"lmod": "/usr/share/lmod/lmod" * (system == "lmod"), "tcl_modules": str(modules) * (system == "tcl")}
+    facts = HostFacts(home=home, uid=1, newest={"a.b-c": Newest(environment="+3")}, **found)
+    context = Context("lab", answers, LaptopFacts(home=home, system="linux"), facts, synced={"a.b-c": Synced("/a")})
+    file = next(iter(features.resources(context.of_project("a.b-c"))))
+    laptop.write(file.path, file.content)
+    loading_it = f". {''.join(found.values())}/init/bash; module use ~/modulefiles; module load a.b-c"
+    script = f"{f'. {file.path}' if system == 'none' else loading_it}; echo $VIRTUAL_ENV ${{PATH%%:*}}"
+    for named, ending in {"": "+3", "project-a.b-c": "", "project-a.b-c+2": "+2", "project-other": "+3"}.items():
+        said = laptop.execute(["bash", "-c", script], env=laptop.env | {"LABSTRAP_ENVIRONMENT": named})
+        assert said.out == f"{home}/.venvs/project-a.b-c{ending} {home}/.venvs/project-a.b-c{ending}/bin\n", said
 
 
 def test_a_python_that_is_too_old_for_ansible_alone_still_does_the_work(laptop, member):

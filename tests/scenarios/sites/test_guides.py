@@ -108,6 +108,10 @@ def test_grid_engine_with_tcl_modules(laptop, grid):
     wait_for(lambda: not member.sh("qstat"), "the jobs to end")
     assert (states()[first], states()[second]) == ("cancelled", "cancelled")
     do("pull", "early")
+    by_hand = member.sh("cd $(find Scratch -path '*/synced/thesis'); echo true | qsub -terse -h -cwd").strip()
+    laptop.project("thesis", {"new.py": ""})
+    assert f"still used by job {by_hand}" in do("sync").text
+    member.sh(f"qdel {by_hand}")
     assert re.search(
         r"job \d+ \S+/project-thesis",
         do("shell", stdin=None, input="echo job $JOB_ID $VIRTUAL_ENV; exit 5", expect=5).out,

@@ -4,9 +4,9 @@ import pytest
 from support.logic import site_context as context
 
 from bootstrap import schedulers
+from bootstrap.engine.job_records import Record
 from bootstrap.errors import Refusal
 from bootstrap.jobs.runs import status
-from bootstrap.jobs.runs.records import Record
 from bootstrap.schedulers import pod_queue
 from bootstrap.schedulers.job_limits import Request
 from bootstrap.schedulers.listed import Listed
