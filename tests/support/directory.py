@@ -16,7 +16,7 @@ class Directory:
         need("apt-get")
         self.server, self.port, self._number = server, free_port(), 150_000
         folder = tools.FOLDER / "openldap"
-        with tools._making("openldap") as is_due:
+        with tools.making("openldap") as is_due:
             if is_due:
                 folder.mkdir(exist_ok=True)
                 subprocess.run(["apt-get", "download", *_PACKAGES], cwd=folder, check=True, capture_output=True)

@@ -28,7 +28,7 @@ def use_sudo_rs(host):
     """The real one, with the C library that it was built for."""
     need("apt-get", "patchelf")
     folder = tools.FOLDER / "sudo-rs"
-    with tools._making("sudo-rs") as is_due:
+    with tools.making("sudo-rs") as is_due:
         if is_due:
             folder.mkdir(exist_ok=True)
             subprocess.run(["sh", "-ec", _SUDO_RS], cwd=folder, check=True, capture_output=True)

@@ -58,7 +58,7 @@ def _read_survey(text: str) -> Survey:
     visits = re.findall(r"(?m)^file (.*)\.visit-\w+:(\d+)$", text)
     return Survey(
         is_new=not now,
-        sides=sorted(values("side "), key=_number_of),
+        sides=sorted(re.findall(r"(?m)^side ([\w.-]+\+\d+)$", text), key=_number_of),
         last_side=max(map(_number_of, [*values("side "), *values("taken ")]), default=1),
         newest=Newest.read("".join(values("file newest:"))),
         turn="".join(values("file turn:")),

@@ -1,5 +1,6 @@
 """Sending a project's code into the one folder where it changes nothing under a live job."""
 
+import posixpath
 import re
 import shlex
 from dataclasses import dataclass, field
@@ -37,6 +38,8 @@ class Sender:
     def __init__(self, folders: ProjectFolders, transfer: Transfer, repository: Repository | None) -> None:
         self._folders, self._transfer, self._repository = folders, transfer, repository
         self._name = folders.name
+        # New folders of data, which are made although their placeholders are not sent yet.
+        self._data_folders: set[str] = set()
 
     def foresee(self, in_place: bool) -> Sent:
         """What `send` would do. It writes nothing."""
@@ -115,6 +118,7 @@ class Sender:
         if is_guarded or current != self._name:
             # They belong to the data, and reach the project's folder when it is free.
             placeholders = transfer.listing.placeholders()
+            self._data_folders = {posixpath.dirname(path) for path in placeholders.intersection(plan.add)}
             plan.leave_out(placeholders)
             plan.clashes = [path for path in plan.clashes if path not in placeholders]
             plan.edited = [path for path in plan.edited if path not in placeholders]
@@ -125,17 +129,16 @@ class Sender:
         elif is_guarded and plan.changes_files:
             sent.folder = f"{self._name}+{folders.survey.last_side + 1}"
             sent.is_copy = True
-        if sent.folder != self._name:
-            older = [job for job in folders.live.jobs if job.project == self._name and job.folder != sent.folder]
-            older = [job for job in older if job.folder]
-            sent.reason = (
-                f"the scheduler did not say which jobs use the older code ({folders.live.doubt})"
-                if folders.live.doubt
-                else f"the older code is still used by {live_jobs.named(older)}"
-                if older
-                else f"{live_jobs.named(folders.live.in_folder(sent.folder))} with this code began there"
-            )
+        sent.reason = self._why_aside(sent.folder) if sent.folder != self._name else ""
         return sent
+
+    def _why_aside(self, side: str) -> str:
+        live = self._folders.live
+        if live.doubt:
+            return f"the scheduler did not say which jobs use the older code ({live.doubt})"
+        if older := [job for job in live.jobs if job.project == self._name and job.folder not in ("", side)]:
+            return f"the older code is still used by {live_jobs.named(older)}"
+        return f"it is shared with {live_jobs.named(live.in_folder(side))}"
 
     def _steps(self, sent: Sent, current: str, uploading: str, is_whole: bool) -> list[str]:
         """The lines that bring the host up to date; none if it is."""
@@ -145,10 +148,10 @@ class Sender:
         aside = folders.path(f".{self._name}.labstrap/removed")
         if commit := transfer.commit_script(sent.plan, folders.path(folder), aside):
             steps += [f'rm -f "$state/{folder}.version"', f"{uploading} || exit", f"(\n{commit}\n) || exit"]
-        if sent.is_copy or self._marked_folders() != transfer.memory.folders:
+        if sent.is_copy or self._data_folders or self._marked_folders() != transfer.memory.folders:
             # One that the member has just emptied goes with its files.
             emptied = folders_above(sent.plan.remove)
-            empty = {*listing.empty_folders} - {*transfer.memory.folders} - emptied
+            empty = {*listing.empty_folders} - {*transfer.memory.folders} - emptied | self._data_folders
             steps.append(
                 shlex.join(["make_folders", folder, "\n".join(sorted(empty)), "\n".join(listing.private_folders)])
             )

@@ -27,6 +27,16 @@ class Queue(NamedTuple):
     next_step: str = ""
 
 
+class _Telling(Dialogue):
+    """It asks nothing, and passes on what is said, such as where a result was moved."""
+
+    def __init__(self, dialogue: Dialogue) -> None:
+        self._dialogue = dialogue
+
+    def say(self, text: str) -> None:
+        self._dialogue.say(text)
+
+
 def of_setups(names: Sequence[str], dialogue: Dialogue) -> list[Queue]:
     """Only a setup that is named alone may prompt for its login."""
     setups = list(map(store.load, dict.fromkeys(names or store.names())))
@@ -35,7 +45,9 @@ def of_setups(names: Sequence[str], dialogue: Dialogue) -> list[Queue]:
     if not (members := [setup for setup in setups if not setup.fleet]):
         raise Refusal("you have no setup yet", next_step="Make one with: labstrap setup")
     may_prompt = len(names) == 1
-    return in_parallel(lambda setup: _of_setup(setup, dialogue if may_prompt else Dialogue(), may_prompt), members)
+    return in_parallel(
+        lambda setup: _of_setup(setup, dialogue if may_prompt else _Telling(dialogue), may_prompt), members
+    )
 
 
 def _of_setup(setup: Setup, dialogue: Dialogue, may_prompt: bool) -> Queue:

@@ -62,7 +62,7 @@ def test_new_code_gets_a_side_folder_whose_results_are_folded_back(week):
     new = started.out.split()[2].rstrip(".")
     said = week.do("logs", new, "-f")
     assert said.out.startswith(f"package\n1,2\n0\n{week.member.home}/synced/thesis+2\n")
-    assert "is kept as logs.from-thesis+2" in said.err + week.do("queue").err
+    assert "is kept as logs.from-thesis+2" in said.err + week.laptop.run("queue").err
     assert on_host(week, "ls logs logs.from-thesis+2 fresh").split() == [
         "fresh:",
         "c",
@@ -83,9 +83,11 @@ def test_each_version_has_one_folder_and_a_killed_job_loses_nothing(week):
     wait_for(week.helpers, "it to start")
     week.edit(settings_py="rate = 3\n")
     assert week.do("run", "--", "sh", "-c", "cat saved; basename $PWD").out == "2\nthesis+3\n"
-    week.edit(settings_py="rate = 4\n")
-    assert week.do("run", "--", "sh", "-c", "basename $PWD").out == "thesis+3\n", "a free side folder is used again"
-    week.edit(settings_py="rate = 1\n")
+    week.laptop.project("thesis", {"settings.py": "rate = 4\n", "plots/.gitkeep": ""})
+    assert week.do("run", "--", "sh", "-ec", "touch plots/a; basename $PWD").out == "thesis+3\n", (
+        "a free side folder is used again"
+    )
+    week.laptop.project("thesis", {"settings.py": "rate = 1\n", "plots/.gitkeep": None})
     assert week.do("run", "--", "sh", "-c", "basename $PWD").out == "thesis\n"
 
     (killed,) = week.helpers()
