@@ -134,6 +134,7 @@ def test_a_clusters_clients_on_the_laptop(laptop, kube, clients):
 def test_a_clusters_clients_on_the_host(laptop, own_host, kube, clients):
     need("podman")
     (answers, variables), member = clients, own_host.add_member()
+    own_host.prepare_for_podman(member)
     own_host.sh(f"ln -sf {kube.bin}/kubectl /usr/local/bin/")
     certificate = (laptop.folder / "certificate.pem").read_text()
     member.write(f".config/containers/certs.d/{answers['registry']}/ca.crt", certificate)

@@ -1,6 +1,7 @@
 """Sending, fetching and folding back, as operations to interrupt."""
 
 from support.campaign import Operation
+from support.needs import wait_for
 
 FAULTS = ("kill", "ctrl_c", "dead_master", "full_disk", "second_run", "host_kill", "quota", "hung_server")
 
@@ -97,12 +98,15 @@ class Fold(_OfProject):
 
     def prepare(self):
         self.set_up_project({})
-        waiting = f"until [ -e /home/{self.user}/go ]; do sleep 0.1; done"
+        home = f"/home/{self.user}"
+        waiting = f"echo >>{home}/started; until [ -e {home}/go ]; do sleep 0.1; done"
         for word, step in (("old", 2), ("new", 1)):
             making = f"for n in $(seq 0 {step} {self.count - 1}); do mkdir d$n; echo {word} $n >d$n/f$n; done"
             self.laptop.project("thesis", {"a.py": word})
             self.laptop.run("run", "lab", "-d", "--project", "thesis", "--", "sh", "-c", f"{waiting}; {making}")
-        self.machine.sh(f"touch /home/{self.user}/go; while pgrep -u {self.uid} -f 'job[.]sh'; do sleep 0.1; done")
+        # A job that starts later would get links to what the other has made.
+        wait_for(lambda: self.machine.sh(f"cat {home}/started || :") == "\n\n", "both jobs to start", 120)
+        self.machine.sh(f"touch {home}/go; while pgrep -u {self.uid} -f 'job[.]sh'; do sleep 0.1; done")
         numbers = range(self.count)
         self.new = {f"./d{n}/f{n}": f"old {n}\n" for n in numbers[::2]}
         self.new |= {f"./d{n}{'' if n % 2 else '.from-thesis+2'}/f{n}": f"new {n}\n" for n in numbers}

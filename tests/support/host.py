@@ -141,6 +141,10 @@ class Host:
             member.write(".google_authenticator", f'{TOTP_SECRET}\n" TOTP_AUTH\n" WINDOW_SIZE 5\n', "400")
         return member
 
+    def prepare_for_podman(self, member):
+        """Without a runtime folder, podman takes one in /tmp, which all test hosts share."""
+        self.sh(f"install -d -m 700 -o {member.name} /run/user/{member.uid}")
+
     @property
     def public_key(self):
         return " ".join((self.folder / "disk/hostkey.pub").read_text().split()[:2])

@@ -82,6 +82,9 @@ class Week:
         """The job's output, once it is over, and its row."""
         return self.do("logs", job_id, "-f").out, self.job(job_id)
 
+    def newest_folder(self):
+        return json.loads(self.do("sync", "--format", "json").out)["sync"]["folder"].rpartition("/")[2]
+
     def edit(self, **files):
         self.laptop.project("thesis", {name.replace("_", "."): text for name, text in files.items()})
 
@@ -124,9 +127,10 @@ class Week:
         self.do("pull", "results")
         assert (self.folder / "results/first-early.txt").read_text() == "early"
         asking = f'echo "in $(basename "$PWD")"; {self.python} -c "import sys; print(sys.prefix)"; echo ${{#HF_TOKEN}}'
+        folder = self.job(job_id)["folder"].rpartition("/")[2]
         for joining in (["--job", job_id], []):
             shell = self.do("shell", *joining, stdin=None, input=f"{asking}; exit 5\n", expect=5)
-            assert shell.out.split("\n")[-4:] == ["in thesis", about["prefix"], str(len(self.token)), ""], shell
+            assert shell.out.split("\n")[-4:] == [f"in {folder}", about["prefix"], str(len(self.token)), ""], shell
 
         following = self.start("logs", *way_back)
         shown += following.stdout.readline()
@@ -160,8 +164,9 @@ class Week:
         return [Path(each).name for each in (on_laptop + self.member.host.sh(listing)).splitlines()]
 
     def type_in_a_terminal(self, *arguments):
+        prompt = f"{self.newest_folder()}$"
         terminal = Terminal(self.laptop, "shell", self.name, *arguments, folder=self.folder)
-        terminal.sees("thesis$")
+        terminal.sees(prompt)
         terminal.child.send("sleep 100\r")
         wait_for(lambda: self.member.host.sh(f"pgrep -u {self.member.uid} -fx 'sleep 100' || :"), "the command")
         terminal.child.sendintr()

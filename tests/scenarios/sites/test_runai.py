@@ -92,6 +92,7 @@ def test_on_the_login_host_with_podman_no_secret_leaks_and_the_image_has_the_sha
 ):
     need("podman", "buildah", "runc", "newuidmap", "busybox")
     member = own_host.add_member()
+    own_host.prepare_for_podman(member)
     own_host.sh(
         f"ln -sf {kube.bin}/kubectl /usr/local/bin/; install -m 755 /dev/stdin /usr/local/bin/runai",
         stdin=runai.STAND_IN.encode(),
