@@ -8,6 +8,7 @@ options:
   --mem: Memory, with its unit.
   --time: The time limit.
   --nodes: How many nodes.
+  --tasks-per-node: How often the command starts on each node, or `gpu` for once on each GPU.
   --array: The indexes of the tasks, as in `0-9`, `1,3,5` or `0-99%4`.
   --in: The folder on the host to start in.
   --interactive: Start an interactive workload.
@@ -151,11 +152,12 @@ keys:
   schedulers.NAME.running: A regular expression for the states of a running job. Any other state means waiting.
   schedulers.NAME.ended: The same, for a job that is still listed after its end.
   schedulers.NAME.stuck: The same, for a job that will never start.
-  schedulers.NAME.cancel: The command that ends the job `{{ id }}`.
+  schedulers.NAME.cancel: The command that ends the job `{{ id }}`. It can use answers too.
   schedulers.NAME.cancel_task: The command that ends the task `{{ task }}` of the array `{{ id }}`.
   schedulers.NAME.task_variable: The variable that holds the index of an array's task.
   schedulers.NAME.shell[]: A program and its options, as in `header`, that run the command after them in an interactive job.
   schedulers.NAME.dropped[]: Options to leave out of a member's own script, since they would move its folder or its log.
+  schedulers.NAME.shares_files: Its nodes see the same files as the login host. `job --test` proves it, and with `no`, other jobs are refused.
   lookups.NAME.command: A command on the host whose output holds the answer NAME.
   lookups.NAME.patterns[]: Regular expressions, the best first. The first group of a match is the answer.
   lookups.NAME.otherwise: What the member should do if nothing matches. Without it, the answer may stay empty.
@@ -186,7 +188,7 @@ keys:
   editor.pod_extensions[]: The VS Code extensions that attaching to a pod needs.
   editor.locks_in_tmp: Keep VS Code's lock files in `/tmp`, for homes that cannot lock. Two users of a host may then collide.
   editor.tunnel: The site's command for an ssh server in a job, with the verbs `config`, `start`, `connect` and `status`.
-  jobs.gpu_option: Slurm's option for GPUs. `{{ gpus }}` is their number on a node, and `{{ gpu }}` is `MODEL:NUMBER`.
+  jobs.gpu_option: Slurm's option for GPUs or, with one dash, LSF's. `{{ gpus }}` is their number on a node, and `{{ gpu }}` is `MODEL:NUMBER`.
   jobs.memory: Whether a job asks for its memory in total, for each CPU, or not at all.
   jobs.modules[]: Modules that every job loads.
   jobs.options[]: Further options of the scheduler's for every job, such as `--qos=normal`. One that uses an empty answer is left out.
@@ -202,6 +204,7 @@ keys:
   jobs.limits.NAME.when: The condition under which this limit holds.
   jobs.limits.NAME.why: What a member who exceeds it is told.
   jobs.limits.NAME.interactive: The limit holds for interactive jobs only.
+  jobs.limits.NAME.together: The limit holds for all of a member's jobs together, and so for the tasks of an array.
   jobs.limits.NAME.longest: The longest time that a job may ask for, such as `24h`.
   jobs.limits.NAME.shortest: The shortest.
   jobs.limits.NAME.cpus: The most CPUs.
@@ -215,6 +218,9 @@ keys:
   jobs.debug.partition: The partition for short trials. `job --test` goes there if it fits.
   jobs.debug.longest: That partition's time limit.
   jobs.debug.gpus: The most GPUs that a job gets there.
+  jobs.debug.shell[]: >-
+    The site's command for such a job with a terminal, and its options, with `{{ gpus }}` and `{{ charged_to }}`. `shell`
+    uses it if the job fits. An option that uses an empty value is left out.
   jobs.note: A remark that the job scripts carry, and that `run` and `shell` show unless `jobs.offline` is set.
   jobs.offline: Jobs have no internet. `run` and `shell` say so, and set Hugging Face and W&B to work offline.
   jobs.poll_seconds: How long to leave between two questions to the scheduler about a job. `0` means 60 on Slurm and LSF, and 5 elsewhere.

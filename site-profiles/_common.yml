@@ -45,7 +45,7 @@ schedulers:
       - -S /bin/bash
       - -cwd
       - -j y
-      # A signal before the kill, so that a job's results are kept.
+      # A signal before the kill, so that a job can save its state and note its end.
       - -notify
       - -N {{ job }}
       - -o {{ output }}
@@ -58,6 +58,8 @@ schedulers:
       - -t {{ array }}
       - -tc {{ at_once }}
       - -m ea -M {{ mail_to }}
+    # With -notify, this signal announces a suspension, and would end a program that does not expect it.
+    prelude: trap '' USR1
     submit: qsub -terse
     id: '^(\d+)(?:\.\S+)?$'
     # Only the long form tells a job's folder, which is added to its row.
@@ -161,7 +163,6 @@ questions:
   scheduler:
     prompt: Job scheduler
     help: The program that shares out a cluster's machines. labstrap finds it at the first login.
-    choices: [slurm, lsf, none]
     default: none
     asked: review
   account:

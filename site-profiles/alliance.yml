@@ -171,7 +171,11 @@ clusters:
       gpu_option: --gpus-per-node={{ gpus }}
       whole_cpu_node: 192
       # Larger GPU tests have a partition of their own, which the site's guide does not name.
-      debug: { partition: debug, longest: 1h, gpus: 1 }
+      debug:
+        partition: debug
+        longest: 1h
+        gpus: 1
+        shell: [debugjob, "-g {{ gpus }}", "--account={{ charged_to }}"]
       whole_gpu_nodes: { h100: 4 }
       single_gpu: true
       no_gpus_from:

@@ -52,11 +52,12 @@ jobs:
   limits:
     pod:
       when: limits_raised!=yes
-      why: For more, write to datahub@ucsd.edu; once they agree, run your setup again with --set limits_raised=yes.
+      why: &ask_for_more For more, write to datahub@ucsd.edu; once they agree, run your setup again with --set limits_raised=yes.
       cpus: 8
       memory: 32G
       gpus: 1
       longest: 12h
+    all_pods: { when: limits_raised!=yes, why: *ask_for_more, together: true, cpus: 8, memory: 64G, gpus: 1 }
 
 clusters:
   dsmlp:

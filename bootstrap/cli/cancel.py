@@ -5,7 +5,7 @@ import click
 from bootstrap.cli import options
 from bootstrap.cli.job_commands import host_of
 from bootstrap.formats.diffs import printable
-from bootstrap.jobs.runs import cancelling, overview
+from bootstrap.jobs import cancelling, overview
 from bootstrap.reports import job_text
 
 

@@ -18,7 +18,7 @@ def main() -> None:
     except (keychain.Unusable, LookupError, ValueError) as error:
         # The protocol wants its errors on stdout.
         click.echo(str(error) if not isinstance(error, KeyError | json.JSONDecodeError) else "the request is malformed")
-        sys.exit(1)
+        sys.exit(124 if isinstance(error, keychain.Silent) else 1)
 
 
 def _answer(action: str) -> str:

@@ -4,8 +4,9 @@ import click
 
 from bootstrap.cli import options
 from bootstrap.errors import Refusal
+from bootstrap.formats.wording import first_few
 from bootstrap.profiles.answers import Layer
-from bootstrap.reports.style import first_few, table
+from bootstrap.reports.style import table
 from bootstrap.state import store
 
 _NAMED = 3

@@ -4,8 +4,8 @@ import click
 
 from bootstrap.cli import options, running
 from bootstrap.cli.job_commands import host_of
-from bootstrap.jobs.runs import overview
-from bootstrap.jobs.runs.following import Follower
+from bootstrap.jobs import overview
+from bootstrap.jobs.following import Follower
 from bootstrap.reports import job_text
 
 

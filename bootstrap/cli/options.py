@@ -1,10 +1,15 @@
 """The options and the output that commands share."""
 
+import dataclasses
+import functools
 import os
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -20,12 +25,27 @@ def saved_names(context: click.Context, _: click.Parameter, typed: str) -> list[
 
 
 def combined(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
-    """One decorator for several options, which --help lists in this order."""
+    """Make one decorator for several options, which --help lists in this order."""
 
     def add(command: F) -> F:
         for decorator in reversed(decorators):
             command = decorator(command)
         return command
+
+    return add
+
+
+def gathered(name: str, kind: type["DataclassInstance"], *decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Add options whose values reach the command as one argument, a dataclass with a field for each."""
+    keys = {field.name for field in dataclasses.fields(kind)}
+
+    def add(command: F) -> F:
+        @functools.wraps(command)
+        def gathering(**values: object) -> object:
+            own = {key: values.pop(key) for key in keys & values.keys()}
+            return command(**values, **{name: kind(**own)})
+
+        return cast(F, combined(*decorators)(gathering))
 
     return add
 

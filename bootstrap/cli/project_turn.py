@@ -4,7 +4,6 @@ import contextlib
 from collections.abc import Callable, Iterator
 
 from bootstrap.dialogue import Dialogue
-from bootstrap.engine import job_host
 from bootstrap.engine.session import Session
 from bootstrap.state import store
 from bootstrap.state.lock import ProjectLock
@@ -15,7 +14,7 @@ def taken(name: str, dialogue: Dialogue, command: str, project_of: Callable[[Ses
     """Wait until no other command works on the project. Yields a session with the setup as it is then."""
     as_loaded = store.stored(name)
     session = Session(store.reload(name), dialogue, "remote")
-    job_host.require_finished(session)
+    session.require_finished()
     if not (project := project_of(session)):
         yield session
         return

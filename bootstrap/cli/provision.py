@@ -9,10 +9,10 @@ from bootstrap.cli.terminal import Terminal
 from bootstrap.fleet import fleet_drafts
 from bootstrap.fleet.machines import Machines
 from bootstrap.fleet.provision import FleetRun
+from bootstrap.formats.wording import counted
 from bootstrap.profiles.answers import given_on_command_line
 from bootstrap.profiles.walker import key_name
 from bootstrap.reports import fleet_text
-from bootstrap.reports.style import counted
 from bootstrap.resources.base import Place
 from bootstrap.results import Preview, exit_code
 

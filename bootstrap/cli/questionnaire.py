@@ -12,14 +12,15 @@ from bootstrap.discover.survey import Survey
 from bootstrap.engine import first_login, lookups
 from bootstrap.engine.drafts import Draft
 from bootstrap.engine.session import Session
-from bootstrap.engine.sync import projects
 from bootstrap.errors import Refusal
 from bootstrap.formats import templates
 from bootstrap.formats.diffs import printable
+from bootstrap.formats.wording import counted, first_few
 from bootstrap.profiles import loading, values
 from bootstrap.profiles.answers import Answers, Layer
 from bootstrap.profiles.schema import Pinned
-from bootstrap.reports.style import counted, first_few, paint, wrapped
+from bootstrap.projects import choosing
+from bootstrap.reports.style import paint, wrapped
 from bootstrap.state import laptops, store
 from bootstrap.transport.host import HostLost
 from bootstrap.transport.user_config import UserConfig
@@ -240,7 +241,7 @@ class Questionnaire:
     def _ask_work(self, draft: Draft, session: Session, only_project: bool = False) -> None:
         """Which Python, with the project in the current folder as the first choice."""
         answers = draft.answers()
-        folder, file = projects.found_here(session) if session.host and answers.text("persist") != "no" else ("", "")
+        folder, file = choosing.found_here(session) if session.host and answers.text("persist") != "no" else ("", "")
         if only_project and not (folder and answers.holds("python")):
             return
         question = answers.questions["python"]

@@ -19,7 +19,7 @@ def command(names: Sequence[str], output_format: str) -> int:
     with head_start(names):
         from bootstrap.cli.terminal import Terminal
         from bootstrap.formats.diffs import printable
-        from bootstrap.jobs.runs import queues
+        from bootstrap.jobs import queues
         from bootstrap.reports import job_text
         from bootstrap.reports.style import paint
 

@@ -6,10 +6,9 @@ from bootstrap.cli import options
 from bootstrap.fleet.fleet_drafts import read_roster
 from bootstrap.formats import text
 from bootstrap.formats.member import Member
+from bootstrap.formats.wording import counted, first_few
 from bootstrap.profiles import loading
-from bootstrap.reports.style import counted, first_few, table, wrapped
-
-_NAMED = 6
+from bootstrap.reports.style import table, wrapped
 
 encoding_option = click.option(
     "--encoding",
@@ -34,7 +33,7 @@ def command(file: str, profile: str | None, encoding: str | None, output_format:
     if keyless := [
         member.user for member in members if not (member.key or member.published) and member.status == "active"
     ]:
-        lines += wrapped(f"No key for {first_few(keyless, _NAMED)}. A new local account needs one to log in.", 0)
+        lines += wrapped(f"No key for {first_few(keyless)}. A new local account needs one to log in.", 0)
     options.show_as(output_format, lines, members=members)
     for note in notes:
         options.show(wrapped(note, 0), err=True)

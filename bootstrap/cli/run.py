@@ -1,42 +1,82 @@
 """labstrap run"""
 
+import re
 import sys
-from typing import Any
+from dataclasses import dataclass
 
 import click
 
-from bootstrap.cli import options, sizes
+from bootstrap.cli import options
+from bootstrap.cli import sizes as flags
 from bootstrap.cli.head_start import head_start
+from bootstrap.cli.sizes import Sizes
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The options of `run`, apart from the job's sizes."""
+
+    variables: dict[str, str]
+    script: str | None
+    detach: bool
+    workspace: str | None
+    project: str | None
+    yes: bool
+    in_place: bool
+    output_format: str
+
+
+def _variables(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    if not all(re.match(r"[A-Za-z_][A-Za-z0-9_]*=", text) for text in texts):
+        raise click.BadParameter("write KEY=VALUE, with a KEY of letters, digits and _")
+    return dict(text.split("=", 1) for text in texts)
 
 
 @click.command("run")
 @options.setup_name
 @click.argument("words", metavar="-- COMMAND", nargs=-1)
-@sizes.options("1h, but no limit on Run:AI or a machine with no scheduler")
-@sizes.experiment
-@click.option("-d", "--detach", is_flag=True, help="Return once the job is submitted.")
-@options.workspace
-@options.project
-@click.option(
-    "-y", "--yes", is_flag=True, help="Send unasked what is huge, private or no project, and replace a module."
+@flags.options(
+    "1h, but no limit on Run:AI or a machine with no scheduler",
+    flags.job_name,
+    flags.partition,
+    flags.nodes,
+    flags.tasks_per_node,
+    flags.array,
+    flags.own_option,
 )
-@options.in_place
-@options.of_output
-def command(name: str, words: tuple[str, ...], **settings: Any) -> int:
+@options.gathered(
+    "choices",
+    Choices,
+    click.option("--env", "variables", multiple=True, callback=_variables, metavar="KEY=VALUE", help="Set a variable."),
+    click.option(
+        "--script",
+        type=click.Path(exists=True, dir_okay=False),
+        help="Your own job script, which gets none of these defaults. What follows -- are its arguments.",
+    ),
+    click.option("-d", "--detach", is_flag=True, help="Return once the job is submitted."),
+    options.workspace,
+    options.project,
+    click.option(
+        "-y", "--yes", is_flag=True, help="Send unasked what is huge, private or no project, and replace a module."
+    ),
+    options.in_place,
+    options.of_output,
+)
+def command(name: str, words: tuple[str, ...], sizes: Sizes, choices: Choices) -> int:
     """Send the project in this folder, run a command on it as a job, and show its output.
 
     It exits with the job's own code. Ctrl-C leaves the job running. The job keeps the code and packages as they
     are now, whatever you edit and send later. Fetch what it writes with `labstrap pull`.
     """
-    if not (words or settings["script"]):
+    if not (words or choices.script):
         raise click.UsageError("give a command after --, as in: labstrap run NAME -- python train.py")
     # Otherwise the program's own --name or --time would be taken for the job's.
     if words and tuple(sys.argv[-len(words) :]) != words:
         raise click.UsageError("put labstrap's options first, then --, then your command with its own options")
-    if settings["output_format"] == "json" and not settings["detach"]:
+    if choices.output_format == "json" and not choices.detach:
         raise click.UsageError("--format json needs --detach, since the job's own output takes its place")
     # One for the files and the job, and one to look at the environment.
     with head_start([name], sessions=2):
         from bootstrap.cli import running
 
-        return running.run(name, words, settings)
+        return running.run(name, words, sizes, choices)

@@ -13,17 +13,18 @@ from bootstrap.cli.connected import connected
 from bootstrap.cli.terminal import Terminal, is_interactive
 from bootstrap.dialogue import NotConfirmed
 from bootstrap.doctor import chain
-from bootstrap.engine import drafts, further_hosts, further_runs, job_host, unused
+from bootstrap.engine import drafts, further_hosts, further_runs, unused
 from bootstrap.engine.hosts import Hosts
 from bootstrap.engine.member_run import MemberRun
 from bootstrap.engine.session import Session
-from bootstrap.engine.sync import listing, projects, syncing
+from bootstrap.engine.sync import listing
 from bootstrap.errors import Refusal
+from bootstrap.formats.wording import first_few
 from bootstrap.profiles import sources
 from bootstrap.profiles.answers import Answers, base_key, given_on_command_line
 from bootstrap.profiles.schema import Pinned
+from bootstrap.projects import choosing, project_host, syncing
 from bootstrap.reports import as_text, sync_text
-from bootstrap.reports.style import first_few
 from bootstrap.resources.base import Place
 from bootstrap.results import Preview, Report, exit_code
 from bootstrap.state import store
@@ -127,11 +128,11 @@ def _converge(
 def _send(folder: str, name: str, terminal: Terminal, report: Report) -> None:
     """The project that the member has chosen, as `sync` would send it."""
     with (
-        project_turn.taken(name, terminal, "setup", lambda each: projects.name_for(each, folder, None)) as session,
+        project_turn.taken(name, terminal, "setup", lambda each: choosing.name_for(each, folder, None)) as session,
         connected(Hosts(session), checks=False),
-        job_host.opened(session) as host,
+        project_host.opened(session) as host,
     ):
-        order = syncing.Order(projects.name_for(session, folder, None), folder, {})
+        order = syncing.Order(choosing.name_for(session, folder, None), folder, {})
         outcome = syncing.sync(host, order, listing.of_folder(folder))
     known = {each.id for each in report.results}
     report.results += [each for each in outcome.report.results if each.id not in known]

@@ -41,17 +41,17 @@ def command(
         from bootstrap.cli import project_turn
         from bootstrap.cli.connected import connected
         from bootstrap.cli.terminal import Terminal
-        from bootstrap.engine import job_host
         from bootstrap.engine.hosts import Hosts
         from bootstrap.engine.session import Session
-        from bootstrap.engine.sync import consent, listing, projects, syncing
+        from bootstrap.engine.sync import consent, listing
+        from bootstrap.projects import choosing, project_host, syncing
         from bootstrap.reports import sync_text
         from bootstrap.results import exit_code
 
         def chosen(session: Session) -> tuple[str, str]:
-            source = os.path.realpath(folder) if folder else projects.usual_folder(session)
+            source = os.path.realpath(folder) if folder else choosing.usual_folder(session)
             consent.require_sendable(source)
-            return projects.name_for(session, source, project), source
+            return choosing.name_for(session, source, project), source
 
         with (
             Terminal(yes, output_format == "json") as terminal,
@@ -60,9 +60,9 @@ def command(
             called, source = chosen(session)
             if not (folder or dry_run or called in session.setup.inputs.projects):
                 consent.require_project(source, terminal)
-            answers = projects.own_answers(session, source, called, settings, unset)
+            answers = choosing.own_answers(session, source, called, settings, unset)
             order = syncing.Order(called, source, answers, in_place, dry_run)
-            with connected(Hosts(session), checks=False), job_host.opened(session) as host:
+            with connected(Hosts(session), checks=False), project_host.opened(session) as host:
                 outcome = syncing.sync(host, order, listing.of_folder(source))
     plan, report = outcome.sent.plan, outcome.report
     lines = sync_text.summary(outcome, f"{name}:{outcome.path}", dry_run, options.is_verbose())

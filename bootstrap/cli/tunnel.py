@@ -1,17 +1,16 @@
 """labstrap tunnel"""
 
-from typing import Any
-
 import click
 
 from bootstrap.cli import options, workplace
 from bootstrap.cli.connected import check_if_overdue
+from bootstrap.cli.sizes import Sizes
+from bootstrap.editor import services
+from bootstrap.editor.allocation import Allocation
+from bootstrap.editor.services import Service
 from bootstrap.engine.hosts import Hosts
 from bootstrap.errors import Stopped
 from bootstrap.formats.diffs import printable
-from bootstrap.jobs import services
-from bootstrap.jobs.allocation import Allocation
-from bootstrap.jobs.services import Service
 
 
 @click.command("tunnel")
@@ -23,7 +22,13 @@ from bootstrap.jobs.services import Service
 @workplace.options
 @options.verbose
 def command(
-    name: str, what: str, words: tuple[str, ...], path: str | None, local_port: int | None, **settings: Any
+    name: str,
+    what: str,
+    words: tuple[str, ...],
+    path: str | None,
+    local_port: int | None,
+    sizes: Sizes,
+    choices: workplace.Choices,
 ) -> None:
     """Start a service in your environment, where `code` would open, and print its address on this machine.
 
@@ -32,21 +37,24 @@ def command(
     """
     service = Service.read(what, words)
     services.free_port(service, local_port)
-    with workplace.opened(name, path, settings) as place:
+    with workplace.opened(name, path, sizes, choices) as place:
         folder, commands, dialogue = place.folder(path), place.commands(), place.session.dialogue
-        if settings["only_print"]:
+        if choices.only_print:
             options.show(map(printable, [*commands, service.script(place, folder)]))
             return
         place.require_ready(folder)
+        place.require_gpus()
         with (
-            place.allocated(settings["wait"], keep=False),
+            place.allocated(choices.wait, keep=False),
             services.serving(place, service, folder, local_port) as tunnel,
         ):
             is_ours = isinstance(place, Allocation) and not place.is_reused
             ending = "ends it and gives its resources back" if is_ours else "ends it"
             dialogue.rest()
             headline = f"{what} is on {place.title}. Ctrl-C {ending}."
-            dialogue.say("\n".join(filter(None, [headline, service.warning, *workplace.notes(place, settings)])))
+            dialogue.say(
+                "\n".join(filter(None, [headline, service.warning, *workplace.notes(place, frozenset({"gpus"}))]))
+            )
             click.echo(tunnel.url)
             check_if_overdue(Hosts(place.session))
             dialogue.rest()

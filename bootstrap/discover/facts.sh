@@ -49,9 +49,6 @@ done
 for file in .bash_profile .bash_login .profile .tcshrc .cshrc; do
   [ -e "$HOME/$file" ] && echo "startup=$file"
 done
-for file in "$HOME"/activate-*; do
-  [ -f "$file" ] && grep -q 'Written by labstrap' "$file" && echo "startup=${file##*/}"
-done
 for file in "$HOME"/.local/state/labstrap/laptops/*.json; do
   [ -f "$file" ] && echo "laptop=${file##*/}"
 done

@@ -24,7 +24,7 @@ from bootstrap.resources.python.environment import Environment
 from bootstrap.resources.python.pod_env import PodEnv
 from bootstrap.resources.software.extension import Extension
 from bootstrap.resources.ssh.ssh_key import public_key_of
-from bootstrap.state import store
+from bootstrap.state import migrations, store
 from bootstrap.state.store import Setup
 from bootstrap.transport import laptop
 from bootstrap.transport.queries import Look
@@ -101,7 +101,7 @@ def _clients(setup: Setup) -> Clients:
 
 
 def _project(setup: Setup, answers: Answers) -> LaptopProject | None:
-    """What `env_file` holds on the laptop, or last held."""
+    """Read what `env_file` has on the laptop, or last had."""
     path = locations.expand(answers.text("env_file") or ".", locations.home())
     if not path.startswith("/") or setup.fleet:
         return None
@@ -112,8 +112,8 @@ def _project(setup: Setup, answers: Answers) -> LaptopProject | None:
         source = settled.source
         if source and source.project and source.texts and (source.on_laptop, source.choices.file) == (folder, name):
             return LaptopProject(folder, source.project, source.texts)
-        if isinstance(settled, Environment) and settled.env_text and path.endswith(settled.env_file):
-            texts = {name: settled.env_text}
+        if earlier := migrations.env_file_text(settled, path):
+            texts = {name: earlier}
             return LaptopProject(folder, projects.read(texts, choices).project, texts)
     return None
 

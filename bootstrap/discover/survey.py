@@ -10,6 +10,7 @@ from bootstrap import locations
 from bootstrap.facts import HostFacts
 from bootstrap.profiles.answers import Layer
 from bootstrap.profiles.question import Topic
+from bootstrap.profiles.scheduler_kinds import SCHEDULERS
 from bootstrap.profiles.schema import Profile
 from bootstrap.transport.shell_library import Library
 
@@ -45,8 +46,11 @@ class Survey:
 
 
 def script(profile: Profile, facts: HostFacts, everything: bool) -> str:
-    """For a login shell. Without `everything` it looks only for a scheduler."""
-    lines = [_LIBRARY.script("survey_scheduler")]
+    """Write the survey for a login shell. Without `everything` it looks only for a scheduler."""
+    lines = [_LIBRARY.script("survey_partitions")]
+    for name, kind in SCHEDULERS.items():
+        if kind.detect:
+            lines.append(f"{kind.detect} >/dev/null 2>&1 && echo scheduler={name}")
     for name, described in profile.schedulers.items():
         if described.detect:
             lines.append(f"timeout 10 bash -c {shlex.quote(described.detect)} >/dev/null 2>&1 && echo scheduler={name}")

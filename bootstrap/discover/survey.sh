@@ -11,14 +11,11 @@ has_slurm() {
   return 1
 }
 
-survey_scheduler() {
+survey_partitions() {
   if has_slurm; then
-    echo scheduler=slurm
     timeout 10 sinfo -h -o 'partition=%P|%a|%G'
     timeout 10 sacctmgr -nP show user "$me" format=DefaultAccount | sed 's/^/account=/'
     timeout 10 sacctmgr -nP show associations user="$me" format=Account | sed 's/^/account=/'
-  elif command -v bsub >/dev/null; then
-    echo scheduler=lsf
   fi
 } 2>/dev/null
 

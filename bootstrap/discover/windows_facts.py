@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bootstrap import locations
 from bootstrap.facts import Windows
+from bootstrap.formats import text
 from bootstrap.transport import laptop
 
 _POWERSHELL = "[Console]::OutputEncoding = [Text.Encoding]::UTF8; $env:USERPROFILE; $env:APPDATA"
@@ -61,4 +62,4 @@ def _ask(argv: list[str]) -> list[str]:
         output = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=15).stdout
     except (OSError, subprocess.TimeoutExpired):
         return []
-    return output.decode("utf-16-le" if b"\0" in output else "utf-8-sig", errors="replace").splitlines()
+    return text.decode(output).splitlines()

@@ -113,18 +113,18 @@ def _log_in(session: Session) -> Finding | None:
     # An open connection hides what the next login will meet.
     obstacle = session.access.obstacle(with_key=_key_is_enough(session))
     if obstacle and obstacle.fault not in ("key_rejected", "too_many_keys", "locked_key"):
-        session.host, session.login_finding = None, obstacle
+        session.leave_host(obstacle)
     elif session.host is None and (session.dialogue.can_log_in or not (obstacle or session.answers.has_second_factor)):
         session.log_in(may_trust=False)
     if session.host is None and obstacle and not session.login_finding.fault:
-        session.login_finding = obstacle
+        session.note_login(obstacle)
     return obstacle
 
 
 def _route(session: Session, failure: Finding | None) -> Iterator[Link]:
     if session.answers.is_local:
         return
-    if failure and failure.detail.startswith("at the jump host"):
+    if failure and failure.is_at_jump_host:
         failure = structs.replace(failure, fault="jump_host")
         yield "jump_host", "remote", "", failure
     for name, works in _ROUTE.items():

@@ -1,36 +1,33 @@
 """One host's part of a run: journalling steps, carrying them out, and noting how each went."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 from bootstrap.engine import dispatch, plan, undo_steps
-from bootstrap.engine.clients import ClientRunner
+from bootstrap.engine.clients import Clients
 from bootstrap.engine.compare import Comparison
-from bootstrap.engine.dispatch import FILES, Task
-from bootstrap.engine.session import Session
+from bootstrap.engine.dispatch import Task
+from bootstrap.engine.session import Scope, Session
 from bootstrap.engine.undo_steps import UndoStep
-from bootstrap.resources.base import Finding, Resource, Trace
+from bootstrap.resources.base import Finding, Resource, Route, Trace, View
 from bootstrap.resources.command import Command
-from bootstrap.resources.containers.image import Image
-from bootstrap.resources.files.repository import Repository
-from bootstrap.resources.lab_command import LabCommand
-from bootstrap.resources.python.pod_env import PodEnv
-from bootstrap.resources.python.prefix import Prefix
-from bootstrap.resources.software.tool import Tool
+from bootstrap.resources.python.conda import CondaBase
 from bootstrap.results import Result
 from bootstrap.state.journal import Run, Step
-from bootstrap.transport.host import HostLost
+from bootstrap.transport.host import Host, HostLost
 from bootstrap.writer import ABSENT, DONE, LeftAlone, Outcome
 
-
-def _is_build(resource: Resource) -> bool:
-    return isinstance(resource, Prefix | Repository) or (isinstance(resource, Image | Tool) and resource.in_job)
+# Work on these routes runs by itself, to show its progress.
+_BUILDS = ("script", "clone", "build", "pod_build")
 
 
 class HostRun:
     comparison: Comparison
 
-    def __init__(self, session: Session, journal_entry: Callable[[], Run]) -> None:
+    def __init__(self, session: Session, journal_entry: Callable[[], Run], scope: Scope) -> None:
         self.session = session
+        self.scope = scope
         self.unwanted: list[UndoStep] = []
         # For each resource that was tried, what to report if it still differs.
         self.attempts: dict[str, Finding] = {}
@@ -40,16 +37,24 @@ class HostRun:
         self._failed: set[str] = set()
         # Of the builds, which explain their own failures.
         self._setbacks: dict[str, Finding] = {}
-        self._clients = ClientRunner(session)
+        self._clients = Clients(session)
         self._journal_entry = journal_entry
         self._run: Run | None = None
 
-    def look(self, assume: bool = False) -> Comparison:
-        self.comparison = Comparison(self.session, self.attempts, assume)
+    def look(self, assumes_new_account: bool = False, tries_imports: bool = False) -> Comparison:
+        scope = replace(self.scope, assumes_new_account=assumes_new_account, tries_imports=tries_imports)
+        self.adopt(Comparison(self.session, self.attempts, scope))
         return self.comparison
 
+    def adopt(self, comparison: Comparison) -> None:
+        """Go on from this comparison, with the Python of labstrap's own that it has found in order."""
+        self.comparison = comparison
+        if bases := [resource for resource in comparison.resources if isinstance(resource, CondaBase)]:
+            usable = (base.for_ansible() for base in bases if comparison.findings[base.id].status == "ok")
+            self.session.note_private_python(next(filter(None, usable), None))
+
     def plan_unwanted(self) -> None:
-        self.unwanted = [] if self.session.only_project else plan.unwanted(self.comparison)
+        self.unwanted = [] if self.scope.project else plan.unwanted(self.comparison)
 
     def touched(self) -> list[Resource]:
         """All that the run would change, as far as can be seen now."""
@@ -75,8 +80,8 @@ class HostRun:
         self.record(list(steps.values()))
         return steps
 
-    def directly(self, stage: list[Resource], after_others: bool) -> list[Outcome] | HostLost:
-        """The laptop's files, or clients' commands. Other hosts' runs may just have edited the same files."""
+    def without_roles(self, stage: list[Resource], after_others: bool) -> list[Outcome] | HostLost:
+        """Apply the laptop's files, or clients' commands. Other hosts' runs may just have edited the same files."""
         observation = self.comparison.observation
         if after_others:
             observation.refresh_laptop()
@@ -84,9 +89,7 @@ class HostRun:
             return self._on_laptop(stage)
         try:
             return [
-                self._build(each)
-                if isinstance(each, PodEnv | LabCommand)
-                else self._clients.run(each, observation.view(each))
+                self._build(each) if each.route in _BUILDS else self._clients.run(each, observation.view(each))
                 for each in stage
                 if isinstance(each, Command)
             ]
@@ -100,7 +103,7 @@ class HostRun:
         pending = list(stage)
         while pending:
             undone, waiting = {each.id for each in outcomes if each.status not in DONE}, {each.id for each in pending}
-            builds: list[Resource] = list(filter(_is_build, pending))
+            builds: list[Resource] = [resource for resource in pending if resource.route in _BUILDS]
             if turn := [each for each in pending if undone.intersection(each.needs)]:
                 outcomes += [Outcome(each.id, "held") for each in turn]
             elif turn := [each for each in builds if not waiting.intersection(each.needs)][:1]:
@@ -111,7 +114,9 @@ class HostRun:
                     later.update([each.id] if later.intersection(each.needs) else [])
                 turn = [each for each in pending if each.id not in later]
                 tasks, refused = self.tasks(turn)
-                outcomes += refused + dispatch.on_host(self.session, self.session.host, tasks, stage[0].access)
+                outcomes += refused + dispatch.on_host(
+                    self.session, self.session.host, tasks, stage[0].access, has_account_lock=not self.scope.project
+                )
             pending = [each for each in pending if each.id not in {done.id for done in turn}]
         return outcomes
 
@@ -124,7 +129,7 @@ class HostRun:
             except LeftAlone as error:
                 refused.append(Outcome(resource.id, "left_alone", str(error)))
                 continue
-            if resource.role == FILES:
+            if resource.route == "writer":
                 item["originals"] = in_use.get(resource.path, [])
             tasks.append(Task(resource.role, item))
         return tasks, refused
@@ -134,7 +139,7 @@ class HostRun:
         answered = {outcome.id: outcome for outcome in outcomes}
         for resource in stage:
             # Roles other than the file writer report only their failures.
-            is_held = self._failed.intersection(resource.needs) or resource.role == FILES
+            is_held = self._failed.intersection(resource.needs) or resource.route == "writer"
             outcome = answered.get(resource.id) or Outcome(resource.id, "held" if is_held else "changed")
             if outcome.status not in DONE:
                 self._failed.add(resource.id)
@@ -203,18 +208,19 @@ class HostRun:
         from bootstrap.engine.builds import clones, commands, environments, in_use, pod_environments
 
         session, view = self.session, self.comparison.observation.view(resource)
-        if isinstance(resource, LabCommand | Image | Tool):
+        if resource.route == "script":
             setback = commands.carry_out(session, resource, view)
         elif session.host is None:
             raise HostLost("the shared connection has closed")
-        elif isinstance(resource, Repository):
-            setback = clones.clone(session, session.host, resource, view)
         elif self.spares_live_jobs and (obstacle := in_use.obstacle(session, session.host, resource, view)):
             setback = obstacle
-        elif isinstance(resource, PodEnv):
-            setback = pod_environments.build(session, session.host, resource, view)
         else:
-            setback = environments.build(session, session.host, resource, view)
+            builders: dict[Route, Callable[[Session, Host, Any, View], Finding | None]] = {
+                "clone": clones.clone,
+                "build": environments.build,
+                "pod_build": pod_environments.build,
+            }
+            setback = builders[resource.route](session, session.host, resource, view)
         if setback:
             self._setbacks[resource.id] = setback
         else:

@@ -51,8 +51,7 @@ def check_all(
 
 def _check(hosts: Hosts, deep: Dialogue | None = None, undone: Collection[str] = ()) -> Report:
     def compared(session: Session) -> Comparison:
-        comparison, session.dialogue = Comparison(session), deep or session.dialogue
-        return verify.verified(comparison, everything=bool(deep))
+        return verify.verified(Comparison(session), everything=bool(deep), dialogue=deep)
 
     def results_of(comparison: Comparison) -> list[Result]:
         left_out = _with_consequences(undone, comparison)
@@ -75,7 +74,7 @@ def overdue_check(hosts: Hosts, minutes: int, undone: Collection[str] = ()) -> R
         if any(_is_due(looks.get(each.host_label), minutes) and _is_connected(each) for each in hosts.sessions):
             hosts.dialogue.progress("Running an overdue check")
             for session in hosts.sessions:
-                session.only_looks, session.places, session.is_partial = True, ("laptop", "remote"), False
+                session.include_both_places()
                 if undone:
                     session.refresh_laptop()
             hosts.log_in_to_check()

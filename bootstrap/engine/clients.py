@@ -9,18 +9,18 @@ from bootstrap.resources.command import Command
 from bootstrap.resources.containers import credential_store
 from bootstrap.state import store
 from bootstrap.transport import keychain
+from bootstrap.transport.executor import Executor, Laptop
 from bootstrap.transport.host import HostLost
 from bootstrap.transport.host_lock import STATE_FOLDER
-from bootstrap.transport.runner import Runner, ThisMachine
 from bootstrap.writer import LeftAlone, Outcome
 
 
-def runner(session: Session, place: Place) -> Runner:
+def executor(session: Session, place: Place) -> Executor:
     if place == "laptop":
-        return Runner(ThisMachine(), store.backups())
+        return Executor(Laptop(), store.backups())
     if session.host is None:
         raise HostLost("the shared connection has closed")
-    return Runner(session.host, f"{session.setup.host_facts.home}/{STATE_FOLDER}/backups")
+    return Executor(session.host, f"{session.setup.host_facts.home}/{STATE_FOLDER}/backups")
 
 
 def await_keyring(session: Session, findings: Iterable[Finding]) -> bool:
@@ -37,7 +37,7 @@ def await_keyring(session: Session, findings: Iterable[Finding]) -> bool:
     return True
 
 
-class ClientRunner:
+class Clients:
     def __init__(self, session: Session) -> None:
         self.session = session
         # In memory only, so that the laptop's login and the host's ask once between them.
@@ -49,9 +49,9 @@ class ClientRunner:
         dialogue.progress(resource.reason)
         try:
             if not resource.may_prompt:
-                return resource.act(view, runner(self.session, resource.place), self._secret)
+                return resource.act(view, executor(self.session, resource.place), self._secret)
             with dialogue.paused():
-                return resource.act(view, runner(self.session, resource.place), self._secret)
+                return resource.act(view, executor(self.session, resource.place), self._secret)
         except LeftAlone as error:
             return Outcome(resource.id, "left_alone", str(error))
         except HostLost as error:

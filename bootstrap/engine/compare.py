@@ -1,43 +1,45 @@
 """The one comparison behind preview, apply and check."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Self
 
 from msgspec import structs
 
-from bootstrap.engine.session import Session
+from bootstrap.engine.session import PLAIN_LOOK, Scope, Session
 from bootstrap.engine.wanted import Wanted, wanted
 from bootstrap.resources.base import Finding, Resource
-from bootstrap.resources.python.conda import CondaBase
 from bootstrap.results import LOGIN, Result
 
 _IN_ORDER = ("ok", "warning", "skipped")
 
 
 class Comparison:
-    def __init__(self, session: Session, attempts: Mapping[str, Finding] | None = None, assume: bool = False) -> None:
+    """What is wanted beside what is there. Making one looks at the laptop and the host."""
+
+    def __init__(
+        self, session: Session, attempts: Mapping[str, Finding] | None = None, scope: Scope = PLAIN_LOOK
+    ) -> None:
         """`attempts` says, for each resource that this run has tried, what to report if it still differs."""
         self.session = session
+        self.scope = scope
         self._wanted: tuple[object, Wanted] | None = None
-        self.observation = session.observe(self._resources, assume)
+        self.observation = session.observe(self._resources, scope)
         self.resources = self.observation.resources
         self.attempts = {} if attempts is None else attempts
         self.judged_again()
 
     def judged_again(self) -> Self:
-        """From what was seen already."""
+        """Work the findings out from what was seen already."""
         self.findings: dict[str, Finding] = {}
         for resource in self.resources:
             self.findings[resource.id] = self._finding(resource, self.attempts)
-        if bases := [each for each in self.resources if isinstance(each, CondaBase)]:
-            usable = (each.for_ansible() for each in bases if self.findings[each.id].status == "ok")
-            self.session.private_python = next(filter(None, usable), None)
         return self
 
     def wanted(self) -> Wanted:
         facts = self.session.setup.host_facts
         if self._wanted is None or self._wanted[0] != facts:
-            self._wanted = facts, wanted(self.session.context())
+            self._wanted = facts, wanted(replace(self.session.context(), only_looks=self.scope.only_looks))
         return self._wanted[1]
 
     def actionable(self) -> list[Resource]:
@@ -59,9 +61,9 @@ class Comparison:
 
     def _in_scope(self) -> list[Resource]:
         resources = self.wanted().resources
-        if not self.session.only_project:
+        if not self.scope.project:
             return resources
-        ids = {each.id for each in resources if each.id.startswith(f"projects.{self.session.project}.")}
+        ids = {each.id for each in resources if each.id.startswith(f"projects.{self.scope.project}.")}
         for resource in reversed(resources):
             ids.update(resource.needs if resource.id in ids else ())
         return [each for each in resources if each.id in ids]
@@ -73,12 +75,12 @@ class Comparison:
             return Finding(self.session.login_finding.status, "it needs a login", blocked_by=LOGIN)
         if finding.status in _IN_ORDER and not finding.action and finding.cause != "failed":
             return finding
-        if (held := self._held_back(resource, finding)) and not (held.action and resource.id in attempts):
-            return held
+        if (blocked := self._blocked(resource, finding)) and not (blocked.action and resource.id in attempts):
+            return blocked
         if finding.action:
             if resource.id in attempts:
                 attempt = attempts[resource.id]
-                detail = attempt.detail or f"it was applied, and still: {finding.detail}"
+                detail = attempt.detail or f"labstrap has changed it, but it is not right yet: {finding.detail}"
                 return (
                     structs.replace(finding, action="")
                     if finding.status == "warning"
@@ -94,13 +96,13 @@ class Comparison:
         is_same = (settled.path, settled.signature()) == (resource.path, resource.signature())
         return finding if is_same else structs.replace(finding, cause="profile_changed")
 
-    def _held_back(self, resource: Resource, own: Finding) -> Finding | None:
+    def _blocked(self, resource: Resource, own: Finding) -> Finding | None:
         for need in resource.needs:
             theirs = self.findings.get(need)
             if theirs is None or theirs.status in _IN_ORDER:
                 continue
             is_assumed = theirs.blocked_by == LOGIN
-            # What is held back only by work that is about to be done holds nothing back itself.
+            # What is blocked only by work that is about to be done blocks nothing itself.
             is_due = theirs.action or (
                 theirs.blocked_by in self.findings and self.findings[str(theirs.blocked_by)].action
             )

@@ -10,7 +10,7 @@ from bootstrap.engine import plan, undo_steps
 from bootstrap.engine.apply import HostRun
 from bootstrap.engine.hosts import Hosts, in_parallel, joined
 from bootstrap.engine.locks import WAIT, Locks, locked
-from bootstrap.engine.session import Session
+from bootstrap.engine.session import PLAIN_LOOK, Scope, Session
 from bootstrap.resources.base import Finding, Resource
 from bootstrap.resources.command import Command
 from bootstrap.results import Preview, Report, Result
@@ -27,16 +27,19 @@ Work = dict[HostRun, list[Resource]]
 
 
 class Converge:
-    def __init__(self, hosts: Hosts, earlier: Inputs | None, notes: list[str], dry_run: bool) -> None:
+    def __init__(
+        self, hosts: Hosts, earlier: Inputs | None, notes: list[str], dry_run: bool, scope: Scope = PLAIN_LOOK
+    ) -> None:
         """`earlier` is the profile and answers that the setup was saved with."""
         self.hosts, self.earlier, self.notes, self.dry_run = hosts, earlier, notes, dry_run
+        self.scope = scope
         self.time = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
         self._number = 1 + hosts.last_run()
-        self.runs = [HostRun(session, self._journal_entry) for session in hosts.sessions]
+        self.runs = [HostRun(session, self._journal_entry, scope) for session in hosts.sessions]
 
     def run(self, lock: Lock | None, done: Sequence[Step] = ()) -> Report | Preview:
         """`done` are steps that the command has taken already."""
-        with locked(self.hosts, lock, self.dry_run) as locks:
+        with locked(self.hosts, lock, self.dry_run, self.scope.project) as locks:
             self.first_look()
             in_parallel(HostRun.plan_unwanted, self.runs)
             if self.dry_run:
@@ -114,7 +117,7 @@ class Converge:
         rivals = in_parallel(lambda session: locks.lock_host(session, remote[session]), remote)
         for session, rival in zip(remote, rivals, strict=True):
             if rival:
-                session.host, session.login_finding = None, Finding("unknown", rival, WAIT)
+                session.leave_host(Finding("unknown", rival, WAIT))
         for stage in sorted({_stage_of(each) for due in work.values() for each in due}):
             place, is_command, _ = stage
             reached = (run for run in work if place == "laptop" or run.session.host)
@@ -123,7 +126,7 @@ class Converge:
             steps = {run: run.begin(due) for run, due in part.items()}
             self.hosts.save()
             if place == "laptop" or is_command:
-                endings = {run: run.directly(due, after_others=len(self.runs) > 1) for run, due in part.items()}
+                endings = {run: run.without_roles(due, after_others=len(self.runs) > 1) for run, due in part.items()}
             else:
                 endings = self.on_hosts(part)
             for run, ending in endings.items():

@@ -32,15 +32,17 @@ def laptop_writer() -> Writer:
     return Writer(LocalDisk(), store.backups())
 
 
-def on_host(session: Session, host: Host, tasks: list[Task], before_python: bool) -> list[Outcome]:
+def on_host(
+    session: Session, host: Host, tasks: list[Task], before_python: bool, has_account_lock: bool = True
+) -> list[Outcome]:
     """Carry out a member's tasks by the cheapest means that can do them all.
 
     File work alone needs only the writer, and a role needs Ansible. Fabric and sh serve where Python is missing or
-    must not be counted on.
+    must not be counted on. Without `has_account_lock`, the caller has only one project's lock.
     """
     python = python_for_scripts(session) if tasks and not before_python else None
     if python and all(each.role == FILES for each in tasks):
-        return _by_script(session, host, python, [each.item for each in tasks])
+        return _by_script(session, host, python, [each.item for each in tasks], has_account_lock)
     if python and python_for_ansible(session):
         (ending,) = by_ansible("member.yml", [(session, tasks)], session.dialogue)
         if isinstance(ending, HostLost):
@@ -62,7 +64,9 @@ def on_host(session: Session, host: Host, tasks: list[Task], before_python: bool
     return outcomes
 
 
-def _by_script(session: Session, host: Host, python: Interpreter, items: list[Item]) -> list[Outcome]:
+def _by_script(
+    session: Session, host: Host, python: Interpreter, items: list[Item], has_account_lock: bool
+) -> list[Outcome]:
     """The file module's writer, without Ansible."""
     from bootstrap.transport import move_progress, streaming
 
@@ -81,7 +85,7 @@ def _by_script(session: Session, host: Host, python: Interpreter, items: list[It
     backups = f"{session.setup.host_facts.home}/{STATE_FOLDER}/backups"
     is_root = session.setup.host_facts.uid == 0
     script = scripts.of_writer(
-        scripts.python_words(python), items, backups, _stall_seconds(), is_root, not session.only_project
+        scripts.python_words(python), items, backups, _stall_seconds(), is_root, has_account_lock
     )
     status = streaming.stream(host, script, hear)
     if said and said[-1].startswith(scripts.OUTCOMES):
@@ -91,12 +95,12 @@ def _by_script(session: Session, host: Host, python: Interpreter, items: list[It
 
 
 def by_ansible(
-    playbook: str, jobs: Sequence[tuple[Session, list[Task]]], dialogue: Dialogue
+    playbook: str, batches: Sequence[tuple[Session, list[Task]]], dialogue: Dialogue
 ) -> list[list[Outcome] | HostLost]:
     from bootstrap.transport.ansible import PlaybookFailed, Target, run_playbook
 
     targets = []
-    for session, tasks in jobs:
+    for session, tasks in batches:
         python = python_for_ansible(session)
         assert session.host and python
         variables = {
@@ -108,7 +112,7 @@ def by_ansible(
         targets.append(Target(session.host, python.path, variables))
     dialogue.progress("Starting Ansible")
     endings: list[list[Outcome] | HostLost] = []
-    for (_, tasks), ending in zip(jobs, run_playbook(playbook, targets, dialogue.progress), strict=True):
+    for (_, tasks), ending in zip(batches, run_playbook(playbook, targets, dialogue.progress), strict=True):
         if isinstance(ending, PlaybookFailed):
             ending = [Outcome(each.item["id"], "failed", f"Ansible failed: {ending}") for each in tasks]
         endings.append(ending if isinstance(ending, HostLost) else _for_each_item(steps_of(tasks), ending))
@@ -176,7 +180,7 @@ def setback(resource: Resource, view: View, outcome: Outcome) -> Finding:
     lines = [line.strip() for line in message.splitlines() if line.strip()]
     said = " ".join(lines)
     if outcome.status == "left_alone":
-        return view.by_hand(f"left alone: {said}", "Fix what this names")
+        return view.by_hand(f"left alone: {said}", "Mend that by hand")
     if scripts.STALLED in said:
         next_step = f"If that lasts, tell {view.admin}. Then run: {view.again}"
         return Finding("unknown", "not done, since a write got no answer; a share may be hung", next_step)

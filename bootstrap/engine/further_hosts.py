@@ -11,6 +11,7 @@ from bootstrap.engine.wanted import EVERY_FEATURE
 from bootstrap.facts import LaptopFacts
 from bootstrap.features.context import Context
 from bootstrap.formats import ssh_config
+from bootstrap.profiles import scheduler_kinds
 from bootstrap.profiles.answers import Layer
 from bootstrap.profiles.job_schema import Jobs
 from bootstrap.profiles.schema import Login, Lookup, Pinned, Storage
@@ -62,7 +63,8 @@ def profile_of(parent: Setup, alias: str, own: Setup | None) -> Pinned:
     for key in questions.keys() & _NOT_INHERITED:
         questions[key] = structs.replace(questions[key], default={"scheduler": "none", "port": "22"}.get(key, ""))
     questions["scheduler"] = structs.replace(
-        questions["scheduler"], choices=["slurm", "lsf", *profile.schedulers, "none"]
+        questions["scheduler"],
+        choices=[*scheduler_kinds.names(lambda kind: kind.is_batch), *profile.schedulers, "none"],
     )
     # The rules for a cluster's jobs do not hold for a machine beside it.
     is_beside = answers.holds("scheduler") and not (own and own.answers().holds("scheduler"))

@@ -53,7 +53,7 @@ class Hosts:
             session.log_in(leave_no_trace, may_trust)
 
     def become_root(self, sessions: Iterable[Session], may_ask: bool) -> None:
-        """A member stays who they are."""
+        """Get root's rights on the hosts. Only an admin's setup needs them."""
 
     def last_run(self) -> int:
         return max((run.number for run in self.setup.journal), default=0)
@@ -71,7 +71,7 @@ class Hosts:
         in_parallel(lambda each: each.log_in(leave_no_trace=True, may_trust=False), filter(may_log_in, self.sessions))
         self.become_root(self.sessions, may_ask=False)
         for session in filter(Session.lacks_login, self.sessions):
-            session.login_finding = structs.replace(session.login_finding, status="unknown")
+            session.note_login(structs.replace(session.login_finding, status="unknown"))
 
     def preview(self, results: list[Result], notes: list[str]) -> Preview:
         return Preview(setup=self.setup.name, results=results, notes=notes, is_fleet=bool(self.setup.fleet))

@@ -8,27 +8,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bootstrap import schedulers
-from bootstrap.engine import job_records
+from bootstrap.engine import job_records, submission
 from bootstrap.engine.job_records import Record
 from bootstrap.engine.session import Session
-from bootstrap.engine.submission import logged_in
-from bootstrap.errors import Refusal
 from bootstrap.features import project
-from bootstrap.features.context import Context
-from bootstrap.login.access import Unreachable
-from bootstrap.resources.base import Finding
+from bootstrap.formats.wording import last_lines
 from bootstrap.schedulers.base import Scheduler
 from bootstrap.schedulers.listed import Listed
-from bootstrap.transport.host import Host, HostLost, Reply
+from bootstrap.transport.host import Host, Reply
 from bootstrap.transport.kept_shell import KeptShell, kept_shell
 from bootstrap.transport.login_shell import in_login_shell
 from bootstrap.transport.queries import Output
-from bootstrap.transport.runner import ThisMachine
 from bootstrap.transport.shell_library import Library
 
-# What a job's own script needs too.
-LINKS = Library(__file__, "sync/lines.sh", "sync/links.sh")
-_REST = Library(__file__, "job_records.sh", "sync/transfer.sh", "sync/folders.sh", "sync/git.sh", "sync/equip.sh")
+# A job's own script needs these too.
+LINES = Library(__file__, "sync/lines.sh")
+_REST = Library(__file__, "job_records.sh", "sync/transfer.sh")
 _SECONDS = 120
 _DAYS_LISTED, _RECORDS_LISTED = 7, 50
 # Enough to know a job that has ended, while its scheduler still lists it.
@@ -55,12 +50,11 @@ class Listing:
     further_on_host: str
 
 
-def runs_folder(context: Context) -> str:
-    return f"{project.synced_root(context)}/.runs"
-
-
 def with_site_commands(script: str) -> str:
-    """The script in a login shell that knows $runs and $run. They are not exported, since a job would inherit them."""
+    """Wrap a script in a login shell that knows $runs and $run.
+
+    They are not exported, since a job would inherit them.
+    """
     return in_login_shell(f"runs=$1 run=$2\n{script}") + ' bash "$runs" "${run-}"'
 
 
@@ -74,16 +68,12 @@ class JobHost:
     def on_scheduler(self, script: str) -> Output:
         if self.scheduler.place == "remote":
             return self.on_host(with_site_commands(script))
-        try:
-            return _output(ThisMachine().run(f"exec 2>&1\n{script}", _SECONDS))
-        except HostLost as error:
-            network = self.session.answers.profile.help.network
-            raise Unreachable(Finding("unknown", f"the scheduler did not answer: {error}", network)) from None
+        return submission.on_scheduler(self.session, self.scheduler, script)
 
     def list_jobs(self, job_id: str = "", with_past: bool = True, further: str = ":", on_host: str = ":") -> Listing:
         """Ask in one trip. `further` is a script for the scheduler's place, and `on_host` one for the host."""
         scheduler = self.scheduler
-        asking = f"(\n{scheduler.jobs(job_id, with_past)}\n)\nprintf '\\n@@listed %s\\n' $?\n{further}"
+        asking = f"(\n{scheduler.queue(job_id, with_past)}\n)\nprintf '\\n@@listed %s\\n' $?\n{further}"
         since = job_records.key_at(datetime.datetime.now(datetime.UTC) - datetime.timedelta(_DAYS_LISTED))
         extent = [str(_RECORDS_LISTED), since] if with_past else [str(_RECORDS_FOR_LIVE_JOBS), "none"]
         # The records are read second, so that a job which the scheduler calls ended has written its last note.
@@ -97,10 +87,10 @@ class JobHost:
         rows, _, rest = said.rpartition("@@listed ")
         is_answered = rest.startswith("0\n")
         return Listing(
-            rows=scheduler.read_jobs(rows) if is_answered else [],
+            rows=scheduler.read_queue(rows) if is_answered else [],
             records=job_records.read(noted),
             now=int(_value("now", noted) or 0),
-            problem="" if is_answered else " ".join((rows or rest).strip().splitlines()[-3:]) or "it said nothing",
+            problem="" if is_answered else " ".join(last_lines(rows or rest, 3)) or "it said nothing",
             lacks_scheduler=rest.startswith("127\n"),
             real_root=_value("real", noted),
             untidy=re.findall(r"(?m)^@untidy .*/\.([^/]+)\.labstrap/untidy$", noted),
@@ -110,37 +100,11 @@ class JobHost:
 
 
 @contextlib.contextmanager
-def opened(session: Session, library: str = "") -> Iterator[JobHost]:
-    """Log in if need be. `library` has further shell functions for the scripts."""
-    require_finished(session)
-    host = logged_in(session)
-    _require_root(session)
-    with on(session, host, library) as found:
-        yield found
-
-
-@contextlib.contextmanager
 def on(session: Session, host: Host, library: str = "") -> Iterator[JobHost]:
     context = session.context()
-    places = f"root={shlex.quote(project.synced_root(context))} runs={shlex.quote(runs_folder(context))}"
-    with kept_shell(host, f"{places}\n{LINKS.text}{_REST.text}{library}") as shell:
+    places = f"root={shlex.quote(project.synced_root(context))} runs={shlex.quote(project.records_folder(context))}"
+    with kept_shell(host, f"{places}\n{LINES.text}{_REST.text}{library}") as shell:
         yield JobHost(session, schedulers.of(context), shell)
-
-
-def require_finished(session: Session) -> None:
-    setup = session.setup
-    if not setup.host_facts.known or (session.context().member_folder and "home.directory" not in setup.settled):
-        raise Refusal("the setup is not finished", next_step=f"First run: {session.again}")
-
-
-def _require_root(session: Session) -> None:
-    """Where projects lie under a variable of the host's, its value must be known."""
-    variable = session.answers.profile.jobs.submit_from
-    if variable and variable not in session.setup.host_facts.variables:
-        session.observe(list)
-        if variable not in session.setup.host_facts.variables:
-            problem = f"jobs here must run in ${variable}, which is not set when you log in"
-            raise Refusal(problem, next_step=f"Ask {session.answers.profile.help.admin} what its value should be.")
 
 
 def _value(name: str, text: str) -> str:

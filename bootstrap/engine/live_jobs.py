@@ -63,15 +63,15 @@ def named(jobs: Sequence[LiveJob]) -> str:
 
 def of(host: JobHost, listing: Listing) -> LiveJobs:
     scheduler = host.scheduler
-    is_doubtful = scheduler.is_batch and not listing.lacks_scheduler
+    is_doubtful = scheduler.kind.is_batch and not listing.lacks_scheduler
     live = LiveJobs(doubt=listing.problem if is_doubtful else "")
     rows: dict[str, list[Listed]] = {}
     for row in listing.rows:
-        if row.state in ("waiting", "running") and not row.owner:
+        if row.is_live and not row.owner:
             rows.setdefault(row.id, []).append(row)
     for record in listing.records:
         is_here = record.about.get("cluster") == scheduler.cluster
-        job_id = scheduler.id_in(record.said) if is_here else ""
+        job_id = scheduler.read_id(record.said) if is_here else ""
         listed = rows.pop(job_id, [])
         if _lives(host, listing, record, job_id, listed) if is_here else _lives_elsewhere(listing, record):
             about = record.about
@@ -81,7 +81,7 @@ def of(host: JobHost, listing: Listing) -> LiveJobs:
         elif record.is_open:
             live.over.append(record)
     root = project.synced_root(scheduler.context)
-    roots = [each for each in (scheduler.seen(root), listing.real_root) if each]
+    roots = [each for each in (scheduler.path_in_job(root), listing.real_root) if each]
     for job_id, (row, *_) in rows.items():
         within = next((each for each in roots if row.folder and locations.lies_in(row.folder, each)), "")
         folder = posixpath.relpath(row.folder, within).partition("/")[0] if within else ""
@@ -101,7 +101,7 @@ def _lives(host: JobHost, listing: Listing, record: Record, job_id: str, rows: l
         return _lives_elsewhere(listing, record)
     if "" in record.cancelled or any(row.id == job_id for row in listing.rows):
         return False
-    asking = host.scheduler.is_known(f"{job_id}-t{record.tasks[0]}" if record.tasks[0] else job_id) if job_id else ""
+    asking = host.scheduler.is_known(job_id, record.tasks[0]) if job_id else ""
     age = listing.now - (record.number("submitted") or 0)
     if not record.has_started and age < (LONGEST_DELAY if asking else USUAL_DELAY):
         return True

@@ -19,7 +19,8 @@ WAIT = "Wait for it, then try again."
 
 
 class Locks:
-    def __init__(self, lock: Lock | None, stack: contextlib.ExitStack) -> None:
+    def __init__(self, lock: Lock | None, stack: contextlib.ExitStack, project: str) -> None:
+        self._project = project
         self.has_begun = False
         self._lock, self._stack = lock, stack
         self._on_hosts: dict[tuple[Session, str], OpenShell] = {}
@@ -34,7 +35,7 @@ class Locks:
 
     def lock_host(self, session: Session, due: list[Resource]) -> str:
         """Returns what to say if another run, perhaps from another laptop, has the lock."""
-        name = f"project-{session.project}" if _is_projects_own(session, due) else ACCOUNT_LOCK
+        name = f"project-{self._project}" if self._project and _is_projects_own(due) else ACCOUNT_LOCK
         key = session, name
         if session.host and (key not in self._on_hosts or self._on_hosts[key].has_lapsed()):
             try:
@@ -49,21 +50,24 @@ class Locks:
         return ""
 
 
-def _is_projects_own(session: Session, due: list[Resource]) -> bool:
-    """Work that is one project's alone holds up no other. Shared files are safe by the writer's own lock."""
+def _is_projects_own(due: list[Resource]) -> bool:
+    """Tell whether work is one project's alone, and so delays no other.
+
+    Shared files are safe by the writer's own lock.
+    """
 
     def is_shared(resource: Resource) -> bool:
         # A launcher builds all environments through one script.
         return isinstance(resource, CondaBase) or (isinstance(resource, PodEnv) and bool(resource.launch))
 
-    return session.only_project and not any(map(is_shared, due))
+    return not any(map(is_shared, due))
 
 
 @contextlib.contextmanager
-def locked(hosts: Hosts, lock: Lock | None, dry_run: bool) -> Iterator[Locks]:
-    """A command for one project holds that project's lock, and needs none here."""
+def locked(hosts: Hosts, lock: Lock | None, dry_run: bool, project: str = "") -> Iterator[Locks]:
+    """Take the locks. A command for one project holds that project's lock, and needs none here."""
     stack = contextlib.ExitStack()
-    locks = Locks(lock, stack)
+    locks = Locks(lock, stack, project)
     with contextlib.closing(lock) if lock else contextlib.nullcontext():
         try:
             if lock and not dry_run:

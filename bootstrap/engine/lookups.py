@@ -44,7 +44,7 @@ def surveyed(session: Session, host: Host, everything: bool) -> survey.Survey:
     session.dialogue.progress("Finding out what the host offers")
     facts = session.setup.host_facts
     said = host.run(in_login_shell(survey.script(session.answers.profile, facts, everything)), _SURVEY_SECONDS)
-    return survey.parse(said.out.decode(errors="replace"), facts)
+    return survey.parse(said.readable, facts)
 
 
 def candidates(session: Session, host: Host) -> dict[str, list[str]]:
@@ -69,7 +69,7 @@ def candidates(session: Session, host: Host) -> dict[str, list[str]]:
 
 
 def search_pythons(session: Session, host: Host, comparison: Comparison) -> bool:
-    facts, context = session.setup.host_facts, session.project_context()
+    facts, context = session.setup.host_facts, session.context(comparison.scope.project)
     if context.profile.python.only_in_pods:
         return False
     on_path = structs.replace(facts, searched_pythons=[])

@@ -22,7 +22,7 @@ def allow_login(session: Session) -> bool:
             _close(session, name)
     if not go_on:
         next_step = f"When the steps are done, run: labstrap setup {session.setup.name}"
-        session.login_finding = Finding("waiting", "not tried yet", next_step)
+        session.note_login(Finding("waiting", "not tried yet", next_step))
     return go_on
 
 

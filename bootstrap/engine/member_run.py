@@ -14,7 +14,7 @@ from bootstrap.engine.apply import HostRun
 from bootstrap.engine.compare import Comparison
 from bootstrap.engine.converge import Converge, Work
 from bootstrap.engine.hosts import Hosts
-from bootstrap.engine.session import Session
+from bootstrap.engine.session import Scope, Session
 from bootstrap.login import login_failures
 from bootstrap.resources.base import Finding, Resource
 from bootstrap.resources.files.file import File
@@ -50,14 +50,15 @@ class MemberRun(Converge):
         revise: Callable[[], None] | None = None,
         is_agreed: bool = False,
         spares_live_jobs: bool = True,
+        project: str = "",
     ) -> None:
         """A `recent` comparison that has found all in order spares the first look.
 
         `revise` lets the person change answers at the preview. With `is_agreed` an earlier preview has covered this
         run, which then asks only before it replaces something. With `spares_live_jobs` an environment that a job uses
-        is not changed.
+        is not changed. With a `project`, nothing else is looked at.
         """
-        super().__init__(Hosts(session), earlier, notes, dry_run)
+        super().__init__(Hosts(session), earlier, notes, dry_run, Scope(project, only_looks=dry_run))
         self.session, self.host_run = session, self.runs[0]
         self._recent, self._diagnose, self._revise, self._is_agreed = recent, diagnose, revise, is_agreed
         self.was_confirmed = False
@@ -71,11 +72,10 @@ class MemberRun(Converge):
 
     def first_look(self) -> None:
         session, recent = self.session, self._recent
-        session.only_looks = self.dry_run
         fetched = "" if locations.is_native_windows() else kube_source.fetch(session.setup, self.notes)
         session.laptop = structs.replace(session.laptop, kube_entries=session.setup.kube_entries, kube_source=fetched)
         if recent and all(each.status == "ok" for each in verify.verified(recent, False).findings.values()):
-            self.host_run.comparison = recent
+            self.host_run.adopt(recent)
             return
         skips_key = "laptop" not in session.places or {"ssh", "ssh.key"} & set(session.answers.items("skip"))
         must_wait = self._login_is_due and first_login.must_wait(session, self.dry_run)
@@ -83,7 +83,7 @@ class MemberRun(Converge):
             self._log_in()
         if self._login_is_due:
             why = "it comes once you have confirmed" if must_wait else "there is no usable key to log in with yet"
-            session.login_finding = Finding("drift", why, cause="missing")
+            session.note_login(Finding("drift", why, cause="missing"))
         if session.host:
             self._look_at_host()
         else:
@@ -91,7 +91,7 @@ class MemberRun(Converge):
 
     def preview(self) -> Preview:
         preview, due = super().preview(), self.host_run.comparison.actionable()
-        is_assumed = self._assumes_new_account() and not self.session.only_project
+        is_assumed = self._assumes_new_account() and not self.scope.project
         return structs.replace(
             preview, assumed=is_assumed, is_routine=self._is_routine(due), is_open=bool(self._revise)
         )
@@ -185,10 +185,10 @@ class MemberRun(Converge):
         if complaint := session.access.key_alone_fails():
             detail = f"the host did not accept your key alone: {complaint}"
             next_step = f"If a login needs a code too: {session.again} --set second_factor=yes"
-            session.login_finding = Finding("warning", detail, next_step)
+            session.note_login(Finding("warning", detail, next_step))
         else:
             first = "by password, then " if how and how.is_named and not how.by_key else ""
-            session.login_finding = Finding("ok", f"logged in as {session.answers.text('user')} {first}with your key")
+            session.note_login(Finding("ok", f"logged in as {session.answers.text('user')} {first}with your key"))
 
     def report(self, results: list[Result]) -> Report:
         # The next run tries again.
@@ -196,13 +196,13 @@ class MemberRun(Converge):
             if self.session.host:
                 laptops.register(self.session.setup, self.session.host)
                 self.hosts.save()
-        report = next_steps.report(self.session, results)
+        report = next_steps.report(self.session, results, self.scope.project)
         return structs.replace(report, diagnosis=self._diagnose(self.host_run.comparison, results))
 
     def _is_routine(self, due: list[Resource]) -> bool:
         findings = self.host_run.comparison.findings
         replaced = (each for each in due if findings[each.id].intrusive and not isinstance(each, Prefix | PodEnv))
-        return self.session.only_project and all(map(self._is_as_written, replaced))
+        return bool(self.scope.project) and all(map(self._is_as_written, replaced))
 
     def _is_as_written(self, resource: Resource) -> bool:
         """Whether it is a file of ours that nobody has edited, so that replacing it loses nothing."""
@@ -224,9 +224,8 @@ class MemberRun(Converge):
         session, master, run = self.session, self.session.host, self.host_run
         if master:
             manual_steps.close_by_login(session)
-        session.tries_imports = proves = not (self.dry_run or session.only_project)
-        run.look()
-        session.tries_imports = False
+        proves = not (self.dry_run or self.scope.project)
+        run.look(tries_imports=proves)
         gained = set(session.setup.host_facts.gained_groups) - set(session.setup.groups_never_gained)
         is_frozen = session.host is None and session.login_finding.fault != login_failures.STARTUP_BLOCKS
         is_unfit = is_frozen or (gained and not self.dry_run)
@@ -241,7 +240,7 @@ class MemberRun(Converge):
                 run.look()
             if proves and session.host and verify.import_packages(run.comparison):
                 run.look()
-            run.comparison = verify.verified(run.comparison, everything=False)
+            run.adopt(verify.verified(run.comparison, everything=False))
         except HostLost as error:
             session.lose_host(error)
             run.look()
@@ -272,7 +271,7 @@ class MemberRun(Converge):
         surprises = list(filter(is_surprise, due))
         self._previewed.update(map(_shown, surprises))
         results = [self.session.result(each, findings[each.id]) for each in surprises]
-        preview = self.hosts.preview(results, ["This shows only now."])
+        preview = self.hosts.preview(results, ["These changes could not be seen before the steps that were just done."])
         preview.is_routine = self._is_routine(surprises)
         if not surprises or self.session.dialogue.confirm(preview):
             return True

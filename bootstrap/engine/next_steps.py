@@ -10,8 +10,8 @@ from bootstrap.results import Command, Report, Result
 _SHOWN = 4
 
 
-def report(session: Session, results: list[Result]) -> Report:
-    context, name = session.project_context(), session.setup.name
+def report(session: Session, results: list[Result], project: str = "") -> Report:
+    context, name = session.context(project), session.setup.name
     in_order = {result.id for result in results if result.status == "ok"}
     if context.project:
         return Report(setup=name, results=results, next_commands=_for_project(context, in_order))

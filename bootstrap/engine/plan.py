@@ -6,7 +6,7 @@ from bootstrap.engine import dispatch, undo_steps
 from bootstrap.engine.compare import Comparison
 from bootstrap.engine.session import Session
 from bootstrap.engine.undo_steps import UndoStep
-from bootstrap.resources.base import Finding, Resource
+from bootstrap.resources.base import UNWANTED, Finding, Resource
 from bootstrap.resources.command import Command
 from bootstrap.resources.machine.permanent import Permanent
 from bootstrap.resources.python.conda import CondaBase
@@ -48,6 +48,7 @@ def unwanted(comparison: Comparison) -> list[UndoStep]:
         step
         for step in journal.net(session.setup.steps())
         if step.resource.identity() not in identities
+        and not step.stays_until_removal
         # Under another id the same thing is still wanted; its step stays for `remove`.
         and not any((step.resource.place, claim) in claims for claim in step.resource.claims())
         # An earlier key may be what this login rests on.
@@ -66,5 +67,6 @@ def unwanted_results(session: Session, planned: list[UndoStep]) -> list[Result]:
     found = undo_steps.results(session, planned)
     for result in (each for each in found if each.action):
         result.status, result.cause, result.detail = "drift", "profile_changed", "it is no longer wanted"
+        result.fault = UNWANTED
         result.next = session.again
     return found

@@ -14,6 +14,7 @@ from bootstrap.engine import observe
 from bootstrap.engine.observe import Seen
 from bootstrap.engine.other_setups import OtherSetups
 from bootstrap.errors import Refusal
+from bootstrap.facts import Interpreter
 from bootstrap.features import host_variables, project
 from bootstrap.features.context import Context
 from bootstrap.formats import diffs, requirements
@@ -36,6 +37,23 @@ _MAX_TRIPS = 9
 
 
 @dataclass(frozen=True)
+class Scope:
+    """How a look is taken."""
+
+    # The synced project that alone is looked at; empty for the whole setup.
+    project: str = ""
+    # Unless a command is about to change things, no client may renew a token and no secret is read.
+    only_looks: bool = True
+    tries_imports: bool = False
+    # Without a login, the host is taken for a new account's.
+    assumes_new_account: bool = False
+    asks_host: bool = True
+
+
+PLAIN_LOOK = Scope()
+
+
+@dataclass(frozen=True)
 class Observation:
     """Resources, and what was seen of them at one moment."""
 
@@ -43,6 +61,7 @@ class Observation:
     resources: list[Resource]
     seen: dict[Place, Seen]
     added: dict[tuple[str, ...], list[str]]
+    scope: Scope = PLAIN_LOOK
 
     def view(self, resource: Resource) -> View:
         session = self.session
@@ -57,7 +76,7 @@ class Observation:
             added=self.added.get(resource.identity(), ()),
             was_applied=resource.identity() in self.added,
             interactive=session.dialogue.interactive,
-            only_looks=session.only_looks,
+            only_looks=self.scope.only_looks,
             command=session.command,
             proved_faults=session.proved_faults,
         )
@@ -90,12 +109,8 @@ class Session:
         setup.require_member()
         self.setup = setup
         self.dialogue = dialogue
-        # Until a command says otherwise, no client may renew a token and no secret is read.
-        self.only_looks = True
-        self.tries_imports = False
+        # By resource, the faults that a deeper look than the probe's has found.
         self.proved_faults: dict[str, dict[str, str]] = {}
-        # The synced project that the command is about, and whether it looks at nothing else.
-        self.project, self.only_project = "", False
         # Whether the command was told to leave out a place.
         self.is_partial = only is not None
         if locations.is_native_windows():
@@ -117,7 +132,7 @@ class Session:
         self._follow_route()
 
     def change_inputs(self, inputs: Inputs) -> None:
-        """Until there is a login, they may also name another host."""
+        """Take other answers. Until there is a login, they may also name another host."""
         self.setup.inputs = inputs
         self.refresh_laptop()
         if self.host is None:
@@ -134,19 +149,22 @@ class Session:
         if "remote" in self.places:
             self._reached(LocalHost() if self.answers.is_local else self.access.open_master())
 
-    def context(self) -> Context:
+    def context(self, project: str = "") -> Context:
+        """Give what a feature may know, of the setup or of one of its synced projects."""
         setup = self.setup
-        facts, synced = setup.host_facts, setup.inputs.projects
-        has_secrets = bool(self.answers.profile.secrets) or any(
-            type(each.resource) is Secret for each in setup.inherited
+        has_token = any(type(step.resource) is Secret for step in setup.inherited)
+        context = Context(
+            setup.name,
+            self.answers,
+            self.laptop,
+            setup.host_facts,
+            setup.closed_steps,
+            synced=setup.inputs.projects,
+            has_secrets=bool(self.answers.profile.secrets) or has_token,
+            confirmed=setup.confirmed,
+            is_further=bool(setup.parent),
         )
-        about = (setup.name, self.answers, self.laptop, facts, setup.closed_steps, self.only_looks)
-        return Context(
-            *about, synced=synced, has_secrets=has_secrets, confirmed=setup.confirmed, is_further=bool(setup.parent)
-        )
-
-    def project_context(self) -> Context:
-        return self.context().of_project(self.project) if self.project else self.context()
+        return context.of_project(project) if project else context
 
     @property
     def again(self) -> str:
@@ -158,11 +176,54 @@ class Session:
 
     @property
     def can_log_in(self) -> bool:
-        """With nobody to answer it, a second factor can only fail."""
+        """Whether a login can succeed. With nobody to answer it, a second factor can only fail."""
         return self.dialogue.can_log_in or not self.answers.has_second_factor
 
     def lacks_login(self) -> bool:
         return "remote" in self.places and self.host is None
+
+    def lacks_own_folder(self) -> bool:
+        return bool(self.context().member_folder) and "home.directory" not in self.setup.settled
+
+    def require_finished(self) -> None:
+        """Refuse work with the host's files until `setup` has logged in and made the member's folder."""
+        if not self.setup.host_facts.known or self.lacks_own_folder():
+            raise self.context().unfinished()
+
+    def logged_in(self) -> Host:
+        """Give the host, after logging in if that has not been tried."""
+        if self.host is None and not self.was_reached and self.can_log_in:
+            self.log_in(may_trust=False)
+        if self.host is None:
+            raise Unreachable(self.login_finding)
+        return self.host
+
+    def run_on_host(self, command: str, seconds: float = 120) -> Output:
+        """Run one of the site's commands, in a login shell."""
+        from bootstrap.transport import fabric_tasks
+
+        try:
+            return fabric_tasks.site_command(self.logged_in(), command, seconds)
+        except HostLost as error:
+            self.lose_host(error, f"labstrap login {self.setup.name}")
+            raise Unreachable(self.login_finding) from None
+
+    def include_both_places(self) -> None:
+        """Widen a session that a command has opened for one place, so that it can serve a whole check."""
+        self.places = ("laptop", "remote")
+        self.is_partial = False
+
+    def note_login(self, finding: Finding) -> None:
+        """Note what is to be reported of the login."""
+        self.login_finding = finding
+
+    def leave_host(self, why: Finding) -> None:
+        """Do nothing more on the host."""
+        self.host = None
+        self.login_finding = why
+
+    def note_private_python(self, python: Interpreter | None) -> None:
+        self.private_python = python
 
     def refresh_laptop(self) -> None:
         self.answers = self.setup.answers()
@@ -172,7 +233,7 @@ class Session:
         try:
             self._reached(self.access.log_in(leave_no_trace, may_trust))
         except Unreachable as obstacle:
-            self.host, self.login_finding = None, obstacle.finding
+            self.leave_host(obstacle.finding)
         self.laptop = structs.replace(self.laptop, trusted_keys=dict(self.setup.trusted_keys))
 
     def lose_host(self, error: HostLost, next_step: str = "") -> None:
@@ -181,20 +242,23 @@ class Session:
         if isinstance(error, StartupBlocks):
             self.login_finding = login_failures.blocked_by_startup(str(error), self.again)
 
-    def observe(self, resources_of: Callable[[], list[Resource]], assume: bool = False) -> Observation:
-        """`resources_of` is asked again when the host's facts turn out to differ from the saved ones."""
+    def observe(self, resources_of: Callable[[], list[Resource]], scope: Scope = PLAIN_LOOK) -> Observation:
+        """Look at resources.
+
+        `resources_of` is asked again when the host's facts turn out to differ from the saved ones.
+        """
         seen: dict[Place, Seen] = {}
-        if self.host:
+        if self.host and scope.asks_host:
             try:
-                seen["remote"] = self._observe_host(self.host, resources_of)
+                seen["remote"] = self._observe_host(self.host, resources_of, scope.tries_imports)
             except HostLost as error:
                 self.lose_host(error)
         resources = [each for each in resources_of() if each.place in self.places]
-        if assume and "remote" not in seen:
+        if scope.assumes_new_account and "remote" not in seen:
             seen["remote"] = observe.of_new_account(observe.queries_of(resources, "remote"))
         seen["laptop"] = observe.on_laptop(observe.queries_of(resources, "laptop"), self.access.made_folders)
         added = {step.resource.identity(): step.trace.added for step in journal.net(self.setup.steps())}
-        return Observation(self, resources, seen, added)
+        return Observation(self, resources, seen, added, scope)
 
     def login_result(self) -> list[Result]:
         if "remote" not in self.places or (self.answers.is_local and self.host):
@@ -232,7 +296,7 @@ class Session:
             self.was_reached = True
             self.host, self.login_finding = host, Finding("ok", f"logged in as {self.answers.text('user')}")
 
-    def _observe_host(self, host: Host, resources_of: Callable[[], list[Resource]]) -> Seen:
+    def _observe_host(self, host: Host, resources_of: Callable[[], list[Resource]], tries_imports: bool) -> Seen:
         seen: Seen = {}
         self.dialogue.progress(f"Looking at {'this machine' if self.answers.is_local else self.answers.text('host')}")
         names = host_variables.names(self.context())
@@ -254,7 +318,7 @@ class Session:
                 *fetches.values(),
                 *observe.queries_of(resources, "remote"),
             ]
-            if self.tries_imports:
+            if tries_imports:
                 wanted += [each.trial() for each in resources if isinstance(each, Imports)]
             if not (queries := [query for query in wanted if query not in seen]):
                 break
@@ -273,5 +337,7 @@ class Session:
             for query in variables:
                 self.setup.host_facts = host_facts.with_variables(self.setup.host_facts, seen[query])
             if not self.setup.host_facts.known:
-                raise HostLost(said.problem if isinstance(said, NoAnswer) else "it did not say who you are there")
+                raise HostLost(
+                    said.problem if isinstance(said, NoAnswer) else "it gave no user name and home for your account"
+                )
         return seen

@@ -3,13 +3,12 @@
 from collections.abc import Callable
 
 from bootstrap.engine import leftovers, undo_steps
-from bootstrap.engine.dispatch import FILES
 from bootstrap.engine.hosts import Hosts, in_parallel, joined
 from bootstrap.engine.locks import Locks, locked
-from bootstrap.engine.session import Session
+from bootstrap.engine.session import Scope, Session
 from bootstrap.engine.undo_steps import UndoStep
 from bootstrap.errors import Refusal
-from bootstrap.resources.command import COMMAND
+from bootstrap.resources.command import Command
 from bootstrap.results import Preview, Report, Result
 from bootstrap.state import host_change, journal, laptops, store
 from bootstrap.state.journal import Step
@@ -99,12 +98,8 @@ def _plans(hosts: Hosts, steps: dict[Session, list[Step]], may_log_in: bool = Tr
     hosts.become_root(remote, may_ask=True)
 
     def planned(session: Session) -> list[UndoStep]:
-        if session in remote:
-            return undo_steps.plan(session, steps[session])
         # The laptop's part must not wait for a look at the host.
-        host, session.host = session.host, None
-        found, session.host = undo_steps.plan(session, steps[session]), host
-        return found
+        return undo_steps.plan(session, steps[session], Scope(asks_host=session in remote))
 
     return dict(zip(steps, in_parallel(planned, steps), strict=True))
 
@@ -141,7 +136,7 @@ def _forget_run(setup: Setup, finished: list[Step]) -> None:
     gone = set(map(id, finished))
     setup.keep_steps([step for step in setup.steps() if id(step) not in gone])
     # So that `remove` still lists the environments, clones and packages that stay.
-    built = [step for step in finished if step.resource.role not in (FILES, COMMAND)]
+    built = [step for step in finished if step.resource.route != "writer" and not isinstance(step.resource, Command)]
     setup.inherited = journal.net([*setup.inherited, *built])
 
 

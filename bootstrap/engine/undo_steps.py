@@ -7,9 +7,9 @@ from msgspec import structs
 from bootstrap.discover import laptop_answers
 from bootstrap.engine import clients, dispatch
 from bootstrap.engine.dispatch import FILES, Task
-from bootstrap.engine.session import Observation, Session
+from bootstrap.engine.session import PLAIN_LOOK, Observation, Scope, Session
 from bootstrap.formats import ssh_keys
-from bootstrap.resources.base import Finding, Resource, Reversal, View
+from bootstrap.resources.base import Finding, Resource, Reversal, View, left_in_place
 from bootstrap.resources.command import Command
 from bootstrap.resources.files import paths
 from bootstrap.resources.ssh.agent_key import agent_keys
@@ -39,13 +39,13 @@ class UndoStep:
         return self.item is None and self.finding.status in ("ok", "warning")
 
 
-def plan(session: Session, steps: list[Step]) -> list[UndoStep]:
-    """In reverse, the host before the laptop, and access last."""
+def plan(session: Session, steps: list[Step], scope: Scope = PLAIN_LOOK) -> list[UndoStep]:
+    """Plan to take the steps back: in reverse, the host before the laptop, and access last."""
     ordered = [step for step in reversed(steps) if step.resource.place in session.places]
     ordered.sort(key=lambda step: (step.resource.place == "laptop", step.resource.access))
     if not ordered:
         return []
-    observation = session.observe(lambda: [step.resource for step in ordered])
+    observation = session.observe(lambda: [step.resource for step in ordered], scope)
     if "remote" in observation.seen and laptops.are_any(session.setup) and not read_laptops(session):
         del observation.seen["remote"]
     return [_planned(session, observation, step) for step in ordered]
@@ -100,7 +100,7 @@ def _planned(session: Session, observation: Observation, step: Step) -> UndoStep
     if reversal is None:
         return UndoStep(step, Finding("ok", ""))
     if reversal.item is None:
-        return UndoStep(step, Finding("warning", f"left: {reversal.text}"))
+        return UndoStep(step, left_in_place(reversal.text))
     text, item = reversal.text, reversal.item
     if step.trace.displaced and item.get("state") == "absent":
         text, item = f"{text}, and put {step.trace.displaced} back", item | {"put_back": step.trace.displaced}
@@ -111,7 +111,7 @@ def _restoration(resource: Resource, view: View) -> Reversal | None:
     finding = resource.compare(view)
     if finding.intrusive:
         return Reversal("something else is in its place now")
-    return Reversal(finding.action, resource.item(view)) if finding.action and resource.role == FILES else None
+    return Reversal(finding.action, resource.item(view)) if finding.action and resource.route == "writer" else None
 
 
 def _reversal(session: Session, step: Step, view: View) -> Reversal | None:
@@ -150,7 +150,7 @@ def _carry_out_stage(session: Session, pending: list[UndoStep], on_laptop: bool,
         # Clients go first, while their files are still there. What they handle never passes through Ansible.
         for item, each in work:
             if isinstance(each.step.resource, Command) or on_laptop:
-                outcomes.append(clients.runner(session, each.step.resource.place).apply(item))
+                outcomes.append(clients.executor(session, each.step.resource.place).apply(item))
         rest = [Task(FILES, item) for item, each in work if not isinstance(each.step.resource, Command)]
         if rest and session.host and not on_laptop:
             outcomes += dispatch.on_host(session, session.host, rest, access)
@@ -177,5 +177,5 @@ def _finding(planned: Finding, item: Item, outcome: Outcome | None) -> Finding:
     if outcome.status != "left_alone":
         return Finding("drift", f"failed: {outcome.message}", "Fix what this error names, then try again.", "failed")
     if item["kind"] in _HOLDING_DATA or (item["kind"] == "file" and "lock" not in item):
-        return Finding("warning", f"left: {outcome.message}")
+        return left_in_place(outcome.message)
     return Finding("waiting", f"left alone: {outcome.message}", "Fix what this names, then try again.")

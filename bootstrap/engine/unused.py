@@ -7,22 +7,26 @@ from fnmatch import fnmatchcase
 import msgspec
 
 from bootstrap.formats import ssh_config, templates, variables
+from bootstrap.profiles import scheduler_kinds
 from bootstrap.profiles.answers import CONDITION, KEYS, Answers
+from bootstrap.profiles.scheduler_kinds import SCHEDULERS
 from bootstrap.profiles.schema import Profile
 
 # These work even where their question would not be asked.
 _ALWAYS_IN_EFFECT = {"group", "email", "git_name", "git_email", "laptop", "done", "windows_key", "kube_replace"}
 _LOGIN_FAILURES = {"lookup", "timeout", "refused", "not_forwarded", "too_many_keys", "denied", "closed", "other"}
 _LOGIN_FAILURES |= {"changed_key", "unknown_key"}
-_BATCH = "scheduler!=none|runai|launcher"
+_IN_PODS = "|".join(scheduler_kinds.names(lambda kind: kind.in_pods))
 # Patterns for keys, each with the condition under which they count.
 _NEEDS = {
     "jobs.options jobs.cpu_options jobs.gpu_options": "scheduler",
-    "jobs.gpu_option editor.tunnel editor.job_note": "scheduler=slurm",
-    "jobs.modules jobs.portal_form jobs.debug jobs.in_job jobs.whole_cpu_node *.in_job": _BATCH,
-    "jobs.wrap": "scheduler!=runai|launcher",
-    "jobs.preemptible_pools editor.pod_extensions": "scheduler=runai",
-    "pods": "scheduler=launcher",
+    "jobs.modules jobs.portal_form jobs.debug jobs.in_job jobs.whole_cpu_node *.in_job": f"scheduler!=none|{_IN_PODS}",
+    "jobs.wrap": f"scheduler!={_IN_PODS}",
+    **{
+        key: f"scheduler={'|'.join(name for name, kind in SCHEDULERS.items() if key in kind.own_keys)}"
+        for kind in SCHEDULERS.values()
+        for key in kind.own_keys
+    },
     "editor.host_settings editor.laptop_settings editor.extensions editor.locks_in_tmp": "vscode=yes and host!=local",
     "python.modules python.tool python.wheel_lookup python.no_uv": "python=venv",
     "storage.charged_by_group": "homes and group",
@@ -97,7 +101,9 @@ def _of_answers(answers: Answers, source: str) -> Iterator[tuple[str, str]]:
             continue
         if why := _why_not(answers, answers.questions[key].when):
             yield f"answers.{key}", why
-        elif key == "modules" and (profile.python.only_in_pods or answers.holds("scheduler=runai and python=none")):
+        elif key == "modules" and (
+            profile.python.only_in_pods or (answers.scheduler.in_pods and not answers.holds("python"))
+        ):
             yield f"answers.{key}", "jobs here are pods, which have no modules"
         elif header is not None and key in through and through[key] not in header:
             yield f"answers.{key}", f"no option of schedulers.{scheduler}.header uses {{{{ {through[key]} }}}}"

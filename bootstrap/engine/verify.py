@@ -2,6 +2,7 @@
 
 import json
 
+from bootstrap.dialogue import Dialogue
 from bootstrap.engine.compare import Comparison
 from bootstrap.engine.session import Session
 from bootstrap.resources.python import inspection
@@ -16,7 +17,7 @@ from bootstrap.writer import LocalDisk
 _SECONDS = 3600
 
 
-def verified(comparison: Comparison, everything: bool) -> Comparison:
+def verified(comparison: Comparison, everything: bool, dialogue: Dialogue | None = None) -> Comparison:
     """Reads every file of each environment, or else only of those in which that has found damage before."""
     session, earlier = comparison.session, _damaged(comparison.session)
     found = set(earlier)
@@ -25,13 +26,13 @@ def verified(comparison: Comparison, everything: bool) -> Comparison:
             is_due = everything or each.id in earlier
             if is_due and isinstance(each, Environment | PodEnv) and _is_there(each, comparison):
                 assert session.host
-                session.dialogue.progress(f"Reading every file of {each.id}")
+                (dialogue or session.dialogue).progress(f"Reading every file of {each.id}")
                 faults = each.read_verification(_run(session, each.verification()))
                 session.proved_faults[each.id] = session.proved_faults.get(each.id, {}) | faults
                 found = found | {each.id} if faults else found - {each.id}
     except HostLost as error:
         session.lose_host(error)
-        return Comparison(session, comparison.attempts)
+        return Comparison(session, comparison.attempts, comparison.scope)
     _remember(session, found, earlier)
     return comparison.judged_again() if session.proved_faults else comparison
 
@@ -68,7 +69,7 @@ def _is_there(resource: Environment | PodEnv, comparison: Comparison) -> bool:
 
 def _run(session: Session, script: str) -> str:
     assert session.host
-    return session.host.run(f"exec 2>&1\n{script}", _SECONDS).out.decode(errors="replace")
+    return session.host.run(f"exec 2>&1\n{script}", _SECONDS).readable
 
 
 def _damaged(session: Session) -> set[str]:

@@ -40,6 +40,7 @@ from bootstrap.resources.files.file import File
 from bootstrap.resources.files.link import Link
 from bootstrap.resources.files.repository import Repository
 from bootstrap.resources.running_job import RunningJob
+from bootstrap.schedulers.request import Request
 
 
 def _projects(context: Context) -> Iterator[Resource]:
@@ -50,13 +51,16 @@ def _projects(context: Context) -> Iterator[Resource]:
         yield synced.folder(each)
         yield from () if "python" in skip else python.resources(each)
         yield from () if "modules" in skip else modules.resources(each)
-        yield from () if "pods" in skip or not scheduler.in_pods else scheduler.environments()
+        yield from () if "pods" in skip or not scheduler.kind.in_pods else scheduler.environments()
 
 
 def _editor_job(context: Context) -> Iterator[Resource]:
     """Only after `code` or `tunnel`, since sites dislike needless questions to their scheduler."""
     if (workspace := context.laptop.editor_job) is not None:
-        scheduler, reason = schedulers.of(context, workspace=workspace), "What `labstrap code` or `tunnel` started"
+        scheduler, reason = (
+            schedulers.of(context, Request("editor", workspace=workspace)),
+            "What `labstrap code` or `tunnel` started",
+        )
         if script := scheduler.editor_job():
             yield RunningJob(id="code.held", place=scheduler.place, reason=reason, script=script)
 

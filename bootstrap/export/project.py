@@ -148,8 +148,7 @@ def _variables(session: Session, left_out: dict[str, None]) -> dict[str, list[di
             continue
         item = resource.item(view)
         item.pop("expected", None)
-        role = dispatch.FILES if isinstance(resource, Role) else resource.role
-        work[tag].append(Task(role, item | {"needs": resource.needs} if resource.needs else item))
+        work[tag].append(Task(resource.role, item | {"needs": resource.needs} if resource.needs else item))
     if context.lab and "members" not in context.answers.items("skip"):
         work["members"].append(Task(dispatch.FILES, machines.members_item(context, everything.skipped)))
     return {f"labstrap_{tag and f'{tag}_'}steps": dispatch.steps_of(tasks) for tag, tasks in work.items()}

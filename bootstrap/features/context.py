@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from msgspec import Struct
 
 from bootstrap import locations
+from bootstrap.errors import Refusal
 from bootstrap.facts import HostFacts, LaptopFacts
 from bootstrap.formats import templates, variables
 from bootstrap.formats.member import Member
@@ -36,7 +37,7 @@ class Lab:
     # Who runs labstrap, and up to when they know the machine's record of rosters.
     admin: str = ""
     agreed: str = ""
-    held_elsewhere: dict[str, dict[str, Applied]] = field(default_factory=dict)
+    revoked_elsewhere: dict[str, dict[str, Applied]] = field(default_factory=dict)
     # The whole roster's hash; and who is shut out of this machine, only because they belong on others.
     roster: str = ""
     elsewhere: Collection[str] = ()
@@ -111,6 +112,9 @@ class Context:
             # With a variable that the host lacks, it is only looked at.
             path = f"/{path}" if variables.starts_with_one(path) and self.host.known else path
         return locations.expand(path, self.laptop.home if place == "laptop" else self.host.home)
+
+    def unfinished(self) -> Refusal:
+        return Refusal("the setup is not finished", next_step=f"First run: {self.again}")
 
     def filled(self, text: str) -> str:
         return templates.render(text, self.placeholders())

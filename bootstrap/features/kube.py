@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from bootstrap.features import registry
-from bootstrap.features.client_machines import ClientMachine, client_machines
+from bootstrap.features.client_places import ClientPlace, client_places
 from bootstrap.features.context import Context
 from bootstrap.resources.base import Resource
 from bootstrap.resources.files.file import File, stamp
@@ -20,22 +20,22 @@ def pull_secret(context: Context) -> str:
     return PULL_SECRET if context.answers.text("robot") else ""
 
 
-def cli(context: Context, machine: ClientMachine) -> str:
+def cli(context: Context, client_place: ClientPlace) -> str:
     """The version that somebody named, else that of the machine's own runai."""
     named = context.answers.text("runai_cli").replace("auto", "")
     is_chosen = context.answers.sources.get("runai_cli") in ("lab", "you")
-    return named if named and is_chosen else machine.clients.runai or named or "v1"
+    return named if named and is_chosen else client_place.clients.runai or named or "v1"
 
 
-def cluster(context: Context, machine: ClientMachine) -> Cluster:
+def cluster(context: Context, client_place: ClientPlace) -> Cluster:
     answers = context.answers
     return Cluster(
-        files=tuple(machine.clients.kubeconfigs) or (f"{machine.home}/.kube/config",),
-        selector=f"{machine.home}/.kube/labstrap-{context.name}.yaml",
+        files=tuple(client_place.clients.kubeconfigs) or (f"{client_place.home}/.kube/config",),
+        selector=f"{client_place.home}/.kube/labstrap-{context.name}.yaml",
         context=json.loads(context.laptop.kube_entries)["contexts"]["name"],
         project=answers.text("project"),
         namespace=answers.text("namespace"),
-        cli=cli(context, machine),
+        cli=cli(context, client_place),
         url=answers.text("runai_url"),
         pvc=answers.text("pvc") if answers.holds("pvc") else "",
         secret=pull_secret(context),
@@ -46,19 +46,19 @@ def cluster(context: Context, machine: ClientMachine) -> Cluster:
 
 def usual_cluster(context: Context) -> Cluster:
     """As seen from the machine that jobs are started at."""
-    return cluster(context, client_machines(context)[0])
+    return cluster(context, client_places(context)[0])
 
 
 def resources(context: Context) -> Iterator[Resource]:
     if not context.answers.text("kubeconfig"):
         return
-    for number, machine in enumerate(client_machines(context)):
+    for number, client_place in enumerate(client_places(context)):
         if context.laptop.kube_entries:
-            yield from _on(context, machine, is_first=number == 0)
+            yield from _on(context, client_place, is_first=number == 0)
         else:
             yield Notice(
-                id=machine.id("kube.config"),
-                place=machine.place,
+                id=client_place.id("kube.config"),
+                place=client_place.place,
                 reason="The cluster in your kubeconfig",
                 status="unknown",
                 detail=f"{context.answers.text('kubeconfig')} could not be read",
@@ -66,8 +66,8 @@ def resources(context: Context) -> Iterator[Resource]:
             )
 
 
-def _on(context: Context, machine: ClientMachine, is_first: bool) -> Iterator[Resource]:
-    here, place, named = cluster(context, machine), machine.place, machine.id
+def _on(context: Context, client_place: ClientPlace, is_first: bool) -> Iterator[Resource]:
+    here, place, named = cluster(context, client_place), client_place.place, client_place.id
     yield KubeConfig(
         id=named("kube.config"),
         place=place,
@@ -87,14 +87,14 @@ def _on(context: Context, machine: ClientMachine, is_first: bool) -> Iterator[Re
         parent_mode=0o700,
     )
     clients = tuple(map(named, ("kube.config", "kube.selector", "tools.kubectl", "tools.runai")))
-    if machine.clients.runai not in ("", here.cli):
+    if client_place.clients.runai not in ("", here.cli):
         clients += (named("kube.cli"),)
         yield Notice(
             id=clients[-1],
             place=place,
             reason="The version of runai",
             status="waiting",
-            detail=f"runai is {machine.clients.runai} here, but the answer runai_cli says {here.cli}",
+            detail=f"runai is {client_place.clients.runai} here, but the answer runai_cli says {here.cli}",
             next_step=f"Install {here.cli}; or, to use the one that you have: {context.again} --set runai_cli=auto",
         )
     yield KubeLogin(id=named("kube.login"), place=place, reason="Your Run:AI login", needs=clients, cluster=here)

@@ -1,6 +1,7 @@
 """The roster's members on a machine."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from msgspec import structs
 
@@ -18,13 +19,14 @@ from bootstrap.resources.machine.roster_record import RosterRecord, Standing, ri
 from bootstrap.resources.machine.system import Unlisted
 from bootstrap.resources.notice import Notice
 from bootstrap.writer.admin.account_files import has_expired
+from bootstrap.writer.admin.rights import Rights, authorized, for_admin, groups_of
 
 RECORD = "members.roster"
 _USUAL_GROUP = "users"
 
 
 def further_groups(context: Context) -> list[str]:
-    """Those that members are in, beside the lab's own."""
+    """List the groups that members are in, beside the lab's own."""
     assert context.lab
     named = (group for member in context.lab.members if member.status == "active" for group in _groups(context, member))
     return [group for group in dict.fromkeys(named) if group != context.answers.text("group")]
@@ -37,7 +39,7 @@ def resources(context: Context) -> Iterator[Resource]:
     for group in further_groups(context):
         gid = context.lab.gids.get(group)
         yield Group(**on_host(f"members.group:{group}", "A group of the roster's"), needs=needs, name=group, gid=gid)
-    standing = Standing(context.profile.name, context.lab.roster, context.lab.agreed, context.lab.held_elsewhere)
+    standing = Standing(context.profile.name, context.lab.roster, context.lab.agreed, context.lab.revoked_elsewhere)
     rights = {
         member.user: () if member.user in context.lab.elsewhere else rights_of(member) for member in context.lab.members
     }
@@ -54,8 +56,8 @@ def resources(context: Context) -> Iterator[Resource]:
         is_admin = member.user == context.answers.text("user")
         harmless = _harmless(member) if is_admin else member
         for each in _of_member(context, harmless, is_admin, has_keys):
-            is_held = isinstance(each, Account | MemberKeys)
-            yield structs.replace(each, standing=standing, rights=rights[member.user]) if is_held else each
+            has_standing = isinstance(each, Account | MemberKeys)
+            yield structs.replace(each, standing=standing, rights=rights[member.user]) if has_standing else each
         if harmless != member:
             yield Notice(
                 **on_host(f"members.{member.user}.admin", member.user),
@@ -115,9 +117,15 @@ def _beyond_the_roster(context: Context) -> Iterator[Resource]:
     )
 
 
+def _rights(member: Member) -> Rights:
+    """Give the rights of a member whose row has already been narrowed to this machine."""
+    return Rights(member.status == "left", sudo=member.sudo, expires=member.expires or "", shell=member.shell)
+
+
 def _harmless(member: Member) -> Member:
-    shell = "" if member.shell.endswith(("/nologin", "/false")) else member.shell
-    return structs.replace(member, status="active", expires=None, shell=shell)
+    kept = for_admin(_rights(member))
+    status: Literal["active", "left"] = "left" if kept.is_shut_out else "active"
+    return structs.replace(member, status=status, expires=kept.expires or None, shell=kept.shell)
 
 
 def further_admins(context: Context) -> tuple[str, ...]:
@@ -134,11 +142,11 @@ def folder_mode(context: Context) -> int:
 
 
 def _groups(context: Context, member: Member) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, [primary_group(context), *member.groups])))
+    return tuple(groups_of([primary_group(context)], member.groups))
 
 
 def _of_member(context: Context, member: Member, is_admin: bool, has_keys: bool) -> Iterator[Resource]:
-    """`has_keys`: the roster is where the lab keeps its keys."""
+    """List one member's resources. `has_keys` says that the roster is where the lab keeps its keys."""
     assert context.lab
     answers, user, left = context.answers, member.user, member.status == "left"
     homes, is_local, groups = answers.text("homes"), answers.text("accounts") == "local", _groups(context, member)
@@ -184,14 +192,12 @@ def _of_member(context: Context, member: Member, is_admin: bool, has_keys: bool)
             mode=folder_mode(context),
             may_be_tighter=answers.sources["home_mode"] == "default",
         )
-    # sshd then refuses a directory's account on the day itself, before any run has denied it.
-    option = f'expiry-time="{member.expires.replace("-", "")}" ' if member.expires and not is_local else ""
     yield MemberKeys(
         **on_host(keys, user),
         needs=(account, home) if homes == "/home" and not left else (account,),
         holdings=holdings,
         label=f"{context.profile.name} roster",
-        keys="\n".join(option + key for key in member.key.splitlines()),
+        keys=authorized(member.key.splitlines(), is_local, _rights(member)),
         others="stay" if is_admin else "go" if answers.holds("exclusive") else "are_named" if has_keys else "stay",
         left=left,
         local=is_local,

@@ -17,7 +17,7 @@ _NO_PYTHON = {"python": "none"}
 
 def is_wanted(context: Context) -> bool:
     """Whether there is anything to activate on the host: a Python environment, modules or the lab's variables."""
-    has_pods = context.answers.holds("scheduler=runai|launcher")
+    has_pods = context.answers.scheduler.in_pods
     return bool(python.env_path(context) or ((python.modules(context) or context.profile.env) and not has_pods))
 
 
@@ -104,8 +104,7 @@ def _scripts(context: Context) -> Iterator[Resource]:
     dialects = dict.fromkeys(map(shell_startup.dialect, filter(None, (host.shell, host.terminal_shell))))
     for name, dialect in zip(("modules.script", "modules.terminal_script"), dialects, strict=False):
         path = _script_path(context, dialect)
-        # The first release wrote one on hosts with Tcl modules, and the member's own scripts may source it.
-        if not host.has_modules or (host.tcl_modules and os.path.basename(path) in host.startup_files):
+        if not host.has_modules:
             yield File(
                 **on_host(context.id(name), "A file that activates the environment"),
                 path=context.path(path),

@@ -1,18 +1,16 @@
 """The names and paths of the pods that a site's launcher starts, one for each workspace."""
 
-import functools
 import posixpath
 import re
 import shlex
 
 from bootstrap.features.context import Context
 from bootstrap.formats import templates
-from bootstrap.profiles.job_schema import Launcher
 
 
 def workspaces(context: Context) -> list[str]:
-    """The empty name stands for the personal area."""
-    return (context.answers.items("workspaces") or [""]) if context.answers.text("scheduler") == "launcher" else []
+    """List the workspaces. The empty name stands for the personal area."""
+    return (context.answers.items("workspaces") or [""]) if context.answers.scheduler.has_workspaces else []
 
 
 def label(workspace: str) -> str:
@@ -27,22 +25,9 @@ def pod_name(context: Context, workspace: str) -> str:
     return f"{label(context.user)}-{label(workspace)}"[:63].rstrip("-")
 
 
-def rules(context: Context) -> Launcher:
-    own = context.profile.pods.launcher
-    return own if own.options else _first_launcher()
-
-
-@functools.cache
-def _first_launcher() -> Launcher:
-    """For a profile from before these keys existed, when labstrap knew this launcher alone."""
-    from bootstrap.profiles import loading
-
-    return loading.load("dsmlp").profile.pods.launcher
-
-
 def launcher(context: Context, workspace: str, uses: list[str], values: dict[str, str]) -> list[str]:
-    """The launcher, and its options for these uses. An option is left out if one of its values is empty."""
-    known, options = context.placeholders() | {"workspace": workspace} | values, rules(context).options
+    """Give the launcher, and its options for these uses. An option is left out if one of its values is empty."""
+    known, options = context.placeholders() | {"workspace": workspace} | values, context.profile.pods.launcher.options
     chosen = [options.get(use, "") for use in ("workspace", *uses)]
     filled = (option for option in chosen if all(map(known.get, templates.keys_used(option))))
     words = (word for option in filled for word in re.findall(r"(?:\{\{.*?\}\}|\S)+", option))
@@ -50,18 +35,18 @@ def launcher(context: Context, workspace: str, uses: list[str], values: dict[str
 
 
 def proxy_command(context: Context, workspace: str) -> list[str]:
-    """It connects ssh to the workspace's pod, and starts one if there is none."""
+    """Give the command that connects ssh to the workspace's pod, and starts one if there is none."""
     return launcher(context, workspace, ["ssh"], {"pod": pod_name(context, workspace)})
 
 
 def path_in_pod(context: Context, workspace: str, name: str) -> str:
-    """Of a file in the personal area, which a workspace's pod sees in a folder of its home."""
-    area = f"{rules(context).personal_area}/" if workspace else ""
+    """Give a pod's path for a file in the personal area, which a workspace's pod sees in a folder of its home."""
+    area = f"{context.profile.pods.launcher.personal_area}/" if workspace else ""
     return f"{context.profile.pods.home}/{context.user}/{area}{name}"
 
 
 def seen_in_pod(context: Context, workspace: str, path: str) -> str:
-    """Of a path in the home on the login node."""
+    """Give a pod's path for one in the home on the login node."""
     return path_in_pod(context, workspace, posixpath.relpath(path, context.host.home))
 
 

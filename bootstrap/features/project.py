@@ -30,6 +30,11 @@ def synced_root(context: Context) -> str:
     return context.path(f"${variable}/labstrap") if variable else f"{context.work_folder}/synced"
 
 
+def records_folder(context: Context) -> str:
+    """Give the folder with a record of each job of `run`."""
+    return f"{synced_root(context)}/.runs"
+
+
 def own_folder(context: Context) -> str:
     """The project's folder, which holds its data and results; empty if there is none."""
     return f"{synced_root(context)}/{context.project}" if context.project else git.clone_path(context)

@@ -45,7 +45,7 @@ def files(context: Context) -> Project:
 def is_left_to_pods(context: Context) -> bool:
     """Where jobs are pods, a project is built in one. A file that the answers name is built on the host as well."""
     is_named = context.answers.holds("env_file") and not context.project
-    return context.answers.text("scheduler") == "runai" and context.answers.holds("pvc") and not is_named
+    return context.answers.scheduler.has_home_on_share and context.answers.holds("pvc") and not is_named
 
 
 def tool(context: Context, found: Project | None = None) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bootstrap.features.client_machines import ClientMachine, client_machines
+from bootstrap.features.client_places import ClientPlace, client_places
 from bootstrap.features.context import Context
 from bootstrap.resources.base import Resource
 from bootstrap.resources.containers.client import OURS, Client
@@ -17,13 +17,13 @@ def host(context: Context) -> str:
     return answers.text("registry") if answers.holds("registry") and not is_needless else ""
 
 
-def client(context: Context, machine: ClientMachine) -> Client:
-    tool, choice = machine.container_tool(context), context.answers.text("credential_store") or "auto"
-    docker = f"{machine.clients.docker_config or f'{machine.home}/.docker'}/config.json"
-    is_here = machine.place == "laptop"
+def client(context: Context, client_place: ClientPlace) -> Client:
+    tool, choice = client_place.container_tool(context), context.answers.text("credential_store") or "auto"
+    docker = f"{client_place.clients.docker_config or f'{client_place.home}/.docker'}/config.json"
+    is_here = client_place.place == "laptop"
     return Client(
         tool=tool,
-        config=docker if tool == "docker" else f"{machine.home}/.config/containers/auth.json",
+        config=docker if tool == "docker" else f"{client_place.home}/.config/containers/auth.json",
         registry=host(context),
         # The keyring is the laptop's.
         choice=choice if is_here or choice != OURS else "auto",
@@ -32,17 +32,21 @@ def client(context: Context, machine: ClientMachine) -> Client:
 
 
 def resources(context: Context) -> Iterator[Resource]:
-    for machine in client_machines(context) if host(context) else ():
-        chosen, store, program = client(context, machine), machine.id("registry.store"), machine.id("tools.containers")
+    for client_place in client_places(context) if host(context) else ():
+        chosen, store, program = (
+            client(context, client_place),
+            client_place.id("registry.store"),
+            client_place.id("tools.containers"),
+        )
         reason = "Where the registry's password is kept"
         yield CredentialStore(
-            id=store, place=machine.place, reason=reason, path=chosen.config, needs=(program,), client=chosen
+            id=store, place=client_place.place, reason=reason, path=chosen.config, needs=(program,), client=chosen
         )
         yield RegistryLogin(
-            id=machine.id("registry.login"),
-            place=machine.place,
+            id=client_place.id("registry.login"),
+            place=client_place.place,
             reason="Your registry login",
-            needs=(program, store, machine.id("tools.credential_helper")),
+            needs=(program, store, client_place.id("tools.credential_helper")),
             client=chosen,
             user=context.answers.text("registry_user") or context.user,
         )

@@ -54,7 +54,8 @@ def environment_in_pod(context: Context) -> str:
 
 def builds_in_pod(context: Context) -> bool:
     """Whether it has a project with packages, or one whose files are yet to be seen."""
-    if not (context.answers.holds("scheduler=runai and python") and in_pod(context, context.member_folder)):
+    answers = context.answers
+    if not (answers.scheduler.has_home_on_share and answers.holds("python") and in_pod(context, context.member_folder)):
         return False
     source = project.source(context)
     is_served = context.answers.holds("env_file") and environment_in_pod(context)

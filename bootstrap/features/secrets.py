@@ -9,8 +9,8 @@ from bootstrap.resources.secret import FILE, Secret
 
 
 def folder(context: Context) -> str:
-    """The home that jobs see. On Run:AI that is the member's folder on the share."""
-    return context.work_folder if context.answers.text("scheduler") == "runai" else context.host.home
+    """Give the home that jobs see."""
+    return context.work_folder if context.answers.scheduler.has_home_on_share else context.host.home
 
 
 def path(context: Context) -> str:

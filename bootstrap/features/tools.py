@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from bootstrap.facts import Clients
 from bootstrap.features import downloads, registry
-from bootstrap.features.client_machines import ClientMachine, client_machines
+from bootstrap.features.client_places import ClientPlace, client_places
 from bootstrap.features.context import Context
 from bootstrap.formats import templates
 from bootstrap.resources.base import Place, Resource, on_laptop
@@ -24,28 +24,28 @@ _STARTUP = {
 
 
 def resources(context: Context) -> Iterator[Resource]:
-    for machine in client_machines(context, "both"):
-        programs = list(_programs(context, machine))
+    for client_place in client_places(context, "both"):
+        programs = list(_programs(context, client_place))
         yield from programs
         ours = [program.names[0] for program in programs if program.urls]
-        has_helper = _has_registry(context, machine) and context.answers.text("credential_store") == OURS
-        if machine.place == "laptop" and has_helper:
+        has_helper = _has_registry(context, client_place) and context.answers.text("credential_store") == OURS
+        if client_place.place == "laptop" and has_helper:
             ours.append(f"docker-credential-{OURS}")
             yield File(
                 **on_laptop("tools.credential_helper", "Lets docker and podman keep passwords in your keyring"),
-                path=f"{machine.home}/{BIN}/{ours[-1]}",
+                path=f"{client_place.home}/{BIN}/{ours[-1]}",
                 content=f"#!/bin/sh\n{stamp(context.name)}exec {shlex.quote(context.laptop.python)} {_HELPER}\n",
                 mode=0o755,
             )
         if ours:
             # On macOS a terminal's bash is a login shell.
-            bash = ".bash_profile" if machine.clients.system == "darwin" else ".bashrc"
-            file, line = _STARTUP.get(machine.shell, (bash, _SH))
+            bash = ".bash_profile" if client_place.clients.system == "darwin" else ".bashrc"
+            file, line = _STARTUP.get(client_place.shell, (bash, _SH))
             yield PathBlock(
-                id=machine.id("tools.path"),
-                place=machine.place,
+                id=client_place.id("tools.path"),
+                place=client_place.place,
                 reason=f"~/{BIN} on your PATH, from your next terminal on",
-                path=f"{machine.home}/{file}",
+                path=f"{client_place.home}/{file}",
                 label=f"{context.name} path",
                 content=line,
                 programs=tuple(ours),
@@ -92,25 +92,30 @@ def _place(context: Context, named: str | None) -> str:
     return named or context.answers.text("kube_place") or "remote"
 
 
-def _has_registry(context: Context, machine: ClientMachine) -> bool:
-    return machine in client_machines(context) and bool(registry.host(context))
+def _has_registry(context: Context, client_place: ClientPlace) -> bool:
+    return client_place in client_places(context) and bool(registry.host(context))
 
 
-def _programs(context: Context, machine: ClientMachine) -> Iterator[Program]:
+def _programs(context: Context, client_place: ClientPlace) -> Iterator[Program]:
     def is_wanted(place: str | None) -> bool:
-        return machine in client_machines(context, _place(context, place))
+        return client_place in client_places(context, _place(context, place))
 
-    folder = f"{machine.home}/{BIN}"
+    folder = f"{client_place.home}/{BIN}"
     yield from clients(
-        context, machine.clients, machine.place, folder, lambda name: machine.id(f"tools.{name}"), is_wanted
+        context,
+        client_place.clients,
+        client_place.place,
+        folder,
+        lambda name: client_place.id(f"tools.{name}"),
+        is_wanted,
     )
-    if _has_registry(context, machine):
+    if _has_registry(context, client_place):
         tool = context.answers.text("container_tool")
         yield Program(
-            id=machine.id("tools.containers"),
-            place=machine.place,
+            id=client_place.id("tools.containers"),
+            place=client_place.place,
             reason="A container client, for the registry",
-            path=f"{machine.home}/{BIN}/docker",
+            path=f"{client_place.home}/{BIN}/docker",
             names=("docker", "podman") if tool in ("", "auto") else (tool,),
             how="Install Docker or podman; with a shared image you need neither, and can answer registry=none",
         )

@@ -24,7 +24,7 @@ def resources(context: Context) -> Iterator[Resource]:
 def _on_the_laptop(context: Context) -> Iterator[Resource]:
     answers = context.answers
     hosts = [pods.alias(context, workspace) for workspace in pods.workspaces(context)] or [context.name]
-    if workplace.usual_route(context) not in ("login", "runai"):
+    if workplace.usual_route(context) not in ("login", "attached_pod"):
         hosts.append(workplace.alias(context))
     settings = [
         *(Setting(("remote.SSH.remotePlatform", host), "linux", required=True) for host in hosts),

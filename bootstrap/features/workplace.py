@@ -1,23 +1,16 @@
 """Where a site lets an editor or a notebook run, and the texts that lead there."""
 
-from typing import Literal
-
 from bootstrap.errors import Refusal
 from bootstrap.facts import Editor
 from bootstrap.features import host_entries, pods
 from bootstrap.features.context import Context
 from bootstrap.formats import quoting
-
-Route = Literal["login", "slurm", "site_tunnel", "runai", "launcher"]
+from bootstrap.profiles.scheduler_kinds import Route
 
 
 def usual_route(context: Context) -> Route:
-    routes: dict[str, Route] = {
-        "slurm": "site_tunnel" if context.profile.editor.tunnel else "slurm",
-        "runai": "runai",
-        "launcher": "launcher",
-    }
-    return routes.get(context.answers.text("scheduler"), "login")
+    usual = context.answers.scheduler.route
+    return "site_tunnel" if usual == "job" and context.profile.editor.tunnel else usual
 
 
 def route(context: Context, on_login: bool) -> Route:

@@ -29,7 +29,7 @@ def of_profile(target: str, limit: Sequence[str], deep: Dialogue | None, with_bo
         machines.set_twins_aside()
         machines.become_root(machines.sessions, may_ask=False)
         for session in (each for each in machines.sessions if each.lacks_login()):
-            session.login_finding = structs.replace(session.login_finding, status="unknown")
+            session.note_login(structs.replace(session.login_finding, status="unknown"))
         run.look_at_all()
         run.accept_commands()
         if deep:

@@ -1,8 +1,7 @@
 """What differs between a fleet's hosts: the names that each answers to, its settings, and its members."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from msgspec import structs
@@ -12,6 +11,8 @@ from bootstrap.formats.member import Member
 from bootstrap.profiles.machine_schema import Settings
 from bootstrap.profiles.schema import Pinned
 from bootstrap.state.store import Fleet, Machine
+from bootstrap.writer.admin import rights
+from bootstrap.writer.admin.rights import matches
 
 
 def names_of(machine: Machine, pinned: Pinned) -> list[str]:
@@ -21,10 +22,6 @@ def names_of(machine: Machine, pinned: Pinned) -> list[str]:
     own = [machine.name, host, *short, f"{host}:{machine.given.get('port', '22')}", *machine.groups]
     groups = [name for name, group in pinned.profile.machine.groups.items() if matches(group.hosts, own)]
     return list(dict.fromkeys(name.lower() for name in [*own, *groups, "all"] if name))
-
-
-def matches(patterns: Iterable[str], names: Collection[str]) -> bool:
-    return any(fnmatchcase(name.lower(), pattern.lower()) for pattern in patterns for name in names)
 
 
 def profile_for(pinned: Pinned, names: Collection[str]) -> Pinned:
@@ -42,17 +39,21 @@ def profile_for(pinned: Pinned, names: Collection[str]) -> Pinned:
 
 
 def members_on(members: Sequence[Member], names: Collection[str]) -> tuple[list[Member], set[str]]:
-    """The roster as it holds on one host, and those who are shut out only because they belong elsewhere."""
-    elsewhere = {
-        each.user for each in members if each.hosts and each.status == "active" and not matches(each.hosts, names)
-    }
-
-    def here(member: Member) -> Member:
-        if member.user in elsewhere:
-            return structs.replace(member, status="left")
-        return structs.replace(member, sudo=matches(member.sudo_hosts, names)) if member.sudo_hosts else member
-
-    return list(map(here, members)), elsewhere
+    """Give the roster as it holds on one host, and those who are shut out only because they belong elsewhere."""
+    here, elsewhere = [], set()
+    for member in members:
+        granted = rights.on_machine(
+            names,
+            member.status == "left",
+            member.hosts,
+            member.sudo_hosts or member.sudo,
+            member.expires or "",
+            member.shell,
+        )
+        here.append(structs.replace(member, status="left" if granted.is_shut_out else "active", sudo=granted.sudo))
+        if granted.is_elsewhere:
+            elsewhere.add(member.user)
+    return here, elsewhere
 
 
 def limited(fleet: Fleet, pinned: Pinned, limit: Sequence[str]) -> list[Machine]:

@@ -86,7 +86,7 @@ class MachineSession(Session):
         host = self.answers.text("host")
         return f"{host}:{self.answers.text('port')}" if self.machines.namesakes[host] > 1 else host
 
-    def context(self) -> Context:
+    def context(self, project: str = "") -> Context:
         fleet = self.machines.fleet
         named = (name for name in self.answers.profile.machine.groups if name.lower() in self.names)
         lab = Lab(
@@ -97,7 +97,7 @@ class MachineSession(Session):
             datetime.date.today(),
             admin=_who(),
             agreed=EVERYTHING if self.machines.gives_back else self.machine.agreed,
-            held_elsewhere=self.machines.held,
+            revoked_elsewhere=self.machines.revoked,
             roster=self.machines.roster,
             elsewhere=self._elsewhere,
             groups=list(dict.fromkeys([*self.machine.groups, *named])),
@@ -167,7 +167,7 @@ class Machines(Hosts):
         others = store.others(setup.name)
         self.roster = digest(msgspec.json.encode(self.fleet.members))[:16]
         # By user, what this roster would give back on any of the machines.
-        self.held: dict[str, dict[str, Applied]] = {}
+        self.revoked: dict[str, dict[str, Applied]] = {}
         chosen = groups.limited(self.fleet, setup.inputs.pinned, limit)
         self.is_limited, self._saved = len(chosen) < len(self.fleet.machines), self.fleet.machines
         self.sessions = in_parallel(lambda machine: MachineSession(self, machine, only, others), chosen)
@@ -198,7 +198,7 @@ class Machines(Hosts):
             if identity and first.setdefault(identity, session) is not session:
                 detail = f"it is the same machine as {first[identity].host_label}"
                 next_step = f"Name it once, in the profile or by: {session.again} --drop {session.host_label}"
-                session.host, session.login_finding = None, Finding("waiting", detail, next_step, fault="twin")
+                session.leave_host(Finding("waiting", detail, next_step, fault="twin"))
 
     def report(self, results: list[Result]) -> Report:
         report = invitations.report(self.setup, self.sessions, results)
@@ -252,12 +252,13 @@ class Machines(Hosts):
                 next_step = f"{how} Then run: {session.again}"
             else:
                 next_step = f"A check uses sudo only without a password. To look now: {session.again} --dry-run"
-            session.host = None
-            session.login_finding = Finding(
-                "waiting",
-                f"sudo did not make {session.answers.text('user')} root: {refusal.said}",
-                next_step,
-                fault="sudo",
+            session.leave_host(
+                Finding(
+                    "waiting",
+                    f"sudo did not make {session.answers.text('user')} root: {refusal.said}",
+                    next_step,
+                    fault="sudo",
+                )
             )
 
 

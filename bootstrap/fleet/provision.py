@@ -43,7 +43,7 @@ class FleetRun(Converge):
         ids.take_given(self.machines)
         self.machines.dialogue.progress("Looking at the machines")
         in_parallel(HostRun.look, self.runs)
-        self._hold_everywhere()
+        self._share_revocations()
         self._decide_ids()
 
     def confirm(self) -> None:
@@ -75,13 +75,13 @@ class FleetRun(Converge):
 
     def on_hosts(self, work: Work) -> dict[HostRun, list[Outcome] | HostLost]:
         usable = {run: due for run, due in work.items() if dispatch.python_for_ansible(run.session)}
-        of_roles = [(run, due[0]) for run, due in usable.items() if isinstance(due[0], Role)]
-        able = {run: run.tasks(due) for run, due in usable.items() if not isinstance(due[0], Role)}
-        in_parallel(lambda run: self._tell_the_guards(run, able[run][0]), able)
-        jobs = [(run.session, tasks) for run, (tasks, _) in able.items()]
-        has_only_files = all(tasks and all(task.role == dispatch.FILES for task in tasks) for _, tasks in jobs)
+        of_roles = [(run, due[0]) for run, due in usable.items() if due[0].route == "lab_role"]
+        able = {run: run.tasks(due) for run, due in usable.items() if due[0].route != "lab_role"}
+        in_parallel(lambda run: self._try_key_beforehand(run, able[run][0]), able)
+        batches = [(run.session, tasks) for run, (tasks, _) in able.items()]
+        has_only_files = all(tasks and all(task.role == dispatch.FILES for task in tasks) for _, tasks in batches)
         playbook = "files.yml" if has_only_files else "machine.yml"
-        answers = dispatch.by_ansible(playbook, jobs, self.machines.dialogue) if jobs else []
+        answers = dispatch.by_ansible(playbook, batches, self.machines.dialogue) if batches else []
         endings = {
             run: ending if isinstance(ending, HostLost) else able[run][1] + ending
             for run, ending in zip(able, answers, strict=True)
@@ -112,20 +112,23 @@ class FleetRun(Converge):
         self.machines.save()
         return report
 
-    def _hold_everywhere(self) -> None:
-        """A machine that was reinstalled, or was down, does not know of a later roster that the others have seen."""
-        held: dict[str, dict[str, Applied]] = {}
+    def _share_revocations(self) -> None:
+        """Tell each machine what later rosters have taken away, since one may have been reinstalled or down."""
+        revoked: dict[str, dict[str, Applied]] = {}
         for seen in (run.comparison for run in self.runs):
             for each in seen.resources:
                 if isinstance(each, RosterRecord) and not seen.observation.blind_spot(each):
-                    for user, back in each.held(seen.observation.view(each)).items():
-                        held.setdefault(user, {}).update(back)
-        if held and self.runs[1:]:
-            self.machines.held = held
+                    for user, back in each.revoked(seen.observation.view(each)).items():
+                        revoked.setdefault(user, {}).update(back)
+        if revoked and self.runs[1:]:
+            self.machines.revoked = revoked
             in_parallel(HostRun.look, self.runs)
 
-    def _tell_the_guards(self, run: HostRun, tasks: list[dispatch.Task]) -> None:
-        """Where a login would set off a second factor, none is tried, and the machine's own judgement must do."""
+    def _try_key_beforehand(self, run: HostRun, tasks: list[dispatch.Task]) -> None:
+        """Note whether the key alone logs in before the change.
+
+        Where a login would set off a second factor, none is tried, and the machine's own judgement must do.
+        """
         guarded, answers = [each.item for each in tasks if "guard" in each.item], run.session.answers
         how = run.session.access.authentication
         was_silent = how and how.by_key and not how.by_prompt and answers.text("second_factor") != "yes"

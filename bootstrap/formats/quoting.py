@@ -1,9 +1,19 @@
 """Keeping user text as text in each language that we write."""
 
+import base64
+import os
 import re
 import shlex
 
 sh = shlex.quote
+
+
+def for_any_shell(script: str) -> str:
+    """Write a command that runs a script of sh.
+
+    It travels in base64, since bash, fish and tcsh each quote differently.
+    """
+    return f"""sh -c 'eval "`echo {base64.b64encode(os.fsencode(script)).decode()} | base64 -d`"'"""
 
 
 def fish(text: str) -> str:

@@ -20,6 +20,7 @@ def split(text: str) -> list[str]:
 
 
 def canonical(name: str) -> str:
+    """Normalise a package's name. `packaging.utils` would do it, but takes longer to import than a check takes."""
     return re.sub(r"[-_.]+", "-", name).lower()
 
 

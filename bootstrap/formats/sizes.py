@@ -25,15 +25,15 @@ def megabytes(text: str) -> int:
 
 
 def minutes(text: str) -> int:
-    """`90m`, `3h`, `2d12h`, or Slurm's `90`, `H:MM:SS` and `D-HH[:MM[:SS]]`."""
+    """Read `90m`, `3h`, `2d12h`, or Slurm's `90`, `H:MM:SS` and `D-HH[:MM[:SS]]`."""
     text = text.strip().lower()
     if re.fullmatch(r"\d+:\d+", text):
         hours, rest = text.split(":")
         raise ValueError(f"'{text}' is minutes to Slurm and hours to LSF; write {hours}h{rest}m or {text}:00")
     forms = (
         r"(?:(?P<d>\d+)d)?(?:(?P<h>\d+)h)?(?:(?P<m>\d+)(?:m|min)?)?",
-        r"(?P<h>\d+):(?P<m>\d\d):(?P<s>\d\d)",
-        r"(?P<d>\d+)-(?P<h>\d+)(?::(?P<m>\d\d))?(?::(?P<s>\d\d))?",
+        r"(?P<h>\d+):(?P<m>\d+):(?P<s>\d+)",
+        r"(?P<d>\d+)-(?P<h>\d+)(?::(?P<m>\d+))?(?::(?P<s>\d+))?",
     )
     match = next(filter(None, (re.fullmatch(form, text[:40]) for form in forms)), None)
     parts = {unit: int(number or 0) for unit, number in (match.groupdict() if match else {}).items()}
@@ -41,6 +41,16 @@ def minutes(text: str) -> int:
     if not total:
         raise ValueError(f"'{text}' is not a time such as 30m, 3h, 2d or 08:30:00")
     return total
+
+
+def shown_minutes(total: int) -> str:
+    """Write a time as `minutes` reads it, such as 2d12h or 1h30m."""
+    parts = {"d": total // (24 * 60), "h": total // 60 % 24, "m": total % 60}
+    return "".join(f"{number}{unit}" for unit, number in parts.items() if number)
+
+
+def shown_megabytes(total: int) -> str:
+    return f"{total}M" if total % 1024 else f"{total // 1024}G"
 
 
 def shown_bytes(size: float) -> str:

@@ -16,7 +16,7 @@ from . import inspection, pods, settings, successor
 from .builders import Builder, displace, link_or_copy, remove
 from .conda import Conda, Pixi
 from .inspection import UNFINISHED
-from .job import Failure, Job, NeedsAdmin
+from .step import Build, Failure, NeedsAdmin
 from .venvs import Venv
 
 RESULT = "@@result "
@@ -34,40 +34,40 @@ def main(step: dict[str, Any]) -> None:
 
 def build(step: dict[str, Any], tell: Callable[[str], object]) -> dict[str, Any]:
     """Returns `status` (changed, unchanged, failed or needs_admin), `message`, `log` and `kept`."""
-    job, kept = Job(step, tell), False
+    build, kept = Build(step, tell), False
     for ending in _ENDINGS:
         signal.signal(ending, _stop)
     try:
-        with _alone(job):
-            found = settings.prepare(job)
-            successor.begin(job)
-            is_whole = os.path.exists(job.python) and not _is_unfinished(job)
-            kept = (is_whole or os.path.isdir(_earlier(job))) and not step.get("displace")
-            with _revertible(job) if kept else contextlib.nullcontext():
-                status, message = "changed" if _build(job, found) else "unchanged", ""
+        with _alone(build):
+            found = settings.prepare(build)
+            successor.begin(build)
+            is_whole = os.path.exists(build.python) and not _is_unfinished(build)
+            kept = (is_whole or os.path.isdir(_earlier(build))) and not step.get("displace")
+            with _revertible(build) if kept else contextlib.nullcontext():
+                status, message = "changed" if _build(build, found) else "unchanged", ""
     except Failure as failure:
         status, message = "needs_admin" if isinstance(failure, NeedsAdmin) else "failed", str(failure)
     except OSError as error:
-        status, message = "failed", f"{error.strerror or error}: {error.filename or job.path}"
-    return {"status": status, "message": message, "log": job.log_path, "kept": kept}
+        status, message = "failed", f"{error.strerror or error}: {error.filename or build.path}"
+    return {"status": status, "message": message, "log": build.log_path, "kept": kept}
 
 
 def is_due(step: dict[str, Any]) -> bool:
     """Whether a build would change anything. It writes nothing."""
-    job = Job(step, lambda _: None)
-    if step.get("displace") or _is_unfinished(job) or not os.path.exists(job.python):
+    build = Build(step, lambda _: None)
+    if step.get("displace") or _is_unfinished(build) or not os.path.exists(build.python):
         return True
-    is_same = inspection.read_json(f"{job.path}/{inspection.MANIFEST}").get("inputs") == _inputs(job)
-    faults = inspection.look(job.path, job.listed("roots")) or (step.get("deep") and inspection.verify(job.path))
+    is_same = inspection.read_json(f"{build.path}/{inspection.MANIFEST}").get("inputs") == _inputs(build)
+    faults = inspection.look(build.path, build.listed("roots")) or (step.get("deep") and inspection.verify(build.path))
     return bool(faults) or not is_same
 
 
-def _inputs(job: Job) -> str:
+def _inputs(build: Build) -> str:
     """A hash of what a build is asked for: the step, and the project's file and lock."""
-    asked = {key: value for key, value in job.step.items() if key not in ("id", "role", "needs", "deep", "displace")}
+    asked = {key: value for key, value in build.step.items() if key not in ("id", "role", "needs", "deep", "displace")}
     found, file = hashlib.sha256(json.dumps(asked, sort_keys=True).encode()), asked.get("file") or ""
     for name in (file, os.path.join(os.path.dirname(file), asked.get("lock") or "")):
-        with contextlib.suppress(OSError), open(os.path.join(job.folder, name), "rb") as opened:
+        with contextlib.suppress(OSError), open(os.path.join(build.folder, name), "rb") as opened:
             found.update(opened.read())
     return found.hexdigest()
 
@@ -79,52 +79,52 @@ def _stop(*_: object) -> None:
 
 
 @contextlib.contextmanager
-def _alone(job: Job) -> Iterator[None]:
+def _alone(build: Build) -> Iterator[None]:
     """A build whose link has gone silent, or that is being taken back, holds the lock. The next one waits."""
-    os.makedirs(f"{job.beside}/.locks", exist_ok=True)
+    os.makedirs(f"{build.beside}/.locks", exist_ok=True)
     # conda's cache is not safe for two at once.
     descriptor = os.open(
-        f"{job.beside}/.locks/{'.conda' if job.step.get('conda') else job.name}", os.O_RDWR | os.O_CREAT, 0o600
+        f"{build.beside}/.locks/{'.conda' if build.step.get('conda') else build.name}", os.O_RDWR | os.O_CREAT, 0o600
     )
     with contextlib.suppress(OSError):
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            job.say("Waiting for an earlier build, which is still running on the host")
+            build.say("Waiting for an earlier build, which is still running on the host")
             fcntl.flock(descriptor, fcntl.LOCK_EX)
     os.nice(10)
-    job.open_log()
-    if os.path.isdir(_earlier(job)) and not os.path.lexists(job.path):
-        os.rename(_earlier(job), job.path)
-    remove(job.scratch)
-    remove(f"{_earlier(job)}.failed")
+    build.open_log()
+    if os.path.isdir(_earlier(build)) and not os.path.lexists(build.path):
+        os.rename(_earlier(build), build.path)
+    remove(build.scratch)
+    remove(f"{_earlier(build)}.failed")
     # After a killed update it is the only good copy.
-    if not _is_unfinished(job):
-        remove(_earlier(job))
-    os.mkdir(job.scratch, 0o700)
-    if os.path.isdir(job.path) and not os.access(job.path, os.R_OK | os.W_OK | os.X_OK):
-        os.chmod(job.path, os.stat(job.path).st_mode | 0o700)
+    if not _is_unfinished(build):
+        remove(_earlier(build))
+    os.mkdir(build.scratch, 0o700)
+    if os.path.isdir(build.path) and not os.access(build.path, os.R_OK | os.W_OK | os.X_OK):
+        os.chmod(build.path, os.stat(build.path).st_mode | 0o700)
     try:
         yield
     finally:
-        remove(job.scratch)
+        remove(build.scratch)
         os.close(descriptor)
 
 
-def _is_unfinished(job: Job) -> bool:
-    return os.path.exists(f"{job.path}/{UNFINISHED}")
+def _is_unfinished(build: Build) -> bool:
+    return os.path.exists(f"{build.path}/{UNFINISHED}")
 
 
-def _earlier(job: Job) -> str:
-    folder, name = os.path.split(os.path.realpath(job.path))
+def _earlier(build: Build) -> str:
+    folder, name = os.path.split(os.path.realpath(build.path))
     return f"{folder}/.earlier-{name}"
 
 
 @contextlib.contextmanager
-def _revertible(job: Job) -> Iterator[None]:
+def _revertible(build: Build) -> Iterator[None]:
     """Go back to the environment as it was, if the work fails."""
-    real, earlier = os.path.realpath(job.path), _earlier(job)
-    job.say("Keeping the environment as it is, in case the update fails")
+    real, earlier = os.path.realpath(build.path), _earlier(build)
+    build.say("Keeping the environment as it is, in case the update fails")
     try:
         if not os.path.isdir(earlier):
             shutil.copytree(real, earlier, symlinks=True, copy_function=link_or_copy)
@@ -143,19 +143,19 @@ def _revertible(job: Job) -> Iterator[None]:
             remove(earlier)
 
 
-def _build(job: Job, pip_settings: dict[str, str]) -> bool:
-    step, path = job.step, job.path
+def _build(build: Build, pip_settings: dict[str, str]) -> bool:
+    step, path = build.step, build.path
     if step.get("displace") and os.path.lexists(path):
         displace(path)
-    is_whole = os.path.exists(job.python)
+    is_whole = os.path.exists(build.python)
     for name, text in (step.get("files") or {}).items():
-        inspection.write(os.path.normpath(os.path.join(job.folder, name)), text, 0o600)
+        inspection.write(os.path.normpath(os.path.join(build.folder, name)), text, 0o600)
     inspection.write(f"{path}/{UNFINISHED}", "")
     kind = Pixi if step.get("pixi") else Conda if step.get("conda") else Venv
-    builder = kind(job, pip_settings)
+    builder = kind(build, pip_settings)
     before, imported = inspection.installed(path), inspection.read_json(f"{path}/{inspection.IMPORTS}")
     builder.create()
-    known, faults = inspection.installed(path), inspection.look(path, job.listed("roots"))
+    known, faults = inspection.installed(path), inspection.look(path, build.listed("roots"))
     mended = _install(builder, {**(inspection.verify(path) if step.get("deep") else {}), **faults})
     packages = inspection.installed(path)
     added = [key for key in packages if key not in known and key not in mended]
@@ -163,7 +163,7 @@ def _build(job: Job, pip_settings: dict[str, str]) -> bool:
     # What came from an address or a folder may have no name in the file.
     manifest = inspection.read_json(f"{path}/{inspection.MANIFEST}")
     unnamed = [key for key in [*added, *manifest.get("roots", [])] if key in packages and packages[key].origin()]
-    roots = list(dict.fromkeys([*job.listed("roots"), *unnamed]))
+    roots = list(dict.fromkeys([*build.listed("roots"), *unnamed]))
     results = _imports(builder, roots)
     failing = [f"{manager}:{name}" for name in inspection.failures(results) for manager in ("pip", "conda")]
     if failing and is_whole and (damaged := inspection.verify(path, inspection.closure(failing, packages))):
@@ -176,15 +176,15 @@ def _build(job: Job, pip_settings: dict[str, str]) -> bool:
     differing = inspection.mismatches(path, set(mended)) if mended else {}
     accepted = {name: now for key in mended for name, now in differing.get(key, {}).items()}
     further = {
-        "inputs": _inputs(job),
+        "inputs": _inputs(build),
         "locked": builder.locked,
         "links": builder.links,
         "accepted": {**manifest.get("accepted", {}), **accepted},
     }
     # With the same files, what an extra once brought is still needed.
-    is_same = manifest.get("wanted") == [step.get("stamp"), job.listed("roots")]
+    is_same = manifest.get("wanted") == [step.get("stamp"), build.listed("roots")]
     needed = [*added, *builder.locked, *(manifest["needed"] if is_same else ())]
-    inspection.record(path, roots, needed, wanted=[step.get("stamp"), job.listed("roots")], **further)
+    inspection.record(path, roots, needed, wanted=[step.get("stamp"), build.listed("roots")], **further)
     _finish(builder, results)
     is_new = not is_whole or manifest.get("inputs") != further["inputs"]
     return bool(mended) or is_new or _records(before) != _records(inspection.installed(path))
@@ -196,14 +196,14 @@ def _records(packages: dict[str, inspection.Package]) -> set[str]:
 
 def _install(builder: Builder, faults: dict[str, str]) -> list[str]:
     """Returns the packages that were damaged."""
-    job, packages = builder.job, inspection.installed(builder.job.path)
+    build, packages = builder.build, inspection.installed(builder.build.path)
     damaged = [key for key, why in faults.items() if key in packages and why.startswith("has ")]
     for key in damaged:
-        job.say(f"Installing {packages[key].name} again: it {faults[key]}")
-    _keep_changed_files(job, damaged)
+        build.say(f"Installing {packages[key].name} again: it {faults[key]}")
+    _keep_changed_files(build, damaged)
     builder.reinstall([packages[key] for key in damaged])
     builder.install(list(faults))
-    lost = [packages[key].name for key in damaged if key not in inspection.installed(job.path)]
+    lost = [packages[key].name for key in damaged if key not in inspection.installed(build.path)]
     if lost:
         raise Failure(
             f"{', '.join(lost)} is damaged, and cannot be installed again. Uninstall it, or install it by hand"
@@ -211,38 +211,38 @@ def _install(builder: Builder, faults: dict[str, str]) -> list[str]:
     return damaged
 
 
-def _keep_changed_files(job: Job, damaged: list[str]) -> None:
+def _keep_changed_files(build: Build, damaged: list[str]) -> None:
     """A changed file may be the member's own patch."""
-    folder = f"{job.beside}/.replaced/{os.path.basename(job.log_path)[: -len('.log')]}"
-    differing = inspection.mismatches(job.path, set(damaged)).values() if damaged else ()
-    changed = [path for files in differing for path in files if os.path.isfile(f"{job.path}/{path}")]
+    folder = f"{build.beside}/.replaced/{os.path.basename(build.log_path)[: -len('.log')]}"
+    differing = inspection.mismatches(build.path, set(damaged)).values() if damaged else ()
+    changed = [path for files in differing for path in files if os.path.isfile(f"{build.path}/{path}")]
     for path in changed:
         os.makedirs(os.path.dirname(f"{folder}/{path}"), exist_ok=True)
-        shutil.copy2(f"{job.path}/{path}", f"{folder}/{path}")
+        shutil.copy2(f"{build.path}/{path}", f"{folder}/{path}")
     if changed:
-        job.notice(f"{len(changed)} changed file(s) of its packages are replaced. Copies are kept in {folder}")
+        build.notice(f"{len(changed)} changed file(s) of its packages are replaced. Copies are kept in {folder}")
 
 
 def _imports(builder: Builder, roots: list[str]) -> dict[str, str]:
-    job = builder.job
+    build = builder.build
     if not roots:
         return {}
-    job.say("Importing the packages")
+    build.say("Importing the packages")
     variables = {name: value for name, value in builder.variables.items() if name != "PATH"}
-    return inspection.imports(job.path, roots, {**job.variables, **variables})
+    return inspection.imports(build.path, roots, {**build.variables, **variables})
 
 
 def _finish(builder: Builder, imports: dict[str, str]) -> None:
-    job, folder = builder.job, f"{builder.job.path}/.labstrap-variables"
+    build, folder = builder.build, f"{builder.build.path}/.labstrap-variables"
     # A file for each, which any shell and Lmod can read with no quoting. They may hold a token.
     remove(folder)
     for name, value in builder.variables.items():
         inspection.write(f"{folder}/{name}", value, 0o600)
-    inspection.write(f"{job.path}/{inspection.IMPORTS}", json.dumps(imports))
-    if job.step.get("stamp"):
-        inspection.write(f"{job.path}/.labstrap-env-file", job.step["stamp"] + "\n")
-    if job.step.get("kernel"):
-        pods.add_kernel(job)
-    if job.step.get("in_pod"):
-        pods.leave_lists(job, builder.variables)
-    os.unlink(f"{job.path}/{UNFINISHED}")
+    inspection.write(f"{build.path}/{inspection.IMPORTS}", json.dumps(imports))
+    if build.step.get("stamp"):
+        inspection.write(f"{build.path}/.labstrap-env-file", build.step["stamp"] + "\n")
+    if build.step.get("kernel"):
+        pods.add_kernel(build)
+    if build.step.get("in_pod"):
+        pods.leave_lists(build, builder.variables)
+    os.unlink(f"{build.path}/{UNFINISHED}")

@@ -8,17 +8,17 @@ import shutil
 
 from . import pip
 from .inspection import Package
-from .job import Failure, Job
+from .step import Build, Failure
 
 
 class Builder:
-    def __init__(self, job: Job, settings: dict[str, str]) -> None:
+    def __init__(self, build: Build, settings: dict[str, str]) -> None:
         """`settings` are pip's."""
-        self.job, self.settings = job, settings
+        self.build, self.settings = build, settings
         # The packages whose versions a lock file decides.
         self.locked: list[str] = []
         # What activation sets.
-        self.variables: dict[str, str] = dict(job.step.get("variables") or {})
+        self.variables: dict[str, str] = dict(build.step.get("variables") or {})
         # Paths outside the environment that it cannot do without.
         self.links: list[str] = []
 
@@ -35,10 +35,10 @@ class Builder:
         for package, requirement in [(each, pip.same_again(each)) for each in damaged]:
             forget(package)
             with contextlib.suppress(Failure):
-                self.install_alone(package, pip.as_file(self.job, requirement, "again.txt"))
+                self.install_alone(package, pip.as_file(self.build, requirement, "again.txt"))
 
     def install_alone(self, package: Package, file: str) -> None:
-        pip.install(self.job, ["--no-deps", "--requirement", file])
+        pip.install(self.build, ["--no-deps", "--requirement", file])
 
 
 def forget(package: Package) -> None:

@@ -12,7 +12,7 @@ import shutil
 from . import inspection, pip
 from .builders import Builder, displace, forget, remove
 from .inspection import CondaPackage, Package
-from .job import CREDENTIALS, Failure
+from .step import CREDENTIALS, Failure
 from .venvs import pins
 
 # Unlike a venv, a conda environment prefers what is in ~/.local. This holds however its Python is started.
@@ -26,11 +26,11 @@ _SET_BY_THE_MODULE = re.compile(r"CONDA_(PREFIX.*|DEFAULT_ENV|SHLVL)|PIXI_(IN_SH
 
 class _OfCondaPackages(Builder):
     def create(self) -> None:
-        job = self.job
-        os.makedirs(f"{job.path}/conda-meta", exist_ok=True)
-        open(f"{job.path}/conda-meta/history", "a").close()
-        python = inspection.installed(job.path).get("conda:python")
-        if isinstance(python, CondaPackage) and not job.python_starts():
+        build = self.build
+        os.makedirs(f"{build.path}/conda-meta", exist_ok=True)
+        open(f"{build.path}/conda-meta/history", "a").close()
+        python = inspection.installed(build.path).get("conda:python")
+        if isinstance(python, CondaPackage) and not build.python_starts():
             self.reinstall([python])
 
     def reinstall(self, damaged: list[Package]) -> None:
@@ -38,7 +38,7 @@ class _OfCondaPackages(Builder):
         for package in ours:
             # Its files are hard links into the cache, so the damage is there too.
             unpacked = package.about().get("extracted_package_dir") or ""
-            if os.path.realpath(unpacked).startswith(os.path.realpath(self.job.beside) + "/."):
+            if os.path.realpath(unpacked).startswith(os.path.realpath(self.build.beside) + "/."):
                 remove(unpacked)
         if ours:
             self.reinstall_conda(ours)
@@ -48,30 +48,30 @@ class _OfCondaPackages(Builder):
         raise NotImplementedError
 
     def isolate(self) -> None:
-        for folder in glob.glob(f"{glob.escape(self.job.path)}/lib/python3*/site-packages"):
+        for folder in glob.glob(f"{glob.escape(self.build.path)}/lib/python3*/site-packages"):
             inspection.write(f"{folder}/labstrap-no-user-site.pth", _ISOLATION)
 
 
 class Conda(_OfCondaPackages):
     def install(self, missing: list[str]) -> None:
-        job = self.job
-        channels = job.listed("channels") or [job.step["channel"]]
-        condarc = f"{job.path}/.condarc"
+        build = self.build
+        channels = build.listed("channels") or [build.step["channel"]]
+        condarc = f"{build.path}/.condarc"
         if not os.path.exists(condarc) or _OUR_CONDARC.fullmatch(inspection.read(condarc)):
             lines = "".join(f"  - {json.dumps(each)}\n" for each in channels)
             inspection.write(condarc, f"channels:\n{lines}  - nodefaults\n", 0o600)
-        packages = inspection.installed(job.path)
-        needed = inspection.read_json(f"{job.path}/{inspection.MANIFEST}").get("needed", {})
+        packages = inspection.installed(build.path)
+        needed = inspection.read_json(f"{build.path}/{inspection.MANIFEST}").get("needed", {})
         gone = [key for key in missing if key.startswith("conda:") and key not in packages]
         names = [os.path.basename(needed[key]["record"]).rsplit("-", 2)[0] for key in gone if key in needed]
         # Not `conda env update`: only this keeps out the channels of the account's own .condarc, and their terms.
-        specs = [spec.rpartition("::") for spec in job.listed("specs")]
+        specs = [spec.rpartition("::") for spec in build.listed("specs")]
         aliases = self._aliases([*channels, *(channel for channel, _, _ in specs)])
         options = ["--override-channels", *(f"--channel={aliases.get(each, each)}" for each in channels)]
         self._conda([*options, *(aliases.get(channel, channel) + mark + rest for channel, mark, rest in specs), *names])
         self.isolate()
-        if words := pip.wanted(job):
-            pip.install(job, words, job.folder)
+        if words := pip.wanted(build):
+            pip.install(build, words, build.folder)
         self._set_variables()
 
     def reinstall_conda(self, damaged: list[CondaPackage]) -> None:
@@ -87,27 +87,27 @@ class Conda(_OfCondaPackages):
         aliases = {each: f"private-{number}" for number, each in enumerate(channels) if CREDENTIALS.search(each)}
         if aliases:
             settings = {"custom_multichannels": {name: [address] for address, name in aliases.items()}}
-            self.job.variables["CONDARC"] = f"{self.job.scratch}/channels.yml"
-            inspection.write(self.job.variables["CONDARC"], json.dumps(settings), 0o600)
+            self.build.variables["CONDARC"] = f"{self.build.scratch}/channels.yml"
+            inspection.write(self.build.variables["CONDARC"], json.dumps(settings), 0o600)
         return aliases
 
     def _conda(self, words: list[str]) -> None:
-        job = self.job
+        build = self.build
         argv = [
-            f"{os.path.expanduser(job.step['conda'])}/bin/conda",
+            f"{os.path.expanduser(build.step['conda'])}/bin/conda",
             "install",
             "--yes",
             "--quiet",
             "--prefix",
-            job.path,
+            build.path,
             *words,
         ]
-        job.say("Asking conda for the packages")
-        job.run(argv, CONDA_PKGS_DIRS=f"{job.beside}/.pkgs")
+        build.say("Asking conda for the packages")
+        build.run(argv, CONDA_PKGS_DIRS=f"{build.beside}/.pkgs")
 
     def _set_variables(self) -> None:
         """Where `conda activate` looks for them. Those that the member has set stay."""
-        path, ours = f"{self.job.path}/conda-meta/state", f"{self.job.path}/.labstrap-variables"
+        path, ours = f"{self.build.path}/conda-meta/state", f"{self.build.path}/.labstrap-variables"
         state, earlier = inspection.read_json(path), os.listdir(ours) if os.path.isdir(ours) else []
         kept = {name: value for name, value in state.get("env_vars", {}).items() if name not in earlier}
         if state or self.variables:
@@ -116,36 +116,36 @@ class Conda(_OfCondaPackages):
 
 class Pixi(_OfCondaPackages):
     def install(self, missing: list[str]) -> None:
-        job = self.job
+        build = self.build
         self._link()
         # Its note that all is well would spare it the look.
-        remove(f"{job.path}/conda-meta/pixi")
-        lock = f"{job.folder}/pixi.lock"
+        remove(f"{build.path}/conda-meta/pixi")
+        lock = f"{build.folder}/pixi.lock"
         is_locked = os.path.exists(lock)
         try:
-            job.say("Asking pixi for the packages")
+            build.say("Asking pixi for the packages")
             self._pixi("install", *(["--locked"] if is_locked else []))
             said = self._pixi("shell-hook", "--frozen", "--json", quiet=True)
         finally:
             # A lock made here would clash with the one that the project gets later.
             if not is_locked and os.path.exists(lock):
-                shutil.move(lock, f"{job.path}/.labstrap-pixi.lock")
-        if not os.path.exists(job.python):
+                shutil.move(lock, f"{build.path}/.labstrap-pixi.lock")
+        if not os.path.exists(build.python):
             raise Failure("the environment has no Python. On your laptop, run: pixi add python")
         found = json.loads(next(line for line in said.splitlines() if line.startswith("{")))["environment_variables"]
-        old = job.variables.get("PATH", "").split(":")
+        old = build.variables.get("PATH", "").split(":")
         added = [each for each in found.pop("PATH", "").split(":") if each not in (*old, f"{self.links[0]}/bin")]
         self.variables = {name: value for name, value in found.items() if not _SET_BY_THE_MODULE.fullmatch(name)}
         self.variables.update({"PATH": ":".join(added)} if added else {})
         self.isolate()
-        packages = inspection.installed(job.path).items()
+        packages = inspection.installed(build.path).items()
         self.locked = [
             key
             for key, each in packages
             if key.startswith("conda:") or each.is_condas() or each.part("INSTALLER").strip() == "uv-pixi"
         ]
-        if job.listed("packages"):
-            pip.install(job, ["--constraint", pins(self), "--", *job.listed("packages")])
+        if build.listed("packages"):
+            pip.install(build, ["--constraint", pins(self), "--", *build.listed("packages")])
 
     def reinstall_conda(self, damaged: list[CondaPackage]) -> None:
         for package in damaged:
@@ -153,27 +153,27 @@ class Pixi(_OfCondaPackages):
 
     def install_alone(self, package: Package, file: str) -> None:
         # pixi brings back its own, but not from a cache that shares the damage.
-        remove(f"{self.job.beside}/.pixi-cache/uv-cache")
-        if package.key not in inspection.read_json(f"{self.job.path}/{inspection.MANIFEST}").get("locked", []):
+        remove(f"{self.build.beside}/.pixi-cache/uv-cache")
+        if package.key not in inspection.read_json(f"{self.build.path}/{inspection.MANIFEST}").get("locked", []):
             super().install_alone(package, file)
 
     def _link(self) -> None:
         """pixi keeps an environment in the project's folder. Through a link, `pixi run` there finds this one."""
-        job = self.job
-        link = f"{job.folder}/.pixi/envs/{job.step.get('pixi_env') or 'default'}"
+        build = self.build
+        link = f"{build.folder}/.pixi/envs/{build.step.get('pixi_env') or 'default'}"
         self.links = [link]
-        if os.path.realpath(link) == os.path.realpath(job.path):
+        if os.path.realpath(link) == os.path.realpath(build.path):
             return
         if os.path.islink(link):
             os.unlink(link)
         elif os.path.exists(link):
-            job.notice(f"The environment that pixi had made by hand is now {displace(link)}")
+            build.notice(f"The environment that pixi had made by hand is now {displace(link)}")
         os.makedirs(os.path.dirname(link), exist_ok=True)
-        os.symlink(job.path, link)
+        os.symlink(build.path, link)
 
     def _pixi(self, verb: str, *words: str, quiet: bool = False) -> str:
-        job = self.job
-        options = ["--manifest-path", job.step["file"], "--environment", job.step.get("pixi_env") or "default"]
-        variables = {"PIXI_CACHE_DIR": f"{job.beside}/.pixi-cache"}
+        build = self.build
+        options = ["--manifest-path", build.step["file"], "--environment", build.step.get("pixi_env") or "default"]
+        variables = {"PIXI_CACHE_DIR": f"{build.beside}/.pixi-cache"}
         talk = [] if quiet else ["--verbose"]
-        return job.run([job.step["pixi"], verb, *options, *talk, *words], job.folder, quiet, **variables)
+        return build.run([build.step["pixi"], verb, *options, *talk, *words], build.folder, quiet, **variables)

@@ -196,7 +196,7 @@ def record(prefix: str, roots: List[str], added: Iterable[str], **further: Any) 
 
 def _still_wanted(manifest: Any, roots: List[str]) -> List[str]:
     """Those that are asked for by name now, and those that the last build took from an address or a folder."""
-    named = manifest.get("wanted", [None, manifest.get("roots", [])])[1]
+    named = manifest.get("wanted", [None, []])[1]
     return [*roots, *(key for key in manifest.get("roots", []) if key not in named)]
 
 

@@ -8,7 +8,7 @@ import re
 
 from . import seeding
 from .inspection import Package, write
-from .job import Failure, Job, NeedsAdmin
+from .step import Build, Failure, NeedsAdmin
 
 _BUNDLED = """import ensurepip, sys, sysconfig
 print(sysconfig.get_config_var("WHEEL_PKG_DIR") or ensurepip.__path__[0] + "/_bundled")
@@ -16,61 +16,64 @@ print(sys.version_info[1])"""
 _SITE_PACKAGES = "import sysconfig; print(sysconfig.get_path('purelib'))"
 
 
-def command(job: Job) -> list[str]:
-    own, base = [job.python, "-m", "pip"], [job.step.get("python") or job.python, "-m", "pip", "--python", job.python]
-    if job.succeeds([job.python, "-c", "import pip.__main__"]) or add_to(job):
+def command(build: Build) -> list[str]:
+    own, base = (
+        [build.python, "-m", "pip"],
+        [build.step.get("python") or build.python, "-m", "pip", "--python", build.python],
+    )
+    if build.succeeds([build.python, "-c", "import pip.__main__"]) or add_to(build):
         return own
     # Debian ships venv without the part that installs pip.
-    if job.succeeds([*base, "--version"]):
+    if build.succeeds([*base, "--version"]):
         return base
     raise NeedsAdmin(f"{base[0]} has no pip; the package python3-venv provides it")
 
 
-def add_to(job: Job) -> bool:
+def add_to(build: Build) -> bool:
     """Give the environment the pip that comes with its Python. Returns whether it could."""
-    wheels = bundled_wheels(job)
+    wheels = bundled_wheels(build)
     if not wheels:
-        return job.succeeds([job.python, "-m", "ensurepip", "--default-pip"])
+        return build.succeeds([build.python, "-m", "ensurepip", "--default-pip"])
     try:
-        site_packages = job.run([job.python, "-c", _SITE_PACKAGES], quiet=True).splitlines()[-1]
+        site_packages = build.run([build.python, "-c", _SITE_PACKAGES], quiet=True).splitlines()[-1]
     except Failure:
         return False
     for wheel in wheels:
-        seeding.unpack(wheel, site_packages, job.python)
+        seeding.unpack(wheel, site_packages, build.python)
     return True
 
 
-def bundled_wheels(job: Job) -> list[str]:
+def bundled_wheels(build: Build) -> list[str]:
     """What ensurepip would install: that of the environment's Python, or else that of labstrap's private one."""
-    for python in filter(None, (job.python, job.step.get("python"))):
+    for python in filter(None, (build.python, build.step.get("python"))):
         with contextlib.suppress(Failure):
-            folder, version = job.run([python, "-c", _BUNDLED], quiet=True).splitlines()[-2:]
+            folder, version = build.run([python, "-c", _BUNDLED], quiet=True).splitlines()[-2:]
             names = ("pip", "setuptools") if int(version) < 12 else ("pip",)
             return [path for name in names for path in sorted(glob.glob(f"{glob.escape(folder)}/{name}-*.whl"))[-1:]]
     return []
 
 
-def install(job: Job, words: list[str], cwd: str = "/") -> None:
+def install(build: Build, words: list[str], cwd: str = "/") -> None:
     options = ["--disable-pip-version-check", "--no-input", "--retries", "2", "--progress-bar", "off"]
-    options += ["--no-index"] if job.step.get("wheel_lookup") else []
-    job.run([*command(job), "install", *options, *words], cwd, PIP_SRC=f"{job.path}/src")
+    options += ["--no-index"] if build.step.get("wheel_lookup") else []
+    build.run([*command(build), "install", *options, *words], cwd, PIP_SRC=f"{build.path}/src")
 
 
-def as_file(job: Job, text: str, name: str = "requirements.txt") -> str:
+def as_file(build: Build, text: str, name: str = "requirements.txt") -> str:
     """Lines that stand for a file in the project's folder. They stay out of argv, as they may hold a password."""
     # An installer looks for the files that they name beside the file itself.
     rooted = re.sub(r"(?m)^(-[rc]|--requirement|--constraint)[ =]*([^/ =][^:\n]*)$", r"\1 ${LABSTRAP_FOLDER}/\2", text)
-    job.variables["LABSTRAP_FOLDER"] = job.folder
-    write(f"{job.scratch}/{name}", rooted + "\n", 0o600)
-    return f"{job.scratch}/{name}"
+    build.variables["LABSTRAP_FOLDER"] = build.folder
+    write(f"{build.scratch}/{name}", rooted + "\n", 0o600)
+    return f"{build.scratch}/{name}"
 
 
-def wanted(job: Job) -> list[str]:
+def wanted(build: Build) -> list[str]:
     """The words for the step's `requirements` and `packages`, and for a requirements file in its folder."""
-    is_listed = job.step.get("format") == "requirements"
-    files = [job.step["file"]] if is_listed else []
-    files += [as_file(job, job.step["requirements"])] if job.step.get("requirements") else []
-    packages = job.listed("packages")
+    is_listed = build.step.get("format") == "requirements"
+    files = [build.step["file"]] if is_listed else []
+    files += [as_file(build, build.step["requirements"])] if build.step.get("requirements") else []
+    packages = build.listed("packages")
     return [*(word for file in files for word in ("--requirement", file)), *(["--", *packages] if packages else [])]
 
 

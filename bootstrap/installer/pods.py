@@ -6,19 +6,21 @@ import os
 import shlex
 
 from . import inspection, pip
-from .job import Job
+from .step import Build
 
 
-def add_kernel(job: Job) -> None:
-    name = job.step["kernel"]
-    if not job.succeeds([job.python, "-c", "import ipykernel"]):
-        pip.install(job, ["ipykernel"])
-    job.run([job.python, "-m", "ipykernel", "install", "--user", "--name", name, "--display-name", f"Python ({name})"])
+def add_kernel(build: Build) -> None:
+    name = build.step["kernel"]
+    if not build.succeeds([build.python, "-c", "import ipykernel"]):
+        pip.install(build, ["ipykernel"])
+    build.run(
+        [build.python, "-m", "ipykernel", "install", "--user", "--name", name, "--display-name", f"Python ({name})"]
+    )
 
 
-def leave_lists(job: Job, variables: dict[str, str]) -> None:
+def leave_lists(build: Build, variables: dict[str, str]) -> None:
     """Each line starts with a package's record, and holds only while that is there."""
-    path, packages = job.path, inspection.installed(job.path)
+    path, packages = build.path, inspection.installed(build.path)
     manifest = inspection.read_json(f"{path}/{inspection.MANIFEST}")
     needed = manifest["needed"].values()
     # Debian changes files of pip's without changing its record.
@@ -42,4 +44,4 @@ def leave_lists(job: Job, variables: dict[str, str]) -> None:
     exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in own.items())
     inspection.write(f"{path}/.labstrap-activate", f'{exports}export PATH={shlex.quote(front)}:"$PATH"\n', 0o600)
     inspection.write(f"{path}/.labstrap-run", f'. {shlex.quote(path)}/.labstrap-activate && exec "$@"\n')
-    inspection.write(f"{path}/.labstrap-stamp", f"{job.step['in_pod']}\n")
+    inspection.write(f"{path}/.labstrap-stamp", f"{build.step['in_pod']}\n")

@@ -11,7 +11,7 @@ import shlex
 import subprocess
 
 from .inspection import read, write
-from .job import Failure, Job
+from .step import Build, Failure
 
 _MARK = "@@labstrap-variables"
 _LOAD = """module load {0} >/dev/null 2>&1 ||
@@ -25,12 +25,12 @@ _OF_ANOTHER_ENVIRONMENT = re.compile(
 _BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt")
 
 
-def prepare(job: Job) -> dict[str, str]:
-    """Sets the job's variables. Returns pip's settings."""
-    variables = _of_a_login(job)
-    settings = _pip_settings(variables, job.path)
+def prepare(build: Build) -> dict[str, str]:
+    """Set the build's variables, and return pip's settings."""
+    variables = _of_a_login(build)
+    settings = _pip_settings(variables, build.path)
     if settings.get("user", "").lower() in ("1", "true", "yes", "on"):
-        job.say("Your pip settings say user = true, which does not apply to this environment")
+        build.say("Your pip settings say user = true, which does not apply to this environment")
     settings = {key: value for key, value in settings.items() if key not in _MISPLACING}
     variables = {
         name: value
@@ -42,10 +42,10 @@ def prepare(job: Job) -> dict[str, str]:
         each for each in variables.pop("PYTHONPATH", "").split(":") if each[:1] == "/" and not each.startswith(home)
     ]
     config, text = configparser.RawConfigParser(), io.StringIO()
-    config["global"] = {"cache-dir": f"{job.beside}/.pip-cache", **settings}
+    config["global"] = {"cache-dir": f"{build.beside}/.pip-cache", **settings}
     config.write(text)
-    write(f"{job.scratch}/pip.conf", text.getvalue(), 0o600)
-    job.variables = {
+    write(f"{build.scratch}/pip.conf", text.getvalue(), 0o600)
+    build.variables = {
         # A login node is shared.
         **dict.fromkeys(("MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "CARGO_BUILD_JOBS", "UV_CONCURRENT_BUILDS"), "4"),
         **dict.fromkeys(("UV_CONCURRENT_INSTALLS", "RAYON_NUM_THREADS"), "4"),
@@ -53,24 +53,24 @@ def prepare(job: Job) -> dict[str, str]:
         **variables,
         **({"PYTHONPATH": ":".join(sites)} if sites else {}),
         **dict.fromkeys(("PYTHONNOUSERSITE", "PYTHONUNBUFFERED", "NO_COLOR"), "1"),
-        "PIP_CONFIG_FILE": f"{job.scratch}/pip.conf",
+        "PIP_CONFIG_FILE": f"{build.scratch}/pip.conf",
         "PIP_USER": "0",
         "GIT_TERMINAL_PROMPT": "0",
         # /tmp is often too small to unpack a large package in.
-        "TMPDIR": job.scratch,
+        "TMPDIR": build.scratch,
     }
     # Such a project takes its version from git, which knows nothing of a folder that was sent from no repository.
-    about = re.search(r"(?ms)^\[project\].*?^name *= *[\"']([\w.-]+)", read(f"{job.folder}/pyproject.toml"))
-    if about and not os.path.exists(f"{job.folder}/.git"):
+    about = re.search(r"(?ms)^\[project\].*?^name *= *[\"']([\w.-]+)", read(f"{build.folder}/pyproject.toml"))
+    if about and not os.path.exists(f"{build.folder}/.git"):
         name = re.sub(r"[-_.]+", "_", about[1]).upper()
-        job.variables.setdefault(f"SETUPTOOLS_SCM_PRETEND_VERSION_FOR_{name}", "0+synced")
+        build.variables.setdefault(f"SETUPTOOLS_SCM_PRETEND_VERSION_FOR_{name}", "0+synced")
     return settings
 
 
-def _of_a_login(job: Job) -> dict[str, str]:
+def _of_a_login(build: Build) -> dict[str, str]:
     """A site names its index and its proxy in the login shell's files, or in modules."""
-    modules = job.listed("modules")
-    if job.step.get("in_pod"):
+    modules = build.listed("modules")
+    if build.step.get("in_pod"):
         return dict(os.environ)
     loading = "".join(_LOAD.format(shlex.quote(each), shlex.quote(each.partition("/")[0])) for each in modules)
     said = ""

@@ -14,37 +14,37 @@ import shutil
 
 from .builders import link_or_copy, remove
 from .inspection import UNFINISHED, read, write
-from .job import Failure, Job
+from .step import Build, Failure
 
 _LARGEST_SCRIPT = 1_000_000
 
 
-def begin(job: Job) -> None:
+def begin(build: Build) -> None:
     """Does nothing unless the environment is new and follows a whole one of its kind."""
-    earlier = "" if os.path.exists(job.python) and not os.path.exists(_mark(job)) else _predecessor(job)
+    earlier = "" if os.path.exists(build.python) and not os.path.exists(_mark(build)) else _predecessor(build)
     # pixi removes whatever its files do not list, so there is nothing to keep.
-    if not earlier or job.step.get("pixi") or os.path.isdir(f"{earlier}/conda-meta") != bool(job.step.get("conda")):
+    if not earlier or build.step.get("pixi") or os.path.isdir(f"{earlier}/conda-meta") != bool(build.step.get("conda")):
         return
-    job.say("Copying the environment that jobs still use")
-    write(_mark(job), "")
-    remove(job.path)
-    if job.step.get("conda"):
-        _clone_with_conda(job, earlier)
+    build.say("Copying the environment that jobs still use")
+    write(_mark(build), "")
+    remove(build.path)
+    if build.step.get("conda"):
+        _clone_with_conda(build, earlier)
     else:
-        _copy_venv(job, earlier)
-    os.unlink(_mark(job))
+        _copy_venv(build, earlier)
+    os.unlink(_mark(build))
 
 
-def _mark(job: Job) -> str:
+def _mark(build: Build) -> str:
     """It is there while the copy is not whole."""
-    return f"{job.beside}/.copying-{job.name}"
+    return f"{build.beside}/.copying-{build.name}"
 
 
-def _predecessor(job: Job) -> str:
-    numbered = re.fullmatch(r"(project-.*)\+(\d+)", job.path.rpartition("/")[2])
+def _predecessor(build: Build) -> str:
+    numbered = re.fullmatch(r"(project-.*)\+(\d+)", build.path.rpartition("/")[2])
     for number in range(int(numbered[2]) - 1, 0, -1) if numbered else ():
         assert numbered
-        path = f"{job.beside}/{numbered[1]}{f'+{number}' if number > 1 else ''}"
+        path = f"{build.beside}/{numbered[1]}{f'+{number}' if number > 1 else ''}"
         if (
             not os.path.islink(path)
             and os.path.lexists(f"{path}/bin/python")
@@ -54,20 +54,20 @@ def _predecessor(job: Job) -> str:
     return ""
 
 
-def _clone_with_conda(job: Job, earlier: str) -> None:
-    conda = f"{os.path.expanduser(job.step['conda'])}/bin/conda"
+def _clone_with_conda(build: Build, earlier: str) -> None:
+    conda = f"{os.path.expanduser(build.step['conda'])}/bin/conda"
     # Each package has its own address, so no channel is needed, nor the terms of the account's own ones.
     cloning = [conda, "create", "--yes", "--quiet", "--override-channels", "--channel", "local"]
-    job.run([*cloning, "--clone", earlier, "--prefix", job.path], CONDA_PKGS_DIRS=f"{job.beside}/.pkgs")
+    build.run([*cloning, "--clone", earlier, "--prefix", build.path], CONDA_PKGS_DIRS=f"{build.beside}/.pkgs")
 
 
-def _copy_venv(job: Job, earlier: str) -> None:
+def _copy_venv(build: Build, earlier: str) -> None:
     """Hard links make it cheap. The few files that name the environment's own path are written anew."""
     try:
-        shutil.copytree(earlier, job.path, symlinks=True, copy_function=link_or_copy)
+        shutil.copytree(earlier, build.path, symlinks=True, copy_function=link_or_copy)
     except shutil.Error as error:
         raise Failure(f"the environment could not be copied: {error.args[0][0][2]}") from None
-    top = glob.escape(job.path)
+    top = glob.escape(build.path)
     patterns = (
         "bin/*",
         "pyvenv.cfg",
@@ -83,7 +83,7 @@ def _copy_venv(job: Job, earlier: str) -> None:
         with open(path, encoding="utf-8", errors="surrogateescape", newline="") as file:
             old = file.read()
         if "\0" not in old:
-            new = old_name.sub(f"/{job.name}", old)
+            new = old_name.sub(f"/{build.name}", old)
             write(path, new, os.stat(path).st_mode & 0o777)
             new_hashes.update({_as_recorded(old): _as_recorded(new)} if new != old else {})
     for record in glob.glob(f"{top}/lib/python3*/site-packages/*.dist-info/RECORD"):

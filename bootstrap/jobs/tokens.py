@@ -1,7 +1,6 @@
 """`secret`: setting, listing and removing the tokens on a host."""
 
 from bootstrap.engine.session import Session
-from bootstrap.engine.submission import logged_in
 from bootstrap.errors import Refusal, Stopped, did_you_mean
 from bootstrap.features import secrets
 from bootstrap.resources import secret
@@ -22,7 +21,7 @@ def put(session: Session, key: str, value: str) -> None:
     # So that `remove` says that it is still there, and `job` knows to load it.
     if all(step.resource.identity() != resource.identity() for step in setup.inherited):
         setup.inherited.append(Step(resource=resource, trace=Trace()))
-    logged_in(session)
+    session.logged_in()
     store.save(setup)
     _run(session, resource.writing(value), "written")
 
@@ -38,8 +37,8 @@ def remove(session: Session, key: str) -> None:
 
 
 def _run(session: Session, script: str, verb: str) -> str:
-    reply = logged_in(session).run(script, 60)
-    said = reply.out.decode(errors="replace")
+    reply = session.logged_in().run(script, 60)
+    said = reply.readable
     if reply.status:
         problem, causes = f"{secrets.path(session.context())} could not be {verb}:", f"{said}{reply.err}".splitlines()
         raise Stopped(problem, *causes[-2:], next_step=f"See what is wrong there: labstrap doctor {session.setup.name}")

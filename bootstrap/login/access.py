@@ -19,9 +19,9 @@ from bootstrap.resources.command import PATH
 from bootstrap.resources.ssh import certificate
 from bootstrap.state.store import Setup
 from bootstrap.transport import laptop
+from bootstrap.transport.executor import Executor, Laptop
 from bootstrap.transport.host import SshHost
 from bootstrap.transport.login import Authentication, LoginFailed, SshLogin
-from bootstrap.transport.runner import Runner, ThisMachine
 from bootstrap.transport.user_config import UserConfig
 from bootstrap.writer import LocalDisk
 
@@ -82,7 +82,7 @@ class Access:
         command = context.filled(context.profile.login.renew).strip()
         with self.dialogue.paused():
             self.dialogue.say(f"Getting a new certificate, with: {command}")
-            status = Runner(ThisMachine(), "").attend(f"{PATH}\n{command}")
+            status = Executor(Laptop(), "").attend(f"{PATH}\n{command}")
         if problem := certificate.problem(path):
             detail = f"`{command}` ended with exit code {status}, and still {problem} ({path})"
             next_step = f"Read what it printed above, or ask {context.profile.help.admin}. Then run: {context.again}"

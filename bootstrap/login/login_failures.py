@@ -73,8 +73,9 @@ def explain(failure: LoginFailed, context: Context, could_prompt: bool) -> Findi
         failure.cause,
         (f"ssh could not log in to {hop.hostname}: {failure}", f"Run `ssh -v {hop.alias}` to see more.{desk}"),
     )
-    detail = detail if hop.alias == context.name else f"at the jump host: {detail}"
-    return _with_guidance(Finding("unknown", detail, next_step), failure, context)
+    is_at_jump_host = hop.alias != context.name
+    finding = Finding("unknown", f"at the jump host: {detail}" if is_at_jump_host else detail, next_step)
+    return structs.replace(_with_guidance(finding, failure, context), is_at_jump_host=is_at_jump_host)
 
 
 def blocked_by_startup(culprit: str, again: str) -> Finding:

@@ -10,6 +10,7 @@ from bootstrap.formats import requirements, ssh_config, templates
 from bootstrap.profiles import values
 from bootstrap.profiles.merging import on_cluster
 from bootstrap.profiles.question import Answer, Question
+from bootstrap.profiles.scheduler_kinds import DESCRIBED, NO_SCHEDULER, SCHEDULERS, Kind
 from bootstrap.profiles.schema import Pinned
 
 Layer = dict[str, Answer]
@@ -85,6 +86,10 @@ class Answers:
     def filled(self, text: str) -> str:
         """The text with its placeholders filled in; empty if one of their answers is empty."""
         return templates.render(text, self.as_texts()) if all(map(self._values.get, templates.keys_used(text))) else ""
+
+    @property
+    def scheduler(self) -> Kind:
+        return SCHEDULERS.get(self.text("scheduler"), DESCRIBED) if self.holds("scheduler") else NO_SCHEDULER
 
     @property
     def is_local(self) -> bool:

@@ -6,8 +6,6 @@ from bootstrap.profiles.question import Section
 
 # For a section in which `list` is a key.
 Lines = list[str]
-# Each is a module of bootstrap.schedulers.
-SCHEDULERS = ("slurm", "lsf", "runai", "launcher")
 # What a described scheduler's options can use besides the answers. An option with an empty one is left out.
 JOB_PLACEHOLDERS = (
     *("job", "output", "time", "minutes", "seconds", "nodes", "cpus", "several_cpus", "megabytes", "megabytes_per_cpu"),
@@ -20,6 +18,8 @@ class Limits(Section, frozen=True, kw_only=True):
     why: str = ""
     # It holds for interactive jobs only.
     interactive: bool = False
+    # It holds for all of a member's jobs together, and so for the tasks of an array.
+    together: bool = False
     longest: str = ""
     shortest: str = ""
     cpus: int = -1
@@ -33,6 +33,8 @@ class Debug(Section, frozen=True, kw_only=True):
     partition: str = ""
     longest: str = ""
     gpus: int = 0
+    # The site's own command for such a job with a terminal, and its options. `shell` uses it if it fits.
+    shell: list[str] = []
 
 
 class SetupJob(Section, frozen=True, kw_only=True):
@@ -108,6 +110,8 @@ class DescribedScheduler(Section, frozen=True, kw_only=True):
     shell: Lines = []
     # Options of a member's script that would move its folder or its log.
     dropped: Lines = []
+    # Whether its nodes see the same files as the login host.
+    shares_files: bool = True
 
 
 class Launcher(Section, frozen=True, kw_only=True):

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from bootstrap.errors import did_you_mean
 from bootstrap.formats import sizes
 from bootstrap.profiles import values
-from bootstrap.profiles.job_schema import JOB_PLACEHOLDERS, SCHEDULERS, DescribedScheduler, Jobs
+from bootstrap.profiles.job_schema import JOB_PLACEHOLDERS, DescribedScheduler, Jobs
 from bootstrap.profiles.rules import Mistake, by_rule, condition, of_type, patterns, placeholders, with_groups
+from bootstrap.profiles.scheduler_kinds import SCHEDULERS
 from bootstrap.profiles.schema import Profile
 
 _LAUNCHER_USES = ["workspace", "size", "gpus", "gpu_model", "image", "ssh", "background", "job", "script"]
@@ -21,7 +22,7 @@ def schedulers(profile: Profile, known: list[str]) -> Iterator[Mistake]:
     named = [
         *(("questions.scheduler.choices", choice) for choice in question.choices),
         ("questions.scheduler.default", question.default),
-        ("answers.scheduler", profile.answers.get("scheduler")),
+        ("answers.scheduler", str(profile.answers.get("scheduler", ""))),
     ]
     for key, name in named:
         if name and name not in (*every, "none"):
@@ -31,6 +32,8 @@ def schedulers(profile: Profile, known: list[str]) -> Iterator[Mistake]:
         if name in (*SCHEDULERS, "none") or not values.NAME.fullmatch(name):
             yield f"schedulers.{name}", f"'{name}' is taken, or is no name of lower-case letters, digits, - and _"
         yield from _described(f"schedulers.{name}", described, known)
+    if not launcher.options and any(SCHEDULERS[name].has_workspaces for _, name in named if name in SCHEDULERS):
+        yield "pods.launcher.options", "a launcher needs its options. For DSMLP's, add `extends: dsmlp`"
     yield from placeholders("pods.launcher.prepare", launcher.prepare, known)
     yield from by_rule("pods.launcher.time_variable", launcher.time_variable, of_type("name"))
     for use, option in launcher.options.items():
@@ -52,8 +55,8 @@ def _described(key: str, rules: DescribedScheduler, known: list[str]) -> Iterato
         yield f"{key}.header", "one option must send the job's output to {{ output }}"
     for name in ("submit", "list"):
         yield from placeholders(f"{key}.{name}", getattr(rules, name), known)
-    yield from placeholders(f"{key}.cancel", rules.cancel, ["id"])
-    yield from placeholders(f"{key}.cancel_task", rules.cancel_task, ["id", "task"])
+    yield from placeholders(f"{key}.cancel", rules.cancel, [*known, "id"])
+    yield from placeholders(f"{key}.cancel_task", rules.cancel_task, [*known, "id", "task"])
     yield from with_groups(f"{key}.row", rules.row, "id", "state")
     for name in ("id", "running", "ended", "stuck"):
         yield from patterns(f"{key}.{name}", [getattr(rules, name)])
@@ -68,6 +71,8 @@ def jobs(key: str, rules: Jobs, known: list[str]) -> Iterator[Mistake]:
             yield from by_rule(f"{key}.limits.{name}.{field}", getattr(limits, field), rule)
     yield from by_rule(f"{key}.debug.partition", rules.debug.partition, of_type("name"))
     yield from by_rule(f"{key}.debug.longest", rules.debug.longest, sizes.minutes)
+    for line in rules.debug.shell:
+        yield from placeholders(f"{key}.debug.shell", line, ["gpus", "charged_to"])
     yield from by_rule(f"{key}.in_job.time", rules.in_job.time or " ", sizes.minutes)
     yield from by_rule(f"{key}.in_job.memory", rules.in_job.memory, sizes.megabytes)
     if rules.in_job.cpus < 1:

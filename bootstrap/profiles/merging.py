@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from bootstrap.profiles import scheduler_kinds
 from bootstrap.profiles.schema import Profile
 
 # A child's items are added to its parent's. Any other list is replaced.
@@ -21,12 +22,13 @@ def merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
 
 
 def complete(data: dict[str, Any]) -> dict[str, Any]:
-    """With what other keys imply for the questions: a lookup needs one, and a described scheduler is a choice."""
+    """Add what other keys imply for the questions: a lookup needs one, and each batch scheduler is a choice."""
     questions = dict(data.get("questions", {}))
     for key in data.get("lookups", {}):
         questions.setdefault(key, {"prompt": f"Your {key}", "asked": "review"})
-    if "none" in (choices := questions["scheduler"].get("choices", [])):
-        named = [*(each for each in choices if each != "none"), *data.get("schedulers", {}), "none"]
+    choices = questions["scheduler"].get("choices", [*scheduler_kinds.names(lambda kind: kind.is_batch), "none"])
+    if "none" in choices:
+        named = [*(choice for choice in choices if choice != "none"), *data.get("schedulers", {}), "none"]
         questions["scheduler"] = questions["scheduler"] | {"choices": list(dict.fromkeys(named))}
     return data | {"questions": questions}
 

@@ -8,6 +8,7 @@ import sys
 from bootstrap import locations
 from bootstrap.errors import Refusal
 from bootstrap.profiles import repositories
+from bootstrap.transport import web
 
 MAX_BYTES = 5_000_000
 _NOT_A_PAGE = "Use the address of the raw file, or that of its repository, which ends in .git."
@@ -72,23 +73,16 @@ def _read_file(path: str) -> bytes:
 
 
 def _download(url: str, seconds: float) -> bytes:
-    import http.client
-    import urllib.request
-
     if not url.lower().startswith("https://"):
         next_step = "Use an https:// or a git address, or download the file and name its path."
         raise Refusal(f"{url}: a profile can write files, so it is fetched only over https", next_step=next_step)
-    # With no handler for other schemes, a redirect cannot leave https.
-    opener = urllib.request.OpenerDirector()
-    for handler in ("Proxy", "HTTPS", "HTTPRedirect", "HTTPDefaultError", "Unknown"):
-        opener.add_handler(getattr(urllib.request, f"{handler}Handler")())
-    opener.add_handler(urllib.request.HTTPErrorProcessor())
+    checking = "Check the address, and whether it needs the VPN."
     try:
-        with opener.open(url, timeout=seconds) as response:
-            data: bytes = response.read(MAX_BYTES + 1)
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        cause = getattr(error, "reason", error)
-        raise Unavailable(f"{url}: {cause}", next_step="Check the address, and whether it needs the VPN.") from None
+        status, reason, data = web.fetch(url, seconds, MAX_BYTES + 1, schemes=["https"])
+    except web.NoAnswer as error:
+        raise Unavailable(f"{url}: {error}", next_step=checking) from None
+    if status // 100 != 2:
+        raise Unavailable(f"{url}: {reason}", next_step=checking)
     if re.match(rb"\s*<(!doctype|html)", data, re.IGNORECASE):
         raise Unavailable(f"{url}: this is a web page, not a profile", next_step=_NOT_A_PAGE)
     return data

@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from bootstrap.formats import diffs
-from bootstrap.reports.style import counted, first_few, paint, paragraphs, status, wrapped
+from bootstrap.formats.wording import counted, first_few
+from bootstrap.reports.style import paint, paragraphs, status, wrapped
 from bootstrap.results import Preview, Report, Result
 
 FINE = ("ok", "skipped")

@@ -1,6 +1,6 @@
 """The members' board as text cells, for the terminal and the page."""
 
-from bootstrap.reports.style import first_few
+from bootstrap.formats.wording import first_few
 from bootstrap.resources.machine.system import size
 from bootstrap.results import LOGIN, Person, Report
 

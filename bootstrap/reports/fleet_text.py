@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
 from bootstrap.formats import diffs
+from bootstrap.formats.wording import counted, first_few
 from bootstrap.reports import board
 from bootstrap.reports.as_text import FINE, diff_lines, findings, left_in_place, mended, tally
-from bootstrap.reports.style import counted, first_few, paint, paragraphs, table, wrapped
+from bootstrap.reports.style import paint, paragraphs, table, wrapped
+from bootstrap.resources.base import LEFT_IN_PLACE
 from bootstrap.resources.machine.service import NOT_RUN
 from bootstrap.results import LOGIN, Preview, Report, Result
-
-_NAMED = 6
 
 
 def preview(shown: Preview) -> Iterator[str]:
@@ -24,9 +24,9 @@ def preview(shown: Preview) -> Iterator[str]:
         yield ""
     pending = {(result.host, result.id) for result in changes}
     rest = [each for each in shown.results if not {(each.host, each.id), (each.host, each.blocked_by)} & pending]
-    if left := [each for each in rest if each.detail.startswith("left: ")]:
+    if left := [each for each in rest if each.fault == LEFT_IN_PLACE]:
         yield from (*left_in_place(left), "")
-    rest = [each for each in rest if not each.detail.startswith("left: ")]
+    rest = [each for each in rest if each.fault != LEFT_IN_PLACE]
     if any(each.status not in FINE for each in rest):
         yield from (paint("Not changed by this run", "bold"), *_open_points(rest, verbose=False), "")
     yield f"{counted(len(changes), 'change') if changes else 'Nothing to change'} for '{shown.setup}'."
@@ -84,7 +84,7 @@ def _leavers(results: list[Result]) -> Iterator[str]:
         if each.status == "ok" and (each.host, each.id.removesuffix(".leftovers")) in locked:
             yield from wrapped(f"On {each.host}, {each.detail}. Nothing was deleted.", 0)
     if unseen := [each for each in leftovers if each.blocked_by == LOGIN]:
-        users = first_few(list(dict.fromkeys(each.id[8:].rpartition(".")[0] for each in unseen)), _NAMED)
+        users = first_few(list(dict.fromkeys(each.id[8:].rpartition(".")[0] for each in unseen)))
         hosts = ", ".join(dict.fromkeys(str(each.host) for each in unseen))
         yield from wrapped(f"Not reached: {hosts}. Those who have left ({users}) may still get in there.", 0)
 
@@ -118,7 +118,7 @@ def by_hosts(
         cause = keys.get((result.host, result.blocked_by or "")) if keep_causes else None
         groups[tuple(hosts[cause or keys[result.host, result.id]])].setdefault(result.id, result)
     for names, group in groups.items():
-        yield f"On {first_few([name or 'this laptop' for name in names], _NAMED)}", list(group.values())
+        yield f"On {first_few([name or 'this laptop' for name in names])}", list(group.values())
 
 
 def _hosts(report: Report) -> list[str]:

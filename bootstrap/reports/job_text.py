@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from bootstrap.formats import sizes
 from bootstrap.formats.diffs import printable
-from bootstrap.jobs.copies.copying import Copied
-from bootstrap.jobs.runs.status import Status
-from bootstrap.reports.style import counted, first_few, table
+from bootstrap.formats.wording import counted, first_few
+from bootstrap.jobs.status import Status
+from bootstrap.projects.copying import Copied
+from bootstrap.reports.style import table
 from bootstrap.schedulers.listed import Gpus
+from bootstrap.schedulers.request import Size
 
 _COLUMNS = ["id", "name", "state", "submitted", "node", "why"]
 
@@ -37,6 +39,24 @@ def _ago(job: Status) -> str:
     units = (("d", 86400, 2), ("h", 3600, 2), ("min", 60, 1))
     return next(
         (f"{seconds // size:.0f} {unit} ago" for unit, size, least in units if seconds >= size * least), "just now"
+    )
+
+
+def submitted(job_id: str, size: Size) -> str:
+    """Announce a job with its size. What is left to the site is not named."""
+    gpus = counted(size.gpus, f"{size.gpu_model} GPU".strip()) if size.gpus else "no GPU"
+    parts = [
+        f"{size.gpu_fraction:g} of a GPU" if size.gpu_fraction else gpus,
+        counted(size.cpus, "CPU") if size.cpus else "",
+        f"{sizes.shown_megabytes(size.megabytes)} of memory" if size.megabytes else "",
+        f"up to {sizes.shown_minutes(size.minutes)}" if size.minutes else "",
+    ]
+    *first, last = filter(None, parts)
+    tasks = f", for {size.tasks} tasks" if size.tasks > max(size.nodes, 1) else ""
+    nodes = f", on {size.nodes} nodes" if size.nodes > 1 else ""
+    who = "Each of its tasks" if size.array else "It"
+    return printable(
+        f"Submitted job {job_id}. {who} gets {', '.join(first)}{' and ' if first else ''}{last}{tasks}{nodes}."
     )
 
 

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bootstrap.formats import diffs
+from bootstrap.formats.wording import counted, first_few
 from bootstrap.reports import as_text
-from bootstrap.reports.style import counted, first_few, paint
+from bootstrap.reports.style import paint
+from bootstrap.resources.base import NO_KEY_YET, UNWANTED
 from bootstrap.results import Preview, Result
 
 # By place and feature. {paths} are its first few, and {path} the first.
@@ -86,7 +88,7 @@ def _of(preview: Preview, results: list[Result]) -> Iterator[_Line]:
             first, *rest = "\n".join(each.commands).splitlines()
             more = f" (and {counted(len(rest), 'more line')})" if rest else ""
             singles.append(_Line(host, f"Run: {diffs.mask(first)}{more}", True))
-        elif each.intrusive or each.detail == "it is no longer wanted":
+        elif each.intrusive or each.fault == UNWANTED:
             singles.append(_Line(host, f"{each.short_path or each.reason}: {each.action}", True))
         else:
             groups[_FEATURES.get(feature) or each.reason.replace("{", "{{").replace("}", "}}") + ": {paths}"].append(
@@ -94,7 +96,7 @@ def _of(preview: Preview, results: list[Result]) -> Iterator[_Line]:
             )
     for text, members in groups.items():
         paths = list(dict.fromkeys(each.short_path for each in members if each.short_path))
-        is_new = any(each.id == "ssh.key" and each.action.startswith("make") for each in members)
+        is_new = any(result.fault == NO_KEY_YET for result in members)
         words = {"name": preview.setup, "paths": first_few(paths, 3), "path": "".join(paths[:1])}
         yield _Line(host, text.format(**words, new_key=", with a new key" if is_new else "").removesuffix(": "))
     yield from singles

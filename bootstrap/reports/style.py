@@ -46,17 +46,18 @@ def paragraphs(texts: Iterable[str], indent: int) -> list[str]:
     return [line for text in texts for line in wrapped(text, indent)]
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def first_few(names: list[str], most: int) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
-
-
 def table(columns: list[str], rows: list[dict[str, str]]) -> list[str]:
     cells = [[column.upper() for column in columns]]
     cells += [[diffs.printable(row.get(column, "")) for column in columns] for row in rows]
-    widths = [max(len(line[index]) for line in cells) for index in range(len(columns))]
-    return ["  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip() for line in cells]
+    widths = [max(_width(line[index]) for line in cells) for index in range(len(columns))]
+    padded = ([cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)] for line in cells)
+    return ["  ".join(line).rstrip() for line in padded]
+
+
+def _width(text: str) -> int:
+    """Count a terminal's columns, of which a Chinese character takes two."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from bootstrap.engine.sync.sync_plan import Plan
-from bootstrap.engine.sync.syncing import Outcome
 from bootstrap.formats.diffs import printable
+from bootstrap.formats.wording import counted, first_few
+from bootstrap.projects.syncing import Outcome
 from bootstrap.reports import as_text
-from bootstrap.reports.style import counted, first_few, paragraphs
+from bootstrap.reports.style import paragraphs
 
 _LISTED = 20
 

@@ -51,10 +51,19 @@ class Finding(Struct, frozen=True):
     # A name for what is wrong, where programs tell causes apart.
     fault: str | None = None
     usage: list[Gauge] = []
+    is_at_jump_host: bool = False
+
+
+# Faults that reports tell apart: it is no longer wanted, an undo leaves it in place, and there is no key yet.
+UNWANTED, LEFT_IN_PLACE, NO_KEY_YET = "unwanted", "left_in_place", "no_key_yet"
 
 
 def missing(action: str, diff: list[str] | None = None, detail: str = "it is missing") -> Finding:
     return Finding("drift", detail, cause="missing", action=action, diff=diff or [])
+
+
+def left_in_place(why: str) -> Finding:
+    return Finding("warning", f"left: {why}", fault=LEFT_IN_PLACE)
 
 
 def edited(detail: str, action: str, diff: list[str] | None = None) -> Finding:
@@ -161,6 +170,11 @@ def message_for(recipient: str, lines: list[str], again: str) -> str:
     return "\n".join([f"Send this to {recipient}, and when it is done run: {again}", *(f"  {line}" for line in lines)])
 
 
+# How a resource is applied: by the writer; by one of labstrap's Ansible roles, or one of the admin's; by a client; by a
+# script whose output is followed; by cloning; by the installer, on the host or in a pod; or by `sync`.
+Route = Literal["writer", "role", "lab_role", "client", "script", "clone", "build", "pod_build", "sync"]
+
+
 class Resource(Struct, frozen=True, kw_only=True, tag_field="kind", omit_defaults=True):
     """One wanted thing. A kind says how it is observed (`queries`), compared, applied (`item`) and undone."""
 
@@ -172,7 +186,8 @@ class Resource(Struct, frozen=True, kw_only=True, tag_field="kind", omit_default
     # The login depends on it, so it is applied first, without Python, and undone last.
     access: bool = False
 
-    # The Ansible role that applies it on a host.
+    usual_route: ClassVar[Route] = "writer"
+    # The Ansible role that does the same, in an exported project and on the route "role". Empty if none does.
     role: ClassVar[str] = "files"
     may_prompt: ClassVar[bool] = False
     owns_whole_file: ClassVar[bool] = False
@@ -187,6 +202,10 @@ class Resource(Struct, frozen=True, kw_only=True, tag_field="kind", omit_default
     awaits_needs: ClassVar[bool] = False
     # Every host of a fleet sees the same one.
     on_share: ClassVar[bool] = False
+
+    @property
+    def route(self) -> Route:
+        return self.usual_route
 
     def look(self) -> Look:
         return Look(self.path, read=self.reads_content)

@@ -1,14 +1,14 @@
 """Resources that are applied by running a client, on the laptop or the host alike."""
 
 from collections.abc import Callable
+from typing import ClassVar
 
 from bootstrap import locations
-from bootstrap.resources.base import Resource, Trace, View
-from bootstrap.transport.runner import Runner
+from bootstrap.resources.base import Resource, Route, Trace, View
+from bootstrap.transport.executor import Executor
 from bootstrap.transport.shell_library import Library
 from bootstrap.writer import Outcome
 
-COMMAND = "command"
 BIN = ".local/bin"
 # Where clients are, even if a timer's bare PATH does not say so.
 PATH = f'PATH="$PATH:$HOME/{BIN}:/usr/local/bin:/opt/homebrew/bin"'
@@ -20,12 +20,13 @@ SecretSource = Callable[[str, str, str], str | None]
 
 
 class Command(Resource, frozen=True, kw_only=True):
-    role = COMMAND
+    usual_route: ClassVar[Route] = "client"
+    role = "command"
     awaits_needs = True
     has_claims = False
 
-    def act(self, view: View, runner: Runner, secret: SecretSource) -> Outcome:
-        return runner.apply(self.item(view))
+    def act(self, view: View, executor: Executor, secret: SecretSource) -> Outcome:
+        return executor.apply(self.item(view))
 
     def trace(self, view: View) -> Trace:
         return super().trace(view) if self.look() in view.seen else Trace()

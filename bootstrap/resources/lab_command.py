@@ -26,6 +26,8 @@ class LabCommand(Command, frozen=True, kw_only=True, tag="run"):
     # A file that is there from the command's start until it has succeeded, since half a download exists too.
     mark: str
 
+    usual_route = "script"
+
     def commands(self) -> Commands:
         where = " in a job" if self.in_job else ""
         proof = " and ".join(["it exists"] * bool(self.path) + ["its check succeeds"] * bool(self.check))

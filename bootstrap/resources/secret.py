@@ -6,9 +6,9 @@ from typing import Self
 
 from bootstrap.resources.base import Finding, Reversal, Trace, View, edited, missing
 from bootstrap.resources.command import Command, SecretSource
+from bootstrap.transport.executor import Executor
 from bootstrap.transport.host_lock import STATE_FOLDER
 from bootstrap.transport.queries import Ask
-from bootstrap.transport.runner import Runner
 from bootstrap.transport.shell_library import Library
 from bootstrap.writer import Outcome
 
@@ -74,7 +74,7 @@ class Secret(Command, frozen=True, kw_only=True, tag="secret"):
             return edited("other people can read the file; consider replacing the token", "make it private again")
         return Finding("ok", "it is set")
 
-    def act(self, view: View, runner: Runner, secret: SecretSource) -> Outcome:
+    def act(self, view: View, executor: Executor, secret: SecretSource) -> Outcome:
         if self.key in keys_in(view[self.query()].text):
             script = f"chmod 600 {shlex.quote(self.path)}"
         else:
@@ -84,7 +84,7 @@ class Secret(Command, frozen=True, kw_only=True, tag="secret"):
                 )
             except ValueError:
                 return Outcome(self.id, "left_alone", f"to give it, run: labstrap secret set {view.setup} {self.key}")
-        done = runner.run(script)
+        done = executor.run(script)
         return Outcome(self.id, "failed", done.text) if done.status else Outcome(self.id, "changed")
 
     def writing(self, text: str) -> str:

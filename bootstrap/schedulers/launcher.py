@@ -13,9 +13,9 @@ from bootstrap.resources.base import Resource, on_host
 from bootstrap.resources.files.file import File, stamp
 from bootstrap.resources.kube.pods import IdlePods, PodHome
 from bootstrap.resources.python.pod_env import PodEnv
-from bootstrap.schedulers.base import Job
-from bootstrap.schedulers.job_limits import Request
+from bootstrap.schedulers.base import Accepted, Job
 from bootstrap.schedulers.kubernetes import PodScheduler, carried
+from bootstrap.schedulers.request import Request
 from bootstrap.transport.login_shell import in_login_shell
 
 _SCRIPT = "pods.env_script"
@@ -31,63 +31,46 @@ class Launcher(PodScheduler):
         return f"test -r {shlex.quote(file)} && source {shlex.quote(file)} >/dev/null; kubectl" if file else "kubectl"
 
     def launch(self, *uses: str, pod: str = "", rest: str = "") -> str:
-        """Lines of bash that start a pod, with the profile's options for these uses. `rest` follows as it is."""
-        context, request, rules = self.context, self.request, pods.rules(self.context)
-        numbers = {"cpus": request.cpus, "gigabytes": math.ceil(request.memory / 1024), "gpus": request.gpus or ""}
-        values = {key: str(value) for key, value in numbers.items()} | {"pod": pod or self.name}
-        values["gpu_model"], gpus = request.gpu_model, "gpu_model" if request.gpu_model else "gpus"
-        needed = templates.keys_used(rules.options.get(gpus, "")) if request.gpus else []
-        lacking = [key for key in needed if not (context.placeholders() | values).get(key)]
-        self.require_allowed(*(f"a GPU needs the answer {key}, or its pod is never scheduled" for key in lacking))
-        words = pods.launcher(context, self.workspace, ["size", gpus, "image", *uses], values)
-        words[1:1] = [*self.site_words(), *request.options]
+        """Write lines of bash that start a pod, with the profile's options for these uses. `rest` follows as it is."""
+        context, request = self.context, self.request
+        rules = context.profile.pods.launcher
+        self.require_allowed()
+        words = pods.launcher(context, request.workspace, ["size", self._gpu_use(), "image", *uses], self._values(pod))
+        words[1:1] = [*self._site_words(bool(request.gpus)), *request.options]
         prepare = context.answers.filled(rules.prepare)
         first = (f"{prepare} || exit\n" if prepare else "") + f"export {rules.time_variable}={request.minutes * 60}\n"
         return first + " ".join(filter(None, [shlex.join(words), rest]))
 
-    def script(self, command: list[str]) -> str:
-        context = self.context
-        if self.request.interactive:
-            raise Refusal("--interactive is for Run:AI", next_step="Run your launch script on the login node.")
-        if context.answers.holds("python"):
-            activation = f'. "$HOME/.venvs/{python.env_folder_name(context)}/bin/activate"'
-            command = ["bash", "-c", f'{activation} && exec "$@"', "job", *command]
-        if context.project:
-            folder = pods.seen_in_pod(context, self.workspace, project.folder(context))
-            command = ["sh", "-c", 'cd "$0" && exec "$@"', folder, *command]
-        return self.bare_script(self.with_secrets(command))
+    def require_allowed(self) -> None:
+        super().require_allowed()
+        option = self.context.profile.pods.launcher.options.get(self._gpu_use(), "") if self.request.gpus else ""
+        known = self.context.placeholders() | self._values("")
+        if lacking := [key for key in templates.keys_used(option) if not known.get(key)]:
+            problem = f"a GPU needs the answer {lacking[0]}, or its pod is never scheduled"
+            raise Refusal(problem, next_step=f"Give it: {self.context.again} --set {lacking[0]}=VALUE")
 
-    def bare_script(self, command: list[str]) -> str:
-        packer, words = carried(command)
-        return f"{packer}{self.launch('job', rest=words)}\n"
-
-    def unsupported(self) -> list[str]:
-        request, has_models = self.request, "gpu_model" in pods.rules(self.context).options
-        given = {"--partition": request.partition, "GPU model": request.gpu_model and not has_models}
-        return [*super().unsupported(), *(f"this site's launcher takes no {what}" for what in given if given[what])]
-
-    def seen(self, path: str) -> str:
-        is_seen = locations.lies_in(path, self.context.host.home)
-        return posixpath.normpath(pods.seen_in_pod(self.context, self.workspace, path)) if is_seen else ""
+    def path_in_job(self, path: str) -> str:
+        if not locations.lies_in(path, self.context.host.home):
+            return ""
+        return posixpath.normpath(pods.seen_in_pod(self.context, self.request.workspace, path))
 
     def activation(self) -> list[str]:
         context = self.context
         folder = f"{context.profile.pods.home}/{context.user}/.venvs/{python.env_folder_name(context)}"
         return [f". {shlex.quote(f'{folder}/bin/activate')}"] if context.answers.holds("python") else []
 
-    def folder_in_pod(self) -> str:
-        return '"$HOME"'
-
-    def job(self) -> Job:
+    def accepted(self, job_id: str, said: str) -> Accepted:
         kubectl = self.kubectl()
-        return Job(id=self.name, output=f"`{kubectl} logs {self.name}`", cancel=f"{kubectl} delete pod {self.name}")
+        job = Job(id=job_id, output=f"`{kubectl} logs {job_id}`", cancel=f"{kubectl} delete pod {job_id}")
+        return Accepted(job, self.size)
 
-    def cancel(self, job_id: str, seconds: int = 0) -> str:
-        return f"{self.kubectl()} delete pod --ignore-not-found {job_id}"
+    def deletion(self, name: str) -> str:
+        return f"{self.kubectl()} delete pod --ignore-not-found {name}"
 
     def editor_job(self) -> str:
         running = "--request-timeout 8s --ignore-not-found -o 'jsonpath=job|{.metadata.name}|{.status.phase}'"
-        return in_login_shell(f"{self.kubectl()} get pod {pods.pod_name(self.context, self.workspace)} {running}")
+        pod = pods.pod_name(self.context, self.request.workspace)
+        return in_login_shell(f"{self.kubectl()} get pod {pod} {running}")
 
     def resources(self, feature: str) -> Iterator[Resource]:
         if feature != "pods":
@@ -116,7 +99,7 @@ class Launcher(PodScheduler):
             raise Refusal(f"pods cannot see {source.folder}", next_step="Add --set homes= to keep it in your home.")
         what = f"The environment of {context.project}" if context.project else "Your Python environment"
         for workspace in pods.workspaces(context):
-            builder = Launcher(context, Request("env", cpus=2, megabytes=8192), workspace)
+            builder = Launcher(context, Request("env", cpus=2, megabytes=8192, workspace=workspace))
             yield PodEnv(
                 **pod_envs.keys(
                     context, source, {"path": f"~/.venvs/{name}", "kernel": context.answers.text("env_name")}
@@ -131,6 +114,31 @@ class Launcher(PodScheduler):
                 launch=builder.launch("script", rest=shlex.quote(pods.path_in_pod(context, workspace, script))),
             )
 
+    def _starting(self, name: str, command: list[str]) -> str:
+        packer, words = carried(command)
+        return f"{packer}{self.launch('job', pod=name, rest=words)}\n"
+
+    def _values(self, pod: str) -> dict[str, str]:
+        request = self.request
+        return {
+            "cpus": str(request.cpus),
+            "gigabytes": str(math.ceil(self.size.megabytes / 1024)),
+            "gpus": str(request.gpus or ""),
+            "gpu_model": request.gpu_model,
+            "pod": pod or self._name,
+        }
+
+    def _gpu_use(self) -> str:
+        return "gpu_model" if self.request.gpu_model else "gpus"
+
+    def _unsupported(self) -> list[str]:
+        request, has_models = self.request, "gpu_model" in self.context.profile.pods.launcher.options
+        given = {"--partition": request.partition, "GPU model": request.gpu_model and not has_models}
+        return [*super()._unsupported(), *(f"this site's launcher takes no {what}" for what in given if given[what])]
+
+    def _folder_to_write_in(self) -> str:
+        return '"$HOME"'
+
     def _for_workspace(self, workspace: str) -> Iterator[Resource]:
         context, answers, name = self.context, self.context.answers, pods.label(workspace)
         request = Request(
@@ -139,11 +147,10 @@ class Launcher(PodScheduler):
             cpus=int(answers.text("cpus")),
             gpus=int(answers.text("gpus")),
             megabytes=sizes.megabytes(answers.text("memory")),
+            workspace=workspace,
         )
         uses, alias = ["ssh", "background"] if answers.holds("background") else ["ssh"], pods.alias(context, workspace)
-        command = Launcher(context, request, workspace).launch(
-            *uses, pod=pods.pod_name(context, workspace), rest='"$@"'
-        )
+        command = Launcher(context, request).launch(*uses, pod=pods.pod_name(context, workspace), rest='"$@"')
         advice = f"# Run it before `ssh {alias}`: with no such pod, connecting starts a tiny one.\n"
         yield File(
             **on_host(f"pods.launch.{name}", f"Starts your pod{f' in {workspace}' if workspace else ''}"),

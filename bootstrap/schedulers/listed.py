@@ -9,6 +9,7 @@ OUT_OF_MEMORY = "it ran out of memory; ask for more with --mem"
 PREEMPTED = "it was stopped to make room for a job with a higher priority"
 NODE_FAILED = "its node failed, which is not your fault; submit it again"
 NO_ROOM = "what it asks for is not free yet"
+GONE = "it has vanished: its host was restarted, or it was deleted without labstrap"
 
 
 class Listed(NamedTuple):
@@ -24,12 +25,36 @@ class Listed(NamedTuple):
     submitted: float = 0
     node: str = ""
     pod: str = ""
+    container: str = ""
     # Set for another person's job.
     owner: str = ""
     # Why it will never start unless the member does something.
     error: str = ""
     # Its working folder, where the scheduler tells.
     folder: str = ""
+    # It is being cancelled or deleted, and can no longer be used.
+    is_ending: bool = False
+    # Nothing lists it and nothing says how it ended, so it may only be missing from a list.
+    has_vanished: bool = False
+    # As the scheduler writes it, for a job that runs.
+    time_left: str = ""
+    # Seconds since 1970, for a job that waits.
+    expected_start: float = 0
+    # What a pod has left as its termination message.
+    last_words: str = ""
+
+    @property
+    def is_live(self) -> bool:
+        return self.state in ("waiting", "running")
+
+    @property
+    def is_usable(self) -> bool:
+        return self.state == "running" and not self.is_ending
+
+    @property
+    def progress(self) -> str:
+        """The state and its reason, for somebody who waits for it."""
+        return f"{self.state}: {self.reason}" if self.reason else self.state
 
 
 class Gpus(NamedTuple):

@@ -1,16 +1,18 @@
-"""IBM's LSF. `code` and `tunnel` have no way into its jobs, so it has no `shell`."""
+"""IBM's LSF, from version 10.1."""
 
+import functools
+import math
 import re
 import shlex
-from dataclasses import replace
+from collections.abc import Sequence
 
-from bootstrap.formats import arrays
-from bootstrap.schedulers import job_limits, listed
-from bootstrap.schedulers.base import State
-from bootstrap.schedulers.batch import BatchScheduler, word
-from bootstrap.schedulers.job_limits import Request
+from bootstrap.errors import Refusal
+from bootstrap.formats import arrays, templates
+from bootstrap.schedulers import job_limits, listed, own_options
+from bootstrap.schedulers.batch import BatchScheduler
 from bootstrap.schedulers.listed import JobState, Listed
-from bootstrap.schedulers.own_options import Option
+from bootstrap.schedulers.own_options import OURS, Grammar, Option
+from bootstrap.schedulers.request import Commands, Size
 from bootstrap.transport.login_shell import keeping_stdin
 
 # The name and the folder are last, since they may hold a bar.
@@ -27,83 +29,68 @@ _WHY_IT_DIED = {
     "TERM_MEMLIMIT": listed.OUT_OF_MEMORY,
     "TERM_PREEMPT": listed.PREEMPTED,
 }
+# By subject, the part of a resource string (-R) that decides it.
+_IN_NEEDS = {"memory": r"\bmem=[\w./]+", "gpus": r"\bngpus\w*=[\w./]+", "nodes": r"\bspan\[.*?\]"}
 
 
 class Lsf(BatchScheduler):
-    directive, submit_program, cancel_program, id_pattern = "#BSUB", "bsub", "bkill", r"Job <(\d+)>"
+    directive = "#BSUB"
+    submit_program = "bsub"
+    cancel_program = "bkill"
+    id_pattern = r"Job <(\d+)>"
     task_variable = "LSB_JOBINDEX"
-    subjects = {
-        "-J": "name",
-        "-W": "time",
-        "-n": "cpus",
-        "-q": "partition",
-        "-R": "needs",
-        "-P": "account",
-        "-gpu": "gpus",
-    }
-    subjects |= dict.fromkeys(("-o", "-oo", "-e", "-eo", "-cwd"), "ours")
+    grammar = Grammar(
+        {
+            "name": ["-J"],
+            "time": ["-W"],
+            "cpus": ["-n"],
+            "memory": ["-M"],
+            "gpus": ["-gpu"],
+            "partition": ["-q"],
+            "account": ["-P"],
+            "needs": ["-R"],
+            # These only begin like the others.
+            "other": ["-We", "-Jd", "-nnodes", "-env", "-ext", "-eptl", "-outdir", "-network", "-notify"],
+            OURS: ["-o", "-oo", "-e", "-eo", "-cwd"],
+        }
+    )
+
+    @functools.cached_property
+    def size(self) -> Size:
+        options = [*self._sizes, *self._own]
+        values = {option.flag: option.value for option in options}
+        needs = " ".join(option.value for option in options if option.flag == "-R")
+        name, _, array = values.get("-J", self.request.name).partition("[")
+        hours, minutes = _numbers(r"^(?:(\d+):)?(\d+)", values.get("-W", "")) or (0, 0)
+        cpus = max(_numbers(r"(\d+)$", values.get("-n", "")) or [1])
+        nodes = math.ceil(cpus / max(_numbers(r"ptile=([1-9]\d*)", needs) or [cpus or 1]))
+        gpus = _numbers(r"\b(?:ngpus\w*|num)=(\d+)", f"{values.get('-gpu', '')} {needs}") or ["-gpu" in values]
+        try:
+            array = arrays.checked(array.replace("]", "")) if array else self.request.array
+        except ValueError as error:
+            raise Refusal(f"-J: {error}", next_step="Correct it.") from None
+        return Size(
+            name=name,
+            minutes=hours * 60 + minutes,
+            nodes=nodes,
+            tasks=1,
+            cpus=cpus,
+            gpus=gpus[0] * nodes,
+            megabytes=_megabytes(needs, cpus, nodes),
+            gpu_fraction=self.request.gpu_fraction,
+            gpu_model=self.request.gpu_model,
+            partition=values.get("-q", self.request.partition),
+            array=array,
+        )
 
     def options(self) -> list[str]:
-        request = self.request
-        gpus = (
-            f",ngpus_excl_p={request.gpus // request.nodes}" if request.gpus and "gpus" not in request.decided else ""
-        )
-        named = job_limits.gpu_model(self.context, request) if request.gpus else ""
-        model = f" select[gpu_model0=={named}]" if named else ""
-        queue, account = job_limits.partition(self.context, request), job_limits.account(self.context, request)
-        span = f"ptile={request.cpus}" if request.nodes > 1 else "hosts=1"
-        email = self.context.answers.text("email") if request.mail else ""
-        options = [
-            f'-J "{request.name}{_array(request.array)}"' if request.array else f"-J {request.name}",
-            f"-W {request.minutes // 60}:{request.minutes % 60:02}",
-            f"-n {request.cpus * request.nodes}",
-            f'-R "rusage[mem={request.memory_per_cpu}{gpus}] span[{span}]{model}"',
-            # A run writes its own log, since LSF fills this file only at the end.
-            f"-o {self.output.removesuffix('log')}report" if self.output else f"-o {request.name}-%J.out",
-            *([f"-q {queue}" if "," not in queue else '-q "' + queue.replace(",", " ") + '"'] if queue else []),
-            *([f"-P {account}"] if account else []),
-            *([f"-u {word(email)}", "-N"] if email else []),
-        ]
-        return self.with_site_options([each for each in options if self._subject_of(each) not in request.decided])
+        return [own_options.written(option) for option in self._added]
 
-    def submit_line(self) -> str:
-        return shlex.join(["bsub", *self.request.options])
+    def queue(self, job_id: str = "", with_past: bool = True) -> str:
+        # Some sites have bjobs fail when there is no job. That is told from an outage by asking something else.
+        return f"bjobs -a -noheader -o {shlex.quote(_FIELDS)} || {{ (exit $(($? % 255))) && bqueues >/dev/null; }}"
 
-    def unsupported(self) -> list[str]:
-        return ["on LSF the tasks of an array are counted from 1"] if "0" in self.request.tasks else []
-
-    def sized_by(self, options: list[Option]) -> Request:
-        request, own = self.request, {each.flag: each.value for each in options}
-        needs = " ".join(each.value for each in options if each.flag in ("-R", "-gpu"))
-        name, _, array = own.get("-J", request.name).partition("[")
-        hours, _, minutes = own.get("-W", str(request.minutes)).rpartition(":")
-        cpus = int(own.get("-n", str(request.cpus)).rpartition(",")[2])
-        gpus, memory = re.search(r"\b(?:ngpus\w*|num)=(\d+)", needs), re.search(r"\bmem=(\d+)", needs)
-        return replace(
-            request,
-            name=re.sub(r"[^\w.+-]+", "-", name),
-            array=arrays.checked(array.replace("]", "")) if array else request.array,
-            partition=own.get("-q", request.partition),
-            minutes=int(hours or 0) * 60 + int(minutes),
-            cpus=max(cpus, 1),
-            gpus=int(gpus[1]) if gpus else request.gpus,
-            megabytes=int(memory[1]) * cpus if memory else request.megabytes,
-        )
-
-    def listing(self) -> str:
-        return "bjobs -a -noheader -o 'jobid stat'"
-
-    def state(self, job_id: str, listing: str) -> State:
-        # LSF goes on listing a job that has ended.
-        text = self.row(job_id, listing)
-        return (
-            State("ended") if text in ("", "done", "exit") else State("running" if text == "run" else "waiting", text)
-        )
-
-    def jobs(self, job_id: str = "", with_past: bool = True) -> str:
-        return f"bjobs -a -noheader -o {shlex.quote(_FIELDS)}"
-
-    def read_jobs(self, text: str) -> list[Listed]:
+    def read_queue(self, text: str) -> list[Listed]:
         jobs = []
         for row, folder in re.findall(r"(?m)^(\d+(?:\|[^|\n]*){6}\|.*?)(?:\|(-|/.*|\$HOME.*))?$", text):
             job = _job(*("" if field == "-" else field for field in row.split("|", 7)))
@@ -113,18 +100,17 @@ class Lsf(BatchScheduler):
     def owner(self, job_id: str) -> str:
         return f"bjobs -u all -noheader -o user {job_id} 2>/dev/null | sed 's/^/owner=/'" if job_id.isdigit() else ":"
 
-    def log_of(self, job: Listed) -> str:
-        return f"""folder=$(bjobs -noheader -o sub_cwd {job.id} | head -n 1)
-log=${{folder/#\\$HOME/$HOME}}/{shlex.quote(job.name)}-{job.id}.out
-[ -e "$log" ] && printf '@log=%s\\n' "$log\""""
+    def logs(self, job: Listed) -> str:
+        log = shlex.quote(f"{job.folder}/{job.name}-{job.id}.out")
+        return f"[ -e {log} ] && printf '@log=%s\\n' {log}"
 
-    def stop(self, job_id: str, tasks: list[str], is_whole: bool) -> str:
+    def cancel(self, job_id: str, tasks: Sequence[str] = (), is_whole: bool = True) -> str:
         return shlex.join(["bkill", job_id if is_whole else f"{job_id}[{','.join(tasks)}]"])
 
-    def terminal(self, script: str, has_tty: bool) -> str:
-        job_limits.require_right_host(self.context, self.request)
-        options = shlex.split(" ".join(each for each in self.options() if not each.startswith("-o ")))
-        words = ["-Is" if has_tty else "-I", *options, *self.request.options]
+    def shell(self, script: str, has_tty: bool) -> str:
+        job_limits.require_right_host(self.context, self.size)
+        options = [option for option in [*self._added, *self._own_arguments] if option.subject != OURS]
+        words = ["-Is" if has_tty else "-I", *(word for option in options for word in option.words)]
         # bsub joins a command's words, and a shell splits them again.
         return f"exec bsub {shlex.join([*words, keeping_stdin(script)])}"
 
@@ -134,10 +120,95 @@ log=${{folder/#\\$HOME/$HOME}}/{shlex.quote(job.name)}-{job.id}.out
         target = shlex.quote(f"{job.id}[{job.task}]" if job.task else job.id)
         return f"printf '%s\\n' {shlex.quote(lines)} >&2; exec battach -L /bin/bash {target}"
 
+    @functools.cached_property
+    def _sizes(self) -> list[Option]:
+        request, words = self.request, list[str]()
+        cpus = request.cpus * request.nodes
+        if self._states("time"):
+            words += ["-W", f"{request.minutes // 60}:{request.minutes % 60:02}"]
+        if self._states("cpus") or "nodes" in request.given:
+            words += ["-n", str(cpus)]
+        if self._states("nodes") or ("cpus" in request.given and not self._is_decided("nodes")):
+            words += ["-R", f"span[ptile={request.cpus}]" if request.nodes > 1 else "span[hosts=1]"]
+        if self._states("memory") and self.context.profile.jobs.memory != "none":
+            # Without a unit and /host, each site's settings decide what the number means. Some sites insist on -M.
+            megabytes = job_limits.size_of(self.context, request).megabytes // request.nodes
+            words += ["-R", f"rusage[mem={megabytes}MB/host]", "-M", f"{megabytes}MB"]
+        if self._states("gpus") and request.gpus:
+            words += self._gpu_words()
+        return self.grammar.read(words)
 
-def _array(text: str) -> str:
-    listing, percent, at_once = text.partition("%")
-    return f"[{listing}]{percent}{at_once}"
+    @functools.cached_property
+    def _added(self) -> list[Option]:
+        """The options that labstrap and the profile add to the member's own."""
+        context, request, size = self.context, self.request, self.size
+        indexes, percent, at_once = size.array.partition("%")
+        settings = {
+            "-J": f"{size.name}[{indexes}]{percent}{at_once}" if size.array else size.name,
+            # A job of `run` writes its own log, since LSF fills this file only at the end.
+            "-o": f"{request.log.removesuffix('log')}report" if request.log else f"{request.name}-%J.out",
+            "-q": job_limits.partition(context, request, size).replace(",", " "),
+            "-P": job_limits.account(context, size),
+            "-u": context.answers.text("email") if request.mail else "",
+        }
+        words = [word for flag, value in settings.items() if value for word in (flag, value)]
+        name, *rest = self.grammar.read([*words, *(["-N"] if settings["-u"] else [])])
+        return self._with_site_options([name, *self._sizes, *rest], bool(size.gpus))
+
+    def _gpu_words(self) -> list[str]:
+        number = str(self.request.gpus // self.request.nodes)
+        model = job_limits.gpu_model(self.context, self.request)
+        template = self.context.profile.jobs.gpu_option
+        # The profile's is Slurm's, unless a site has given its own.
+        if not template.startswith("--"):
+            return shlex.split(templates.render(template, {"gpus": number, "gpu": f"{model}:{number}".lstrip(":")}))
+        return ["-gpu", f"num={number}:j_exclusive=yes" + (f":gmodel={model}" if model else "")]
+
+    def _states(self, subject: str) -> bool:
+        return self.request.states(subject) and not self._is_decided(subject)
+
+    def _is_decided(self, subject: str) -> bool:
+        pattern = _IN_NEEDS.get(subject, "(?!)")
+        return any(own.subject == subject or (own.flag == "-R" and re.search(pattern, own.value)) for own in self._own)
+
+    def _kept(self, option: Option) -> Option | None:
+        value, given = option.value, self.request.given
+        if option.flag == "-J" and "name" in given and "array" not in given:
+            value = self.request.name + "".join(value.partition("[")[1:])
+        elif option.flag == "-J" and "array" in given and "name" not in given:
+            indexes, percent, at_once = self.request.array.partition("%")
+            value = f"{value.partition('[')[0]}[{indexes}]{percent}{at_once}"
+        elif option.flag == "-R":
+            for subject in given & _IN_NEEDS.keys():
+                value = re.sub(rf"{_IN_NEEDS[subject]}[,:]?", "", value)
+            value = re.sub(r"\brusage\[\s*\]|[,:](?=\s*\])", "", value).strip()
+        else:
+            return super()._kept(option)
+        if value == option.value:
+            return option
+        return self.grammar.read([option.flag, value])[0] if value else None
+
+    def _unsupported(self) -> list[str]:
+        is_from_zero = "0" in self.size.indexes
+        return [*super()._unsupported(), *(["on LSF the tasks of an array are counted from 1"] if is_from_zero else [])]
+
+    def _handing_over(self, commands: Commands) -> str:
+        words = [word for option in self._own_arguments for word in option.words]
+        return f"printf %s {shlex.quote(self.script(commands))} | {shlex.join(['bsub', *words])}"
+
+
+def _numbers(pattern: str, text: str) -> list[int]:
+    found = re.search(pattern, text)
+    return [int(number) for number in found.groups("0")] if found else []
+
+
+def _megabytes(needs: str, cpus: int, nodes: int) -> int:
+    """Read the memory of a resource string. Where it does not say, it is taken as megabytes for each task."""
+    found = re.search(r"(?i)\bmem=(\d+(?:\.\d+)?)([KMGT]?)B?(?:/(job|host|task))?", needs)
+    if not found:
+        return 0
+    times = {"job": 1, "host": nodes}.get(found[3], cpus)
+    return math.ceil(float(found[1]) * 1024.0 ** ("KMGT".index(found[2].upper() or "M") - 1)) * times
 
 
 def _job(job_id: str, task: str, stat: str, code: str, ending: str, node: str, waits: str, name: str) -> Listed:

@@ -26,7 +26,7 @@ _WHY_IT_DIED = {
 
 
 def read_pod(pod: dict[str, Any], suffix: str) -> Listed:
-    """`suffix` is a pattern for what follows a job's name in its pods' names."""
+    """Read one pod. `suffix` is a pattern for what follows a job's name in its pods' names."""
     about, status = pod["metadata"], pod.get("status", {})
     container = (status.get("containerStatuses") or [{}])[0].get("state", {})
     waiting, ended = container.get("waiting", {}), container.get("terminated", {})
@@ -57,7 +57,10 @@ def read_pod(pod: dict[str, Any], suffix: str) -> Listed:
         datetime.fromisoformat(about["creationTimestamp"]).timestamp(),
         pod["spec"].get("nodeName", ""),
         about["name"],
+        pod["spec"]["containers"][0]["name"],
         error=error,
+        is_ending=bool(about.get("deletionTimestamp")),
+        last_words=ended.get("message", ""),
         folder=pod["spec"]["containers"][0].get("workingDir", ""),
     )
 

@@ -1,237 +1,297 @@
 """Slurm."""
 
+import functools
 import re
 import shlex
-from dataclasses import replace
+from collections.abc import Sequence
 
 from bootstrap.features import workplace
-from bootstrap.formats import arrays, sizes, templates
-from bootstrap.schedulers import job_limits, slurm_queue
-from bootstrap.schedulers.base import State
-from bootstrap.schedulers.batch import BatchScheduler, word
-from bootstrap.schedulers.job_limits import Request
+from bootstrap.formats import templates
+from bootstrap.schedulers import job_limits, own_options, slurm_options, slurm_queue
+from bootstrap.schedulers.base import Accepted
+from bootstrap.schedulers.batch import BatchScheduler
 from bootstrap.schedulers.listed import Gpus, Listed
-from bootstrap.schedulers.own_options import Option
+from bootstrap.schedulers.own_options import NEXT_PART, OURS, Option
+from bootstrap.schedulers.request import Commands, Size
+from bootstrap.schedulers.slurm_options import GRES, option
+from bootstrap.schedulers.slurm_sizes import Sizing
 from bootstrap.transport.host_lock import STATE_FOLDER
 from bootstrap.transport.login_shell import in_login_shell, keeping_stdin
-from bootstrap.transport.queries import Output
+from bootstrap.transport.shell_library import Library
 
-# For bash. A member's own defaults for these commands would filter our job out, or change the columns.
-PLAIN = 'unset "${!SQUEUE_@}" "${!SCANCEL_@}" SLURM_TIME_FORMAT'
-# Without --all, a job in a hidden partition is left out.
-OWN_JOBS = f'{PLAIN}; squeue --all -h -u "$(id -un)"'
-_SUBJECTS = {
-    "name": "--job-name -J",
-    "account": "--account -A",
-    "partition": "--partition -p",
-    "time": "--time -t",
-    "nodes": "--nodes -N",
-    "tasks": "--ntasks -n --ntasks-per-node --ntasks-per-gpu",
-    "cpus": "--cpus-per-task -c --cpus-per-gpu",
-    "memory": "--mem --mem-per-cpu --mem-per-gpu",
-    "gpus": "--gpus -G --gres --gpus-per-node --gpus-per-task",
-    "array": "--array -a",
-    "mail": "--mail-user --mail-type",
-    "ours": "--output -o --error -e --chdir -D --wrap",
-}
-# These make sbatch wait for the job, or print no id.
-_NOT_FOR_RUN = {"--wait", "-W", "--test-only", "--quiet", "-Q"}
+_LIBRARY = Library(__file__, "slurm.sh")
 _DAYS_LISTED = 7
+_SITE_MEMORY = "@site-memory"
+# These start a job's tasks themselves.
+_LAUNCHERS = ("srun", "mpirun", "mpiexec")
 
 
 class Slurm(BatchScheduler):
-    directive, submit_program, cancel_program, id_pattern = "#SBATCH", "sbatch", "scancel", r"(?m)^(\d+)(?:;\S+)?$"
+    directive = "#SBATCH"
+    submit_program = "sbatch"
+    cancel_program = "scancel"
+    id_pattern = r"(?m)^(\d+)(?:;\S+)?$"
     task_variable = "SLURM_ARRAY_TASK_ID"
-    subjects = {flag: subject for subject, flags in _SUBJECTS.items() for flag in flags.split()}
+    grammar = slurm_options.GRAMMAR
+    # Whether labstrap's default memory is asked for. No node may have so much, and the site's default then stands.
+    _has_default_memory = True
 
-    def options(self) -> list[str]:
-        request, answers, rules = self.request, self.context.answers, self.context.profile.jobs
-        days, minutes = divmod(request.minutes, 24 * 60)
-        model = job_limits.gpu_model(self.context, request)
-        per_node = min(request.gpus // request.nodes, rules.whole_gpu_nodes.get(model, request.gpus))
-        settings = {
-            "job-name": request.name,
-            "account": job_limits.account(self.context, request),
-            "partition": job_limits.partition(self.context, request),
-            "time": f"{f'{days}-' if days else ''}{minutes // 60:02}:{minutes % 60:02}:00",
-            "nodes": str(request.gpus // per_node if request.gpus else request.nodes),
-            "ntasks-per-node": "1",
-            "cpus-per-task": str(request.cpus),
-            "mem": _memory(request.memory) if rules.memory == "total" else "",
-            "mem-per-cpu": _memory(request.memory_per_cpu) if rules.memory == "per_cpu" else "",
-            "array": request.array,
-            "output": f"{self.output}{'-%a' if request.array else ''}" if self.output else "%x-%j.out",
-            "open-mode": "append" if self.output else "",
-        }
-        if request.mail and answers.text("email"):
-            settings |= {"mail-user": word(answers.text("email")), "mail-type": "END,FAIL"}
-        # Slurm finds the nodes for a number of tasks itself.
-        decided = {*request.decided, *(["nodes"] if "tasks" in request.decided and request.nodes == 1 else [])}
-        kept = {name: value for name, value in settings.items() if self.subjects.get(f"--{name}") not in decided}
-        options = [f"--{name}={value}" for name, value in kept.items() if value]
-        if request.gpus and "gpus" not in decided:
-            number = request.gpus if rules.gpu_option.startswith("--gpus=") else per_node
-            gpu = str(number) if model in ("", "any") else f"{model}:{number}"
-            options.append(templates.render(rules.gpu_option, {"gpu": gpu, "gpus": str(number)}))
-        return self.with_site_options(options)
-
-    def arguments(self) -> list[str]:
-        return [*shlex.split(" ".join(self.options())), *self.request.options]
-
-    def unsupported(self) -> list[str]:
-        return [f"labstrap cannot pass on {each}" for each in self.request.options if each in _NOT_FOR_RUN]
-
-    def sized_by(self, options: list[Option]) -> Request:
-        request = self.request
-        known = [each for each in options if each.subject]
-        # By each flag's long name.
-        own = {_SUBJECTS[each.subject].split()[0] if len(each.flag) == 2 else each.flag: each.value for each in known}
-        nodes = int(own.get("--nodes", str(request.nodes)).rpartition("-")[2])
-        tasks = int(own.get("--ntasks") or int(own.get("--ntasks-per-node", 1)) * nodes)
-        gres = next((each[4:] or "1" for each in own.get("--gres", "").split(",") if each.startswith("gpu")), "")
-        gpus, model = request.gpus, request.gpu_model
-        asked = {own.get("--gpus"): 1, own.get("--gpus-per-node") or gres: nodes, own.get("--gpus-per-task"): tasks}
-        for text, times in asked.items():
-            if text:
-                model, _, number = text.rpartition(":") if text.rpartition(":")[2].isdigit() else (text, "", "1")
-                gpus = int(number) * times
-        each_task = int(own.get("--cpus-per-task", request.cpus))
-        cpus = int(own.get("--cpus-per-gpu", 0)) * gpus // nodes or each_task * -(-tasks // nodes)
-        per = {"--mem": 1, "--mem-per-cpu": cpus, "--mem-per-gpu": gpus // nodes}
-        memory = [_megabytes(own[flag]) * times for flag, times in per.items() if flag in own]
-        return replace(
-            request,
-            name=re.sub(r"[^\w.+-]+", "-", own.get("--job-name", request.name)),
-            array=arrays.checked(own["--array"]) if "--array" in own else request.array,
-            partition=own.get("--partition", request.partition),
-            minutes=_minutes(own["--time"]) if "--time" in own else request.minutes,
-            nodes=max(nodes, 1),
-            cpus=max(cpus, 1),
-            gpus=gpus,
-            gpu_model=model,
-            megabytes=max(memory, default=request.megabytes),
+    @functools.cached_property
+    def size(self) -> Size:
+        size = slurm_options.size_of([*self._sizes, *self._gpu_options, *self._own])
+        return size._replace(
+            name=size.name or self.request.name,
+            partition=size.partition or self.request.partition,
+            gpu_fraction=self.request.gpu_fraction,
         )
 
-    def on_each_node(self, program: str) -> str:
-        """Otherwise all but the first would be paid for, and idle."""
-        is_spread = program in ("srun", "mpirun", "mpiexec") or self.request.nodes == 1
-        return "" if is_spread else f"srun --unbuffered --cpus-per-task={self.request.cpus} "
+    def options(self) -> list[str]:
+        return [own_options.written(added) for added in self._added]
+
+    def arguments(self) -> list[Option]:
+        """List the options of the command line. SBATCH_ variables beat a script's lines, but not these."""
+        theirs = [self._warning(given) for given in self._own_arguments if given.flag != GRES]
+        return [*self._added, *theirs]
+
+    def activation(self) -> list[str]:
+        # Some sites' sbatch always adds --export=NONE, under which a step would not even find sh.
+        lines = [*super().activation(), "export SLURM_EXPORT_ENV=ALL"]
+        # A launcher's jobs would inherit these beside their own, and Lightning would not start its own processes.
+        defaults = self._sizing.variables_of_defaults()
+        return [*lines, f"unset {' '.join(defaults)}"] if defaults else lines
+
+    def on_each_task(self, program: str) -> str:
+        if program in _LAUNCHERS or self.size.tasks < 2:
+            return ""
+        # Since 22.05, a step does not inherit this option.
+        return 'srun --unbuffered ${SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"} '
 
     def wrap(self, has_tty: bool | None = None) -> str:
         # A shell is a step already, beside which a further one must run.
         flags = "" if has_tty is None else f"--overlap {'--pty' if has_tty else '--unbuffered'} "
         return re.sub(r"^srun ", f"srun {flags}", super().wrap())
 
-    def submit_line(self) -> str:
-        # SBATCH_ variables beat the script's own lines, and only the command line beats them.
-        first = 'unset SBATCH_WAIT; echo "@account=${SBATCH_ACCOUNT-}"'
-        return f"{{ {first}; sbatch --parsable {shlex.join(self.arguments())}; }}"
+    def functions(self) -> str:
+        """Write the shell functions that the other commands begin with."""
+        host = re.sub(r"[^\w.-]", "_", self.context.answers.text("host"))
+        return f'clusters="$HOME/{STATE_FOLDER}/clusters-{host}"\n{_LIBRARY.text}'
 
-    def notes(self, said: Output) -> list[str]:
-        ours, theirs = (
-            job_limits.account(self.context, self.request),
-            "".join(re.findall(r"(?m)^@account=(.*)$", said.text)),
-        )
-        note = (
-            f"The job is charged to this setup's account {ours}, not to SBATCH_ACCOUNT={theirs} "
-            f"of your shell there. To change that: {self.context.again} --set account=NAME"
-        )
-        return [*super().notes(said), note if ours and theirs not in ("", ours) else ""]
+    def read_id(self, said: str) -> str:
+        """Find the job's id, which for a job on another cluster is NUMBER.CLUSTER."""
+        number = super().read_id(said)
+        return number and ".".join([number, *re.findall(r"(?m)^@cluster=(\S+)$", said)])
 
-    def listing(self) -> str:
-        return f"{OWN_JOBS} -o '%i %T %r'"
+    def accepted(self, job_id: str, said: str) -> Accepted:
+        job, size, notes = super().accepted(job_id, said)
+        ours, theirs = job_limits.account(self.context, size), "".join(re.findall(r"(?m)^@account=(.*)$", said))
+        if option("--account", ours) in self._added and theirs not in ("", ours):
+            charged = (
+                f"The job is charged to this setup's account {ours}, not to SBATCH_ACCOUNT={theirs} "
+                f"of your shell there. To change that: {self.context.again} --set account=NAME"
+            )
+            notes = [*notes, charged]
+        if _SITE_MEMORY in said:
+            size = size._replace(megabytes=0)
+            notes = [*notes, "Slurm refused the usual 4G for each CPU, so the job has the site's default. See --mem."]
+        return Accepted(job, size, notes)
 
-    def state(self, job_id: str, listing: str) -> State:
-        text = self.row(job_id, listing)
-        return State("running" if text.startswith("running") else "waiting" if text else "ended", text)
-
-    def cancel(self, job_id: str, seconds: int = 0) -> str:
-        return f"{PLAIN}; scancel {job_id}"
-
-    def shell(self, job_id: str) -> str:
-        # A login on the node would lie outside the job, and not see its GPUs as its own.
-        cpus = f"$({PLAIN}; squeue -h -j {job_id} -o %c)"
-        return f"srun --jobid {job_id} --overlap --nodes 1 --ntasks 1 --cpus-per-task {cpus} --unbuffered sh -s"
-
-    def jobs(self, job_id: str = "", with_past: bool = True) -> str:
-        sacct = f'timeout 20 sacct -n -P -X -u "$(id -un)" -o {slurm_queue.SACCT_FIELDS}'
-        which = f"-j {job_id}" if job_id.isdigit() else f"-S now-{_DAYS_LISTED}days -E now"
+    def queue(self, job_id: str = "", with_past: bool = True) -> str:
+        squeue = f"own_jobs {'-r ' if with_past else ''}-t all -O '{slurm_queue.SQUEUE_FIELDS}'"
+        number = job_id.partition(".")[0]
+        which = f"-j {number}" if number.isdigit() else f"-S now-{_DAYS_LISTED}days -E now"
+        sacct = f'timeout 20 sacct -n -P -X -u "$(id -un)" -o {slurm_queue.SACCT_FIELDS} {which}'
         # Not every cluster has accounting.
-        past = f"{sacct} {which} 2>/dev/null | sed 's/^/past|/'" if with_past else ":"
-        return f"""{PLAIN} "${{!SACCT_@}}"; export SLURM_TIME_FORMAT=%s
-rows=$(squeue --all -h {"-r " if with_past else ""}-t all -u "$(id -un)" -O '{slurm_queue.SQUEUE_FIELDS}') || exit
-printf '%s\\n' "$rows" | sed 's/^/now|/'
-{past}"""
+        past = f"on_each_cluster past {sacct} 2>/dev/null || :" if with_past else ":"
+        return f"{self.functions()}export SLURM_TIME_FORMAT=%s\non_each_cluster now {squeue} || exit\n{past}"
 
-    def read_jobs(self, text: str) -> list[Listed]:
+    def read_queue(self, text: str) -> list[Listed]:
         return slurm_queue.read_jobs(text)
 
     def owner(self, job_id: str) -> str:
-        return f"{PLAIN}; squeue --all -h -t all -j {job_id} -o owner=%u" if job_id.isdigit() else ":"
+        return f"{self.functions()}squeue --all -h -t all -j {job_id} -o owner=%u" if job_id.isdigit() else ":"
 
     def gpus(self) -> str:
-        return f"""unset "${{!SINFO_@}}"; sinfo -h -N -O '{slurm_queue.SINFO_FIELDS}' | sed 's/^/gpu|/'"""
+        return f"{self.functions()}sinfo -h -N -O '{slurm_queue.SINFO_FIELDS}' | sed 's/^/gpu|/'"
 
     def read_gpus(self, text: str) -> list[Gpus]:
         return slurm_queue.read_gpus(text)
 
-    def log_of(self, job: Listed) -> str:
+    def logs(self, job: Listed) -> str:
         # Slurm forgets the file's name minutes after the end, but remembers the folder.
-        both = f"{job.id}_{job.task}" if job.task.isdigit() else job.id
-        return f"""log=$(scontrol show job {both} 2>/dev/null | sed -n 's/^ *StdOut=//p' | head -n 1)
+        number, where = _number_and_cluster(job.id)
+        both = f"{number}_{job.task}" if job.task.isdigit() else number
+        return f"""log=$(scontrol {where}show job {both} 2>/dev/null | sed -n 's/^ *StdOut=//p' | head -n 1)
 [ -e "$log" ] || {{
-  folder=$(sacct -n -P -X -j {both} -o WorkDir 2>/dev/null | head -n 1)
-  log=$folder/{shlex.quote(job.name)}-{job.id}.out
+  folder=$(sacct {where}-n -P -X -j {both} -o WorkDir 2>/dev/null | head -n 1)
+  log=$folder/{shlex.quote(job.name)}-{number}.out
   [ -e "$log" ] || log=$folder/slurm-{both}.out
 }}
 [ -e "$log" ] && printf '@log=%s\\n' "$log\""""
 
-    def stop(self, job_id: str, tasks: list[str], is_whole: bool) -> str:
-        return self.cancel(job_id if is_whole else " ".join(f"{job_id}_{task}" for task in tasks))
+    def cancel(self, job_id: str, tasks: Sequence[str] = (), is_whole: bool = True) -> str:
+        number, where = _number_and_cluster(job_id)
+        targets = [number] if is_whole else [f"{number}_{task}" for task in tasks]
+        return f"{self.functions()}scancel {where}{' '.join(targets)}"
 
-    def terminal(self, script: str, has_tty: bool) -> str:
-        job_limits.require_right_host(self.context, self.request)
-        options = [each for each in self.arguments() if not each.startswith("--output=")]
-        return f"exec srun {shlex.join(options)} {_attached(script, has_tty)}"
+    def shell(self, script: str, has_tty: bool) -> str:
+        job_limits.require_right_host(self.context, self.size)
+        is_plain = not (self.request.options or self.request.partition)
+        if self.context.profile.jobs.debug.shell and is_plain and job_limits.fits_debugging(self.context, self.size):
+            return self._debugging_shell(script, has_tty)
+        starting = f"exec srun {self._words_for_srun()} {_attached(script, has_tty)}"
+        if plainer := self._with_site_memory():
+            trial = f"srun --test-only {self._words_for_srun()} true >/dev/null 2>&1 </dev/null"
+            return f"{trial} || exec srun {plainer._words_for_srun()} {_attached(script, has_tty)}\n{starting}"
+        return starting
 
     def join(self, job: Listed, script: str, has_tty: bool) -> str:
+        number, where = _number_and_cluster(job.id)
+        squeue = f'unset "${{!SQUEUE_@}}"; squeue {where}--all -h'
         # srun takes a task of an array only by its own number.
-        number = f"$({PLAIN}; squeue --all -h -j {job.id}_{job.task} -o %A)" if job.task else job.id
-        cpus = f"$({PLAIN}; squeue --all -h -j $job -o %c | head -n 1)"
-        step = f"--jobid $job --overlap --nodes 1 --ntasks 1 --cpus-per-task {cpus}"
-        return f"job={number}; exec srun {step} {_attached(script, has_tty)}"
+        own_number = f"$({squeue} -j {number}_{job.task} -o %A | tail -n 1)" if job.task else number
+        cpus = f"$({squeue} -j $job -o %c | tail -n 1)"
+        # A login on the node would lie outside the job, and not see its GPUs as its own.
+        step = f"{where}--jobid $job --overlap --nodes 1 --ntasks 1 --cpus-per-task {cpus}"
+        return f"job={own_number}; exec srun {step} {_attached(script, has_tty)}"
 
     def editor_job(self) -> str:
-        return in_login_shell(self.editor_rows())
-
-    def editor_rows(self) -> str:
-        """Bash that prints a row for the editor's job: the one with our name, or with the recorded id."""
-        rows = f"{OWN_JOBS} -t PENDING,CONFIGURING,RUNNING -o '%j job|%i|%T|%B|%L|%r|%S|%Z'"
-        recorded = f"$(cat {self.tunnel_record()} 2>/dev/null)"
-        ours = f'sed -n "s/^{workplace.job_name(self.context)} job|/job|/p; s/^.* \\(job|{recorded}|\\)/\\1/p"'
-        return f"""{{ rows=$({rows}) && printf '%s\\n' "$rows" | {ours}; }}"""
+        name, recorded = workplace.job_name(self.context), f"$(cat {self.tunnel_record()} 2>/dev/null)"
+        ours = f'grep -e "|{name}\\$" -e "^job|{recorded}|"'
+        listing = "own_jobs -t PENDING,CONFIGURING,RUNNING -o 'job|%i|%T|%j'"
+        return in_login_shell(f"""{self.functions()}rows=$({listing}) || exit; echo "$rows" | {ours} || :""")
 
     def tunnel_record(self) -> str:
-        """The host's file with the id of the job that the site's tunnel command started, as a word for the shell."""
+        """Name the host's file with the id of the job of the site's tunnel command, as a word for the shell."""
         return f'"$HOME/{STATE_FOLDER}/tunnel-{self.context.name}"'
+
+    @functools.cached_property
+    def _sizing(self) -> Sizing:
+        return Sizing(self.context, self.request, self._own)
+
+    @functools.cached_property
+    def _sizes(self) -> list[Option]:
+        array = [option("--array", self.request.array)] if self.request.array else []
+        sizing = self._sizing
+        return [*sizing.time(), *sizing.layout(), *sizing.memory(self._has_default_memory), *array]
+
+    @functools.cached_property
+    def _gpu_options(self) -> list[Option]:
+        return self._sizing.gpus()
+
+    @functools.cached_property
+    def _added(self) -> list[Option]:
+        """The options that labstrap and the profile add to the member's own."""
+        context, request, size = self.context, self.request, self.size
+        email = context.answers.text("email") if request.mail else ""
+        log = f"{request.log}{'-%a' if size.array else ''}" if request.log else "%x-%j.out"
+        before = {
+            "--job-name": request.name,
+            "--account": job_limits.account(context, size),
+            "--partition": job_limits.partition(context, request, size),
+        }
+        after = {
+            "--output": log,
+            "--open-mode": "append" if request.log else "",
+            "--mail-user": email,
+            "--mail-type": "END,FAIL" if email else "",
+        }
+        ours = [option(flag, value) for flag, value in before.items() if value]
+        ours += self._sizes
+        ours += [option(flag, value) for flag, value in after.items() if value]
+        return self._with_one_gres(self._with_site_options([*ours, *self._gpu_options], bool(size.gpus)))
+
+    def _with_one_gres(self, added: list[Option]) -> list[Option]:
+        """Join every --gres into one, since sbatch heeds only the last. A script's own needs no help."""
+        if not any(found.flag == GRES for found in [*added, *self._own_arguments]):
+            return added
+        entries = slurm_options.gres_entries([*added, *self._own])
+        return [*(found for found in added if found.flag != GRES), option(GRES, ",".join(entries) or "none")]
+
+    def _kept(self, own: Option) -> Option | None:
+        if own.flag != GRES or "gpus" not in self.request.given:
+            return super()._kept(own)
+        others = [entry for entry in own.value.split(",") if not slurm_options.is_gpu(entry)]
+        return option(GRES, ",".join(others)) if others else None
+
+    def _is_size(self, given: Option) -> bool:
+        return super()._is_size(given) or any(map(slurm_options.is_gpu, slurm_options.gres_entries([given])))
+
+    def _warning(self, given: Option) -> Option:
+        """Aim --signal at a plain command, which is a step if it has several tasks, and else the batch shell's."""
+        if given.flag != "--signal" or self.request.script:
+            return given
+        flags, _, signal = given.value.rpartition(":")
+        is_step = self.size.tasks > 1 or self.wrap().startswith("srun ") or self.request.program in _LAUNCHERS
+        flags = flags.upper().replace("B", "") + ("" if is_step else "B")
+        return option("--signal", f"{flags}:{signal}" if flags else signal)
+
+    def _unsupported(self) -> list[str]:
+        problems = [f"labstrap cannot pass on {own.words[0]}" for own in self._own if own.subject == "impossible"]
+        sizes = self.request.given - {"name", "time", "partition"}
+        if sizes and any(own.subject == NEXT_PART for own in self._own):
+            problems.append("each part of a heterogeneous job has its size in the script, so it takes none from a flag")
+        return problems
+
+    def _handing_over(self, commands: Commands) -> str:
+        first = self._attempt(commands)
+        if not (plainer := self._with_site_memory()):
+            return f"{self.functions()}{first}\nreport $?"
+        # Slurm does not refuse a job that waits for something else, as after --hold or --dependency.
+        if self._own:
+            per_node = self.size.megabytes // (self.size.nodes or self.size.tasks)
+            partition = job_limits.partition(self.context, self.request, self.size)
+            first = f"{shlex.join(['has_node_with', str(per_node), partition])} && {first}"
+        return f"""{self.functions()}{first}
+status=$?
+if [ $status = 1 ]; then
+{plainer._attempt(commands)}
+status=$?
+[ $status != 0 ] || echo {_SITE_MEMORY}
+fi
+report $status"""
+
+    def _attempt(self, commands: Commands) -> str:
+        words = [word for argument in self.arguments() for word in argument.words]
+        return shlex.join(["submit", self.request.script_path, self.script(commands), *words])
+
+    def _with_site_memory(self) -> "Slurm | None":
+        """Give the same job without labstrap's default memory, if that is large enough to be why it is refused."""
+        plainer = _WithSiteMemory(self.context, self.request)
+        return plainer if self.size.cpus > 1 and plainer._sizes != self._sizes else None
+
+    def _output_file(self, job_id: str) -> str:
+        return super()._output_file(job_id.partition(".")[0])
+
+    def _typed_cancel(self, job_id: str) -> str:
+        number, where = _number_and_cluster(job_id)
+        return f"scancel {where}{number}"
+
+    def _words_for_srun(self) -> str:
+        return shlex.join(word for argument in self.arguments() if argument.subject != OURS for word in argument.words)
+
+    def _debugging_shell(self, script: str, has_tty: bool) -> str:
+        """Ask the site's own command for the job. It is a script that may split words, so ours lies in a file."""
+        values = {"gpus": str(self.size.gpus or ""), "charged_to": job_limits.account(self.context, self.size)}
+        lines = templates.filled_lines(self.context.profile.jobs.debug.shell, values)
+        step = f"srun --ntasks=1 {'--pty' if has_tty else '--unbuffered'} bash"
+        return f"""file=$(mkdir -p "$HOME/{STATE_FOLDER}" && mktemp "$HOME/{STATE_FOLDER}/shell-XXXXXX") || exit
+trap 'rm -f "$file"' EXIT
+printf '%s\\n' {shlex.quote(keeping_stdin(script))} >"$file" || exit
+{shlex.join(" ".join(lines).split())} {step} "$file\""""
+
+
+class _WithSiteMemory(Slurm):
+    _has_default_memory = False
+
+
+def _number_and_cluster(job_id: str) -> tuple[str, str]:
+    """Split an id into Slurm's number and, for another cluster, the option that leads there."""
+    number, _, cluster = job_id.partition(".")
+    return number, f"-M {shlex.quote(cluster)} " if cluster else ""
 
 
 def _attached(script: str, has_tty: bool) -> str:
     return f"{'--pty' if has_tty else '--unbuffered'} bash -c {shlex.quote(keeping_stdin(script))}"
-
-
-def _minutes(text: str) -> int:
-    if text.lower() in ("0", "-1", "infinite", "unlimited"):
-        return 10**7
-    return sizes.minutes(f"0:{text:0>5}" if re.fullmatch(r"\d\d?:\d\d", text) else text)
-
-
-def _megabytes(text: str) -> int:
-    return round(sizes.amount(text.upper().removesuffix("B"), plain=2**20) / 2**20)
-
-
-def _memory(megabytes: int) -> str:
-    return f"{megabytes}M" if megabytes % 1024 else f"{megabytes // 1024}G"
 
 
 SCHEDULER = Slurm

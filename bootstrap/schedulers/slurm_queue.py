@@ -7,7 +7,10 @@ from bootstrap.schedulers import listed
 from bootstrap.schedulers.listed import Gpus, JobState, Listed
 
 # The name and the folder are last, since they may hold a bar.
-SQUEUE_FIELDS = "ArrayJobID:|,ArrayTaskID:|,State:|,Reason:|,exit_code:|,SubmitTime:|,NodeList:|,Name:|,WorkDir:"
+SQUEUE_FIELDS = (
+    "ArrayJobID:|,ArrayTaskID:|,State:|,Reason:|,exit_code:|,SubmitTime:|,NodeList:|,TimeLeft:|,StartTime:|,"
+    "Name:|,WorkDir:"
+)
 SACCT_FIELDS = "JobID,State,ExitCode,Submit,NodeList,JobName"
 SINFO_FIELDS = "NodeHost:|,StateCompact:|,Gres:|,GresUsed:|"
 
@@ -45,19 +48,31 @@ _WHY_IT_WAITS = {
 }
 
 
+_ID = r"(\d+(?:\.[\w-]+?)?)"
+# sacct adds a task's index to the id, or the number of a heterogeneous job's part.
+_PAST = re.compile(rf"(?m)^past\|{_ID}(?:_([\d[][^|]*)|\+0)?\|(\w+)[^|]*\|([\d:]*)\|(\w*)\|([^|]*)\|(.*)$")
+_NOW = re.compile(
+    rf"(?m)^now\|{_ID}\|([^|]*)\|(\w+)\|([^|]*)\|([\d:]*)\|(\w*)\|([^|]*)\|([^|]*)\|([^|]*)\|(.*?)\|(/.*)?$"
+)
+
+
 def read_jobs(text: str) -> list[Listed]:
-    """squeue is more up to date, and sacct remembers for longer."""
+    """Read the rows of both. squeue is more up to date, and sacct remembers for longer."""
     jobs: dict[tuple[str, str], Listed] = {}
-    for row in re.findall(r"(?m)^past\|(\d+)_?([^|]*)\|(\w+)[^|]*\|([\d:]*)\|(\w*)\|([^|]*)\|(.*)$", text):
-        job_id, task, state, code, submitted, node, name = row
+    for job_id, task, state, code, submitted, node, name in _PAST.findall(text):
         jobs[job_id, task] = _job(job_id, task, state, "", code, submitted, node, name)
-    now = re.findall(r"(?m)^now\|(\d+)\|([^|]*)\|(\w+)\|([^|]*)\|([\d:]*)\|(\w*)\|([^|]*)\|(.*?)\|(/.*)?$", text)
+    now = _NOW.findall(text)
     current = {row[0] for row in now}
     # sacct gives an array's waiting tasks as one range, which squeue has spelled out.
     jobs = {key: job for key, job in jobs.items() if not (key[0] in current and key[1].startswith("["))}
-    for job_id, task, *rest, folder in now:
-        job = _job(job_id, task.replace("N/A", ""), *rest)._replace(folder=folder)
-        jobs[job.id, job.task] = job
+    for job_id, task, state, why, code, submitted, node, left, start, name, folder in now:
+        job = _job(job_id, task.replace("N/A", ""), state, why, code, submitted, node, name)
+        jobs[job.id, job.task] = job._replace(
+            folder=folder,
+            is_ending=state in ("COMPLETING", "STAGE_OUT"),
+            time_left=left,
+            expected_start=float(start) if start.isdigit() and job.state == "waiting" else 0,
+        )
     return list(jobs.values())
 
 
@@ -74,7 +89,7 @@ def _job(job_id: str, task: str, word: str, why: str, code: str, submitted: str,
 
 
 def _exit_code(text: str) -> int:
-    """From CODE:SIGNAL or, in squeue before version 23, from the status as wait() gives it."""
+    """Read CODE:SIGNAL or, from squeue before version 23, the status as wait() gives it."""
     first, colon, second = text.partition(":")
     code, signal = (int(first), int(second)) if colon else divmod(int(first or 0), 256)
     return 128 + signal % 128 if signal else code
@@ -92,7 +107,7 @@ def read_gpus(text: str) -> list[Gpus]:
 
 
 def _counts(gres: str) -> Counter[str]:
-    """Of a text such as gpu:a100:4(S:0-1),gpu:2."""
+    """Count the GPUs of each model in a text such as gpu:a100:4(S:0-1),gpu:2."""
     counts = Counter[str]()
     for model, number in re.findall(
         r"(?:^|,)gpu:(?:([^:,]*):)?(?:[a-z_]+:)?(\d+)(?=,|$)", re.sub(r"\(.*?\)", "", gres)

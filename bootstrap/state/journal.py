@@ -24,6 +24,8 @@ class Step(Struct, kw_only=True, omit_defaults=True):
     previous: AnyResource | None = None
     # The step took the resource away, as it was no longer wanted.
     dropped: bool = False
+    # The resource stays although it is no longer wanted, and only `undo` or `remove` takes it away.
+    stays_until_removal: bool = False
 
 
 class Inputs(Struct, frozen=True, kw_only=True):
@@ -76,10 +78,11 @@ def net(steps: Iterable[Step]) -> list[Step]:
 
 def _spanning(first: Step, second: Step) -> Step:
     early, late = first.trace, second.trace
+    stays = second.stays_until_removal
     if late.kind == ABSENT:
         # What was there at first had vanished by the second step, so there is nothing to restore.
         anchor = min(filter(None, (early.anchor, late.anchor)), key=len, default="")
-        return Step(resource=second.resource, trace=structs.replace(late, anchor=anchor))
+        return Step(resource=second.resource, trace=structs.replace(late, anchor=anchor), stays_until_removal=stays)
     is_unbroken = early.after == late.digest or second.resource.owns_whole_file
     trace = structs.replace(
         early,
@@ -88,7 +91,7 @@ def _spanning(first: Step, second: Step) -> Step:
         displaced=late.displaced or early.displaced,
         originals=list(dict.fromkeys(early.originals + late.originals)),
     )
-    return Step(resource=second.resource, trace=trace, previous=first.previous)
+    return Step(resource=second.resource, trace=trace, previous=first.previous, stays_until_removal=stays)
 
 
 def bounded(runs: list[Run]) -> list[Run]:

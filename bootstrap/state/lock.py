@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import math
 import os
 import threading
 import time
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING
 from bootstrap import locations
 from bootstrap.errors import Refusal
 from bootstrap.state import store
+from bootstrap.waiting import wait_until
 from bootstrap.writer import LocalDisk
 
 if TYPE_CHECKING:
@@ -21,7 +23,7 @@ _WAIT = "Wait for it to end, then try again."
 
 
 def try_to_lock(path: Path) -> "BaseFileLock | None":
-    """None if another process has it."""
+    """Take a lock, or give None if another process has it."""
     import filelock
 
     LocalDisk().make_directories(str(path.parent), 0o700)
@@ -72,12 +74,17 @@ class ProjectLock:
 
     @contextlib.contextmanager
     def waited_for(self, command: str, on_waiting: Callable[[str], None]) -> Iterator[None]:
-        """`on_waiting` is told each holder, as in "`labstrap sync` (process 12, since 10:15)"."""
+        """Wait for the lock. `on_waiting` is told each holder, as in "`labstrap sync` (process 12, since 10:15)"."""
         named = None
-        while not (taken := try_to_lock(self._path)):
+
+        def pause(_: float) -> None:
+            nonlocal named
             if (holder := _holder(self._path) or "another labstrap command") != named:
                 on_waiting(named := holder)
             time.sleep(0.05)
+
+        taken = wait_until(lambda: try_to_lock(self._path), math.inf, pause)
+        assert taken
         try:
             about = f"`labstrap {command}` (process {os.getpid()}, since {time.strftime('%H:%M')})"
             self._path.with_suffix(".holder").write_text(about)
@@ -88,7 +95,7 @@ class ProjectLock:
 
     @contextlib.contextmanager
     def if_free(self) -> Iterator[bool]:
-        """Yields whether it was."""
+        """Take the lock if it is free, and yield whether it was."""
         taken = try_to_lock(self._path)
         try:
             yield taken is not None

@@ -13,7 +13,7 @@ from bootstrap.formats.member import Member
 from bootstrap.profiles.answers import Answers, Layer
 from bootstrap.profiles.values import NAME
 from bootstrap.resources import AnyResource
-from bootstrap.state import merging
+from bootstrap.state import merging, migrations
 from bootstrap.state.journal import Inputs, Run, Step, bounded
 from bootstrap.writer import LocalDisk
 
@@ -174,7 +174,9 @@ def damage(name: str) -> str:
 def _decoded(path: Path, data: bytes) -> Setup:
     if (written := msgspec.json.decode(data, type=_Header).format) != FORMAT:
         raise Refusal(f"{path} has format {written}, from a newer labstrap", next_step="Upgrade labstrap.")
-    return msgspec.json.decode(data, type=Setup)
+    setup = msgspec.json.decode(data, type=Setup)
+    migrations.migrate(setup)
+    return setup
 
 
 def _file(name: str) -> Path:
@@ -229,7 +231,7 @@ def forget(name: str) -> None:
 
 
 def job_entry_files(name: str) -> tuple[Path, Path]:
-    """The Host entry of the job or pod that `code` or `tunnel` holds, and its host keys."""
+    """The Host entry of the job or pod of `code` or `tunnel`, and its host keys."""
     ours = Path(locations.home(), ".ssh", "labstrap")
     return ours / f"{name}.job.conf", ours / f"{name}.job.known_hosts"
 

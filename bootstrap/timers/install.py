@@ -10,6 +10,7 @@ from bootstrap.dialogue import Dialogue
 from bootstrap.engine.session import Session
 from bootstrap.errors import Refusal, Stopped
 from bootstrap.fleet.machines import hosts_of
+from bootstrap.formats.wording import last_lines
 from bootstrap.profiles.values import CONTROL_CHARACTER
 from bootstrap.state import store
 from bootstrap.timers import settings, systems
@@ -70,7 +71,7 @@ def run_trial(schedule: Schedule) -> list[dict[str, str]]:
     try:
         return list(json.loads(output)["notes"])
     except ValueError:
-        lines = errors.strip().splitlines()[-3:]
+        lines = last_lines(errors, 3)
         next_step = f"{timer.limits} Install it again. If it fails again, choose another timer with --with.".strip()
         raise Stopped("the schedule is installed, but its trial failed:", *lines, next_step=next_step) from None
 

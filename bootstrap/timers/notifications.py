@@ -8,13 +8,12 @@ import shutil
 import sys
 from collections.abc import Callable
 
-from bootstrap import __version__
 from bootstrap.errors import Refusal
 from bootstrap.formats.diffs import printable
 from bootstrap.results import Event
 from bootstrap.state import history, store
 from bootstrap.timers import settings, webhooks
-from bootstrap.transport import laptop
+from bootstrap.transport import laptop, web
 
 CHANNELS = ("desktop", "webhook", "mail")
 _SECONDS = 15
@@ -99,23 +98,15 @@ def _to_desktop(title: str, body: str) -> None:
 
 
 def _to_webhook(title: str, body: str) -> None:
-    import http.client
-    import urllib.request
-
-    # Discord refuses Python's own client name.
-    headers = {"Content-Type": "application/json", "User-Agent": f"labstrap/{__version__}"}
-    # With no handler for redirects, the message goes nowhere else.
-    opener = urllib.request.OpenerDirector()
-    for handler in (urllib.request.ProxyHandler(), urllib.request.HTTPHandler(), urllib.request.HTTPSHandler()):
-        opener.add_handler(handler)
+    headers = {"Content-Type": "application/json"}
     try:
         url, message = webhooks.request(settings.path_of("webhook").read_text(), title, body)
-        request = urllib.request.Request(url, json.dumps(message).encode(), headers)
-        with opener.open(request, timeout=_SECONDS) as response:
-            status = response.status
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        # An error's own text may hold the address.
-        cause = getattr(error, "reason", error)
-        raise NotDelivered(getattr(cause, "strerror", None) or type(cause).__name__) from None
-    if status // 100 != 2:
-        raise NotDelivered(f"the server answered {status}")
+        # With no redirects, the message goes nowhere else.
+        data = json.dumps(message).encode()
+        response = web.fetch(url, _SECONDS, method="POST", data=data, headers=headers, follows_redirects=False)
+    except (OSError, ValueError) as error:
+        raise NotDelivered(web.NoAnswer(error).kind) from None
+    except web.NoAnswer as error:
+        raise NotDelivered(error.kind) from None
+    if not response.is_ok:
+        raise NotDelivered(f"the server answered {response.status}")

@@ -8,9 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 import zlib
-from collections.abc import Callable
 from pathlib import Path
 
 from bootstrap import locations
@@ -19,6 +17,7 @@ from bootstrap.state import store
 from bootstrap.timers import settings
 from bootstrap.timers.settings import DAY
 from bootstrap.transport import laptop
+from bootstrap.waiting import wait_until
 
 _NAME = "labstrap-check"
 _TRIAL_SECONDS, _UNLOAD_SECONDS = 900, 25
@@ -41,13 +40,6 @@ def _run_or_refuse(*argv: str) -> None:
     if (done := laptop.run(argv)).status:
         problem = f"`{shlex.join(argv)}` failed: {done.text.strip()}"
         raise Refusal(problem, next_step="Choose another timer with --with.")
-
-
-def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:
-    end = time.monotonic() + seconds
-    while not (is_true := condition()) and time.monotonic() < end:
-        time.sleep(0.1)
-    return is_true
 
 
 class Timer:
@@ -200,7 +192,7 @@ class Launchd(Timer):
             try:
                 _run_or_refuse("launchctl", "bootstrap", f"gui/{os.getuid()}", str(plist))
                 _run_or_refuse("launchctl", "kickstart", f"gui/{os.getuid()}/{label}")
-                if not _wait_until(ended.exists, _TRIAL_SECONDS):
+                if not wait_until(ended.exists, _TRIAL_SECONDS):
                     return "", _TOO_SLOW
             finally:
                 self._unload(label)
@@ -212,7 +204,7 @@ class Launchd(Timer):
     def _unload(self, label: str) -> None:
         laptop.run(["launchctl", "bootout", f"gui/{os.getuid()}/{label}"])
         # It returns early, and until the job has gone its label cannot be loaded again.
-        _wait_until(lambda: not self._is_loaded(label), _UNLOAD_SECONDS)
+        wait_until(lambda: not self._is_loaded(label), _UNLOAD_SECONDS)
 
 
 class Cron(Timer):

@@ -26,7 +26,7 @@ class _MasterRunner(invoke.runners.Runner):  # type: ignore[misc]
 
     def read_proc_output(self, reader: Any) -> list[str]:
         # Whole, because invoke's own chunks split UTF-8 characters.
-        return [self.reply.out.decode(errors="replace") if reader == self.read_proc_stdout else self.reply.err]
+        return [self.reply.readable if reader == self.read_proc_stdout else self.reply.err]
 
     @property
     def process_is_finished(self) -> bool:

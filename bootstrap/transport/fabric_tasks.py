@@ -9,6 +9,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 import fabric
 
 from bootstrap.facts import OLDEST_FOR_ANSIBLE, Interpreter
+from bootstrap.formats.wording import last_lines
 from bootstrap.transport.fabric_connection import MasterConnection
 from bootstrap.transport.host import Host
 from bootstrap.transport.login_shell import in_login_shell
@@ -50,7 +51,7 @@ def install_python(connection: MasterConnection) -> str:
     """As root, and new enough for Ansible. Returns the package manager's last words if it failed."""
     script = Path(__file__).with_name("install_python.sh").read_text()
     done = connection.run(f"oldest={OLDEST_FOR_ANSIBLE[1]}\n{script}", timeout=_INSTALL_SECONDS)
-    return "" if done.ok else " ".join(done.stderr.splitlines()[-3:])
+    return "" if done.ok else " ".join(last_lines(done.stderr, 3))
 
 
 def search_pythons(host: Host, candidates: Sequence[str], modules: Sequence[str]) -> list[Interpreter]:

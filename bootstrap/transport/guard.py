@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from bootstrap.transport import probe
 from bootstrap.transport.host import Host
-from bootstrap.transport.open_shell import DISMISSED, HELD, open_shell
+from bootstrap.transport.open_shell import DISMISSED, READY, open_shell
 
 
 @contextlib.contextmanager
@@ -14,7 +14,7 @@ def guarded(host: Host, script: str, first: str = ":") -> Iterator[Callable[[], 
     # Not `read`, which bash ends after TMOUT seconds.
     program = f"""trap '' HUP PIPE
 {first}
-guard() {{ echo {HELD}; word=$(head -n 1); [ "$word" = {DISMISSED} ] || {{\n{script}\n}} </dev/null >/dev/null 2>&1; }}
+guard() {{ echo {READY}; word=$(head -n 1); [ "$word" = {DISMISSED} ] || {{\n{script}\n}} </dev/null >/dev/null 2>&1; }}
 guard; exit
 """
     with open_shell(host, program, probe.deadline(), seconds_to_end=5) as session:

@@ -4,7 +4,6 @@ import contextlib
 import os
 import random
 import re
-import select
 import shlex
 import signal
 import subprocess
@@ -13,6 +12,10 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar, NamedTuple, TypeVar
+
+from bootstrap.formats.wording import last_lines
+from bootstrap.transport.channel import Channel, Closed, Silent
+from bootstrap.waiting import wait_until
 
 _BEGIN, _END = b"@@labstrap-begin@@", b"@@labstrap-end@@"
 _SSH_FAILED = 255
@@ -42,7 +45,13 @@ class Reply(NamedTuple):
 
     @property
     def text(self) -> str:
+        """The output, in which a file's name keeps its bytes."""
         return os.fsdecode(self.out)
+
+    @property
+    def readable(self) -> str:
+        """The output, for a person or a report."""
+        return self.out.decode(errors="replace")
 
 
 class Host:
@@ -218,10 +227,7 @@ class SshHost(Host):
         """Take no new sessions. The user's own that are running go on, and the master ends with the last."""
         self.control("stop")
         # The master removes its socket just after it has answered.
-        for _ in range(50):
-            if not os.path.exists(self.socket):
-                break
-            time.sleep(0.01)
+        wait_until(lambda: not os.path.exists(self.socket), 0.5, 0.01)
 
     def control(self, request: str, *options: str) -> bool:
         argv = ["ssh", *self.riding_options(), "-O", request, *options, "labstrap"]
@@ -255,20 +261,14 @@ def send(process: "subprocess.Popen[bytes]", text: str) -> None:
 
 
 def read_until(process: "subprocess.Popen[bytes]", pattern: bytes, seconds: float) -> re.Match[bytes]:
-    """From a process that stays. Raises HostLost with its last words if it ends or keeps silent."""
-    assert process.stdout is not None and process.stderr is not None
-    heard, end = {process.stdout: b"", process.stderr: b""}, time.monotonic() + seconds
-    pipes = list(heard)
-    while not (found := re.search(pattern, heard[process.stdout])):
-        ready = select.select(pipes, [], [], max(0.0, end - time.monotonic()) if process.stdout in pipes else 0.2)[0]
-        if not ready:
-            said = b"".join(heard.values()).decode(errors="replace").strip()
-            last_words = "\n".join(said.splitlines()[-6:])
-            raise _kind_of_loss(last_words)(last_words or "the host stopped answering")
-        for pipe in ready:
-            more = os.read(pipe.fileno(), 65536)
-            heard[pipe] += more
-            pipes = pipes if more else [each for each in pipes if each is not pipe]
+    """Read from a process that stays. Raises HostLost with its last words if it ends or keeps silent."""
+    channel, heard, end = Channel(process), b"", time.monotonic() + seconds
+    try:
+        while not (found := re.search(pattern, heard)):
+            heard += channel.move(end - time.monotonic()).heard
+    except (Silent, Closed):
+        last_words = "\n".join(last_lines(heard.decode(errors="replace") + channel.complaint, 6))
+        raise _kind_of_loss(last_words)(last_words or "the host stopped answering") from None
     return found
 
 

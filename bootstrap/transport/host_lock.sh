@@ -38,7 +38,7 @@ hold() {
   beats=0
   if take >/dev/null 2>&1; then
     (: >"$folder/$name.holder" && sign) 2>/dev/null
-    echo @@labstrap-held
+    echo @@labstrap-ready
     keep >/dev/null 2>&1
   else
     echo "@@labstrap-busy $(cat "$folder/$name.holder" 2>/dev/null)"

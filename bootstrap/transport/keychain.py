@@ -20,6 +20,10 @@ class Unusable(Exception):
     pass
 
 
+class Silent(Unusable):
+    pass
+
+
 def read(name: str, patient: bool) -> str | None:
     return _in_child("get", name, None, patient)
 
@@ -37,7 +41,7 @@ def _in_child(action: str, name: str, secret: str | None, patient: bool) -> str 
         done = subprocess.run(argv, input=request, capture_output=True, text=True, timeout=seconds)
         problem, value = json.loads(done.stdout)
     except subprocess.TimeoutExpired:
-        raise Unusable(f"the keyring did not answer within {seconds} seconds") from None
+        raise Silent(f"the keyring did not answer within {seconds} seconds") from None
     except ValueError:
         raise Unusable("the keyring could not be asked") from None
     if problem:

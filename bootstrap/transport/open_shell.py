@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from bootstrap.transport.host import Host, HostLost, ended, read_until, send
 
-# The script prints one of these. After HELD it reads lines, and the last is DISMISSED unless labstrap has vanished.
-HELD, BUSY = "@@labstrap-held", "@@labstrap-busy"
+# The script prints one of these. After READY it reads lines, and the last is DISMISSED unless labstrap has vanished.
+READY, BUSY = "@@labstrap-ready", "@@labstrap-busy"
 DISMISSED = "dismissed"
 
 
@@ -53,7 +53,7 @@ def open_shell(host: Host, script: str, deadline: float, seconds_to_end: float) 
     with ended(host.start()) as process:
         session = OpenShell(process, seconds_to_end)
         send(process, script)
-        if (said := read_until(process, f"{HELD}|{BUSY}(.*)\n".encode(), deadline)[1]) is not None:
+        if (said := read_until(process, f"{READY}|{BUSY}(.*)\n".encode(), deadline)[1]) is not None:
             raise HostBusy(said.decode(errors="replace").strip())
         try:
             host.run(":", deadline)

@@ -1,13 +1,12 @@
 """Long work on a host: its lines as they come, and its end as soon as labstrap's."""
 
 import contextlib
-import os
-import select
 import subprocess
 import time
 from collections.abc import Callable
 
 from bootstrap.transport import probe
+from bootstrap.transport.channel import Channel, Closed, Silent
 from bootstrap.transport.host import Host, HostLost, ended, read_until, send
 from bootstrap.transport.shell_library import Library
 
@@ -18,7 +17,7 @@ _WATCH = Library(__file__, "streaming.sh").script("labstrap_watch", _END)
 
 
 def stream(host: Host, script: str, on_line: Callable[[str], None]) -> int:
-    """Returns its exit status. Raises HostLost."""
+    """Run a script, and return its exit status. Raises HostLost."""
     with ended(host.start()) as process:
         assert process.stdin and process.stdout
         try:
@@ -26,22 +25,25 @@ def stream(host: Host, script: str, on_line: Callable[[str], None]) -> int:
             send(process, f"echo {_BEGIN}\n")
             read_until(process, f"{_BEGIN}\n".encode(), probe.deadline() * 3)
             send(process, f"labstrap_work() (\n{script}\n)\n{_WATCH}; exit\n")
-            return _follow(process.stdout.fileno(), on_line)
+            return _follow(process, on_line)
         except KeyboardInterrupt:
             with contextlib.suppress(OSError, HostLost, subprocess.TimeoutExpired):
                 process.stdin.close()
-                _follow(process.stdout.fileno(), lambda _: None, _SECONDS_TO_TIDY)
+                _follow(process, lambda _: None, _SECONDS_TO_TIDY)
             raise
 
 
-def _follow(pipe: int, on_line: Callable[[str], None], seconds: float = _LONGEST) -> int:
-    rest, end = b"", time.monotonic() + seconds
-    while select.select([pipe], [], [], max(end - time.monotonic(), 0))[0]:
-        if not (more := os.read(pipe, 65536)):
-            raise HostLost("the shared connection has closed")
-        *lines, rest = (rest + more).replace(b"\r", b"\n").split(b"\n")
-        for line in (each.decode(errors="replace") for each in lines if each.strip()):
-            if line.startswith(_END):
-                return int(line.removeprefix(_END))
-            on_line(line)
-    raise HostLost(f"the work did not end within {seconds / 3600:.0f} hours")
+def _follow(process: "subprocess.Popen[bytes]", on_line: Callable[[str], None], seconds: float = _LONGEST) -> int:
+    channel, rest, end = Channel(process), b"", time.monotonic() + seconds
+    try:
+        while True:
+            more = channel.move(end - time.monotonic()).heard
+            *lines, rest = (rest + more).replace(b"\r", b"\n").split(b"\n")
+            for line in (raw.decode(errors="replace") for raw in lines if raw.strip()):
+                if line.startswith(_END):
+                    return int(line.removeprefix(_END))
+                on_line(line)
+    except Closed:
+        raise HostLost("the shared connection has closed") from None
+    except Silent:
+        raise HostLost(f"the work did not end within {seconds / 3600:.0f} hours") from None

@@ -51,5 +51,5 @@ def refusal(host: Host, password: str | None) -> Denial | None:
     reply = host.run(f"command -v sudo >/dev/null || exit {_NOT_FOUND}\n{script} 2>&1", probe.deadline())
     if reply.status == _NOT_FOUND:
         return Denial("it is not installed", is_installed=False)
-    lines = [line.removeprefix("sudo: ").rstrip(". ") for line in reply.out.decode(errors="replace").splitlines()]
+    lines = [line.removeprefix("sudo: ").rstrip(". ") for line in reply.readable.splitlines()]
     return Denial("; ".join(filter(None, lines)) or "sudo failed") if reply.status else None

@@ -125,7 +125,7 @@ class LocalDisk:
             raise OSError(errno.EAGAIN, _CHANGED_MEANWHILE, path)
 
     def _replace(self, path: str, draft: str, old: bytes | None) -> bytes | None:
-        """Returns what the earlier file held in the end, where that can be known."""
+        """Returns what the earlier file had in the end, where that can be known."""
         with contextlib.ExitStack() as stack:
             earlier = None
             if old is not None and open_files.is_local(path):

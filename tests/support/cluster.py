@@ -31,15 +31,22 @@ SHARE = "You are a member of the es_lab shareholder group on Euler.\n"
 
 
 class Cluster(Host):
+    nodes, has_accounting = 1, False
+
     def __init__(self):
         need("slurmctld", "slurmd", "sbatch", "munged", "virtualenv")
         super().__init__("test-login")
         folder = Path(__file__).parent
         self.sh((folder / "site.sh").read_text())
-        accounting = (folder / "accounting.sh").read_text() if self.has_own_network else "start_accounting() { :; }"
+        accounting = (folder / "accounting.sh").read_text() if self.has_accounting else "start_accounting() { :; }"
         slurm = (folder / "slurm.sh").read_text()
-        self.sh(f"set -- {free_port()} {free_port()}\nexec >/dev/null\n{accounting}\n{slurm}")
+        ports = " ".join(str(free_port()) for _ in range(self.nodes + 1))
+        self.install_slurm()
+        self.sh(f"set -- {ports}\nexec >/dev/null\n{accounting}\n{slurm}")
         wait_for(lambda: self.sh("sinfo -h -p cpu -o %T || :").strip() == "idle", "Slurm")
+
+    def install_slurm(self):
+        """The machine's own serves, unless a subclass has another."""
 
     def add_user(self, login="password", project="def-pi", **settings):
         """With what each site gives a new account: links to project space, scratch, and quotas."""
@@ -67,10 +74,32 @@ class Cluster(Host):
         return f"Bootstrap: localimage\nFrom: {member.home}/root\n%post\n  echo made >/stamp\n"
 
 
+class TwoNodeCluster(Cluster):
+    """With Debian 12's Slurm 22.05, or with Debian 13's 24.11."""
+
+    nodes, has_own_network = 2, True
+
+    def __init__(self, version):
+        self.version = version
+        super().__init__()
+
+    def install_slurm(self):
+        if self.version == "22.05":
+            return
+        packages = tools.newer_debian_packages(
+            "slurm-24.11",
+            *("slurmctld", "slurmd", "slurm-client", "slurm-wlm-basic-plugins", "libc6", "libmunge2", "libjson-c5"),
+            *("libjwt2", "libreadline8t64", "libhwloc15", "liblua5.1-0", "libnuma1", "liblz4-1", "libtinfo6"),
+        )
+        # The packages are unpacked by one program, since the C library changes under it.
+        self.sh(f"""rm -r /usr/lib/*/slurm-wlm; echo CgroupPlugin=disabled >/etc/slurm/cgroup.conf
+            tar -xf {packages}/all.tar -C / --keep-directory-symlink; ldconfig""")
+
+
 class AccountedCluster(Cluster):
     """With Slurm's accounting database, whose daemon listens on every address."""
 
-    has_own_network = True
+    has_own_network = has_accounting = True
 
     def __init__(self):
         need("slurmdbd", "mariadbd")
@@ -80,6 +109,18 @@ class AccountedCluster(Cluster):
         member = super().add_user(*arguments, **settings)
         self.sh(f"sacctmgr -i add user {member.name} account=def-pi; scontrol reconfigure")
         return member
+
+    def add_cluster(self, name, member):
+        """A second controller on the same database. Its one node never starts, so its jobs wait."""
+        self.sh(f"""exec >/dev/null; mkdir /var/spool/{name}; sacctmgr -i add cluster {name}
+            sacctmgr -i add account def-pi cluster={name}
+            sacctmgr -i add user {member.name} account=def-pi cluster={name}
+            sed 's/^ClusterName=.*/ClusterName={name}/; s/^SlurmctldPort=.*/SlurmctldPort=7001/
+              s/^SlurmdPort=.*/SlurmdPort=7002/
+              s,^StateSaveLocation=.*,StateSaveLocation=/var/spool/{name},; $a SlurmctldPidFile=/run/{name}.pid' \\
+              /etc/slurm/slurm.conf >/etc/slurm/{name}.conf
+            slurmctld -f /etc/slurm/{name}.conf""")
+        wait_for(lambda: self.sh(f"sinfo -M {name} >/dev/null 2>&1 && echo up || :"), "the second cluster")
 
 
 class GridCluster(Host):

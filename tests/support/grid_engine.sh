@@ -31,4 +31,4 @@ qconf -ah "$node" || :
 sge_execd
 timeout 60 sh -c "until qconf -mattr exechost complex_values mem=64G,gpu=2,tmpfs=100G $node; do sleep 0.1; done"
 edited -sq -Aq "s/^qname.*/qname all.q/; s/^hostlist.*/hostlist $node/; s/^slots.*/slots 16/; s/^pe_list.*/pe_list smp/
-  s/^load_thresholds.*/load_thresholds NONE/"
+  s/^load_thresholds.*/load_thresholds NONE/; s/^notify.*/notify 00:00:02/"

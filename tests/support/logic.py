@@ -62,7 +62,7 @@ class Scene:
         """`found` has what is at each name in the host's home. The rest is absent."""
         self.resources, self.found = resources, found
         self.session = Session(saved(**settings), Dialogue(), others=list(others))
-        self.session._observe_host = lambda _, resources_of: {
+        self.session._observe_host = lambda _, resources_of, tries_imports: {
             query: self._answer(query) for each in resources_of() for query in each.queries()
         }
 

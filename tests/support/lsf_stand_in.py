@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""A stand-in for the proprietary bsub, bjobs and bkill, after IBM's command reference. It starts each job at once."""
+"""A stand-in for the proprietary bsub, bjobs, bqueues and bkill, after IBM's reference. It starts each job at once."""
 
 import json
 import os
@@ -14,6 +14,8 @@ JOBS = Path.home() / ".lsf-jobs"
 
 def submit():
     script, number = sys.stdin.read(), str(100 + len(list(JOBS.glob("*.json"))))
+    if "ngpus_excl_p" in script:
+        sys.exit("ngpus_excl_p cannot be used with the extended GPU syntax. Job not submitted.")
     (JOBS / f"{number}.sh").write_text(script)
     if os.fork():
         sys.exit(0 * sys.stdout.write(f"Job <{number}> is submitted to default queue <normal>.\n"))
@@ -35,9 +37,14 @@ match Path(sys.argv[0]).name, sys.argv[1:]:
     case "bsub", _:
         submit()
     case "bjobs", ["-a", "-noheader", "-o", fields]:
+        # As with LSB_BJOBS_CONSISTENT_EXIT_CODE=Y.
+        if not list(JOBS.glob("*.json")):
+            sys.exit(255)
         for file in sorted(JOBS.glob("*.json")):
             job = json.loads(file.read_text())
             sys.stdout.write("|".join(job.get(name, "-") for name in fields.split()[:-1]) + "\n")
+    case "bqueues", []:
+        sys.stdout.write("QUEUE_NAME\nnormal\n")
     case "bkill", [number]:
         (JOBS / f"{number}.killed").touch()
         os.killpg(json.loads((JOBS / f"{number}.json").read_text())["pid"], signal.SIGTERM)

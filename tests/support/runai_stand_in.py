@@ -69,7 +69,13 @@ def options(words, kind):
     own = "--name --cpu --memory --pvc" if IS_V1 else "name --cpu-core-request --cpu-memory-request --gpu-request-type"
     for flag in f"{common} {own}".split():
         parser.add_argument(flag)
-    parser.add_argument("--gpu" if IS_V1 else "--gpu-portion-request", type=float, dest="portion")
+    # Version 3 lists only the new name, and warns of the old one.
+    is_v3 = not IS_V1 and (Path.home() / ".runai-has-new-portion").exists()
+    portion = "--gpu" if IS_V1 else "--gpu-memory-portion-request" if is_v3 else "--gpu-portion-request"
+    parser.add_argument(portion, type=float, dest="portion")
+    if is_v3 and "--gpu-portion-request" in words:
+        (Path.home() / ".runai-warned").touch()
+        words = [portion if word == "--gpu-portion-request" else word for word in words]
     if not IS_V1:
         parser.add_argument("--gpu-devices-request", type=int)
     parser.add_argument("--backoff-limit", type=int)
@@ -123,6 +129,8 @@ def pod_for(job, command):
 
 
 def submit(words, kind=""):
+    if words == ["--help"]:
+        options(words, kind)
     job, command = options(words[: words.index("--")], kind), words[words.index("--") + 1 :]
     if read(WORKLOADS / job.name).get("until", 0) > time.time():
         sys.exit(f"the name {job.name} is in use")

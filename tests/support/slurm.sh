@@ -1,9 +1,11 @@
-# Usage: slurm.sh PORT PORT. A one-node Slurm, with GPUs that are device files only. The caller defines start_accounting.
+# Usage: slurm.sh PORT PORT [PORT]. A Slurm with a node for each further port, and GPUs that are device files only.
+# The caller defines start_accounting.
 set -eu
-node=$(uname -n)
+node=$(uname -n) second=${3:+node2}
+size="NodeAddr=127.0.0.1 CPUs=192 RealMemory=256000 Gres=gpu:h100:8,gpu:a100:8,gpu:l40s:8,gpu:h200:8,scratch:100"
 install -d -o munge -g munge -m755 /run/munge
-mkdir -p /var/spool/slurmctld /var/spool/slurmd /var/log/slurm /run/gpu
-: >/etc/slurm/gres.conf
+mkdir -p /var/spool/slurmctld "/var/spool/slurmd/$node" /var/spool/slurmd/node2 /var/log/slurm /run/gpu
+echo Name=scratch Count=100 Flags=CountOnly >/etc/slurm/gres.conf
 for model in h100 a100 l40s h200; do
   for number in 0 1 2 3 4 5 6 7; do mknod "/run/gpu/$model-$number" c 1 3; done
   echo "Name=gpu Type=$model File=/run/gpu/$model-[0-7]" >>/etc/slurm/gres.conf
@@ -16,9 +18,10 @@ SlurmdPort=$2
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 SlurmUser=root
 StateSaveLocation=/var/spool/slurmctld
-SlurmdSpoolDir=/var/spool/slurmd
+SlurmdSpoolDir=/var/spool/slurmd/%n
+SlurmdPidFile=/run/slurmd-%n.pid
 SlurmctldLogFile=/var/log/slurm/ctld.log
-SlurmdLogFile=/var/log/slurm/d.log
+SlurmdLogFile=/var/log/slurm/%n.log
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
@@ -30,8 +33,10 @@ SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0
 EnforcePartLimits=ALL
 ReturnToService=2
-GresTypes=gpu
-NodeName=$node NodeAddr=127.0.0.1 CPUs=192 RealMemory=256000 Gres=gpu:h100:8,gpu:a100:8,gpu:l40s:8,gpu:h200:8
+GresTypes=gpu,scratch
+NodeName=$node $size
+${second:+NodeName=$second Port=$3 $size}
+${second:+MessageTimeout=4}
 PartitionName=cpu Nodes=ALL Default=YES MaxTime=7-0 State=UP
 PartitionName=gpu Nodes=ALL MaxTime=7-0 State=UP
 PartitionName=debug Nodes=ALL MaxTime=1:00:00 State=UP
@@ -41,4 +46,4 @@ END
 setpriv --reuid munge --regid munge --init-groups munged
 start_accounting
 slurmctld
-slurmd
+for name in "$node" $second; do slurmd -N "$name"; done

@@ -68,6 +68,26 @@ def debian_packages(name, *packages):
     return FOLDER / name
 
 
+def newer_debian_packages(name, *packages):
+    """Debian 13's, from the mirror that this machine uses. Their files are in all.tar, for a test host to unpack."""
+    if not shutil.which("apt-get"):
+        lacking("apt-get is not installed")
+    with making(name) as is_due:
+        if is_due:
+            script = f"""mkdir -p lists/partial files; : >status
+            mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | head -n 1)
+            echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" >sources.list
+            set -- -o "Dir::Etc::SourceList=$PWD/sources.list" -o Dir::Etc::SourceParts=/nonexistent \\
+              -o Dir::Cache="$PWD" \\
+              -o "Dir::State::Lists=$PWD/lists" -o "Dir::State::status=$PWD/status" -o Acquire::Languages=none
+            apt-get "$@" update; apt-get "$@" download {" ".join(packages)}
+            for package in *.deb; do dpkg-deb -x "$package" files; done
+            tar -cf all.tar -C files usr; rm -r files lists"""
+            (FOLDER / name).mkdir(exist_ok=True)
+            subprocess.run(["sh", "-ec", script], cwd=FOLDER / name, check=True, capture_output=True)
+    return FOLDER / name
+
+
 def kubernetes():
     return prefix("kubernetes-1.34", "kubernetes-server=1.34", "kubernetes-client=1.34", "etcd") / "bin"
 

@@ -3,13 +3,14 @@
 import hashlib
 import json
 import re
+import shlex
 import signal
 import subprocess
 import uuid
 from pathlib import Path
 
 from support import secrets
-from support.needs import wait_for
+from support.needs import free_port, wait_for
 from support.terminal import Terminal
 
 WORDS = ["two words", "$HOME", "it's", '"quoted"', "*", "a\\b", "$$", "ünï", "", "--format=json"]
@@ -31,6 +32,13 @@ for step in itertools.count():
 helper.kill()
 pathlib.Path(f"results/{sys.argv[1]}.txt").write_text(f"rate {settings.rate}")
 sys.exit(3)
+"""
+# What a program finds around it, on one line.
+SURROUNDINGS = """import os, sys
+names = "HF_HOME TORCH_HOME WANDB_CACHE_DIR HF_HUB_OFFLINE WANDB_MODE PYTHONUNBUFFERED"
+names += " HF_TOKEN LABSTRAP_CODE LOADEDMODULES"
+line = repr([sys.prefix, os.getcwd(), *map(os.environ.get, names.split())])
+open("surroundings.log", "a").write(sys.argv[1] + " " + line + "\\n")
 """
 FILES = {"train.py": TRAIN, "settings.py": "rate = 1\n", ".gitignore": "data/\n", "data/set.csv": "1,2\n"}
 
@@ -84,6 +92,31 @@ class Week:
 
     def newest_folder(self):
         return json.loads(self.do("sync", "--format", "json").out)["sync"]["folder"].rpartition("/")[2]
+
+    def require_one_environment(self, *more):
+        """`run`, `job`, `shell` and these further commands give a program the same surroundings."""
+        self.edit(surroundings_py=SURROUNDINGS)
+        program = [self.python, "surroundings.py"]
+        self.do("run", "--", *program, "run")
+        folder = json.loads(self.do("sync", "--format", "json").out)["sync"]["folder"]
+        self.do("job", "--", *program, "job")
+        self.do("shell", stdin=None, input=f"{' '.join(program)} shell\n")
+        if "tunnel" in more:
+            assert "did not start" in self.do("tunnel", str(free_port()), "--", *program, "tunnel", expect=1).err
+        if "code" in more:
+            self.do("code")
+            settings = json.loads(self.member.read(f"{folder}/.vscode/settings.json"))
+            profile = settings["terminal.integrated.profiles.linux"][
+                settings["terminal.integrated.defaultProfile.linux"]
+            ]
+            alias = re.search(r"ssh-remote\+([^/]+)", self.laptop.opened())[1]
+            terminal = f"cd {folder} && {shlex.join([profile['path'], *profile['args']])}"
+            self.laptop.ssh(alias, terminal, stdin=None, input=f"{' '.join(program)} code\n")
+            self.do("code", "--stop")
+        wait_for(lambda: "job [" in self.member.read(f"{folder}/surroundings.log"), "the job")
+        found = dict(line.split(" ", 1) for line in self.member.read(f"{folder}/surroundings.log").splitlines())
+        assert found == dict.fromkeys(["run", "job", "shell", *more], found["run"])
+        return found["run"]
 
     def edit(self, **files):
         self.laptop.project("thesis", {name.replace("_", "."): text for name, text in files.items()})

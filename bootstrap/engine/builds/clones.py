@@ -80,7 +80,7 @@ class _Cloning:
         return status == 0
 
     def _run(self, script: str) -> str:
-        return self.host.run(script, _SECONDS).out.decode(errors="replace")
+        return self.host.run(script, _SECONDS).readable
 
     def _git_said(self) -> str:
         return "".join(f"\n  {line}" for line in self.said if "labstrap-cannot-read" not in line)
@@ -117,7 +117,7 @@ class _Cloning:
             )
         path = f"{self.view.host.home}/.ssh/known_hosts"
         item = Item(id="known", kind="line", path=path, content=f"{name} {key}", new_mode="0600", parent_mode="0700")
-        outcome = clients.runner(self.session, "remote").apply(item)
+        outcome = clients.executor(self.session, "remote").apply(item)
         if outcome.status in DONE:
             return None
         return self.view.by_hand(f"{path}: {outcome.message}", "Add this line to it", [f"{name} {key}"])

@@ -5,6 +5,7 @@ import secrets
 import shlex
 from dataclasses import replace
 
+from bootstrap import schedulers
 from bootstrap.engine.builds import environments
 from bootstrap.engine.builds.environments import SHELL, Listener
 from bootstrap.engine.session import Session
@@ -14,8 +15,7 @@ from bootstrap.features import runai_pods
 from bootstrap.login.access import Unreachable
 from bootstrap.resources.base import Finding, View
 from bootstrap.resources.python.pod_env import PodEnv
-from bootstrap.schedulers.job_limits import Request
-from bootstrap.schedulers.runai import Runai
+from bootstrap.schedulers.request import Commands, Request
 from bootstrap.transport import probe, scripts
 from bootstrap.transport.guard import guarded
 from bootstrap.transport.host import Host
@@ -79,8 +79,9 @@ def _as_workload(session: Session, host: Host, resource: PodEnv, listener: Liste
     request = Request("labstrap-build", _MINUTES, cpus=2, megabytes=8192, mail=False, has_time_limit=False)
     # The member's own image may not be pushed yet, and has the Python of the one that it is built on.
     image = session.answers.text("image") or session.answers.text("base_image")
-    scheduler = Runai(replace(session.context(), answers=session.answers.changed({"image": image})), request, "")
-    script = scheduler.bare_script(["sh", runai_pods.in_pod(session.context(), resource.script)])
+    context = replace(session.context(), answers=session.answers.changed({"image": image}))
+    scheduler = schedulers.of(context, request)
+    commands = Commands(file=scheduler.path_in_job(resource.script))
     submission = Submission(session, scheduler)
     read = 0
 
@@ -92,6 +93,6 @@ def _as_workload(session: Session, host: Host, resource: PodEnv, listener: Liste
         for line in filter(str.strip, whole.decode(errors="replace").splitlines()):
             listener(line)
 
-    with submission.temporary(script, what="the pod"):
+    with submission.temporary(commands, what="the pod"):
         submission.wait_for_end(_MINUTES, catch_up)
     catch_up()

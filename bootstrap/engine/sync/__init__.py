@@ -1,1 +1,1 @@
-"""`sync`: a folder of the laptop's on the host, without harm to what was made or edited there."""
+"""Sending a folder of the laptop's to the host, for a project or for a build."""

@@ -62,7 +62,7 @@ def require_keys_allowed(keys: Sequence[str], dialogue: Dialogue) -> None:
         raise Refusal(f"nothing was sent, since {situation}", next_step=advice)
 
 
-def require_modest(new: Mapping[str, int], dialogue: Dialogue) -> None:
+def require_agreed_size(new: Mapping[str, int], dialogue: Dialogue) -> None:
     """`new` has the size of each file that is new or changed."""
     total = sum(new.values())
     if total < _HUGE_BYTES and len(new) < _HUGE_FILES:

@@ -19,6 +19,7 @@ from bootstrap.engine.sync.listing import Listing
 from bootstrap.engine.sync.pulled import Copies
 from bootstrap.engine.sync.sync_plan import NEVER_SENT, Plan
 from bootstrap.errors import Stopped
+from bootstrap.formats.wording import last_lines
 from bootstrap.state import store
 from bootstrap.transport import copying
 from bootstrap.writer import LocalDisk, digest
@@ -81,7 +82,7 @@ class Transfer:
         dialogue = self._session.dialogue
         new = {path: found.st_size for path, found in self.files.items() if not self._remembered_hash(path, found)}
         if not self._dry_run:
-            consent.require_modest(new, dialogue)
+            consent.require_agreed_size(new, dialogue)
         self._stats = {path: (*_signature(found), self._hash(path, found)) for path, found in self.files.items()}
         self._note_version()
         if not self._dry_run:
@@ -271,7 +272,7 @@ class Transfer:
 
 def unusable(host: JobHost, problem: str, said: str) -> Stopped:
     next_step = f"See whether it is full or not yours: labstrap doctor {host.session.setup.name}"
-    return Stopped(problem, *said.splitlines()[-3:], next_step=next_step)
+    return Stopped(problem, *last_lines(said, 3), next_step=next_step)
 
 
 def _signature(found: os.stat_result | None) -> tuple[int, int, int, int]:

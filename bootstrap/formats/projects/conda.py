@@ -54,6 +54,7 @@ def read(files: Files, name: str, choices: Choices) -> Reading | None:
     )
     step = {"specs": plan.specs, "channels": plan.channels, "requirements": text, "variables": variables}
     further = [*lines.included, *lines.descriptions(folder), *variables.items(), *plan.unusual]
+    # Without the prefix, the stamp has the shape that existing environments have stored.
     return Reading(project, step, ([each.removeprefix("conda-forge::") for each in specs], text, *further))
 
 

@@ -96,4 +96,5 @@ def read(files: Files, name: str) -> Reading:
     named, local = tuple(dict.fromkeys(lines.named)), tuple(lines.local)
     project = Project(file=name, format="requirements", folder=folder, requirements=named, local=local)
     step = {"has_index": lines.has_index, "needs_pip": lines.needs_pip}
+    # The empty list gives the stamp the shape that existing environments have stored.
     return Reading(project, step, ([], text, *lines.included, *lines.descriptions(folder)))

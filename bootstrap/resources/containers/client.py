@@ -42,6 +42,10 @@ class Client(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """By store: + if it has the registry's login, - if not, or else what is wrong with it."""
         return dict(re.findall(r"^([\w.-]+)\|(.*)$", view[self.stores()].text, re.MULTILINE))
 
+    def has_fault(self, view: View, store: str, fault: str) -> bool:
+        """Tell whether a store is `absent`, or has kept `silent`."""
+        return f"@{fault} {store}" in view[self.stores()].text.splitlines()
+
     def settings(self, view: View) -> dict[str, Any]:
         try:
             found = json.loads(view[self.look()].content.strip() or "{}")

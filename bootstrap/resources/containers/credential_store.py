@@ -108,7 +108,7 @@ class CredentialStore(Resource, frozen=True, kw_only=True, tag="credential_store
         detail = f"docker-credential-{culprit} does not work: {states.get(culprit, 'it cannot run here')}"
         if not named and self.client.choice == "auto":
             detail = "there is no store for the password" + (f": {states[OURS]}" if OURS in states else "")
-        if view.only_looks and view.settled and "not installed" not in detail:
+        if view.only_looks and view.settled and not self.client.has_fault(view, culprit, "absent"):
             return Finding("unknown", detail, "Unlock the keyring, or run this from your desktop's login.")
         if can_offer:
             offer = Offer(f"{detail.capitalize()}. Let labstrap keep it in your keyring?", "credential_store", OURS)
@@ -119,6 +119,5 @@ class CredentialStore(Resource, frozen=True, kw_only=True, tag="credential_store
                 offer=offer,
             )
         advice = "Mend that. Or accept that it is stored in base64, readable to whoever gets the file"
-        # These words are our own: the helper's, or those of the script that asks it.
-        fault = SILENT if self.place == "laptop" and "did not answer within" in detail else None
+        fault = SILENT if self.place == "laptop" and self.client.has_fault(view, culprit, "silent") else None
         return Finding("waiting", detail, f"{advice}: {view.again} --set credential_store={FILE}", fault=fault)

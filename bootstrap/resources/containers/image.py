@@ -4,7 +4,7 @@ import os
 from typing import Self
 
 from bootstrap.formats import diffs, quoting
-from bootstrap.resources.base import Finding, Resource, Reversal, Trace, View, edited, missing, role_item
+from bootstrap.resources.base import Finding, Resource, Reversal, Route, Trace, View, edited, missing, role_item
 from bootstrap.resources.files import built, ownership, paths
 from bootstrap.transport.queries import Ask, Look, Query
 from bootstrap.writer import Item, digest
@@ -23,6 +23,10 @@ class Image(Resource, frozen=True, kw_only=True, tag="image"):
     in_job: bool = False
 
     role = "image"
+
+    @property
+    def route(self) -> Route:
+        return "script" if self.in_job else "role"
 
     def queries(self) -> list[Query]:
         return [self.look(), self._record(), self._header()]

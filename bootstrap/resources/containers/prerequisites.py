@@ -9,7 +9,7 @@ from typing import Literal
 from bootstrap.resources.base import Finding, View
 from bootstrap.resources.command import BIN, BOUNDED, PATH, Command
 from bootstrap.resources.containers.client import Client
-from bootstrap.transport import laptop
+from bootstrap.transport import laptop, web
 from bootstrap.transport.queries import Ask, Call, Query
 
 _SECONDS = 6
@@ -66,21 +66,13 @@ def _is_public(body: bytes) -> bool:
 
 
 def _fetch(url: str, credentials: str = "", method: str = "GET") -> tuple[int, bytes]:
-    """The status 0 means no answer."""
-    import http.client
-    import urllib.error
-    import urllib.request
-
-    request = urllib.request.Request(url, headers={"X-Is-Resource-Name": "true"}, method=method)
-    if credentials:
-        request.add_unredirected_header("Authorization", f"Basic {credentials}")
+    """Ask the registry. The status 0 means no answer."""
+    headers = {"X-Is-Resource-Name": "true"} | ({"Authorization": f"Basic {credentials}"} if credentials else {})
     try:
-        with urllib.request.urlopen(request, timeout=_SECONDS) as response:
-            return response.status, response.read(2**20)
-    except urllib.error.HTTPError as error:
-        return error.code, error.read(4096)
-    except (OSError, ValueError, http.client.HTTPException):
+        response = web.fetch(url, _SECONDS, method=method, headers=headers)
+    except web.NoAnswer:
         return 0, b""
+    return response.status, response.body
 
 
 def _credentials(client: Client) -> str:

@@ -8,8 +8,8 @@ from bootstrap.formats import quoting
 from bootstrap.resources.base import Finding, Reversal, Trace, View, missing
 from bootstrap.resources.command import BOUNDED, PATH, Command, SecretSource
 from bootstrap.resources.containers.client import FILE, Client
+from bootstrap.transport.executor import Executor
 from bootstrap.transport.queries import Query
-from bootstrap.transport.runner import Runner
 from bootstrap.writer import LeftAlone, Outcome
 
 PASSWORD = "LABSTRAP_REGISTRY_PASSWORD"
@@ -37,7 +37,7 @@ class RegistryLogin(Command, frozen=True, kw_only=True, tag="registry_login"):
             f"log in to {client.registry} as {self.user}", detail=f"{client.tool} has no login for {client.registry}"
         )
 
-    def act(self, view: View, runner: Runner, secret: SecretSource) -> Outcome:
+    def act(self, view: View, executor: Executor, secret: SecretSource) -> Outcome:
         client, store = self.client, self.client.named_store(view)
         if not store and client.choice != FILE:
             return Outcome(
@@ -46,7 +46,7 @@ class RegistryLogin(Command, frozen=True, kw_only=True, tag="registry_login"):
         if (
             store
             and (
-                test := runner.run(
+                test := executor.run(
                     f"{PATH}\n{BOUNDED}\n{_ROUND_TRIP.format(helper=quoting.sh(f'docker-credential-{store}'))}"
                 )
             ).status
@@ -58,7 +58,7 @@ class RegistryLogin(Command, frozen=True, kw_only=True, tag="registry_login"):
         if password is None:
             return Outcome(self.id, "left_alone", f"it needs the password, from a terminal, the keyring or {PASSWORD}")
         login = f"{client.command('login')} --password-stdin {shlex.join(['--username', self.user, client.registry])}"
-        done = runner.run(f"export {PATH}\numask 077\nprintf %s {quoting.sh(password)} | {login}", 90)
+        done = executor.run(f"export {PATH}\numask 077\nprintf %s {quoting.sh(password)} | {login}", 90)
         if not done.status:
             return Outcome(self.id, "changed")
         # After a 401, docker tries plain HTTP and reports that failure instead.

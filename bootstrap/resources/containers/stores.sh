@@ -1,8 +1,10 @@
 try_store() {
   name=$1; shift
-  command -v "$1" >/dev/null || { echo "$name|it is not installed"; return 1; }
+  command -v "$1" >/dev/null || { printf '%s\n' "$name|it is not installed" "@absent $name"; return 1; }
   said=$(bounded 6 "$@" list 2>&1 </dev/null); status=$?
   [ $status != 137 ] || said="it did not answer within 6 seconds"
+  # labstrap's own helper exits with 124 when the keyring keeps silent.
+  case $status in 124 | 137) echo "@silent $name" ;; esac
   [ $status = 0 ] || { echo "$name|$(printf %s "${said:-it failed}" | head -n 1)"; return 1; }
   case $said in *"\"$registry\""* | *"//$registry\""* | *"//$registry/"*) echo "$name|+" ;; *) echo "$name|-" ;; esac
 }

@@ -21,6 +21,7 @@ def lacks_git(view: View) -> Finding | None:
 class Repository(Resource, frozen=True, kw_only=True, tag="repository"):
     url: str
 
+    usual_route = "clone"
     role = "repository"
 
     def queries(self) -> list[Query]:

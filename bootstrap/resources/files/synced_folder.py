@@ -13,7 +13,8 @@ class SyncedFolder(Resource, frozen=True, kw_only=True, tag="synced_folder"):
     # How the name ends of the side folder that has newer code, if one has.
     side: str = ""
 
-    role = "sync"
+    usual_route = "sync"
+    role = ""
     has_claims = False
 
     def queries(self) -> list[Query]:

@@ -10,8 +10,8 @@ from bootstrap.formats import quoting
 from bootstrap.resources.base import Finding, View, message_for, missing
 from bootstrap.resources.command import BOUNDED, PATH, Command, SecretSource
 from bootstrap.resources.kube.config import configs, effective
+from bootstrap.transport.executor import Executor
 from bootstrap.transport.queries import Ask, Look, Query
-from bootstrap.transport.runner import Runner
 from bootstrap.writer import Item, LeftAlone, Outcome
 
 # Where the newer runai keeps its settings and its login.
@@ -135,14 +135,14 @@ class KubeLogin(OnCluster, frozen=True, kw_only=True, tag="kube_login"):
             "waiting", detail, f"The login needs a browser. Run in a terminal: {view.again}", fault="kube_token"
         )
 
-    def act(self, view: View, runner: Runner, secret: SecretSource) -> Outcome:
+    def act(self, view: View, executor: Executor, secret: SecretSource) -> Outcome:
         way = " remote-browser" if self.place == "remote" else ""
         login = "runai login" if self.cluster.cli == "v1" else f"runai login{way} && {self._store_token()}"
         if self._lacks_address(view):
             setting = f"{self.cluster.environment()}\nrunai config set --cp-url {quoting.sh(self.cluster.url)}"
-            if (said := runner.run(setting)).status:
+            if (said := executor.run(setting)).status:
                 return Outcome(self.id, "failed", said.text)
-        failed = runner.attend(f"{self.cluster.environment()}; {login}")
+        failed = executor.attend(f"{self.cluster.environment()}; {login}")
         return Outcome(self.id, "left_alone", "the login was not completed") if failed else Outcome(self.id, "changed")
 
     def _store_token(self) -> str:

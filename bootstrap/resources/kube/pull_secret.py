@@ -9,8 +9,8 @@ from bootstrap.formats import quoting
 from bootstrap.resources.base import Finding, Reversal, Trace, View, edited, missing
 from bootstrap.resources.command import SecretSource
 from bootstrap.resources.kube.access import OnCluster
+from bootstrap.transport.executor import Executor
 from bootstrap.transport.queries import Output
-from bootstrap.transport.runner import Runner
 from bootstrap.writer import Outcome
 
 ROBOT_SECRET = "LABSTRAP_ROBOT_SECRET"
@@ -32,20 +32,20 @@ class PullSecret(OnCluster, frozen=True, kw_only=True, tag="pull_secret"):
             "unknown", "you may not look at secrets", f"Ask {view.admin} for the right."
         )
 
-    def act(self, view: View, runner: Runner, secret: SecretSource) -> Outcome:
+    def act(self, view: View, executor: Executor, secret: SecretSource) -> Outcome:
         name, base = self.cluster.secret, f"/api/v1/namespaces/{self.cluster.namespace}"
         if self.cluster.said(view).get("secret") != "yes":
             password = secret(f"{self.robot}@{self.registry}", ROBOT_SECRET, f"Secret of {self.robot}")
             if password is None:
                 return Outcome(self.id, "left_alone", f"it needs the robot's secret, from a terminal or {ROBOT_SECRET}")
-            created = self._kubectl(runner, f"create --raw {base}/secrets -f - >/dev/null", self._manifest(password))
+            created = self._kubectl(executor, f"create --raw {base}/secrets -f - >/dev/null", self._manifest(password))
             if created.status:
                 return Outcome(self.id, "failed", created.text)
-        account = self._kubectl(runner, f"get --raw {base}/serviceaccounts/default 2>/dev/null")
+        account = self._kubectl(executor, f"get --raw {base}/serviceaccounts/default 2>/dev/null")
         if not account.status:
             names = [each["name"] for each in json.loads(account.text).get("imagePullSecrets", [])]
             patch = json.dumps({"imagePullSecrets": [{"name": each} for each in dict.fromkeys([*names, name])]})
-            account = self._kubectl(runner, f"patch serviceaccount default -p {quoting.sh(patch)}")
+            account = self._kubectl(executor, f"patch serviceaccount default -p {quoting.sh(patch)}")
         return Outcome(self.id, "changed", f"ask {view.admin} to attach it to your pods" if account.status else "")
 
     def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
@@ -67,9 +67,9 @@ class PullSecret(OnCluster, frozen=True, kw_only=True, tag="pull_secret"):
     def _deletion(self) -> str:
         return f"{self.cluster.kubectl()} delete secret {self.cluster.secret}"
 
-    def _kubectl(self, runner: Runner, arguments: str, stdin: str = "") -> Output:
+    def _kubectl(self, executor: Executor, arguments: str, stdin: str = "") -> Output:
         kubectl = f"kubectl --request-timeout 20s -n {self.cluster.namespace} {arguments}"
-        return runner.run(f"{self.cluster.environment()}\nprintf %s {quoting.sh(stdin)} | {kubectl}")
+        return executor.run(f"{self.cluster.environment()}\nprintf %s {quoting.sh(stdin)} | {kubectl}")
 
     def _manifest(self, password: str) -> str:
         auths = {"auths": {self.registry: {"auth": base64.b64encode(f"{self.robot}:{password}".encode()).decode()}}}

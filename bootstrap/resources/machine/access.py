@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bootstrap.formats import diffs, ssh_keys, sudoers
+from bootstrap.formats.wording import first_few
 from bootstrap.resources.base import Finding, View, edited
 from bootstrap.resources.machine import account_list
 from bootstrap.resources.machine.account_list import ACCESS, LOCAL, AccountList
 from bootstrap.resources.machine.permanent import Permanent
 from bootstrap.transport.queries import Ask, Query
 from bootstrap.writer import Item
+from bootstrap.writer.admin import rights
 from bootstrap.writer.admin.account_files import FIRST_UID, LEFT, NOBODY, SSHD_CONFIG, sudoers_path
 
 # Each makes its members root, by sudo or through a daemon or a device.
@@ -53,8 +55,7 @@ class Access(Permanent, frozen=True, kw_only=True, tag="access"):
         if not found:
             return Finding("ok", "nobody beyond the roster can log in or become root")
         mendable = list(filter(self._is_mended, found))
-        more = [f"and {len(found) - _NAMED} more"] if found[_NAMED:] else []
-        detail = "; ".join([*(each.text for each in found[:_NAMED]), *more])
+        detail = first_few([excess.text for excess in found], _NAMED, "; ")
         if mendable:
             return edited(detail, "; ".join(each.action for each in mendable))
         allow = "Add those who should have it to the roster, or to machine.admins in the profile"
@@ -107,8 +108,8 @@ class Access(Permanent, frozen=True, kw_only=True, tag="access"):
     def _keys_of_root(self, lines: list[str]) -> Iterator[_Excess]:
         # Only where the admin is sure to keep a way in. With an option before it, such as from=, their key may be none.
         is_safe = self.admin != "root" or any(" ".join(line.split()[:2]) == self.admin_key != "" for line in lines)
-        held = dict.fromkeys(map(ssh_keys.bare_key, lines))
-        for key in (each for each in held if each not in ("", self.admin_key, *self.root_keys)):
+        keys_there = dict.fromkeys(map(ssh_keys.bare_key, lines))
+        for key in (each for each in keys_there if each not in ("", self.admin_key, *self.root_keys)):
             name, owner = ssh_keys.fingerprint(key), self.former_keys.get(key)
             text = f"{owner} has left, and their key" if owner else "the key"
             work = ("key", "root", key) if is_safe else ()
@@ -151,7 +152,7 @@ def _of_rule(
         where, text = f"{rule.path}, line {min(rule.lines)}", "\n".join(rule.lines.values())
         how = " with no password" if "NOPASSWD" in text else ""
         mend = () if is_needed else (f"disable the rule in {where}", ("rule", rule.path, str(min(rule.lines)), text))
-        yield _Excess(f"{', '.join(strangers[:_NAMED])} can use sudo{how} ({where})", *mend)
+        yield _Excess(f"{first_few(strangers, _NAMED)} can use sudo{how} ({where})", *mend)
 
 
 class RosterOnly(Permanent, frozen=True, kw_only=True, tag="roster_only"):
@@ -206,8 +207,8 @@ class RosterOnly(Permanent, frozen=True, kw_only=True, tag="roster_only"):
             for user, grants in local.grants.items()
             if any(lab != self.lab and grant.until != "left" for lab, grant in grants.items())
         ]
-        admins = dict.fromkeys(["root", *earlier, *([] if self.admin in self.users else [self.admin])])
-        return [f"AllowUsers {' '.join(admins)}", *(f"AllowUsers {user}" for user in sorted({*self.users, *others}))]
+        admins = [*earlier, *([] if self.admin in self.users else [self.admin])]
+        return rights.allowed_logins(admins, [*self.users, *others])
 
     def _connected(self, view: View) -> list[str]:
         if not self.users:

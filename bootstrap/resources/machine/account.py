@@ -19,9 +19,9 @@ from bootstrap.writer.admin.account_files import (
     expiry_days,
     grant_path,
     has_expired,
-    sudo_rule,
     sudoers_path,
 )
+from bootstrap.writer.admin.rights import Rights, account_keys, rule_of
 
 _LATE_DIRECTORY = "After a reinstall LDAP can take 40 minutes to come up. Wait for it, or correct the name"
 
@@ -133,22 +133,12 @@ class Account(Permanent, frozen=True, kw_only=True, tag="account"):
         return self.uid is not None or self.left or not self.local or self.user in self._register(view).accounts
 
     def item(self, view: View) -> Item:
-        return self.as_item(
-            "account",
-            lab=self.lab,
-            grant=f"{self.lab}:{self.user}:{','.join(self._grant().groups)}:{self._grant().until}\n",
-            user=self.user,
-            uid=None if self.left else self.uid,
-            local=self.local,
-            groups=[] if self.left else list(self.groups),
-            former_groups=self._former_groups(view) or None,
-            name=self.name or None,
-            shell=self.shell or None,
-            expires=self.expires or None,
-            left=self.left or None,
-            sudo=self._rule() or None,
-            keeps_access=self.keeps_access or None,
-        )
+        keys = account_keys(self.lab, self.user, self.local, self._rights(), self.groups, self.uid, self.name)
+        former = self._former_groups(view) or None
+        return self.as_item("account", **keys, former_groups=former, keeps_access=self.keeps_access or None)
+
+    def _rights(self) -> Rights:
+        return Rights(self.left, sudo=self.sudo, expires=self.expires, shell=self.shell)
 
     def _absent(self, view: View, known: AccountList) -> Finding:
         if self.left:
@@ -218,7 +208,7 @@ class Account(Permanent, frozen=True, kw_only=True, tag="account"):
         return account_list.read(view[LOCAL].text).grants.get(self.user, {})
 
     def _rule(self) -> str:
-        return sudo_rule(self.user, self.local) if self.sudo and not self.left else ""
+        return rule_of(self.user, self.local, self._rights())
 
     def _register(self, view: View) -> AccountList:
         return account_list.read(view[LOCAL if self.local else self._in_directory()].text)

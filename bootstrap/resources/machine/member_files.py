@@ -118,9 +118,9 @@ class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
         )
 
     def _compare(self, view: View, seen: dict[str, list[str]]) -> Finding:
-        held = ssh_keys.keys_in(seen["keys"][0].encode()) if seen else []
+        keys_there = ssh_keys.keys_in(seen["keys"][0].encode()) if seen else []
         if self.left:
-            is_open = held or "second_file" in seen
+            is_open = keys_there or "second_file" in seen
             return (
                 edited(f"{self.holdings.user}'s keys are still in place", "put their keys aside")
                 if is_open
@@ -135,7 +135,7 @@ class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
         has_password = (
             not self.local or self.holdings.user in account_list.read(view[account_list.LOCAL].text).has_password
         )
-        own = set(held) - set(map(ssh_keys.bare_key, present))
+        own = set(keys_there) - set(map(ssh_keys.bare_key, present))
         outlook = "" if wanted or own or has_password else f"; {self.holdings.user} will have no way to log in"
         if not seen or not seen["mode"]:
             action = "make their home and install their key" if wanted else f"make their home{outlook}"
@@ -158,10 +158,10 @@ class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
         if others:
             advice = "If it is theirs, add it to the roster. With `exclusive: yes`, provision puts it aside."
             return Finding("warning", beyond, advice)
-        if not held and not has_password:
+        if not keys_there and not has_password:
             next_step = f"Ask for their public key, put it in the roster, then run: {view.again}"
             return Finding("warning", f"{self.holdings.user} has no way to log in", next_step)
-        return Finding("ok", f"{len(held)} on record")
+        return Finding("ok", f"{len(keys_there)} on record")
 
     def _obstacle(self, view: View, seen: dict[str, list[str]]) -> Finding | None:
         if seen["no_file"]:

@@ -5,7 +5,7 @@ import functools
 from collections.abc import Collection, Mapping
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from bootstrap.formats import ssh_keys
 from bootstrap.formats.member import Member
@@ -85,7 +85,7 @@ class Standing(Struct, frozen=True):
     # The record's latest time when this setup last agreed with it. The admin knows of all up to then.
     agreed: str = ""
     # What the roster would give back on other machines. They may share homes with this one, and so keys.
-    held_elsewhere: dict[str, dict[str, Applied]] = {}
+    revoked_elsewhere: dict[str, dict[str, Applied]] = field(default={}, name="held_elsewhere")
 
     def look(self) -> Look:
         return Look(f"{ROSTERS}/{self.lab}.json", read=True)
@@ -102,11 +102,11 @@ class Standing(Struct, frozen=True):
     def given_back(self, view: View, user: str, rights: Collection[str]) -> dict[str, Applied]:
         taken = self.record(view).taken.get(user, {})
         unseen = {right: when for right, when in taken.items() if when.time > self.agreed}
-        known = self.held_elsewhere.get(user, {}) | unseen
+        known = self.revoked_elsewhere.get(user, {}) | unseen
         return {right: when for right, when in known.items() if _gives(rights, right)}
 
     def hold(self, view: View, user: str, rights: Collection[str], finding: Finding) -> Finding:
-        """The finding; or, if its action would undo a later roster, why that is not done. No lock-out is held."""
+        """The finding; or, if its action would undo a later roster, why that is not done. No lock-out is revoked."""
         if not finding.action or "left" in rights:
             return finding
         if back := self.given_back(view, user, rights):
@@ -145,13 +145,13 @@ class RosterRecord(Permanent, frozen=True, kw_only=True, tag="roster_record"):
         entry, record = view[self.look()], self.standing.record(view)
         if entry.kind not in ("file", "absent") or read(entry.content) is None:
             return view.by_hand(f"{self.look().path} is damaged", "Make sure that your roster is the latest, delete it")
-        later, held = self.standing.replaced_by(view), self.held(view)
+        later, revoked = self.standing.replaced_by(view), self.revoked(view)
         if self._wanted(view, "") != record:
             last = f"; the last was applied by {record.applied[-1]}" if record.applied else ""
             action = "note on the machine which roster was applied, by whom and when"
             return Finding("warning", f"this roster has not been applied here{last}", view.again, action=action)
-        if held or later:
-            return _waiting(view, _is_older(later) if later and not held else _would_give_back(held))
+        if revoked or later:
+            return _waiting(view, _is_older(later) if later and not revoked else _would_give_back(revoked))
         return Finding("ok", f"this roster was applied by {record.applied[-1]}")
 
     def item(self, view: View) -> Item:
@@ -166,21 +166,21 @@ class RosterRecord(Permanent, frozen=True, kw_only=True, tag="roster_record"):
     def signature(self) -> object:
         return self.standing.roster
 
-    def held(self, view: View) -> dict[str, dict[str, Applied]]:
+    def revoked(self, view: View) -> dict[str, dict[str, Applied]]:
         found = {user: self.standing.given_back(view, user, rights) for user, rights in self.rights.items()}
         return {user: back for user, back in found.items() if back}
 
     def _wanted(self, view: View, time: str) -> Record:
         record, stamp = self.standing.record(view), Applied(self.standing.roster, time, self.by)
-        held, is_older = self.held(view), self.standing.replaced_by(view)
+        revoked, is_older = self.revoked(view), self.standing.replaced_by(view)
         # An old roster lacks whom a later one has added, and takes nothing from them.
-        wanted = (dict.fromkeys(record.rights, ()) if self.is_exclusive and not held else {}) | self.rights
+        wanted = (dict.fromkeys(record.rights, ()) if self.is_exclusive and not revoked else {}) | self.rights
         rights, taken = dict(record.rights), dict(record.taken)
         for user, now in wanted.items():
-            if user not in held and (not is_older or "left" in now):
+            if user not in revoked and (not is_older or "left" in now):
                 kept = {right: when for right, when in taken.get(user, {}).items() if not _gives(now, right)}
                 taken[user], rights[user] = dict.fromkeys(_lost(rights.get(user, ()), now), stamp) | kept, now
         invited = {user: time[:10] for user, now in rights.items() if "login" in now} | record.invited
-        is_new = not (held or is_older) and [each.roster for each in record.applied[-1:]] != [stamp.roster]
+        is_new = not (revoked or is_older) and [each.roster for each in record.applied[-1:]] != [stamp.roster]
         applied = [*record.applied, *[stamp] * is_new][-_KEPT_RUNS:]
         return Record(applied, rights, {user: lost for user, lost in taken.items() if lost}, invited)

@@ -1,5 +1,6 @@
 """A machine's service, and an Ansible role of the admin's."""
 
+from bootstrap.formats.wording import first_few
 from bootstrap.resources.base import Finding, View, edited, missing
 from bootstrap.resources.machine.permanent import Permanent
 from bootstrap.resources.machine.share import SHELL
@@ -10,7 +11,6 @@ from bootstrap.writer.admin.account_files import RESTARTS
 # Among what a role's run has found: why it failed. The other keys are its tasks that change something.
 FAILED = ""
 NOT_RUN = "role_not_run"
-_NAMED = 6
 
 
 class Service(Permanent, frozen=True, kw_only=True, tag="service"):
@@ -48,7 +48,7 @@ class Role(Permanent, frozen=True, kw_only=True, tag="role"):
     stamp: str
     record: str
 
-    role = "of the admin's"
+    usual_route = "lab_role"
     awaits_needs = True
 
     def look(self) -> Look:
@@ -66,10 +66,7 @@ class Role(Permanent, frozen=True, kw_only=True, tag="role"):
         if found is None:
             return Finding("skipped", "it was not run in check mode", fault=NOT_RUN)
         if found:
-            more = f" and {len(tasks) - _NAMED} more" if tasks[_NAMED:] else ""
-            return edited(
-                failure or f"these tasks would change something: {', '.join(tasks[:_NAMED])}{more}", action, diff
-            )
+            return edited(failure or f"these tasks would change something: {first_few(tasks)}", action, diff)
         return Finding("ok", "in check mode it changes nothing")
 
     def item(self, view: View) -> Item:

@@ -2,6 +2,7 @@
 
 import re
 
+from bootstrap.formats.wording import first_few
 from bootstrap.resources.base import Finding, View, missing, role_item
 from bootstrap.resources.machine import account_list
 from bootstrap.resources.machine.permanent import Permanent
@@ -13,7 +14,6 @@ from bootstrap.writer.admin.account_files import FIRST_UID, LEFT, NOBODY, sudoer
 _GPU = SHELL.ask("gpu_driver", touches="the devices")
 _FULL_PERCENT = 90
 _DISK = SHELL.ask("disk_use", _FULL_PERCENT, touches="the disk")
-_NAMED = 10
 
 
 class Packages(Permanent, frozen=True, kw_only=True, tag="packages"):
@@ -22,6 +22,7 @@ class Packages(Permanent, frozen=True, kw_only=True, tag="packages"):
     # They may come from a repository that apt has not read yet.
     refreshes: bool = False
 
+    usual_route = "role"
     role = "packages"
 
     def compare(self, view: View) -> Finding:
@@ -103,13 +104,12 @@ class Unlisted(Permanent, frozen=True, kw_only=True, tag="unlisted"):
         inside = (each for each in members if known.expiry.get(each) != LEFT and each not in known.denied)
         if names := sorted({each for each in inside if each in allowed or not allowed} - {"", *self.users}):
             roots = ", ".join(user for user in names if sudoers_path(self.lab, user) in known.sudo)
-            more = f" and {len(names) - _NAMED} more" if names[_NAMED:] else ""
             next_step = "Add them to the roster, with the status 'left' to lock them out. Nobody is removed."
             if self.is_exclusive:
                 next_step = "Since `exclusive` is yes, provision locks them out. To keep one, add them to the roster."
             return Finding(
                 "warning",
-                f"in {self.group}, but not in the roster: {', '.join(names[:_NAMED])}{more}"
+                f"in {self.group}, but not in the roster: {first_few(names, 10)}"
                 + (f"; {roots} can still become root with sudo" if roots else ""),
                 next_step,
             )

@@ -6,6 +6,7 @@ from msgspec import structs
 
 from bootstrap.facts import Project
 from bootstrap.formats import requirements
+from bootstrap.formats.wording import last_lines
 from bootstrap.resources.base import Finding, View, edited, missing
 from bootstrap.resources.python import inspection
 from bootstrap.resources.python.inspection import Action, Inspection
@@ -122,7 +123,7 @@ class Environment(Prefix, frozen=True, kw_only=True):
         if inspection.is_too_old(said):
             return Finding("warning", "its Python is older than 3.6, so its packages cannot be looked at")
         if (seen := inspection.parse(said)) is None:
-            last_words = "".join(f": {line}" for line in said.strip().splitlines()[-1:])
+            last_words = "".join(f": {line}" for line in last_lines(said, 1))
             return edited(f"its Python does not start{last_words}", f"rebuild {self.noun}{self.contents()}")
         return self._compare_packages(view, signs, seen) or structs.replace(finding, detail=self._detail(finding))
 

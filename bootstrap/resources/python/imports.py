@@ -1,5 +1,6 @@
 """The proof that an environment's packages import."""
 
+from bootstrap.formats.wording import first_few
 from bootstrap.installer.inspection import failures
 from bootstrap.resources.base import Finding, Resource, View
 from bootstrap.resources.python import inspection
@@ -19,7 +20,7 @@ def verdict(results: dict[str, str] | None, resource: Resource, view: View) -> F
     if untried := [name for name, said in results.items() if said != "ok"]:
         detail = f"{', '.join(untried)} imports only where there is a GPU"
         return Finding("warning", detail, f"labstrap job {view.setup} --test --gpus 1")
-    shown = ", ".join([*results][:8]) + (f" and {len(results) - 8} more" if len(results) > 8 else "")
+    shown = first_few([*results], 8)
     return Finding("ok", f"setup imported {shown}" if results else "its packages bring nothing to import")
 
 

@@ -9,6 +9,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from bootstrap.formats.wording import first_few
 from bootstrap.transport.login_shell import in_login_shell, loading
 from bootstrap.transport.queries import Ask
 
@@ -57,7 +58,7 @@ def is_too_old(said: str) -> bool:
 
 def described(faults: dict[str, str]) -> str:
     named = [f"{key.partition(':')[2]} {why}" for key, why in faults.items()]
-    return "; ".join(named[:4]) + (f"; and {len(named) - 4} more" if named[4:] else "")
+    return first_few(named, 4, "; ")
 
 
 @functools.cache

@@ -39,6 +39,8 @@ class PodEnv(Command, frozen=True, kw_only=True, tag="pod_env"):
     step: str = "{}"
     base: str = ""
 
+    usual_route = "pod_build"
+
     def queries(self) -> list[Query]:
         return [self._state(), *(self.source.queries() if self.source else [])]
 

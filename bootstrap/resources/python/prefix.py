@@ -27,6 +27,7 @@ class Prefix(Resource, frozen=True, kw_only=True):
     packages: tuple[str, ...] = ()
     space: Space = field(default=Space(), name="ground")
 
+    usual_route = "build"
     noun: ClassVar[str]
     # What marks a folder as one.
     mark: ClassVar[str]

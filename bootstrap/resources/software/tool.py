@@ -4,7 +4,7 @@ import os
 from typing import Self
 
 from bootstrap.formats import diffs
-from bootstrap.resources.base import Finding, Resource, Reversal, Trace, View, edited, missing, role_item
+from bootstrap.resources.base import Finding, Resource, Reversal, Route, Trace, View, edited, missing, role_item
 from bootstrap.resources.files import built, paths
 from bootstrap.transport.queries import Ask, Look, Query
 from bootstrap.transport.shell_library import Library
@@ -24,6 +24,10 @@ class Tool(Resource, frozen=True, kw_only=True, tag="tool"):
     in_job: bool = False
 
     role = "tool"
+
+    @property
+    def route(self) -> Route:
+        return "script" if self.in_job else "role"
 
     def queries(self) -> list[Query]:
         return [self.look(), self._mark("built"), self._mark("unfinished"), self._modulefile(), self._state()]

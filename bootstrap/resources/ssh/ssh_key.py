@@ -4,9 +4,11 @@ import os
 import subprocess
 from typing import Self
 
+from msgspec import structs
+
 from bootstrap import locations
 from bootstrap.formats import ssh_keys
-from bootstrap.resources.base import Finding, Resource, Reversal, Trace, View, edited, missing, octal
+from bootstrap.resources.base import NO_KEY_YET, Finding, Resource, Reversal, Trace, View, edited, missing, octal
 from bootstrap.resources.files import built, ownership, paths
 from bootstrap.transport import laptop
 from bootstrap.transport.queries import Look, Query
@@ -54,7 +56,7 @@ class SshKey(Resource, frozen=True, kw_only=True, tag="ssh_key"):
             return finding
         if entry.absent:
             how = "ssh-keygen asks for a passphrase" if view.interactive else "with no terminal it gets no passphrase"
-            return missing(f"make a new ed25519 key; {how}")
+            return structs.replace(missing(f"make a new ed25519 key; {how}"), fault=NO_KEY_YET)
         if not ssh_keys.is_private_key(entry.content):
             return Finding("waiting", "it is not a private ssh key", f"Name another: {view.again} --set key=PATH")
         if finding := ownership.another_owner(self, view, entry):

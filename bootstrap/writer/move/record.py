@@ -38,7 +38,7 @@ class MoveRecord:
         self.phase = COPYING
         # All of these go by the name relative to the original folder.
         self.entries: dict[str, Entry] = {}
-        # What the destination held already: the same file, or a folder to merge into.
+        # What the destination had already: the same file, or a folder to merge into.
         self.shared: set[str] = set()
         # What lies under another name there.
         self.places: dict[str, str] = {}

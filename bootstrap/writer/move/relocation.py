@@ -62,7 +62,7 @@ class Relocation:
         return os.path.lexists(self.aside) or os.path.islink(self.source + POINTER_SUFFIX)
 
     def run(self) -> str:
-        """Returns a note for the user if both sides held different things of the same name."""
+        """Returns a note for the user if both sides had different things of the same name."""
         self._check_places()
         self.progress.begin("looking at it")
         if os.path.islink(self.aside):
@@ -199,7 +199,7 @@ class Relocation:
         record.discard(self.progress)
 
     def _copy(self, mirror: Mirror, stillness: Stillness, is_resumed: bool) -> None:
-        """Afterwards the destination holds all that the folder held a moment ago."""
+        """Copy until the destination has all that the folder had a moment ago."""
         record, merger = mirror.record, Merger(mirror.record, self.source, self.progress)
         is_merge = os.path.isdir(self.destination)
         if record.phase != SWITCHED:
@@ -224,7 +224,7 @@ class Relocation:
             self._follow(mirror, stillness)
 
     def _follow(self, mirror: Mirror, stillness: Stillness) -> None:
-        """Until it stands still."""
+        """Repeat the copy until the folder stands still."""
 
         def look_once() -> str:
             changes = mirror.changes()

@@ -58,5 +58,5 @@ class Stillness:
         changed, name = self._newest[0]
         # By our own watch too, since a file's date may lie in the future.
         age = max((self.mirror.copier.now() - changed) / 1e9, time.monotonic() - self._last_change)
-        is_held = since_switch is not None and since_switch < self.waits.hold and age < _LATELY
-        return f"a program may still be writing {name}" if is_held or age < self.waits.quiet else ""
+        is_recent = since_switch is not None and since_switch < self.waits.hold and age < _LATELY
+        return f"a program may still be writing {name}" if is_recent or age < self.waits.quiet else ""

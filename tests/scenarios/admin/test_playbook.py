@@ -1,11 +1,14 @@
 """The roles, run by plain ansible-playbook."""
 
+import hashlib
 import json
+import shlex
 import shutil
 import subprocess
 import sys
 
 import pytest
+from support import tools
 from support.needs import ROOT
 
 PLAYBOOKS = ROOT / "playbooks"
@@ -91,6 +94,50 @@ def test_the_tool_role_alone(laptop, archive):
     keys = {"path": "~/pkg/hello", "urls": [archive["url"]], "sha256": archive["sha256"]}
     require_truthful(laptop, copied_out(laptop, tool=keys | {"modulefile": str(module), "module_text": "-- hello\n"}))
     assert (laptop.home / "pkg/hello/bin/hello").exists() and module.read_text() == "-- hello\n"
+
+
+def test_the_command_role_alone(laptop):
+    made = laptop.home / "made"
+    require_truthful(laptop, copied_out(laptop, command={"path": str(made), "script": f"echo once >>{made}"}))
+    assert made.read_text() == "once\n"
+
+
+def test_the_conda_roles_each_alone(laptop, mirror):
+    archive = tools.micromamba_archive()
+    source = {"urls": [f"{mirror}/{archive.name}"], "sha256": hashlib.sha256(archive.read_bytes()).hexdigest()}
+    require_truthful(laptop, copied_out(laptop, conda_base=source))
+    shutil.rmtree(laptop.folder / "project")
+    require_truthful(laptop, copied_out(laptop, conda_env={"specs": ["python"]}))
+    subprocess.run([laptop.home / "envs/work/bin/python", "-c", "import ssl"], check=True)
+
+
+def on_host(host, playbook, *flags, user=None):
+    """Whether a play on the host itself reports any change."""
+    argv = [sys.executable, "-m", "ansible", "playbook", "-i", "here,", "-c", "local", str(playbook), *flags]
+    said = host.sh(f"LANG=C.UTF-8 {shlex.join(argv)} -e ansible_python_interpreter=/usr/bin/python3 </dev/null", user)
+    return "changed=0" not in said
+
+
+def test_the_packages_role_alone(laptop, own_host):
+    own_host.sh("""mkdir -p /srv/hi/DEBIAN /srv/repo; cd /srv; rm -rf /etc/apt/sources.list* /var/lib/apt/lists/*
+        printf 'Package: lab-hi\\nVersion: 1\\nArchitecture: all\\nMaintainer: lab\\nDescription: test\\n' \\
+          >hi/DEBIAN/control
+        dpkg-deb -b hi repo/hi.deb; { cat hi/DEBIAN/control; echo Filename: hi.deb; stat -c 'Size: %s' repo/hi.deb
+          echo "SHA256: $(sha256sum <repo/hi.deb | cut -c -64)"; } >repo/Packages
+        echo 'deb [trusted=yes] file:/srv/repo ./' >/etc/apt/sources.list; apt-get -qq update""")
+    playbook = copied_out(laptop, packages={"apt": ["lab-hi"], "dnf": []})
+    assert [on_host(own_host, playbook), on_host(own_host, playbook, "--check")] == [True, False]
+    assert own_host.sh("dpkg-query -W lab-hi").split() == ["lab-hi", "1"]
+
+
+def test_the_image_role_alone(laptop, cluster):
+    member, apptainer = cluster.add_user(), tools.prefix("apptainer", "apptainer")
+    keys = {"definition": cluster.prepare_for_images(member, apptainer), "path": f"{member.home}/tiny.sif"}
+    member.sh(f"echo 'PATH={apptainer}/bin:$PATH' >>.profile")
+    cluster.sh(f"cp -rL {copied_out(laptop, image=keys).parent} {member.home}/project")
+    plays = [on_host(cluster, "project/site.yml", *flags, user=member.name) for flags in (["--check"], [], [])]
+    assert plays == [True, True, False]
+    assert member.sh(f"PATH={apptainer}/bin:$PATH apptainer -s exec --unsquash tiny.sif cat /stamp") == "made\n"
 
 
 @pytest.mark.parametrize("role", sorted(path.name for path in (PLAYBOOKS / "roles").iterdir()))

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import shlex
 import subprocess
 
 from support import packages, runai
@@ -51,9 +50,11 @@ def test_on_runai_it_is_built_onto_the_share_and_jobs_use_it(laptop, own_host, k
         folder = laptop.project("second", {"requirements.txt": "plots\nnonesuch\n"})
         assert "nonesuch" in laptop.sync(folder, name="runai", expect=1).results["projects.second.env"]["detail"]
         laptop.sync(laptop.project("second", {"requirements.txt": "plots\n"}), name="runai")
-    words = shlex.split(laptop.run("job", "runai", "--print", "--", "python", "a.py", cwd=folder).out)
-    assert words[words.index("--working-dir") + 1] == f"{member.folder}/synced/second"
-    member.sh(shlex.join([*words[-4:-1], "-c", "import plots"]))
+    importing = "import os, plots; print(os.getcwd())"
+    printed = laptop.run("job", "runai", "--print", "--", "python", "-c", importing, cwd=folder).out
+    assert f"--working-dir {member.folder}/synced/second " in printed
+    in_pod = printed.partition(' "$(packed ')[2].rpartition(')"')[0]
+    assert member.sh(in_pod) == f"{member.folder}/synced/second\n"
     assert "labstrap" not in member.sh(f"ls -A {member.folder}")
 
 

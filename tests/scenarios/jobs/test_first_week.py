@@ -62,6 +62,12 @@ def test_on_slurm_with_its_accounting_database(laptop, accounted):
     assert {"setup": week.name, "model": "a100", "free": 8, "total": 8} in week.queue()["gpus"]
     assert len(member.logins()) == 1
 
+    accounted.add_cluster("other", member)
+    elsewhere = week.submit("--option=--clusters=other", "--", "true")
+    assert elsewhere.endswith(".other") and week.job(elsewhere)["state"] == "waiting"
+    week.do("cancel", elsewhere)
+    assert week.job(elsewhere)["state"] == "cancelled" and "thesis" not in member.sh("squeue -M other -h")
+
 
 def test_on_a_machine_with_no_scheduler(laptop, own_host, index):
     member = own_host.add_member("totp")
@@ -90,6 +96,15 @@ def test_on_a_machine_with_no_scheduler(laptop, own_host, index):
     assert week.ending(third)[0] == "True\n", "an editable install also gives the code that was submitted"
     assert "2 NVIDIA A100" in week.do("run", "--gpus", "4", "--", "true", expect=2).err
     week.type_in_a_terminal()
+    laptop.install_editor()
+    assert week.mark in week.require_one_environment("tunnel", "code")
+    assert "with GPU 1" in week.do("job", "--test", "--gpus", "1").out
+    plain = json.loads(week.do("job", "--format=json", "--", "sh", "-c", "echo plain; exec sleep 4321").out)["job"][
+        "id"
+    ]
+    wait_for(lambda: week.do("logs", plain).out == "plain\n", "its output")
+    week.do("cancel", plain)
+    assert week.job(plain)["state"] == "cancelled" and not week.helpers()
     assert len(member.logins()) == 1
 
     ended = week.ending(slow)[1]
@@ -117,6 +132,7 @@ def test_on_runai(laptop, own_host, kube, project, index, version):
         if not is_v1:
             tasks = week.do("run", "--array", "1,3", "--", "sh", "-c", "echo task $LABSTRAP_TASK_ID")
             assert sorted(tasks.out.splitlines()) == ["[1] task 1", "[3] task 3"]
+            assert week.mark in week.require_one_environment("tunnel")
             return
 
         says = "cat settings.py; python3 -c 'import maths; print(maths.version)'"
@@ -159,6 +175,7 @@ def test_on_dsmlp(laptop, own_host, kube, index):
     with Node(kube, project, member).serving() as cluster:
         about = week.play("--gpus", "a5000:1", places_that_may_tell=lambda: json.dumps(kube.pods(project)))
         assert about["prefix"] == f"{member.home}/.venvs/project-thesis"
+        assert week.mark in week.require_one_environment()
         assert " -g 1 -v a5000 " in member.read(f"/mnt/launches/{member.name}")
         slow = week.submit("--", "python", "train.py", "slow")
         wait_for(week.helpers, "it to start")

@@ -68,6 +68,8 @@ def test_bad_input_gets_its_cause_and_changes_nothing(week):
         (["run", "--env", "A B=1", "--", "true"], "KEY=VALUE"),
         (["run", "python", "train.py", "--name", "mine"], "then --, then your command"),
         (["run", "python", "train.py", "--rate", "3"], "put -- before the program's name"),
+        (["run", "--time", "2", "--", "true"], "write 2h for hours, or 2m"),
+        (["run", "--tasks-per-node", "2", "--", "true"], "only Slurm"),
         (["run", "--array", "5-1", "--", "true"], "--array"),
         (["run", "--script", "nonesuch.sh"], "does not exist"),
         (["logs"], "you have no job on"),
@@ -163,6 +165,13 @@ def test_no_node_is_waited_for_while_the_environment_is_not_built(laptop, cluste
     assert "no job was submitted" in week.do("run", "--", "true", expect=1).err
     assert "labstrap sync generic" in week.do("shell", expect=2).err and not week.queue()["jobs"]
 
+    purging = '#!/bin/bash\nmodule purge\n{}\necho "in $VIRTUAL_ENV"\n'
+    week.edit(requirements_txt="", purge_sh=purging.format(""))
+    line = week.do("run", "--script", "purge.sh").err.partition("after that one: ")[2].splitlines()[0]
+    week.edit(purge_sh=purging.format(line))
+    mended = week.do("run", "--script", "purge.sh")
+    assert mended.out.endswith("/project-thesis\n") and "purge" not in mended.err
+
 
 def test_following_asks_the_scheduler_seldom(laptop, cluster):
     member = cluster.add_user()
@@ -184,14 +193,28 @@ def test_where_jobs_can_write_only_on_scratch(laptop, cluster):
     week.do("pull", "result")
     assert (week.folder / "result").read_text() == "1,2\n"
 
+    # A stand-in for the site's debugjob, which its users give salloc's options and a command. It may split words.
+    member.write("bin/debugjob", "#!/bin/sh\nexec salloc --quiet --partition=debug --time=60 $*\n", "755")
+    asking = 'echo "$SLURM_JOB_PARTITION $XDG_CACHE_HOME $MPLCONFIGDIR"; pwd -P\n'
+    scratch = f"/mnt/scratch/users/{member.name}"
+    said = week.do("shell", stdin=None, input=asking).out
+    assert said.split()[-4:] == [
+        "debug",
+        f"{scratch}/.cache",
+        f"{scratch}/.cache/matplotlib",
+        f"{scratch}/labstrap/thesis",
+    ]
+
 
 def test_on_lsf(laptop, member):
-    for program in ("bsub", "bjobs", "bkill"):
+    for program in ("bsub", "bjobs", "bqueues", "bkill"):
         member.write(f"bin/{program}", (SUPPORT / "lsf_stand_in.py").read_text(), "755")
     laptop.setup(member, "generic", scheduler="lsf")
     week = Week(laptop, member, "generic")
+    assert not week.queue()["jobs"]
+    assert "labstrap shell generic" in week.do("tunnel", "jupyter", "--gpus", "1", expect=2).err
     assert shell(week, "cat settings.py; exit 4", "--gpus", "1", "--partition", "gpu", expect=4).out == "rate = 1\n"
-    assert "#BSUB -q gpu" in member.read(".lsf-jobs/100.sh") and "ngpus_excl_p=1" in member.read(".lsf-jobs/100.sh")
+    assert "#BSUB -q gpu" in member.read(".lsf-jobs/100.sh") and "-gpu num=1:" in member.read(".lsf-jobs/100.sh")
     job_id = week.submit("--", "sleep", "4321")
     wait_for(week.helpers, "it to start")
     week.do("cancel", job_id)
@@ -201,3 +224,42 @@ def test_on_lsf(laptop, member):
     week.edit(settings_py="rate = 2\n")
     assert "still used by job 102" in week.do("sync").text
     week.do("cancel", "102")
+
+
+DESCRIBED = """name: lab
+extends: generic
+schedulers:
+  own:
+    directive: "#SBATCH"
+    header: ["-J {{ job }}", "-o {{ output }}", "-p {{ queue }}"]
+    submit: test -d . && sbatch --parsable
+    id: '^(\\d+)$'
+    list: squeue --me -h -o '%i %T'
+    row: '^(?P<id>\\d+) (?P<state>\\w+)$'
+    running: RUNNING
+    cancel: scancel --user {{ user }} {{ id }}
+"""
+
+
+def test_a_described_scheduler_with_commands_of_its_own(laptop, cluster):
+    member = cluster.add_user()
+    laptop.setup(member, laptop.profile(DESCRIBED), scheduler="own")
+    week = Week(laptop, member, "lab")
+    assert shell(week, "echo ran").out == "ran\n" and member.file("jobs/lab/cpu.sbatch").exists
+    week.do("cancel", week.submit("--partition", "stopped", "--", "true"))
+    assert not member.sh("squeue --me -h")
+
+    # As where a job gets only the files that its scheduler copies, and its output is copied back.
+    apart = "unshare -Um --map-current-user --keep-caps sh -c 'mount -t tmpfs none ~/.local && exec bash'"
+    member.write(
+        "apart",
+        f'#!/bin/sh\nscript=$(cat)\n{{ printf "%s\\n" "$script" | grep ^#; '
+        f'printf "%s\\n" "{apart} <<\'END\'" "$script" END; }} | sbatch --parsable\n',
+        "755",
+    )
+    laptop.profile(DESCRIBED.replace("sbatch --parsable", "~/apart"))
+    laptop.repair(name="lab")
+    assert "shares_files: no" in week.do("job", "--test", expect=1).err
+    laptop.profile(DESCRIBED + "    shares_files: no\n")
+    laptop.repair(name="lab")
+    assert "do not see the login host's files" in week.do("run", "--", "true", expect=2).err

@@ -17,6 +17,7 @@ import websocket
 from support import browser, editors, runai, tools
 from support.needs import SUPPORT, free_port, wait_for
 from support.secrets import sightings
+from support.week import Week
 
 SERVER = ["--", "sh", "-c", 'exec python3 -m http.server --bind 127.0.0.1 "$PORT"']
 
@@ -319,3 +320,12 @@ def test_tensorboard_answers_only_its_owner(laptop, member, index):
     said = member.host.add_member().sh(asking)
     assert re.findall(r"HTTP/\S+ (\d+)", said) == ["404", "404"] and token not in said
     process.kill()
+
+
+def test_on_an_offline_cluster_every_command_gives_one_environment(laptop, cluster):
+    member = cluster.add_user()
+    member.authorize(laptop.make_key())
+    laptop.install_editor()
+    laptop.setup(member, "alliance", cluster="narval", python_version="3.11", second_factor="no")
+    found = Week(laptop, member, "alliance-narval").require_one_environment("tunnel", "code")
+    assert "'1', 'offline', '1'" in found and "/.cache/huggingface" in found

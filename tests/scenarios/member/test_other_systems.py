@@ -140,9 +140,8 @@ def test_a_tcl_modulefile_keeps_text_as_text(laptop, shell):
     answers = Answers(loading.load("generic"), {}, {"host": "127.0.0.1", "user": "ada", "repo": "/git/thesis"})
     project = Project(file="environment.yml", format="conda", has_variables=True)
     facts = HostFacts(home=home, uid=1, lmod="", tcl_modules=str(modules), conda=f"{home}/conda")
-    facts = structs.replace(facts, projects={f"{home}/thesis": project}, startup_files=["activate-work.sh"])
-    modulefile, script, *_ = features.resources(Context("lab", answers, LaptopFacts(home=home, system="linux"), facts))
-    assert script.id == "modules.script", "what the first release wrote there stays"
+    facts = structs.replace(facts, projects={f"{home}/thesis": project})
+    modulefile, *_ = features.resources(Context("lab", answers, LaptopFacts(home=home, system="linux"), facts))
     laptop.write("modules/work", modulefile.content)
     laptop.write(f"{home}/.venvs/work/.labstrap-variables/GREETING", "it's (a)")
     for name in ("profile.d/conda.sh", "profile.d/conda.csh", "fish/conf.d/conda.fish"):

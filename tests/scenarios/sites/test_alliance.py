@@ -94,7 +94,7 @@ def test_every_cluster_side_by_side_with_scripts_that_slurm_accepts(laptop, clus
         ("narval", ["--time", "1m"], "at least 5m"),
         ("trillium", ["--time", "25h"], "at most 24h"),
         ("trillium", ["--time", "10m"], "at least 15m"),
-        ("trillium", ["--gpus", "2"], "1 or a multiple of 4"),
+        ("trillium", ["--gpus", "2"], "1 GPU, or for a multiple of 4"),
         ("trillium", ["--mem", "8G"], "--mem is not allowed"),
         ("tamia", ["--gpus", "1"], "a multiple of 4"),
     ]:

@@ -113,4 +113,4 @@ def test_a_lab_that_still_runs_lsf_gets_bsub_scripts(laptop, cluster):
     assert (
         "Submitted job 77" in laptop.run("job", "euler", "--time", "8h30m", "--gpus", "1", "--", "python", "a.py").out
     )
-    assert "#BSUB -W 8:30\n" in member.read("submitted") and "ngpus_excl_p=1" in member.read("jobs/euler/gpu.bsub")
+    assert "#BSUB -W 8:30\n" in member.read("submitted") and "#BSUB -gpu num=1:" in member.read("jobs/euler/gpu.bsub")

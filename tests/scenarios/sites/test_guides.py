@@ -19,7 +19,7 @@ from bootstrap.facts import HostFacts, LaptopFacts
 from bootstrap.features.context import Context
 from bootstrap.profiles import loading
 from bootstrap.profiles.answers import Answers
-from bootstrap.schedulers.job_limits import Request
+from bootstrap.schedulers.request import Commands, Request
 
 EXAMPLES = ROOT / "examples"
 # As Princeton's own guides show it, with Della's name.
@@ -103,6 +103,11 @@ def test_grid_engine_with_tcl_modules(laptop, grid):
     first, second = (each["jobs"][0]["id"] for each in jobs)
     wait_for(lambda: "on" in do("logs", first).out, "the job")
     assert (states()[first], states()[second]) == ("running", "waiting")
+    grid.sh(f"qmod -sj {first}")
+    wait_for(lambda: re.search(r" s +\d", member.sh("qstat")), "it to be suspended")
+    wait_for(lambda: "T" in member.sh("ps -o stat= -C sleep"), "it to stand still", 90)
+    grid.sh(f"qmod -usj {first}")
+    assert states()[first] == "running" and member.sh("pgrep -fx 'sleep 99'"), "a suspension is no end"
     for each in (second, first):
         do("cancel", each)
     wait_for(lambda: not member.sh("qstat"), "the jobs to end")
@@ -229,11 +234,11 @@ def test_perlmutter_gets_its_constraint_and_its_account_for_gpus():
 def test_the_pbs_example_writes_a_script_and_reads_a_listing():
     """No PBS has run it."""
     pbs = scheduler("pbs", Request("a", cpus=2, gpus=1, megabytes=512))
-    script = pbs.script(["true"])
+    script = pbs.script(Commands(words=["true"]))
     assert "#PBS -l select=1:ncpus=2:mem=512mb:ngpus=1\n" in script and 'cd "$PBS_O_WORKDIR"' in script
-    assert pbs.id_in("4711.server\n") == "4711"
+    assert pbs.read_id("4711.server\n") == "4711"
     row = "{}.server  ada  workq  train  123  1  2  512mb 01:00 {} 00:03\n"
-    listed = pbs.read_jobs("".join(row.format(*each) for each in enumerate("QRF")))
+    listed = pbs.read_queue("".join(row.format(*each) for each in enumerate("QRF")))
     assert [(each.id, each.name, each.state) for each in listed] == [
         ("0", "train", "waiting"),
         ("1", "train", "running"),

@@ -42,7 +42,7 @@ def open_editor(laptop, kube, project):
     said = ""
     for line in opening.stderr:
         said += line
-        if "(pending)" in line:
+        if "(waiting: " in line:
             kube.set_status(project, "ada-runai-code-0-0", {"phase": "Running"})
     assert opening.wait() == 0, said
     return " ".join(opening.stdout.read().split())
@@ -84,7 +84,7 @@ def test_an_image_that_cannot_be_pulled_ends_the_wait_and_so_does_a_deletion(lap
         assert not kube.pods(project)
 
     waiting = start(laptop, "job", "runai", "--test")
-    assert any("(pending)" in line for line in waiting.stderr)
+    assert any("(waiting: " in line for line in waiting.stderr)
     name = kube.pods(project)[0]["metadata"]["name"].removesuffix("-0-0")
     laptop.execute(["sh", "-c", f"KUBECONFIG=~/.kube/labstrap-runai.yaml:~/.kube/config runai delete job {name}"])
     code, said = ending(waiting)
@@ -98,8 +98,10 @@ def test_pools_and_a_part_of_a_gpu_and_commands_that_work_when_pasted(laptop, ku
         laptop.execute(["runai", "config", "set", "--cp-url", "http://127.0.0.1:2"])
     runai.on_laptop(laptop, given | {"node_pool": "h100,default"})
     for flags in ([], ["--interactive"]):
+        if flags:
+            laptop.write(".runai-has-new-portion", "")
         run = laptop.run("job", "runai", "--format=json", "--gpus", "0.5", *flags, "--", "true")
-        assert ("may be stopped" in run.err) == bool(flags)
+        assert ("may be stopped" in run.err) == bool(flags) and not (laptop.home / ".runai-warned").exists()
         (pod,) = kube.pods(project)
         assert pod["metadata"]["annotations"] == {"gpu": "0.5", "pools": "h100 default", "retries": "0"}
         job = json.loads(run.out)["job"]

@@ -112,7 +112,7 @@ def test_new_asks_only_what_members_share(laptop):
         ("resources: [{directory: /a/$(whoami)}]", "$(whoami) stays text"),
         ("env: {A: '${TMPDIR:-/tmp}', B: '$$(a) ${HOME}'}", "${TMPDIR:-/tmp} stays text"),
         ("answers: {scheduler: none}\njobs: {options: [--qos=a]}", "lab.yml:2: jobs.options has no effect"),
-        ("answers: {scheduler: lsf}\njobs: {gpu_option: x}", "scheduler is lsf"),
+        ("answers: {scheduler: lsf}\neditor: {tunnel: x}", "scheduler is lsf"),
         ("extends: runai\njobs: {wrap: x}", "jobs.wrap has no effect"),
         ("extends: dsmlp\nanswers: {modules: [R]}", "have no modules"),
         ("jobs: {in_job: {cpus: 2}}", "nothing is marked in_job"),

@@ -2,7 +2,9 @@
 
 import contextlib
 import copy
+import dataclasses
 import datetime
+import re
 import typing
 from types import SimpleNamespace
 
@@ -21,15 +23,14 @@ from bootstrap.facts import Editor, Hop, HostFacts, LaptopFacts
 from bootstrap.features import project, workplace
 from bootstrap.features.context import Context, Lab
 from bootstrap.fleet import groups
-from bootstrap.jobs import environment
 from bootstrap.login import login_failures
 from bootstrap.profiles import loading
 from bootstrap.profiles.answers import Answers, checked
 from bootstrap.profiles.machine_schema import Settings
 from bootstrap.profiles.question import Section
 from bootstrap.profiles.schema import Profile
-from bootstrap.schedulers import job_limits
-from bootstrap.schedulers.job_limits import Request
+from bootstrap.schedulers import environment, job_limits
+from bootstrap.schedulers.request import Commands, Request
 from bootstrap.state.store import Machine
 from bootstrap.transport import fabric_tasks
 from bootstrap.transport.login import LoginFailed
@@ -70,6 +71,7 @@ ELSEWHERE = {
         ("machine.resources.place", "machine.resources.in_job"),
         "test_a_mistake_in_the_machines_part_is_refused_before_any_login",
     ),
+    "schedulers.shares_files": "test_a_described_scheduler_with_commands_of_its_own",
     "machine.columns": "test_a_forms_export",
     "machine.forbidden": "test_a_site_where_nobody_is_root_is_refused",
     **dict.fromkeys(("login.before_first", "help.fingerprints"), "test_each_site_asks_six_questions_at_most"),
@@ -143,21 +145,16 @@ def outcomes(pinned, given, asked):
     yield lambda: workplace.route(context, on_login=True)
     yield lambda: (answers.missing(), checked({"user": "a@b"}, answers.questions, {"user": ""}, ""))
     for request in REQUESTS:
-        scheduler = schedulers.of(context, request, "A")
-        yield lambda s=scheduler: job_limits.require_right_host(context, s.request)
-        yield lambda s=scheduler: (job_limits.objections(context, s.request), getattr(s, "preemption", str)())
-        yield lambda s=scheduler: s.script(["true"]).replace(getattr(s, "name", "?"), "")
+        scheduler = schedulers.of(context, dataclasses.replace(request, workspace="A", pod="a"))
+        yield lambda s=scheduler: job_limits.require_right_host(context, s.size)
+        yield lambda s=scheduler: (job_limits.objections(context, s.request, s.size), getattr(s, "preemption", str)())
+        yield lambda s=scheduler: s.script(Commands(words=["true"]))
     batch = schedulers.of(context, Request("a"))
-    if batch.is_batch:
-        yield lambda: (
-            batch.submit_line(),
-            batch.follow_seconds,
-            batch.id_in(SAID),
-            batch.jobs(),
-            batch.read_jobs(SAID),
-        )
-        yield lambda: (batch.stop("1", [], True), batch.stop("1", ["2"], False), environment.lines(batch))
-        yield lambda: (batch.terminal("true", True), batch.adopt("#$ -wd a", [], []))
+    if batch.kind.is_batch:
+        yield lambda: (batch.follow_seconds, batch.read_id(SAID), batch.queue(), batch.read_queue(SAID))
+        yield lambda: re.sub("-[0-9a-f]{6}", "", batch.submit(Commands(words=["true"])))
+        yield lambda: (batch.cancel("1"), batch.cancel("1", ["2"], is_whole=False), environment.script(batch))
+        yield lambda: (batch.shell("true", True), schedulers.of(context, Request("a", script="#$ -wd a")).remarks())
     yield questions
 
 

@@ -6,11 +6,10 @@ from support.logic import site_context as context
 from bootstrap import schedulers
 from bootstrap.engine.job_records import Record
 from bootstrap.errors import Refusal
-from bootstrap.jobs.runs import status
+from bootstrap.jobs import status
 from bootstrap.schedulers import pod_queue
-from bootstrap.schedulers.job_limits import Request
 from bootstrap.schedulers.listed import Listed
-from bootstrap.transport.queries import Output
+from bootstrap.schedulers.request import Request
 
 
 @pytest.mark.parametrize(
@@ -19,24 +18,36 @@ from bootstrap.transport.queries import Output
         ("slurm", "past|7|OUT_OF_MEMORY|0:125|1|n1|a|b", "failed", "out of memory", None),
         ("slurm", "past|7|CANCELLED by 1000|0:0|1|None assigned|a|b", "cancelled", "", None),
         ("slurm", "past|7|FAILED|0:9|1|n1|a|b", "failed", "", 137),
-        ("slurm", "past|7|RUNNING|0:0|1|n1|a|b\nnow|7|N/A|FAILED|NonZeroExitCode|768|1|n1|a|b|", "failed", "", 3),
-        ("slurm", "now|7|N/A|PENDING|Priority|0:0|1||a|b|", "waiting", "higher priority go first", None),
-        ("slurm", "now|7|N/A|PENDING|QOSMaxGRESPerUser|0:0|1||a|b|", "waiting", "all that the site allows", None),
-        ("slurm", "now|7|N/A|PENDING|Licenses|0:0|1||a|b|", "waiting", "Slurm says: Licenses", None),
+        (
+            "slurm",
+            "past|7|RUNNING|0:0|1|n1|a|b\nnow|7|N/A|FAILED|NonZeroExitCode|768|1|n1|1:00|N/A|a|b|",
+            "failed",
+            "",
+            3,
+        ),
+        ("slurm", "now|7|N/A|PENDING|Priority|0:0|1||1:00|N/A|a|b|", "waiting", "higher priority go first", None),
+        (
+            "slurm",
+            "now|7|N/A|PENDING|QOSMaxGRESPerUser|0:0|1||1:00|N/A|a|b|",
+            "waiting",
+            "all that the site allows",
+            None,
+        ),
+        ("slurm", "now|7|N/A|PENDING|Licenses|0:0|1||1:00|N/A|a|b|", "waiting", "Slurm says: Licenses", None),
         ("lsf", "7|0|EXIT|140|TERM_RUNLIMIT: job killed|n1|-|a|b", "failed", "time limit", 140),
         ("lsf", "7|0|DONE|-|-|n1|-|a|b", "done", "", 0),
     ],
 )
 def test_a_batch_schedulers_row(scheduler, row, state, reason, code):
-    (job,) = schedulers.of(context("generic", scheduler=scheduler)).read_jobs(f"Welcome!\n{row}\n")
+    (job,) = schedulers.of(context("generic", scheduler=scheduler)).read_queue(f"Welcome!\n{row}\n")
     assert (job.id, job.name, job.state, job.exit_code) == ("7", "a|b", state, code)
     assert reason in job.reason and bool(reason) == bool(job.reason)
 
 
 def test_a_described_scheduler_that_is_misread_loses_no_job():
     scheduler = schedulers.of(context("generic", scheduler="sge"))
-    assert scheduler.state("7", "job-ID state\n  7 r\n").phase == "waiting"
-    assert "may be running" in str(scheduler.refusal(Output(0, "Your job is in\n")))
+    assert scheduler.read_queue("job-ID state\n  7 r\n")[0].state == "waiting"
+    assert "may be running" in str(scheduler.refusal("Your job is in\n@unsure\n"))
 
 
 def test_free_gpus_leave_out_nodes_that_are_down_and_count_each_node_once():
@@ -70,21 +81,18 @@ def test_the_scheduler_and_the_jobs_own_notes_together(notes, listed, state, rea
         ("", ["-t5"], "at least 15m"),
         ("", ["--gres=gpu:2"], "by the node"),
         ("", ["--mem-per-cpu=1G"], "--mem is not allowed"),
+        ("#SBATCH --nodes=2 --gpus=4\n", [], "4 on each node"),
+        ("#SBATCH --gpus=8 --gres=gpumem:20g\n", [], ""),
         ("", ["--wait"], "cannot pass on"),
     ],
 )
 def test_the_sites_limits_hold_for_ones_own_options(script, options, objection):
-    scheduler = schedulers.of(context("alliance", cluster="trillium"), Request("a"))
-    scheduler.adopt(script, options, ())
+    scheduler = schedulers.of(
+        context("alliance", cluster="trillium"), Request("a", script=script, options=tuple(options))
+    )
     try:
         scheduler.require_allowed()
     except Refusal as refusal:
         assert objection and objection in refusal.problems[0]
     else:
         assert not objection
-
-
-def test_several_nodes_each_run_the_command():
-    scheduler = schedulers.of(context("euler"), Request("a", nodes=2, gpus=4, gpu_model="a100"))
-    assert {"--nodes=2", "--gpus=a100:4"} <= set(scheduler.options())
-    assert scheduler.on_each_node("python").startswith("srun ") and not scheduler.on_each_node("srun")

@@ -4,10 +4,17 @@ import json
 
 import msgspec
 import pytest
+from support import logic
 from support.needs import ROOT
 
-from bootstrap.state import history, store
+from bootstrap.engine import plan
+from bootstrap.profiles import loading
+from bootstrap.resources.base import Trace
+from bootstrap.state import history, migrations, store
+from bootstrap.state.journal import Inputs, Step
+from bootstrap.state.store import Setup
 from bootstrap.timers import settings
+from bootstrap.writer import digest
 
 VERSIONS = sorted((ROOT / "tests/stored").iterdir())
 
@@ -40,3 +47,22 @@ def test_it_opens_whole_and_its_journal_still_works(laptop, monkeypatch, version
 
 def test_the_present_format_has_its_files():
     assert str(store.FORMAT) in [path.name for path in VERSIONS]
+
+
+def test_a_profile_that_was_pinned_without_its_launchers_options_gets_them():
+    today = loading.load("dsmlp")
+    earlier = msgspec.to_builtins(Setup(name="dsmlp", inputs=Inputs(pinned=today)))
+    del earlier["inputs"]["pinned"]["profile"]["pods"]["launcher"]
+    migrations.migrate(setup := msgspec.convert(earlier, Setup))
+    assert setup.inputs.pinned.profile.pods == today.profile.pods
+
+
+@pytest.mark.parametrize(("tcl_modules", "stays"), [("/opt/modules", True), ("", False)])
+def test_an_activation_script_beside_a_tcl_modulefile_stays(tcl_modules, stays):
+    script = logic.file("activate-work.sh", id="modules.script")
+    scene = logic.Scene([], {"activate-work.sh": logic.entry(content="ours")})
+    setup = scene.session.setup
+    setup.host_facts = msgspec.structs.replace(setup.host_facts, tcl_modules=tcl_modules)
+    setup.inherited = [Step(resource=script, trace=Trace(kind="absent", after=digest(b"ours")))]
+    migrations.migrate(setup)
+    assert bool(plan.unwanted(scene.compared())) != stays

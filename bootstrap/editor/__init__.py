@@ -1,0 +1,1 @@
+"""`code` and `tunnel`: getting a place to work in, reaching it, and giving it back."""

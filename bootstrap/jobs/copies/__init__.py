@@ -1,1 +1,0 @@
-"""`pull` and `push`: results and data, between the laptop and the host."""

@@ -1,0 +1,138 @@
+"""`run`: sending the project, and submitting a job that runs in it."""
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from bootstrap import schedulers
+from bootstrap.engine.job_host import JobHost
+from bootstrap.engine.session import Session
+from bootstrap.engine.sync import consent, listing
+from bootstrap.errors import Refusal
+from bootstrap.features import modules
+from bootstrap.features.context import Context
+from bootstrap.jobs import submitting
+from bootstrap.jobs.overview import Found
+from bootstrap.projects import choosing, syncing
+from bootstrap.results import exit_code
+from bootstrap.schedulers import environment, job_limits
+from bootstrap.schedulers.base import Scheduler
+from bootstrap.schedulers.request import Request, Size
+
+_PURGING = re.compile(r"(?m)^[^#\n]*\b((?:module|ml)(?: +-\S+)* +(?:purge|reset|restore))\b")
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the member has asked `run` for."""
+
+    request: Request
+    # The command or, with a script, its arguments.
+    words: Sequence[str]
+    variables: Mapping[str, str]
+    # The project's name and its folder on the laptop; empty for none.
+    project: str
+    source: str
+    # The script's file on the laptop.
+    script_file: str = ""
+    in_place: bool = False
+
+
+def project_of(session: Session, named: str | None) -> tuple[str, str]:
+    """Give the name and the laptop's folder of the named project, or of the one here. Both are empty for none."""
+    name = choosing.choose(session, named) if named else ""
+    if named and not name:
+        return "", ""
+    source = session.setup.inputs.projects[name].folder if name else choosing.usual_folder(session)
+    consent.require_sendable(source)
+    return choosing.name_for(session, source, name or None), source
+
+
+class Launch:
+    """One job of `run`. Making it refuses what the site forbids, before anything is sent."""
+
+    def __init__(self, session: Session, order: Order) -> None:
+        self._session = session
+        self._order = order
+        _require_possible(schedulers.of(session.context(), order.request))
+        if order.project and order.project not in session.setup.inputs.projects:
+            consent.require_project(order.source, session.dialogue)
+        self._files = listing.of_folder(order.source) if order.project else listing.Listing()
+        self._work = submitting.Work(order.words, order.variables, self._subfolder(), self._script_in_project())
+        self._code: syncing.Outcome | None = None
+
+    def send(self, host: JobHost, show: Callable[[syncing.Outcome], None]) -> None:
+        """Send the project, if there is one, and stop unless the job would run the code as it is here."""
+        order = self._order
+        if not order.project:
+            return
+        answers = choosing.own_answers(self._session, order.source, order.project, (), ())
+        sending = syncing.Order(order.project, order.source, answers, order.in_place)
+        self._code = syncing.sync(host, sending, self._files)
+        show(self._code)
+        if code := exit_code(self._code.report.results):
+            problem = "no job was submitted, since it would not have run your code as you have it"
+            refusal = Refusal(problem, next_step="Do what is said above, and run the command again.")
+            refusal.exit_code = code
+            raise refusal
+
+    def submit(self, host: JobHost) -> tuple[Found, Size]:
+        context, request = self._session.context(self._order.project), self._order.request
+        scheduler = schedulers.of(context, request)
+        for note in filter(None, [*scheduler.remarks(), *self._warnings(scheduler), environment.offline_note(context)]):
+            self._session.dialogue.say(note)
+        return submitting.submit(host, context, request, self._work, self._code)
+
+    def _subfolder(self) -> str:
+        source, found = self._order.source, self._files
+        inner = os.path.relpath(os.getcwd(), source or os.getcwd())
+        if inner.split("/")[0] in (".", ".."):
+            return ""
+        if inner not in found.empty_folders and not any(path.startswith(f"{inner}/") for path in found.files):
+            problem = f"the job would start in {inner}, but no file of that folder is sent"
+            raise Refusal(problem, next_step=f"Run the command from {source}.")
+        return inner
+
+    def _script_in_project(self) -> str:
+        order = self._order
+        if not (order.script_file and order.source):
+            return ""
+        inner = os.path.relpath(os.path.realpath(order.script_file), order.source)
+        return inner if inner in self._files.files else ""
+
+    def _warnings(self, scheduler: Scheduler) -> list[str]:
+        order, script = self._order, self._order.request.script
+        warnings = [_about_purging(scheduler.context, script)]
+        if scheduler.wrap() and not environment.is_wrapped(scheduler, script or order.words[0]):
+            warnings.append("It starts containers or a job's steps itself, so it runs outside the lab's container.")
+        for name in order.variables:
+            if re.search(r"(TOKEN|SECRET|PASSWORD|API_KEY)$", name):
+                warnings.append(
+                    f"--env keeps {name} in the job's script and your shell's history. Use `labstrap secret set`."
+                )
+        return warnings
+
+
+def _require_possible(scheduler: Scheduler) -> None:
+    context = scheduler.context
+    scheduler.require_allowed()
+    job_limits.require_right_host(context, scheduler.size)
+    if not scheduler.path_in_job(context.work_folder):
+        raise Refusal(
+            f"pods cannot see {context.work_folder}, where your code and results would be",
+            next_step=f"Name the lab's folder on the storage that pods mount: {context.again} --set homes=FOLDER",
+        )
+
+
+def _about_purging(context: Context, script: str) -> str:
+    """Say which line brings the environment back, if the script unloads all modules and has no such line."""
+    purgings = list(_PURGING.finditer(script))
+    if not (purgings and context.host.has_modules and modules.is_wanted(context)):
+        return ""
+    name = re.escape(context.answers.text("env_name"))
+    if re.search(rf"(?m)^[^#\n]*\b(module +(load|add)|ml)\b.* {name}(\s|;|$)", script[purgings[-1].end() :]):
+        return ""
+    line = f"module use ~/modulefiles && {modules.activation_command(context)}"
+    problem = f"The script's `{purgings[-1][1]}` also unloads your environment."
+    return f"{problem} To keep it, add this line after that one: {line}"

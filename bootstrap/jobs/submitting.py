@@ -1,0 +1,178 @@
+"""Making a job's record, and submitting the script that surrounds the member's command."""
+
+import datetime
+import posixpath
+import re
+import secrets
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from bootstrap import schedulers
+from bootstrap.engine import job_host, job_records
+from bootstrap.engine.job_host import JobHost, with_site_commands
+from bootstrap.engine.job_records import Record
+from bootstrap.engine.submission import MaybeAccepted, Submission
+from bootstrap.errors import Refusal, Stopped
+from bootstrap.features import project, python
+from bootstrap.features.context import Context
+from bootstrap.formats.wording import last_lines
+from bootstrap.jobs import status
+from bootstrap.jobs.overview import Found
+from bootstrap.projects import project_host
+from bootstrap.projects.syncing import Outcome
+from bootstrap.schedulers import environment, job_limits, kubernetes
+from bootstrap.schedulers.base import Scheduler
+from bootstrap.schedulers.listed import Listed
+from bootstrap.schedulers.request import Commands, Request, Size
+from bootstrap.transport.shell_library import Library
+
+_JOB = Library(__file__, "job.sh")
+_SUBMITTING = Library(__file__, "submitting.sh")
+_SECONDS = 1800
+
+
+class Work(NamedTuple):
+    """What a job of `run` does, beside the script that its request may have."""
+
+    # The command or, with a script, its arguments.
+    words: Sequence[str]
+    variables: Mapping[str, str] = {}
+    # Where in the project it starts, and where its script lies in the project if it does.
+    subfolder: str = ""
+    script_file: str = ""
+
+
+def submit(host: JobHost, context: Context, request: Request, work: Work, code: Outcome | None) -> tuple[Found, Size]:
+    """Submit a job with a record. `code` is what has just been sent, if the job has a project."""
+    key = f"{job_records.key_at(datetime.datetime.now())}-{secrets.token_hex(2)}"
+    runs = project.records_folder(context)
+    record_folder = f"{runs}/{key}"
+    folder = posixpath.normpath(f"{code.path}/{work.subfolder}") if code else record_folder
+    # A scheduler's lines cannot carry every path, and the way from one folder to the other is always plain.
+    is_plain = re.fullmatch(r"[\w/.+@-]+", record_folder, re.ASCII)
+    request = replace(
+        request,
+        log=f"{record_folder if is_plain else posixpath.relpath(record_folder, folder)}/log",
+        script_path=f"{record_folder}/project/{work.script_file}" if code and work.script_file else "",
+    )
+    scheduler = schedulers.of(context, request)
+    about = _about(scheduler, code)
+    preparing = _preparing(scheduler, key, about, work, code)
+    # The job's own script keeps the time where the scheduler does not, and so can say why the job has ended.
+    submission = Submission(host.session, schedulers.of(context, replace(request, has_time_limit=False)))
+    commands = Commands(file=f"{scheduler.path_in_job(record_folder)}/job.sh")
+    try:
+        job, size, _ = submission.submit(
+            commands, folder, through=lambda command: _with_record(host, submission.scheduler, preparing, command)
+        )
+    except Refusal as refusal:
+        if not isinstance(refusal, MaybeAccepted):
+            host.on_host(f"abandon {key}")
+        raise
+    record = Record(key, about | {"submitted": str(int(datetime.datetime.now().timestamp()))})
+    tasks = [Listed(job.id, "waiting", task) for task in record.tasks]
+    found = Found(status.summed_up(context.name, job.id, tasks, record, runs), tasks, record)
+    return found, size._replace(minutes=int(about["limit"]) // 60)
+
+
+def _with_record(host: JobHost, scheduler: Scheduler, preparing: str, command: str) -> str:
+    """Make the record and run the scheduler's command. Its answer is on record even if labstrap has gone by then."""
+    if scheduler.place == "remote":
+        answering = f'said=$({with_site_commands(command)} 9<&-)\nnote_answer "$said"'
+    else:
+        answering = f"note_answer {shlex.quote(kubernetes.answer(scheduler.foreseen_id))}"
+    made, mark, said = host.on_host(f"{preparing}\n{answering}", _SECONDS).text.partition("@@said\n")
+    if not mark:
+        raise _not_written(host, made)
+    return said if scheduler.place == "remote" else host.on_scheduler(command).text
+
+
+def _about(scheduler: Scheduler, code: Outcome | None) -> dict[str, str]:
+    """Gather what the record says of the job, as far as the laptop knows it."""
+    context, size = scheduler.context, scheduler.size
+    repository = code.repository if code else None
+    return {
+        "cluster": scheduler.cluster,
+        "name": size.name,
+        "project": context.project,
+        "tasks": " ".join(size.indexes),
+        "limit": str(size.minutes * 60 if scheduler.keeps_time else job_limits.seconds(context, scheduler.request)),
+        "workspace": scheduler.request.workspace,
+        "folder": code.sent.folder if code else "",
+        "environment": python.env_folder_name(context),
+        "commit": repository.commit if repository else "",
+        "branch": repository.branch.removeprefix("refs/heads/") if repository else "",
+    }
+
+
+def _preparing(scheduler: Scheduler, key: str, about: dict[str, str], work: Work, code: Outcome | None) -> str:
+    """Write the script that makes the job's record."""
+    script = scheduler.request.script
+    seconds = 0 if scheduler.keeps_time else int(about["limit"])
+    files = {
+        "job.sh": _job_script(scheduler, key, work, about["folder"], seconds),
+        "script": script,
+        "command": shlex.join([*(["./script"] if script else []), *work.words]) + "\n",
+    }
+    steps = [shlex.join(["create", key, "\n".join(f"{name}={value}" for name, value in about.items())])]
+    steps += [f'printf %s {shlex.quote(text)} >"$run/{name}"' for name, text in files.items() if text]
+    if scheduler.request.script_path:
+        steps.append("stand_in_for_project")
+    if code:
+        steps.insert(0, shlex.join(["claim_code", scheduler.context.project, code.sent.folder, code.sent.version]))
+        steps.append(shlex.join(["record_code", code.sent.folder, key, about["commit"]]))
+    return f"{_SUBMITTING.text}{' && '.join(steps)} || exit"
+
+
+def _job_script(scheduler: Scheduler, key: str, work: Work, folder: str, seconds: int) -> str:
+    context, script, tasks = scheduler.context, scheduler.request.script, scheduler.size.indexes
+    root = scheduler.path_in_job(project.synced_root(context))
+    values = {
+        "root": root,
+        "key": key,
+        "project": context.project,
+        "source": f"{root}/{folder}" if folder else scheduler.path_in_job(context.work_folder),
+        "subfolder": work.subfolder,
+        "tasks": str(len(tasks) or 1),
+        "seconds": str(seconds),
+        "is_alone": "" if scheduler.kind.is_batch else "yes",
+        "warning": _warning_signal(scheduler.request),
+    }
+    command = shlex.join(work.words)
+    if script:
+        # As a scheduler reads it, and with no need for the storage to allow programs.
+        first_line = script.partition("\n")[0]
+        interpreter = first_line.removeprefix("#!").split(None, 1) if first_line.startswith("#!") else []
+        command = f'{shlex.join(word.strip() for word in interpreter or ["sh"])} "$run/script" {command}'
+        launcher = scheduler.wrap() if environment.is_wrapped(scheduler, script) else ""
+    else:
+        launcher = environment.launcher(scheduler, work.words[0])
+    exports = [f"export {name}={shlex.quote(value)}" for name, value in work.variables.items()]
+    return "\n".join(
+        [
+            *(f"{name}={shlex.quote(value)}" for name, value in values.items()),
+            job_host.LINES.text + project_host.LINKS.text + _JOB.text,
+            f"prepare() {{\n{environment.script(scheduler)}\n}}",
+            # The member's variables come last, since they may have the names of this script's.
+            "\n".join(["work() {", f"set -- {command}", *exports, f'exec {launcher}"$@"', "}"]),
+            *(['echo "The output of this job is in $root/.runs/$key"'] if scheduler.kind.in_pods else []),
+            'labstrap_job "$LABSTRAP_TASK_ID"\n' if tasks else "labstrap_job\n",
+        ]
+    )
+
+
+def _warning_signal(request: Request) -> str:
+    """Find the signal by which the member has asked to be warned of the time limit, which may be an unusual one."""
+    found = re.findall(r"(?i)--signal[= ](?:\w+:)?(?:SIG)?(\w+)", " ".join([request.script, *request.options]))
+    return "".join(found[-1:]).upper()
+
+
+def _not_written(host: JobHost, said: str) -> Stopped:
+    if said.startswith("overtaken"):
+        problem = "no job was submitted, since another laptop has just sent other code for this project"
+        return Stopped(problem, next_step="Run the command again.")
+    next_step = f"See whether the storage is full: labstrap doctor {host.session.setup.name}"
+    problem = "the job's record could not be made on the host:"
+    return Stopped(problem, *last_lines(said, 3), next_step=next_step)
