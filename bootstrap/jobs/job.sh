@@ -156,12 +156,15 @@ labstrap_job() {
   child=$!
   set +m
   [ -n "$is_alone" ] || start_witness
+  [ -z "$was_signalled" ] || kill $child
   # A signal ends the wait, but not the work.
   until wait $child 2>/dev/null; code=$?; ! kill -0 $child 2>/dev/null; do :; done
+  # A signal can make bash lose the work's end. It would then wait for as long as any other child lives.
+  { kill $watcher $witness; wait $watcher; } 2>/dev/null
+  witness=''
   wait $child 2>/dev/null
   last=$?
   [ $last = 127 ] || code=$last
   [ -z "$is_alone" ] || stop_work
-  trap 'kill $watcher $witness 2>/dev/null' EXIT
   finish $code
 }

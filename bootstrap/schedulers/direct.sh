@@ -3,7 +3,7 @@
 #   $runs/numbers/ID/job.sh  The job's script.
 #   $runs/numbers/ID/about   Its processes.
 #   $runs/direct/ID          Its name, node, folder and exit code, if `run` has not made a record of it.
-# shellcheck disable=SC2154,SC2086,SC2046,SC3043
+# shellcheck disable=SC2154,SC2086,SC2046,SC3043,SC2044
 
 # An installed package alone does not make a cluster.
 has_scheduler() {

@@ -1,6 +1,6 @@
 # Submitting to Slurm, and listing its jobs. It is run by bash.
 # $clusters is a folder with a file for each other cluster that jobs have gone to.
-# shellcheck disable=SC2154,SC3043,SC3028,SC3056,SC2086
+# shellcheck disable=SC2154,SC3043,SC3028,SC3053,SC3056,SC2086
 
 # A member's own defaults for these commands would filter our job out, or change the columns.
 unset "${!SQUEUE_@}" "${!SCANCEL_@}" "${!SACCT_@}" "${!SINFO_@}" SLURM_TIME_FORMAT

@@ -15,7 +15,7 @@ def expanded(item: Item) -> list[Item]:
     items = [each for member in item["members"] for each in _of_member(item, member)]
     if "allowed" in item:
         active = [member["user"] for member in item["members"] if not _granted(item, member).is_shut_out]
-        users = [*item["allowed"], *active]
+        users = [*item["allowed"], *active] or [item["user"]]
         lines = rights.allowed_logins([] if item["user"] in users else [item["user"]], users)
         content = "".join(f"{line}\n" for line in lines)
         items.append(

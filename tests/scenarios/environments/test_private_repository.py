@@ -35,7 +35,7 @@ def test_through_the_agent_to_a_job_with_one_login(laptop, cluster, server, inde
     terminal.sees(server.host.fingerprint)
     terminal.answer("Trust this key?", "y")
     terminal.answer("for this clone only?", "y")
-    terminal.sees("This shows only now")
+    terminal.sees("could not be seen before")
     terminal.answer("Go ahead?", times=2)
     assert terminal.exit_code() == 0, terminal.text
 

@@ -154,7 +154,7 @@ def test_a_conda_project(laptop, cluster, index):
         member, python="venv", repo=packages.make_repository(member, **files), scheduler="slurm", caches=""
     )
 
-    preview = run.text.partition("This shows only now")[2].partition("... Your Python environment")[0]
+    preview = run.text.partition("could not be seen before")[2].partition("... Your Python environment")[0]
     assert "conda-forge stands in for Anaconda's defaults" in preview and "its name" in preview
     environment = run.results["python.env"]["path"]
     assert "planted" not in run.text + member.sh(f"cat {environment}/conda-meta/history {environment}/../.logs/*")
