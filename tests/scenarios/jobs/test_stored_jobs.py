@@ -25,9 +25,9 @@ def test_they_end_with_their_results_and_logs_in_reach(laptop, cluster):
         ]
     }
     wait_for(lambda: member.file("running").exists and member.file("killed").exists, "two of them to start", 90)
-    cluster.sh(
-        f"kill -9 $(scontrol listpids {jobs['killed']} | grep -oE '^[0-9]+' | grep -xF \"$(pgrep -u {member.uid})\") || :"
-    )
+    # One of them may have ended by itself meanwhile.
+    own = f"scontrol listpids {jobs['killed']} | grep -oE '^[0-9]+' | grep -xF \"$(pgrep -u {member.uid})\""
+    cluster.sh(f"kill -9 $({own}) || :")
     wait_for(lambda: jobs["killed"] not in member.sh("squeue --me -h -o %i").split(), "it to end", 90)
     assert not member.file("synced/thesis/killed").exists
 
