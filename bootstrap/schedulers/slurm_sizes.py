@@ -24,7 +24,8 @@ class Sizing:
             self._decided.add("gpus")
         self._model = job_limits.gpu_model(context, request)
         self._gpus = request.gpus if self._states("gpus") else 0
-        self._nodes = slurm_options.size_of(own).nodes or self._nodes_asked_for()
+        is_flagged = "nodes" in request.given and "nodes" not in self._decided
+        self._nodes = request.nodes if is_flagged else slurm_options.size_of(own).nodes or self._nodes_asked_for()
 
     def time(self) -> list[Option]:
         return [option("--time", slurm_options.time(self._request.minutes))] if self._states("time") else []
@@ -102,7 +103,7 @@ class Sizing:
             )
         else:
             counts_by_node = "cpus" in request.given or self._gpus > 0 or not request.script
-        is_needed = counts_by_node or "nodes" in request.given or self._nodes > 1
+        is_needed = counts_by_node or "nodes" in request.given or self._nodes_asked_for() > 1
         return [option("--nodes", self._nodes)] if is_needed and "nodes" not in self._decided else []
 
     def _task_options(self) -> list[Option]:

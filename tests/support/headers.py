@@ -7,6 +7,7 @@ USUAL = [
     "-n 4\n#SBATCH --gpus=1 --gres=scratch:10\n#SBATCH --time=4:00:00",
     "--nodes=2\n#SBATCH --ntasks-per-node=192\n#SBATCH --time=1-0:0:0",
     "--cpus-per-task=128",
+    "--ntasks=4 --ntasks-per-node=2 --gpus-per-task=l40s:1",
     "--exclusive -t 90",
     "--gres=gpu:a100:2,scratch:5 --tasks-per-node 2 -c4 --mem=32000M  # a remark",
     "--nodes=1-2 --ntasks=4 --gpus-per-task=h100:1 --cpus-per-gpu=3 --mem-per-gpu=2G",
@@ -19,7 +20,7 @@ USUAL = [
 def generated(seed):
     choose = random.Random(seed).choice
     nodes = choose(["", "", "--nodes=2", "-N 1", "-N2"])
-    tasks = choose(["", "--ntasks=2", "-n 6", "--ntasks-per-node=3", "--tasks-per-node=2"])
+    tasks = choose(["", "--ntasks=2", "-n 6", "--ntasks-per-node=3", "--tasks-per-node=2", "-n2 --ntasks-per-node=2"])
     gpus = choose(["", "", "--gpus=2", "-G a100:2", "--gres=gpu:2", "--gres gpu:h100:1,scratch:1", "--gpus-per-node=3"])
     cpus = choose(["", "-c 2", "--cpus-per-task=5", "--cpus-per-t 3", *(["--cpus-per-gpu=3"] if gpus else [])])
     memory = choose(["", "--mem=3G", "--mem 700", "--mem-per-cpu=512M", *(["--mem-per-gpu=2g"] if gpus else [])])
