@@ -180,7 +180,8 @@ class HostRun:
 
     def _is_void(self, step: Step) -> bool:
         resource, observation = step.resource, self.comparison.observation
-        if resource.id not in self._failed or step.dropped or observation.blind_spot(resource):
+        is_in_doubt = resource.id in self._failed or (resource.id in self.session.verdicts and resource.path)
+        if not is_in_doubt or step.dropped or observation.blind_spot(resource):
             return False
         try:
             return _state(resource.trace(observation.view(resource))) == _state(step.trace)

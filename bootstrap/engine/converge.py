@@ -107,7 +107,8 @@ class Converge:
     def _drop_unwanted(self) -> None:
         dropping = [run for run in self.runs if run.unwanted]
         for run in dropping:
-            finished = undo_steps.carry_out(run.session, run.unwanted)
+            with self.hosts.guarding(undo_steps.on_host(run.session, run.unwanted)):
+                finished = undo_steps.carry_out(run.session, run.unwanted)
             run.record([Step(resource=step.resource, trace=step.trace, dropped=True) for step in finished])
             self.hosts.save()
         in_parallel(self.look, [run for run in dropping if any(each.changed for each in run.unwanted)])
@@ -125,10 +126,11 @@ class Converge:
             # Each step is in the saved journal before it is done.
             steps = {run: run.begin(due) for run, due in part.items()}
             self.hosts.save()
-            if place == "laptop" or is_command:
-                endings = {run: run.without_roles(due, after_others=len(self.runs) > 1) for run, due in part.items()}
-            else:
-                endings = self.on_hosts(part)
+            with self.hosts.guarding(_on_hosts(part)):
+                if place == "laptop" or is_command:
+                    endings = {run: run.without_roles(due, len(self.runs) > 1) for run, due in part.items()}
+                else:
+                    endings = self.on_hosts(part)
             for run, ending in endings.items():
                 if isinstance(ending, HostLost):
                     run.session.lose_host(ending)

@@ -35,7 +35,7 @@ def laptop_writer() -> Writer:
 def on_host(
     session: Session, host: Host, tasks: list[Task], before_python: bool, has_account_lock: bool = True
 ) -> list[Outcome]:
-    """Carry out a member's tasks by the cheapest means that can do them all.
+    """Carry out one host's tasks by the cheapest means that can do them all.
 
     File work alone needs only the writer, and a role needs Ansible. Fabric and sh serve where Python is missing or
     must not be counted on. Without `has_account_lock`, the caller has only one project's lock.

@@ -1,12 +1,14 @@
 """The hosts of a setup, each with its session. A member's setup has one, and `fleet` adds what several need."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
 from msgspec import structs
 
 from bootstrap.engine.compare import Comparison
 from bootstrap.engine.session import Session
+from bootstrap.resources.base import Resource
 from bootstrap.results import Preview, Report, Result
 from bootstrap.state import store
 from bootstrap.state.store import Setup
@@ -54,6 +56,10 @@ class Hosts:
 
     def become_root(self, sessions: Iterable[Session], may_ask: bool) -> None:
         """Get root's rights on the hosts. Only an admin's setup needs them."""
+
+    def guarding(self, work: Mapping[Session, Sequence[Resource]]) -> AbstractContextManager[None]:
+        """Watch over a change to these resources on the hosts. Only root can do harm that needs it."""
+        return nullcontext()
 
     def last_run(self) -> int:
         return max((run.number for run in self.setup.journal), default=0)

@@ -111,6 +111,8 @@ class Session:
         self.dialogue = dialogue
         # By resource, the faults that a deeper look than the probe's has found.
         self.proved_faults: dict[str, dict[str, str]] = {}
+        # By resource, what is reported whatever a look finds, since applying it has done harm.
+        self.verdicts: dict[str, Finding] = {}
         # Whether the command was told to leave out a place.
         self.is_partial = only is not None
         if locations.is_native_windows():
@@ -267,6 +269,7 @@ class Session:
         return [self.result(notice, self.login_finding)]
 
     def result(self, resource: Resource, finding: Finding, changed: bool = False) -> Result:
+        finding = self.verdicts.get(resource.id, finding)
         home = self.laptop.home if resource.place == "laptop" else self.setup.host_facts.home
         is_repairable = finding.status == "drift" and not finding.next_step
         return Result(

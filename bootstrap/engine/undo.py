@@ -124,7 +124,8 @@ def _carry_out(hosts: Hosts, plans: Plans) -> dict[Session, list[Step]]:
     finished = {}
     for session in reversed(plans):
         hosts.dialogue.progress(f"Taking back on {session.host_label}")
-        finished[session] = undo_steps.carry_out(session, plans[session])
+        with hosts.guarding(undo_steps.on_host(session, plans[session])):
+            finished[session] = undo_steps.carry_out(session, plans[session])
     return finished
 
 

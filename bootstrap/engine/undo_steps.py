@@ -80,6 +80,12 @@ def carry_out(session: Session, planned: list[UndoStep]) -> list[Step]:
     return finished
 
 
+def on_host(session: Session, planned: list[UndoStep]) -> dict[Session, list[Resource]]:
+    """Give what the plan would change on the host, if anything."""
+    resources = [each.step.resource for each in planned if each.item and each.step.resource.place == "remote"]
+    return {session: resources} if resources else {}
+
+
 def results(session: Session, planned: list[UndoStep]) -> list[Result]:
     """Leaves out the steps of which nothing remained."""
     found = [session.result(each.step.resource, each.finding, each.changed) for each in planned if each.finding.detail]

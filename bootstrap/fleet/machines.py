@@ -7,7 +7,7 @@ import getpass
 import os
 import socket
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -21,7 +21,8 @@ from bootstrap.errors import Refusal
 from bootstrap.facts import Hop
 from bootstrap.features.context import Context, Lab
 from bootstrap.fleet import board, groups, invitations, roles
-from bootstrap.resources.base import Finding, Place
+from bootstrap.fleet.lockouts import LockoutWatch
+from bootstrap.resources.base import Finding, Place, Resource
 from bootstrap.resources.machine.roster_record import EVERYTHING, Applied
 from bootstrap.results import Report, Result
 from bootstrap.state import store
@@ -168,12 +169,31 @@ class Machines(Hosts):
         self.roster = digest(msgspec.json.encode(self.fleet.members))[:16]
         # By user, what this roster would give back on any of the machines.
         self.revoked: dict[str, dict[str, Applied]] = {}
+        self.watches: dict[Session, LockoutWatch] = {}
         chosen = groups.limited(self.fleet, setup.inputs.pinned, limit)
         self.is_limited, self._saved = len(chosen) < len(self.fleet.machines), self.fleet.machines
         self.sessions = in_parallel(lambda machine: MachineSession(self, machine, only, others), chosen)
 
     def last_run(self) -> int:
         return max((run.number for machine in self.fleet.machines for run in machine.journal), default=0)
+
+    @contextlib.contextmanager
+    def guarding(self, work: Mapping[Session, Sequence[Resource]]) -> Iterator[None]:
+        def begin(session: Session) -> None:
+            if session not in self.watches:
+                self.watches[session] = LockoutWatch(session)
+            self.watches[session].before_step()
+
+        reached = [session for session in work if session.host]
+        in_parallel(begin, reached)
+        yield
+        if reached:
+            self.dialogue.progress("Making sure that you can still get in")
+        in_parallel(lambda session: self.watches[session].after_step(work[session]), reached)
+
+    def close(self, keep_open: bool, keep_folders: bool) -> None:
+        in_parallel(lambda watch: watch.close(), self.watches.values())
+        super().close(keep_open, keep_folders)
 
     def look_deeper(self, comparisons: Sequence[Comparison]) -> None:
         roles.try_out(comparisons)

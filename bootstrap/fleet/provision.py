@@ -1,17 +1,17 @@
 """What `provision` adds to the loop: deciding ids, making the share from one host, and one Ansible run for all."""
 
-from bootstrap.engine import dispatch, plan, undo_steps
+from bootstrap.engine import dispatch, plan
 from bootstrap.engine.apply import HostRun
 from bootstrap.engine.converge import Converge, Work
 from bootstrap.engine.hosts import in_parallel
+from bootstrap.engine.session import Session
 from bootstrap.facts import NEWEST_PYTHON, OLDEST_FOR_ANSIBLE
 from bootstrap.features.machine import GROUP, PACKAGES, SHARE
 from bootstrap.fleet import ids, roles
 from bootstrap.fleet.machines import Machines
-from bootstrap.resources.base import Finding, Resource
+from bootstrap.resources.base import Resource
 from bootstrap.resources.machine.roster_record import Applied, RosterRecord
 from bootstrap.resources.machine.service import Role, Service
-from bootstrap.resources.machine.system_file import SystemFile
 from bootstrap.resources.unconfirmed import Unconfirmed
 from bootstrap.results import Report, Result
 from bootstrap.state.journal import Inputs
@@ -28,8 +28,6 @@ class FleetRun(Converge):
         self._share_is_done = False
         # For each host on which Python was to be installed: what went wrong, if anything.
         self._python_errors: dict[HostRun, str] = {}
-        # For each host whose sshd or sudo this run changes: whether a new login by key alone worked before that.
-        self._by_key: dict[HostRun, bool] = {}
 
     def first_look(self) -> None:
         machines = self.machines
@@ -77,11 +75,11 @@ class FleetRun(Converge):
         usable = {run: due for run, due in work.items() if dispatch.python_for_ansible(run.session)}
         of_roles = [(run, due[0]) for run, due in usable.items() if due[0].route == "lab_role"]
         able = {run: run.tasks(due) for run, due in usable.items() if due[0].route != "lab_role"}
-        in_parallel(lambda run: self._try_key_beforehand(run, able[run][0]), able)
-        batches = [(run.session, tasks) for run, (tasks, _) in able.items()]
-        has_only_files = all(tasks and all(task.role == dispatch.FILES for task in tasks) for _, tasks in batches)
-        playbook = "files.yml" if has_only_files else "machine.yml"
-        answers = dispatch.by_ansible(playbook, batches, self.machines.dialogue) if batches else []
+        for run, (tasks, _) in able.items():
+            if self.machines.watches[run.session].can_try_login:
+                for task in (task for task in tasks if "guard" in task.item):
+                    task.item["by_key"] = True
+        answers = self._carry_out([(run.session, tasks) for run, (tasks, _) in able.items()])
         endings = {
             run: ending if isinstance(ending, HostLost) else able[run][1] + ending
             for run, ending in zip(able, answers, strict=True)
@@ -95,8 +93,6 @@ class FleetRun(Converge):
 
     def look_again(self, work: Work) -> None:
         self.machines.dialogue.progress("Verifying")
-        for run in (run for run in work if self._by_key.get(run)):
-            self._prove_login(run, [each for each in work[run] if isinstance(each, SystemFile) and each.guard])
         in_parallel(HostRun.look, self.runs if any(each.on_share for due in work.values() for each in due) else work)
         self._decide_ids()
 
@@ -124,36 +120,18 @@ class FleetRun(Converge):
             self.machines.revoked = revoked
             in_parallel(HostRun.look, self.runs)
 
-    def _try_key_beforehand(self, run: HostRun, tasks: list[dispatch.Task]) -> None:
-        """Note whether the key alone logs in before the change.
-
-        Where a login would set off a second factor, none is tried, and the machine's own judgement must do.
-        """
-        guarded, answers = [each.item for each in tasks if "guard" in each.item], run.session.answers
-        how = run.session.access.authentication
-        was_silent = how and how.by_key and not how.by_prompt and answers.text("second_factor") != "yes"
-        if guarded and not answers.is_local and (was_silent or not answers.has_second_factor):
-            self._by_key[run] = not run.session.access.key_alone_fails()
-            for item in guarded:
-                item["by_key"] = self._by_key[run]
-
-    def _prove_login(self, run: HostRun, guarded: list[SystemFile]) -> None:
-        """If a new login fails, the change is taken back through the connection that is still open."""
-        changed, session = {each.id for each in guarded if each.id in run.changed}, run.session
-        if not (changed and session.host and (complaint := session.access.key_alone_fails())):
-            return
-        entry = session.setup.journal[-1]
-        planned = undo_steps.plan(session, [step for step in entry.steps if step.resource.id in changed])
-        undo_steps.carry_out(session, planned)
-        undone = {each.step.resource.id for each in planned if each.changed}
-        entry.steps = [step for step in entry.steps if step.resource.id not in undone]
-        run.changed -= undone
-        if session.access.key_alone_fails():
-            outcome, next_step = "and one still fails", "Mend it now, while the shared connection is open."
-        else:
-            outcome, next_step = "so it was taken back", f"Correct the profile, then run: {session.again}"
-        detail = f"a new login failed after this change, {outcome}: {' '.join(complaint.split())}"
-        run.attempts |= dict.fromkeys(changed, Finding("waiting", detail, next_step))
+    def _carry_out(self, batches: list[tuple[Session, list[dispatch.Task]]]) -> list[list[Outcome] | HostLost]:
+        has_only_files = all(tasks and all(task.role == dispatch.FILES for task in tasks) for _, tasks in batches)
+        if len(batches) == 1 and has_only_files:
+            # Starting Ansible would take several times as long as the work.
+            ((session, tasks),) = batches
+            assert session.host
+            try:
+                return [dispatch.on_host(session, session.host, tasks, before_python=False)]
+            except HostLost as error:
+                return [error]
+        playbook = "files.yml" if has_only_files else "machine.yml"
+        return dispatch.by_ansible(playbook, batches, self.machines.dialogue) if batches else []
 
     def _decide_ids(self) -> None:
         reached = [run for run in self.runs if run.session.host]

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from bootstrap.dialogue import Dialogue
 from bootstrap.discover import laptop_answers
@@ -28,7 +28,7 @@ from bootstrap.writer import LocalDisk
 # sshd hangs up after six tries, and a password may need some of them.
 _TRIES, _SPARE_KEYS = 6, 2
 # For a master that is closed when the run ends; it only bounds the life of a killed run's.
-_WHILE_RUNNING = "10m"
+_WHILE_RUNNING, _WHILE_TRYING = "10m", "2"
 
 
 class Unreachable(Exception):
@@ -95,6 +95,17 @@ class Access:
         except LoginFailed as failure:
             return str(failure) or failure.cause
         return ""
+
+    @contextlib.contextmanager
+    def second_login(self) -> Iterator[SshHost]:
+        """Log in anew, with no prompt, beside the open connection. Raises LoginFailed."""
+        with tempfile.TemporaryDirectory(prefix="labstrap-", dir="/tmp") as folder:
+            master = SshHost(f"{folder}/master")
+            self._host_login().open_master(master.socket, _WHILE_TRYING, [], None)
+            try:
+                yield master
+            finally:
+                master.control("exit")
 
     def jump_host_needs_person(self) -> bool:
         route = self.context().laptop.route

@@ -27,6 +27,13 @@ class OpenShell:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(self._seconds_to_end)
 
+    def ask(self, line: str, mark: str, deadline: float) -> str:
+        """Send a line, and give the rest of the line that begins with `mark`. Raises HostLost."""
+        if self._is_dismissed:
+            raise HostLost("the host had no room for this session")
+        send(self._process, f"{line}\n")
+        return read_until(self._process, f"{mark}(.*)\n".encode(), deadline)[1].decode(errors="replace")
+
     def has_lapsed(self) -> bool:
         return not self._is_dismissed and self._process.poll() is not None
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from bootstrap import locations
 from bootstrap.facts import Interpreter
+from bootstrap.transport.open_shell import READY
 from bootstrap.writer import Item
 
 # The package is imported from memory, so nothing of it is left on the host.
@@ -35,7 +36,7 @@ writer = begin(LocalDisk(), step["backups"], step["patience"], show, step["has_a
 print("@@outcomes", json.dumps(writer.apply_all(step["items"])))"""
 # The exit status of a writer that has given up on a hung share, and the message for its items.
 ALARM, STALLED = 142, "labstrap-stalled"
-PROGRESS, OUTCOMES = "@@progress ", "@@outcomes "
+PROGRESS, OUTCOMES, ANSWER = "@@progress ", "@@outcomes ", "@@answer "
 
 
 def of_role(role: str, step: Mapping[str, Any]) -> str:
@@ -63,6 +64,12 @@ def of_writer(
     unused = [] if is_root else ["admin"] if has_move else ["admin", "move"]
     step = {"items": items, "backups": backups, "patience": patience, "has_account_lock": has_account_lock}
     return _with_package(python, "writer", _WRITING, step, unused)
+
+
+def of_lifeline(python: str, settings: Mapping[str, Any]) -> str:
+    """The script for an open shell. The program comes on Python's stdin, so it hears labstrap on another descriptor."""
+    call = f"from labstrap.admin.lifeline import serve\nserve({READY!r}, {ANSWER!r}, 3, step)"
+    return f"exec 3<&0; {_with_package(python, 'writer', call, settings, ['move'])}; exit\n"
 
 
 def _with_package(python: str, package: str, call: str, step: Mapping[str, Any], unused: Collection[str] = ()) -> str:

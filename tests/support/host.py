@@ -24,11 +24,12 @@ class Host:
     # For services that cannot be kept to loopback. Only ssh then leads in, through a relay.
     has_own_network = False
 
-    def __init__(self, name="test-node", bare=False, share=None, sshd="/usr/sbin/sshd"):
+    def __init__(self, name="test-node", bare=False, share=None, sshd="/usr/sbin/sshd", has_own_network=False):
         """A bare host has no lab group and nothing on its share. `share` is another host's, to mount as well."""
         need_root()
         need("sshd", "unshare", "nsenter", "oathtool", "/usr/share/lmod/lmod/init/bash")
         self.name, self.sshd = name, sshd
+        self.has_own_network |= has_own_network
         self.port = free_port()
         self.folder = new_folder("lsh-")
         self.folder.chmod(0o755)

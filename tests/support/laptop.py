@@ -159,7 +159,7 @@ class Laptop:
         return file
 
     def profile(self, text, name="lab.yml"):
-        (self.folder / name).parent.mkdir(exist_ok=True)
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / name).write_text(text)
         return name
 

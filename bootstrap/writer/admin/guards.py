@@ -13,16 +13,17 @@ import shutil
 import stat
 import subprocess
 import tempfile
+import time
 from collections import defaultdict
-from typing import Dict, Iterator, List
+from typing import Dict, Iterator, List, NamedTuple
 
-from ..disk import Disk, LeftAlone
+from ..disk import LeftAlone, LocalDisk
 from . import sshd
 from .privileges import account_of, as_user
 
 Settings = Dict[str, List[str]]
 # sshd cannot tell whether another value of these would still let the admin in.
-_KEPT = ("forcecommand", "chrootdirectory", "authenticationmethods", "authorizedkeysfile", "port", "listenaddress")
+_KEPT = ("forcecommand", "chrootdirectory", "authenticationmethods", "authorizedkeysfile", "listenaddress")
 
 
 def judge(command: str, path: str, content: bytes) -> None:
@@ -40,47 +41,41 @@ def judge(command: str, path: str, content: bytes) -> None:
         raise LeftAlone(f"`{command}` rejects the new file: {said or f'exit code {done.returncode}'}")
 
 
+class Objection(NamedTuple):
+    text: str
+    # Where the cause most likely lies: sshd, keys, account, pam or sudo.
+    suspect: str
+
+
 class Guard:
-    """Made before a change. sshd is not reloaded until the change has passed."""
+    """It is made before a change, and tells afterwards whether the machine's settings would shut the admin out."""
 
-    def __init__(self, admin: str, by_key: bool | None, path: str, disk: Disk) -> None:
-        self.admin, self.path, self.disk = admin, path, disk
-        self.by_key = bool(_usable_keys(admin)) if by_key is None else by_key
-        self._link = os.readlink(path) if os.path.islink(path) else None
-        self._status = os.stat(path) if os.path.exists(path) else None
-        self._content = disk.read(path) if os.path.isfile(path) else None
-        self._sshd, self._sudo = self._ask_sshd(), self._ask_sudo()
+    def __init__(self, admin: str, by_key: bool | None, own_key: str = "") -> None:
+        """`by_key` is None where no new login will be tried. `own_key` is the one on the admin's laptop."""
+        self.admin, self.disk = admin, LocalDisk()
+        keys = _usable_keys(admin)
+        self.by_key = bool(keys) if by_key is None else by_key
+        self._sshd, self._sudo, self._account = self._ask_sshd(), self._ask_sudo(), _closure_of(admin)
         # Unless a new login is tried afterwards, any of their keys may be the one that they need.
-        self._keys = _usable_keys(admin) if by_key is None else []
+        own = [line for line in keys if own_key and line.startswith(own_key)]
+        self._keys = own if by_key is not None else own or keys
 
-    def objection(self) -> str:
+    def objection(self) -> Objection | None:
         before, after = self._sshd, self._ask_sshd()
         if isinstance(after, str):
-            return "" if after == before else f"sshd rejects it: {after}"
+            return None if after == before else Objection(f"sshd rejects its settings: {after}", "sshd")
         known = [] if isinstance(before, str) else list(self._refusals(before))
         reasons = [each for each in self._refusals(after) if each not in known]
         reasons += [] if isinstance(before, str) else list(self._unproved(before, after))
         if reasons:
-            return f"sshd might then refuse {self.admin}, because of {reasons[0]}"
+            return Objection(f"sshd might refuse {self.admin}, because of {reasons[0]}", "sshd")
+        if not self._account and (closure := _closure_of(self.admin)):
+            return closure
         if self._keys and not set(self._keys) <= set(_usable_keys(self.admin)):
-            return f"a key of {self.admin}'s would then no longer log in"
+            return Objection(f"a key of {self.admin}'s would no longer log in", "keys")
         if any(could and not can for could, can in zip(self._sudo, self._ask_sudo())):
-            return f"{self.admin} could then no longer use sudo as now"
-        return ""
-
-    def take_back(self) -> None:
-        path, status = self.path, self._status
-        if self._link is not None:
-            self.disk.link(path, self._link)
-        elif os.path.islink(path) or (status is None and not os.path.isdir(path)):
-            self.disk.remove(path)
-        elif status is None:
-            self.disk.remove_if_empty(path)
-        if self._content is not None and self.disk.read(path) != self._content:
-            self.disk.write(path, self._content, self.disk.read(path), None, None)
-        if status and os.path.exists(path):
-            os.chown(path, status.st_uid, status.st_gid)
-            os.chmod(path, stat.S_IMODE(status.st_mode))
+            return Objection(f"{self.admin} could no longer use sudo as before", "sudo")
+        return None
 
     def _ask_sshd(self) -> Settings | str:
         """Its settings for the admin's login, or its complaint."""
@@ -125,14 +120,35 @@ class Guard:
 
     def _unproved(self, before: Settings, after: Settings) -> Iterator[str]:
         for key in _KEPT:
-            if key in ("port", "listenaddress"):
-                is_kept = set(before[key]) <= set(after[key])
+            if key == "listenaddress":
+                is_kept = _is_served(after[key]) or not _is_served(before[key])
             elif key == "authorizedkeysfile":
                 is_kept = set(before[key][:1]) <= set(after[key])
             else:
                 is_kept = after[key] in (before[key], ["none"], ["any"], ["publickey"] if self.by_key else None)
             if not is_kept:
                 yield f"{key} {' '.join(after[key])}"
+
+
+def _is_served(addresses: list[str]) -> bool:
+    """Tell whether sshd would listen where this login came in."""
+    _, _, local, port = _connection()
+    own = [f"[{local}]", "[::]"] if ":" in local else [local, "0.0.0.0"]
+    return any(f"{address}:{port}" in addresses for address in own)
+
+
+def _closure_of(user: str) -> Objection | None:
+    """Say what closes an account to every login, whatever sshd allows."""
+    shell = account_of(user).pw_shell or "/bin/sh"
+    if shell.endswith(("/nologin", "/false")) or not os.path.exists(shell):
+        return Objection(f"{user}'s shell would be {shell}", "account")
+    if user != "root" and os.path.exists("/etc/nologin"):
+        return Objection("/etc/nologin would keep everybody but root out", "pam")
+    with contextlib.suppress(OSError), open("/etc/shadow", errors="replace") as shadow:
+        for expiry in (line.split(":")[7] for line in shadow if line.startswith(f"{user}:")):
+            if expiry.isdigit() and int(expiry) <= time.time() / 86400:
+                return Objection(f"{user}'s account would have expired", "account")
+    return None
 
 
 def _matches(name: str, pattern: str) -> bool:

@@ -20,10 +20,19 @@ def program() -> str:
     return shutil.which("sshd", path="/usr/sbin:/sbin:/usr/bin:/usr/local/sbin") or "sshd"
 
 
+def config_path() -> str:
+    """Give the file that the running sshd reads."""
+    named = re.search(r" -f ?(/\S+)", _title(_listener()))
+    return named[1] if named else SSHD_CONFIG
+
+
+def is_listening() -> bool:
+    return bool(_listener())
+
+
 def ask(*options: str) -> tuple[int, str]:
     """What sshd says of the configuration that the running one reads."""
-    named = re.search(r" -f ?(/\S+)", _title(_listener()))
-    argv = [program(), "-f", named[1] if named else SSHD_CONFIG, *options]
+    argv = [program(), "-f", config_path(), *options]
     done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
     return done.returncode, (done.stderr if done.returncode else done.stdout).decode(errors="replace").strip()
 

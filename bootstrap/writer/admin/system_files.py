@@ -9,7 +9,7 @@ from ..disk import LeftAlone, PretendDisk
 from ..edits import is_removal
 from ..items import DONE, Outcome, Writer
 from ..schema import Item
-from . import guards, revocations, sshd
+from . import guards, revocations, snapshots, sshd
 from .services import Service
 
 _SSHD = ("ssh", "sshd")
@@ -35,21 +35,24 @@ class SystemWriter(Writer):
     def apply(self, item: Item) -> Outcome:
         try:
             admin = "" if self.pretends else item.get("guard")
-            guard = guards.Guard(admin, item.get("by_key"), item["path"], self.disk) if admin else None
+            guard = guards.Guard(admin, item.get("by_key")) if admin else None
+            earlier = snapshots.take([item["path"]] if guard else [])
             outcome = self._with_owner(item, super().apply(item))
+            if outcome.status == "changed" and guard and (objection := guard.objection()):
+                snapshots.restore(earlier, self.disk)
+                raise LeftAlone(objection.text)
             if outcome.status == "changed":
-                self._follow_up(item, guard)
+                self._follow_up(item)
         except LeftAlone as reason:
             return Outcome(item["id"], "left_alone", str(reason))
         except OSError as error:
             return Outcome(item["id"], "failed", str(error.strerror))
         return outcome
 
-    def _follow_up(self, item: Item, guard: guards.Guard | None) -> None:
-        if guard and (objection := guard.objection()):
-            guard.take_back()
-            raise LeftAlone(objection)
-        self._sshd_is_stale |= item.get("restart") in _SSHD or bool(guard and item["path"].startswith("/etc/ssh/"))
+    def _follow_up(self, item: Item) -> None:
+        self._sshd_is_stale |= item.get("restart") in _SSHD or (
+            "guard" in item and item["path"].startswith("/etc/ssh/")
+        )
         if service := self._reader_of(item):
             service.note_restart()
             if item.get("restart_now"):

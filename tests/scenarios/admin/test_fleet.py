@@ -23,7 +23,9 @@ def test_five_hosts_with_one_dead_give_four_ready(admin, make_bare_host):
         each["host"] for each in document(run)["results"] if each["id"] == "members.ada.home" and each["changed"]
     ]
     assert made_by == [f"127.0.0.1:{first.port}"]
-    assert all(host.log().count("Accepted publickey for root") == 1 for host in alive)
+    logins = [host.log().count("Accepted publickey for root") for host in alive]
+    admin.repair(expect=3)
+    assert [host.log().count("Accepted publickey for root") for host in alive] == logins, "no change, no trial"
 
     admin.laptop.close_connections()
     hosts[4].sh("gpasswd -d bob vision || :; usermod -g users bob")

@@ -147,12 +147,15 @@ def test_no_change_to_sshd_or_sudo_shuts_the_admin_out(admin, make_bare_host):
     boss.authorize(admin.key)
     node.sh(f"echo '{boss.name} ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/boss")
     files = {
-        "ssh/sshd_config.d/typo.conf": ("PermitRotLogin no", "sshd rejects it"),
+        "ssh/sshd_config.d/typo.conf": ("PermitRotLogin no", "sshd rejects its settings"),
         "ssh/sshd_config.d/groups.conf": ("AllowGroups staff", "because of AllowGroups"),
         "ssh/sshd_config.d/keys.conf": (f"Match User {boss.name}\n PubkeyAuthentication no", "PubkeyAuthentication no"),
-        "ssh/sshd_config.d/types.conf": ("PubkeyAcceptedAlgorithms rsa-sha2-512", "so it was taken back"),
+        "ssh/sshd_config.d/types.conf": (
+            "PubkeyAcceptedAlgorithms rsa-sha2-512",
+            "put back as it was: /etc/ssh/sshd_config.d/types",
+        ),
         "sudoers.d/typo": ("ada ALL=(ALL", "rejects the new file"),
-        "sudoers.d/zz": (f"{boss.name} ALL=(ALL) ALL", "could then no longer use sudo"),
+        "sudoers.d/zz": (f"{boss.name} ALL=(ALL) ALL", "could no longer use sudo"),
     }
     resources = [{"file": f"/etc/{path}", "id": path, "content": f"{text}\n"} for path, (text, _) in files.items()]
     admin.profile(f"machine: {json.dumps({'resources': resources})}\n")
@@ -160,6 +163,44 @@ def test_no_change_to_sshd_or_sudo_shuts_the_admin_out(admin, make_bare_host):
     for path, (_, said) in files.items():
         assert said in run.results[f"machine.resource:{path}"]["detail"] and not node.infra.file(f"/etc/{path}").exists
     assert log_in(admin.laptop, node, boss.name, "sudo -n id -u").out == "0\n"
+
+
+def test_no_command_or_role_shuts_the_admin_out(admin, make_bare_host):
+    need("iptables", "nft")
+    node = make_bare_host(has_own_network=True)
+    read_every_drop_in(node)
+    boss = node.add_member(groups=["sudo"])
+    boss.authorize(admin.key)
+    node.sh("echo '%sudo ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/admins")
+    harm = {
+        f": >{boss.home}/.ssh/authorized_keys": f"{boss.home}/.ssh/authorized_keys",
+        f"gpasswd -d {boss.name} sudo": f"the account {boss.name}",
+        "echo oops >/etc/sudoers.d/admins; echo '# harmless' >/etc/ssh/note": "/etc/sudoers.d/admins",
+        "sed -i '1i account required pam_deny.so' /etc/pam.d/sshd": "/etc/pam.d/sshd",
+        "iptables -A INPUT -p tcp --syn -j REJECT": "the firewall's rules",
+        "nft 'add table inet t; add chain inet t c { type filter hook input priority 0; }; "
+        "add rule inet t c tcp flags syn reject'": "the firewall's rules",
+    }
+    resources = [{"id": str(n), "run": f"{run}; touch /srv/{n}", "creates": f"/srv/{n}"} for n, run in enumerate(harm)]
+    # sshd would read this only at its next start.
+    task = {"copy": {"dest": "/etc/ssh/sshd_config.d/hard.conf", "content": "AllowUsers nobody\n"}}
+    admin.laptop.profile(json.dumps([task]), "roles/harden/tasks/main.yml")
+    admin.profile(f"machine: {json.dumps({'resources': resources, 'roles': [{'role': 'harden'}]})}\n")
+    run = admin.provision(node, user=boss.name, expect=4)
+    for n, restored in enumerate(harm.values()):
+        assert run.results[f"machine.resource:{n}"]["detail"].endswith(f"put back as it was: {restored}")
+    assert "because of AllowUsers" in run.results["machine.role:harden"]["detail"]
+    assert log_in(admin.laptop, node, boss.name, "sudo -n ls /etc/ssh/note").code == 0
+
+
+def test_a_run_that_is_killed_in_a_harmful_step_leaves_the_admin_a_way_in(admin, make_bare_host):
+    node = make_bare_host()
+    admin.profile('machine: {resources: [{run: ": >.ssh/authorized_keys; touch /srv/a; sleep 60", creates: /srv/b}]}\n')
+    running = admin.laptop.start(*admin.arguments(node))
+    wait_for((node.root / "srv/a").exists, "the step", 60)
+    running.kill()
+    running.communicate()
+    wait_for(lambda: log_in(admin.laptop, node, "root", "true").code == 0, "the key to be back")
 
 
 def test_where_no_login_can_be_tried_the_admin_keeps_every_key(admin, make_bare_host):
