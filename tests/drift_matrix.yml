@@ -559,6 +559,7 @@
 - {kind: access, watches: test_access_beyond_the_roster_is_named_and_with_exclusive_taken_away}
 - {kind: directory_groups, watches: test_a_real_directory}
 - {kind: leftovers, watches: test_who_has_left_is_out_and_an_older_roster_lets_nobody_back}
+- {kind: revocation, watches: test_a_clash_of_ids_holds_no_revocation_back}
 - {kind: roster_only, watches: test_a_real_directory}
 - {kind: roster_record, watches: test_who_has_left_is_out_and_an_older_roster_lets_nobody_back}
 - {kind: role, watches: test_the_example_makes_three_wiped_machines_the_labs}

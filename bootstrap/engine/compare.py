@@ -1,6 +1,6 @@
 """The one comparison behind preview, apply and check."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Self
 
@@ -25,16 +25,28 @@ class Comparison:
         self.scope = scope
         self._wanted: tuple[object, Wanted] | None = None
         self.observation = session.observe(self._resources, scope)
-        self.resources = self.observation.resources
         self.attempts = {} if attempts is None else attempts
         self.judged_again()
 
     def judged_again(self) -> Self:
         """Work the findings out from what was seen already."""
         self.findings: dict[str, Finding] = {}
-        for resource in self.resources:
+        for resource in self.observation.resources:
             self.findings[resource.id] = self._finding(resource, self.attempts)
+        self._urgent = list(self._urgent_parts())
+        self.findings |= {part.id: self._finding(part, self.attempts) for part in self._urgent}
+        self.resources = [*self.observation.resources, *self._urgent]
         return self
+
+    def _urgent_parts(self) -> Iterator[Resource]:
+        """Give what cannot wait, of the resources that have to. A part is named only if it has or had work."""
+        for resource in self.observation.resources:
+            finding = self.findings[resource.id]
+            if finding.status in _IN_ORDER or finding.action or self.observation.blind_spot(resource):
+                continue
+            part = resource.despite_obstacle(self.observation.view(resource))
+            if part and (part.id in self.attempts or part.compare(self.observation.view(part)).action):
+                yield part
 
     def wanted(self) -> Wanted:
         facts = self.session.setup.host_facts
@@ -49,7 +61,7 @@ class Comparison:
         session, results = self.session, []
         for place in session.places:
             results += session.login_result() if place == "remote" else []
-            for resource in (each for each in self._in_scope() if each.place == place):
+            for resource in (each for each in (*self._in_scope(), *self._urgent) if each.place == place):
                 finding = self.findings.get(resource.id, Finding("skipped", "left alone through skip"))
                 if note := (notes or {}).get(resource.id):
                     finding = structs.replace(finding, status="warning", detail=f"{finding.detail}; {note}")

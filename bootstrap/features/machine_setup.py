@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -15,7 +16,9 @@ from bootstrap.features.machine import GROUP, PACKAGES
 from bootstrap.profiles.machine_schema import MachineResource
 from bootstrap.resources.base import Resource, on_host
 from bootstrap.resources.command import PATH
+from bootstrap.resources.files.block import Block
 from bootstrap.resources.files.file import File, stamp
+from bootstrap.resources.files.line import Line
 from bootstrap.resources.lab_command import LabCommand
 from bootstrap.resources.machine.service import Role, Service
 from bootstrap.resources.machine.system import Packages
@@ -49,6 +52,15 @@ def resources(context: Context) -> Iterator[Resource]:
     yield from _roles(context, (PACKAGES, OWN_PACKAGES, *(each.id for each in own)))
     yield from _services(context, own)
     yield from _meant_for_members(context)
+
+
+def sudo_rules(context: Context) -> dict[str, str]:
+    """Give, by path, the text that the profile puts in sudo's files."""
+    rules: dict[str, str] = defaultdict(str)
+    for resource in _own_resources(context):
+        if isinstance(resource, SystemFile) and isinstance(resource.inner, File | Block | Line):
+            rules[resource.path] += f"{resource.inner.content}\n"
+    return {path: text for path, text in rules.items() if path.startswith("/etc/sudoers")}
 
 
 def _repositories(context: Context) -> Iterator[Resource]:

@@ -5,16 +5,19 @@ from typing import Literal
 
 from msgspec import structs
 
+from bootstrap.features import machine_setup
 from bootstrap.features.context import Context
 from bootstrap.features.home import as_login_home
 from bootstrap.features.machine import GROUP, PACKAGES, SHARE
 from bootstrap.formats import ssh_keys
 from bootstrap.formats.member import Member
 from bootstrap.resources.base import Resource, on_host
-from bootstrap.resources.machine.access import Access, RosterOnly
+from bootstrap.resources.machine.access import Access
 from bootstrap.resources.machine.account import Account, DirectoryGroups, Group
+from bootstrap.resources.machine.excesses import Allowed
 from bootstrap.resources.machine.leftovers import Leftovers
 from bootstrap.resources.machine.member_files import MemberCaches, MemberFolder, MemberKeys, MemberPaths
+from bootstrap.resources.machine.roster_only import RosterOnly
 from bootstrap.resources.machine.roster_record import RosterRecord, Standing, rights_of
 from bootstrap.resources.machine.system import Unlisted
 from bootstrap.resources.notice import Notice
@@ -66,7 +69,7 @@ def resources(context: Context) -> Iterator[Resource]:
                 next_step="Let another admin provision this machine.",
             )
     if context.lab.has_roster:
-        yield from _beyond_the_roster(context)
+        yield from _beyond_the_roster(context, standing, rights)
 
 
 def is_roster_only(context: Context) -> bool:
@@ -74,15 +77,11 @@ def is_roster_only(context: Context) -> bool:
     return answers.holds("roster_only") or answers.holds("exclusive and accounts=ldap")
 
 
-def _beyond_the_roster(context: Context) -> Iterator[Resource]:
+def _beyond_the_roster(context: Context, standing: Standing, rights: dict[str, tuple[str, ...]]) -> Iterator[Resource]:
     assert context.lab
     answers, lab, admin = context.answers, context.profile.name, context.user
     users = tuple(member.user for member in context.lab.members)
     active = [member for member in context.lab.members if member.status == "active"]
-    named = context.profile.machine.admins
-    gone = (each for each in context.lab.members if each.status == "left" and each.user not in context.lab.elsewhere)
-    owners = [(key, each.user) for each in gone for key in ssh_keys.keys_in(each.key.encode())]
-    in_use = set(ssh_keys.keys_in("\n".join(each.key for each in active).encode()))
     admins = further_admins(context)
     group = answers.text("group") or _USUAL_GROUP
     # These two wait for the record, since an older roster would shut out whom a later one has let in.
@@ -96,17 +95,10 @@ def _beyond_the_roster(context: Context) -> Iterator[Resource]:
     yield Access(
         **on_host("members.access", "Nobody beyond the roster logs in or becomes root"),
         needs=(RECORD,),
-        lab=lab,
-        users=users,
-        sudoers=tuple(member.user for member in active if member.sudo),
-        granted=tuple(f"{member.user}:{group}" for member in active for group in member.groups),
-        admin=admin,
-        admin_key=ssh_keys.bare_key(context.laptop.public_key),
-        admins=admins,
-        root_keys=tuple(ssh_keys.keys_in("\n".join([*named, *(each.key for each in active if each.sudo)]).encode())),
-        former_keys={key: user for key, user in owners if key not in in_use},
-        is_open_to_directory=answers.text("accounts") == "ldap" and not is_roster_only(context),
+        allowed=_allowed(context),
         is_exclusive=answers.holds("exclusive"),
+        standing=standing,
+        rights=rights,
     )
     yield Unlisted(
         **on_host("members.unlisted", "Everybody in the lab's group is in the roster"),
@@ -114,6 +106,27 @@ def _beyond_the_roster(context: Context) -> Iterator[Resource]:
         users=(admin, *admins, *users),
         is_exclusive=answers.holds("exclusive"),
         lab=lab,
+    )
+
+
+def _allowed(context: Context) -> Allowed:
+    assert context.lab
+    members, elsewhere = context.lab.members, context.lab.elsewhere
+    staying = [each for each in members if each.status == "active" and not has_expired(each.expires or "")]
+    gone = {each.user for each in members} - {each.user for each in staying} - {context.user, *elsewhere}
+    return Allowed(
+        lab=context.profile.name,
+        users=tuple(member.user for member in members),
+        sudoers=tuple(member.user for member in staying if member.sudo),
+        granted=tuple(f"{each.user}:{group}" for each in members if each.status == "active" for group in each.groups),
+        gone=tuple(sorted(gone)),
+        keys={member.user: tuple(ssh_keys.keys_in(member.key.encode())) for member in members if member.key},
+        admin=context.user,
+        admin_key=ssh_keys.bare_key(context.laptop.public_key),
+        admins=further_admins(context),
+        further_keys=tuple(ssh_keys.keys_in("\n".join(context.profile.machine.admins).encode())),
+        own_rules=machine_setup.sudo_rules(context),
+        is_open_to_directory=context.answers.text("accounts") == "ldap" and not is_roster_only(context),
     )
 
 

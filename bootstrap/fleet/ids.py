@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from bootstrap.engine.hosts import in_parallel
@@ -15,7 +15,7 @@ from bootstrap.formats import quoting
 from bootstrap.resources.machine import account_list, share
 from bootstrap.transport import probe
 from bootstrap.transport.host import HostLost
-from bootstrap.transport.queries import Ask, Output
+from bootstrap.transport.queries import Ask, Output, Query
 from bootstrap.writer.admin.account_files import FIRST_UID, NOBODY
 
 # Above what useradd hands out on a lab's machine, and below nobody.
@@ -40,17 +40,18 @@ class _UsedIds:
         self.homes_gids: list[int] = []
         self.saw_share = False
 
-    def take(self, session: Session, sees_share: bool) -> None:
+    def ask(self, session: Session, sees_share: bool) -> dict[Query, str]:
         assert session.host
-        asks = [account_list.LOCAL, self._groups]
-        if sees_share:
-            asks.append(self._owners)
+        asks = [account_list.LOCAL, self._groups, *([self._owners] if sees_share else [])]
         try:
             said = probe.probe(session.host, asks, lambda query: getattr(query, "touches", ""))[0]
         except HostLost as error:
             session.lose_host(error)
-            return
-        texts = {ask: answer.text for ask, answer in said.items() if isinstance(answer, Output)}
+            return {}
+        return {ask: answer.text for ask, answer in said.items() if isinstance(answer, Output)}
+
+    def take(self, texts: dict[Query, str]) -> None:
+        """Add one host's answers. They must come in an order that does not depend on which host is quicker."""
         if account_list.LOCAL in texts:
             self.registers.append(account_list.AccountList(texts[account_list.LOCAL] + texts.get(self._groups, "")))
         self.saw_share |= self._owners in texts
@@ -89,9 +90,9 @@ def decide(machines: Machines, with_share: Collection[Session], missing: Collect
     if not (users or groups):
         return False
     used = _UsedIds(machines, groups)
-    in_parallel(
-        lambda session: used.take(session, session in with_share), [each for each in machines.sessions if each.host]
-    )
+    reached = sorted((each for each in machines.sessions if each.host), key=lambda each: each.host_label)
+    for texts in in_parallel(lambda session: used.ask(session, session in with_share), reached):
+        used.take(texts)
     if not used.registers:
         return False
     is_informed = used.saw_share or not used.homes.startswith("/")
@@ -99,13 +100,20 @@ def decide(machines: Machines, with_share: Collection[Session], missing: Collect
     in_use = {gid for each in used.registers for gid in each.gids.values()}
     for group in groups:
         known = [each.gids[group] for each in used.registers if group in each.gids]
-        on_share = _usual_gid(used, in_use) if group == lab_group else []
-        if known or is_informed or group != lab_group:
-            found = next(iter([*known, *on_share]), None) or fleet.gids.get(group)
+        on_share = _usual_gid(used, in_use - set(known)) if group == lab_group else []
+        if len(set(known)) == 1 or is_informed or group != lab_group:
+            found = prevailing(known, on_share) or fleet.gids.get(group)
             fleet.gids[group] = found or _free(group, {*in_use, *fleet.gids.values()})
     if is_informed:
         _decide_uids(fleet.uids, set(users), used)
     return (fleet.uids, fleet.gids) != before
+
+
+def prevailing(on_hosts: Sequence[int], on_share: Sequence[int] = ()) -> int | None:
+    """Choose among the ids that hosts give one name: the share's, else that of most hosts, else the lowest."""
+    if not on_hosts:
+        return next(iter(on_share), None)
+    return min(on_hosts, key=lambda number: (number not in on_share[:1], -on_hosts.count(number), number))
 
 
 def _usual_gid(used: _UsedIds, taken: Collection[int]) -> list[int]:
@@ -119,19 +127,26 @@ def _usual_gid(used: _UsedIds, taken: Collection[int]) -> list[int]:
 
 
 def _decide_uids(uids: dict[str, int], users: Collection[str], used: _UsedIds) -> None:
-    accounts = {user: account.uid for each in reversed(used.registers) for user, account in each.accounts.items()}
+    on_hosts = defaultdict(list)
+    for register in used.registers:
+        for user, account in register.accounts.items():
+            on_hosts[user].append(account.uid)
     # Any member may have made a folder under a newcomer's name, so the uid of another member is never taken.
     claimants = defaultdict(set)
     for user, uid in uids.items():
         claimants[uid].add(user)
     for name, (uid, _) in used.folders.items():
-        claimants[uid].update([name] if name in users or accounts.get(name) == uid else [])
-    for user in users:
+        claimants[uid].update([name] if name in users or uid in on_hosts[name] else [])
+    for user in sorted(users):
         owner = used.folders.get(user, (0, 0))[0]
         if _is_ordinary(owner) and claimants[owner] == {user}:
             uids[user] = owner
-        elif user in accounts:
-            uids[user] = accounts[user]
+    for user in sorted(users):
+        # Two hosts may have given one uid to two members. The second gets another.
+        given = {uid for other, uid in uids.items() if other != user} if on_hosts[user] else set()
+        is_by_folder = user in used.folders and uids.get(user) == used.folders[user][0]
+        if not is_by_folder and (usual := prevailing([each for each in on_hosts[user] if each not in given])):
+            uids[user] = usual
     taken = {*claimants, *uids.values(), *(uid for each in used.registers for uid in each.owners)}
     for user in sorted(set(users) - set(uids)):
         uids[user] = _free(user, taken)

@@ -219,6 +219,10 @@ class Resource(Struct, frozen=True, kw_only=True, tag_field="kind", omit_default
     def compare(self, view: View) -> Finding:
         raise NotImplementedError
 
+    def despite_obstacle(self, view: View) -> "Resource | None":
+        """Give the part of its work that is done even while it has to wait, as a resource that needs no other."""
+        return None
+
     def commands(self) -> Commands | None:
         return None
 

@@ -63,13 +63,28 @@ def enforce_selinux(host):
 @contextlib.contextmanager
 def under_systemd(host):
     """The real `systemd --user` stands in for the system's, so units lie in /etc/systemd/user."""
-    need("/lib/systemd/systemd")
-    script = (
-        Path(__file__).with_name("user_manager.sh").read_text().replace("mount -t tmpfs -o mode=755 tmpfs /run", "")
-    )
     wrapper = '#!/bin/sh\nHOME=/root XDG_RUNTIME_DIR=/run/manager exec /usr/bin/systemctl --user "$@"\n'
     host.sh("cat >/usr/local/bin/systemctl; chmod +x /usr/local/bin/systemctl", stdin=wrapper.encode())
-    argv = host.argv(f"export XDG_RUNTIME_DIR=/run/manager; set -- {host.folder}\n{script}")
+    with _user_manager(host):
+        yield
+
+
+@contextlib.contextmanager
+def lingering(host, user):
+    """The user's real systemd runs a service, as logind would have it do. Gives a function that tells if that runs."""
+    host.sh(f"install -D /dev/null /var/lib/systemd/linger/{user}")
+    with _user_manager(host, user):
+        host.sh("XDG_RUNTIME_DIR=/run/manager systemd-run --user --quiet sleep 777", user)
+        yield lambda: bool(host.sh(f"pgrep -u {user} -fx '.*sleep 777' || :"))
+    host.sh("rmdir /run/systemd/system")
+
+
+@contextlib.contextmanager
+def _user_manager(host, user=""):
+    need("/lib/systemd/systemd")
+    script = Path(__file__).with_name("user_manager.sh").read_text()
+    script = script.replace("mount -t tmpfs -o mode=755 tmpfs /run", "")
+    argv = host.argv(f"export HOME=~{user} XDG_RUNTIME_DIR=/run/manager; set -- {host.folder} {user}\n{script}")
     with subprocess.Popen(argv, stdin=subprocess.PIPE) as holder:
         wait_for(lambda: (host.root / "run/manager/systemd/private").exists() or holder.poll() is not None, "systemd")
         if holder.poll() is not None:
@@ -87,3 +102,9 @@ def sign_a_package(host):
         gpg --quiet --batch --passphrase '' --quick-generate-key tests@example.org rsa2048 sign never
         rpmsign -D '__gpg /usr/bin/gpg' -D '_gpg_name tests@example.org' --addsign noarch/*; createrepo_c -q .
         } >/dev/null; gpg --armor --export""")
+
+
+def configure_sshd(host, settings):
+    reloads = host.log().count("listening")
+    host.sh("cat >/etc/ssh/sshd_config.d/labstrap-test.conf; kill -HUP $(cat /run/sshd.pid)", stdin=settings.encode())
+    wait_for(lambda: host.log().count("listening") > reloads, "sshd to start again")

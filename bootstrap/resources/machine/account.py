@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from bootstrap.formats import quoting
-from bootstrap.resources.base import Finding, View, edited, message_for, missing
+from bootstrap.resources.base import Finding, Resource, View, edited, message_for, missing
 from bootstrap.resources.machine import account_list
 from bootstrap.resources.machine.account_list import CONNECTIONS, LOCAL, AccountList, Grant
 from bootstrap.resources.machine.permanent import Permanent
+from bootstrap.resources.machine.revocation import Revocation, Taking
 from bootstrap.resources.machine.roster_record import Standing
 from bootstrap.transport.queries import Ask, Query
 from bootstrap.writer import Item
@@ -19,6 +20,8 @@ from bootstrap.writer.admin.account_files import (
     expiry_days,
     grant_path,
     has_expired,
+    restorable_work,
+    scheduled_work,
     sudoers_path,
 )
 from bootstrap.writer.admin.rights import Rights, account_keys, rule_of
@@ -93,6 +96,42 @@ class Account(Permanent, frozen=True, kw_only=True, tag="account"):
     def signature(self) -> object:
         return Permanent.signature(structs.replace(self, standing=None, rights=()))
 
+    def despite_obstacle(self, view: View) -> Resource | None:
+        account = self._register(view).accounts.get(self.user)
+        is_behind = self.standing and self.standing.is_behind(view, self.user, self.rights)
+        if account is None or account.uid < FIRST_UID or self.keeps_access or is_behind:
+            return None
+        return Revocation.in_place_of(self, self._takings(view, account.uid))
+
+    def _takings(self, view: View, uid: int) -> Iterator[Taking]:
+        user, local = self.user, account_list.read(view[LOCAL].text)
+        if sudoers_path(self.lab, user) in local.sudo and not self._rule():
+            yield Taking(f"{user} has sudo", "take sudo away", ("sudo", user, self.lab))
+        for group in (group for group in self._former_groups(view) if user in local.listed[group]):
+            yield Taking(f"{user} is still in the group {group}", f"take them out of {group}", ("group", user, group))
+        # While another lab's roster lets them stay, their login is not this one's to end.
+        if self._dissent(view):
+            return
+        wanted, actual = LEFT if self.left else expiry_days(self.expires), local.expiry.get(user, "")
+        if self.local and wanted and not (actual.isdigit() and int(actual) <= int(wanted)):
+            text = f"the account does not expire on {self.expires}"
+            yield Taking(text, f"let it expire {self.expires}", ("expiry", user, wanted))
+        if not self._is_out():
+            return
+        if not self.local and user not in local.denied:
+            yield Taking(f"{user} can still log in", "lock the account", ("denial", user))
+        is_connected = {user, str(uid)} & account_list.connected(view[CONNECTIONS].text)
+        if is_connected or scheduled_work(local.spooled, user, uid):
+            action = "end their connections, and set their scheduled work aside"
+            yield Taking(f"{user} still has a connection or scheduled work", action, ("presence", user))
+
+    def _dissent(self, view: View) -> tuple[str, Grant] | None:
+        """Give another lab whose roster has another status or expiry for this member."""
+        grants = self._grants(view).items()
+        return next(
+            ((lab, each) for lab, each in grants if lab != self.lab and each.until != self._grant().until), None
+        )
+
     def _is_out(self) -> bool:
         return self.left or has_expired(self.expires)
 
@@ -109,12 +148,11 @@ class Account(Permanent, frozen=True, kw_only=True, tag="account"):
                 f"Ids are never changed for you. Write {account.uid} in the roster{', or run this' if mend else ''}"
             )
             return view.by_hand(f"its uid is {account.uid}, wanted {self.uid}", instruction, mend)
-        for lab, grant in self._grants(view).items():
-            if lab != self.lab and grant.until != self._grant().until:
-                detail = f"the roster of {lab} gives {self.user} another status or expiry ({grant.until or 'none'})"
-                return view.by_hand(
-                    detail, f"Make the rosters agree; or, if that lab is gone, delete {grant_path(lab, self.user)}"
-                )
+        if dissent := self._dissent(view):
+            lab, grant = dissent
+            detail = f"the roster of {lab} gives {self.user} another status or expiry ({grant.until or 'none'})"
+            instruction = f"Make the rosters agree; or, if that lab is gone, delete {grant_path(lab, self.user)}"
+            return view.by_hand(detail, instruction)
         rule = sudoers_path(self.lab, self.user)
         if self._rule() and account_list.read(view[LOCAL].text).ignored.get(rule) == "no_file":
             return view.by_hand(f"{rule} is no file", "Rename it")
@@ -178,6 +216,11 @@ class Account(Permanent, frozen=True, kw_only=True, tag="account"):
         names = {self.user, str(account.uid if account else "")}
         if self._is_out() and names & account_list.connected(view[CONNECTIONS].text):
             yield f"{self.user} still has an open connection", "end their connections"
+        if self._is_out() and (work := scheduled_work(local.spooled, self.user, account.uid if account else None)):
+            kinds = " and ".join(dict.fromkeys(work.values()))
+            yield f"{self.user} still has {kinds}", f"set aside {kinds}"
+        if not self._is_out() and restorable_work(local.spooled, self.user):
+            yield f"{self.user}'s scheduled work is still set aside", "put their scheduled work back"
         if self._grants(view).get(self.lab) != self._grant():
             yield "the machine's record of what the roster grants differs", "record what the roster grants"
         for group in list(local.gids) if self.left else self._former_groups(view):

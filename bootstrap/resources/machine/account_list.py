@@ -1,6 +1,7 @@
 """A machine's accounts and groups, as root sees them. No password hash leaves the host."""
 
 import functools
+import time
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -8,10 +9,18 @@ from bootstrap.formats import quoting
 from bootstrap.resources.machine.share import SHELL
 from bootstrap.transport.queries import Ask
 from bootstrap.transport.shell_library import Library
-from bootstrap.writer.admin.account_files import GRANTS, INCLUDES_DROP_INS, LOGIN_SERVERS, SSHD_CONFIG, user_in_title
+from bootstrap.writer.admin.account_files import (
+    GRANTS,
+    INCLUDES_DROP_INS,
+    LOGIN_SERVERS,
+    SET_ASIDE,
+    SPOOLS,
+    SSHD_CONFIG,
+    user_in_title,
+)
 
 # One look serves all members.
-LOCAL = SHELL.ask("accounts", GRANTS, SSHD_CONFIG, INCLUDES_DROP_INS, touches="the accounts")
+LOCAL = SHELL.ask("accounts", GRANTS, SSHD_CONFIG, INCLUDES_DROP_INS, *SPOOLS, SET_ASIDE, touches="the accounts")
 ACCESS = Library(__file__, "access.sh")
 CONNECTIONS = ACCESS.ask("connections", LOGIN_SERVERS, touches="the accounts")
 
@@ -55,6 +64,9 @@ class AccountList:
         self.listed: dict[str, set[str]] = defaultdict(set)
         self.expiry: dict[str, str] = {}
         self.has_password: set[str] = set()
+        self.has_empty_password: set[str] = set()
+        # By path, the owner of each file of cron, at and lingering, and of those that are set aside.
+        self.spooled: dict[str, int] = {}
         self.sudo: dict[str, str] = defaultdict(str)
         # By path: why sudo does not read one of our rules.
         self.ignored: dict[str, str] = {}
@@ -73,6 +85,10 @@ class AccountList:
     def is_in(self, user: str, group: str) -> bool:
         return user in self.listed[group] or self.gids.get(group) in {self.accounts[user].gid, *self.account_gids}
 
+    def has_expired(self, user: str) -> bool:
+        days = self.expiry.get(user, "")
+        return days.isdigit() and 0 < int(days) <= time.time() / 86400
+
     def _read(self, kind: str, *fields: str) -> None:
         match kind, fields:
             case "passwd", (user, _, uid, gid, name, home, shell) if uid.isdigit() and gid.isdigit():
@@ -80,9 +96,15 @@ class AccountList:
             case "group", (group, _, gid, users) if gid.isdigit():
                 self.gids.setdefault(group, int(gid))
                 self.listed[group].update(users.split(","))
-            case "shadow", (user, has_password, expiry):
+            case "shadow", (user, password, expiry):
                 self.expiry[user] = expiry
-                self.has_password.update([user] if has_password == "1" else [])
+                self._read("password", user, password)
+            case "password", (user, "hash"):
+                self.has_password.add(user)
+            case "password", (user, "empty"):
+                self.has_empty_password.add(user)
+            case "spooled", (uid, path):
+                self.spooled[path] = int(uid)
             case "sudo", (path, *rule):
                 self.sudo[path] += ":".join(rule) + "\n"
             case "no_file" | "distrusted", (path,):

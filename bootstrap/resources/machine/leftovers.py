@@ -9,6 +9,7 @@ from bootstrap.resources.machine.account_list import ACCESS
 from bootstrap.resources.machine.permanent import Permanent
 from bootstrap.resources.machine.system import size
 from bootstrap.transport.queries import Ask
+from bootstrap.writer.admin.account_files import SET_ASIDE
 
 # For all who have left together, so that a lab's past does not slow its check.
 _LIBRARY = f"{ACCESS.text}sizes_until=$(($(date +%s) + 5))\n"
@@ -20,22 +21,21 @@ class Leftovers(Permanent, frozen=True, kw_only=True, tag="leftovers"):
     folder: str = ""
 
     def query(self) -> Ask:
-        return Ask(shlex.join(["leftovers", self.user, self.folder]), "the data of those who left", _LIBRARY)
+        return Ask(shlex.join(["leftovers", self.user, self.folder, SET_ASIDE]), "the data of those who left", _LIBRARY)
 
     def compare(self, view: View) -> Finding:
-        said = re.findall(r"(?m)^(data|process|crontab) (\d+|\?) (.*)$", view[self.query()].text)
+        said = re.findall(r"(?m)^(data|process|aside) (\d+|\?) (.*)$", view[self.query()].text)
         processes = [(int(amount), name) for kind, amount, name in said if kind == "process"]
         parts = []
         if processes:
             names = ", ".join(name for name, _ in Counter(name for _, name in processes).most_common(_NAMED))
             memory = size(sum(amount for amount, _ in processes))
             parts.append(f"{len(processes)} running process{'es' * (len(processes) > 1)} ({names}; {memory} of memory)")
-        jobs = [(int(amount), path) for kind, amount, path in said if kind == "crontab" and amount != "0"]
-        parts += [f"a crontab with {count} job{'s' * (count > 1)} ({path})" for count, path in jobs]
+        if any(kind == "aside" for kind, _, _ in said):
+            parts.append(f"scheduled work, which is set aside in {SET_ASIDE}/{self.user}")
         data = [(amount, path) for kind, amount, path in said if kind == "data"]
         parts += [f"{path} ({'too large to count now' if each == '?' else size(int(each))})" for each, path in data]
         detail = f"{self.user} still has {'; '.join(parts)}" if parts else f"{self.user} has nothing here"
-        commands = [f"  pkill -u {self.user}"] * bool(processes) + [f"  crontab -r -u {self.user}"] * bool(jobs)
-        if not commands:
+        if not processes:
             return Finding("ok", detail)
-        return Finding("warning", detail, "\n".join(["If nobody needs their work to go on, run as root:", *commands]))
+        return Finding("warning", detail, f"If nobody needs their work to go on, run as root:\n  pkill -u {self.user}")

@@ -41,10 +41,14 @@ END
     env -i PATH=/usr/bin:/bin until="${sizes_until:?}" sh -c "${member_script:?}" sh "$home" "$@"
 }
 
-# accounts GRANTS SSHD_CONFIG INCLUDE_PATTERN. No password hash is printed.
+# accounts GRANTS SSHD_CONFIG INCLUDE_PATTERN SPOOL... No password hash is printed.
 accounts() {
-  awk -F: '{ print substr(FILENAME, 6) ":" (FILENAME ~ /shadow/ ? $1 ":" ($2 ~ /^[$]/) ":" $8 : $0) }' \
-    /etc/passwd /etc/group /etc/shadow
+  awk -F: -v OFS=: '
+    function kind(hash) { return hash == "" ? "empty" : hash ~ /^[!*]/ || length(hash) < 13 ? "none" : "hash" }
+    FILENAME ~ /shadow/ { print "shadow", $1, kind($2), $8; next }
+    FILENAME ~ /passwd/ && NF == 7 && $2 != "x" { print "password", $1, kind($2) }
+    { $2 = "x"; print substr(FILENAME, 6), $0 }' /etc/passwd /etc/group /etc/shadow
+  (shift 3; find "$@" -type f -printf 'spooled:%U:%p\n' 2>/dev/null)
   grep -rhs . "$1" | sed 's/^/grant:/'
   grep -H . /etc/sudoers.d/labstrap-* 2>/dev/null | sed 's/^/sudo:/'
   find /etc/sudoers.d -name 'labstrap-*' ! -type l \( ! -type f -printf 'no_file:%p\n' \

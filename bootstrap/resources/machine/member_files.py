@@ -1,5 +1,6 @@
 """What lies in a member's home and share folder. It is observed and written as that member."""
 
+import contextlib
 import functools
 import re
 from collections import defaultdict
@@ -9,9 +10,10 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from bootstrap.formats import diffs, quoting, ssh_keys
-from bootstrap.resources.base import Finding, View, edited, missing, octal
+from bootstrap.resources.base import Finding, Resource, View, edited, missing, octal
 from bootstrap.resources.machine import account_list, share
 from bootstrap.resources.machine.permanent import Permanent
+from bootstrap.resources.machine.revocation import Revocation, Taking
 from bootstrap.resources.machine.roster_record import Standing
 from bootstrap.resources.storage import cache_sizes
 from bootstrap.transport.queries import Ask, Query
@@ -106,7 +108,7 @@ class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
     def item(self, view: View) -> Item:
         keys = "\n".join(self._wanted(view))
         user, folder = self.holdings.user, self.holdings.folder or None
-        aside = self._others(view) if self.others == "go" else []
+        aside = self._others(view) if self.others == "go" else self._revoked(view, self._outside(view))
         return self.as_item(
             "member_keys",
             user=user,
@@ -116,6 +118,16 @@ class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
             left=self.left or None,
             share_home=folder,
         )
+
+    def despite_obstacle(self, view: View) -> Resource | None:
+        user, seen = self.holdings.user, self.holdings.seen(view)
+        if not seen or self.keeps_access or (self.standing and self.standing.is_behind(view, user, self.rights)):
+            return None
+        takings = []
+        for key in self._revoked(view, self._ungranted(view, seen["keys"][0])):
+            name = ssh_keys.fingerprint(key)
+            takings.append(Taking(f"{user}'s former key {name} still logs in", "put it aside", ("key", user, key)))
+        return Revocation.in_place_of(self, takings)
 
     def _compare(self, view: View, seen: dict[str, list[str]]) -> Finding:
         keys_there = ssh_keys.keys_in(seen["keys"][0].encode()) if seen else []
@@ -145,6 +157,11 @@ class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
         if others and self.others == "go":
             diff = self._diff([*present, *others], wanted)
             return edited(beyond, "keep only the roster's keys, and put the rest in authorized_keys.revoked", diff)
+        if revoked := self._revoked(view, self._outside(view)):
+            names = ", ".join(map(ssh_keys.fingerprint, revoked))
+            action = "keep the roster's keys, and put the revoked one in authorized_keys.revoked"
+            diff = self._diff(list(dict.fromkeys([*present, *revoked])), wanted)
+            return edited(f"{self.holdings.user}'s former key {names} still logs in", action, diff)
         if wanted != present:
             detail = (
                 f"{self.holdings.user}'s keys differ from the roster's" if present else "the roster's key is missing"
@@ -174,14 +191,32 @@ class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
         return None
 
     def _others(self, view: View) -> list[str]:
-        """The keys that no lab's roster has put there."""
-        if self.others == "stay" or self.left or not (seen := self.holdings.seen(view)):
+        return [] if self.others == "stay" else self._outside(view)
+
+    def _outside(self, view: View) -> list[str]:
+        """List the keys that no lab's roster has put there, or has now."""
+        seen = self.holdings.seen(view)
+        return self._ungranted(view, _ROSTER_BLOCK.sub("", seen["keys"][0])) if seen and not self.left else []
+
+    def _ungranted(self, view: View, text: str) -> list[str]:
+        """List the keys of this text, and of their second file, that no lab's roster has."""
+        seen = self.holdings.seen(view)
+        of_others = (each[0] for each in _ROSTER_BLOCK.finditer(seen["keys"][0]) if f"{each[1]} roster" != self.label)
+        granted = ssh_keys.keys_in("\n".join(["" if self.left else self.keys, *of_others]).encode())
+        found = ssh_keys.keys_in("\n".join([text, *seen["second_key"]]).encode())
+        return [key for key in dict.fromkeys(found) if key not in granted]
+
+    def _revoked(self, view: View, ungranted: list[str]) -> list[str]:
+        """Pick those that the roster has had. They go wherever they are, also where they were put by hand."""
+        if not ungranted or self.keeps_access:
             return []
-        text = seen["keys"][0]
-        of_others = (each[0] for each in _ROSTER_BLOCK.finditer(text) if f"{each[1]} roster" != self.label)
-        granted = ssh_keys.keys_in("\n".join([self.keys, *of_others]).encode())
-        outside = ssh_keys.keys_in("\n".join([_ROSTER_BLOCK.sub("", text), *seen["second_key"]]).encode())
-        return [key for key in dict.fromkeys(outside) if key not in granted]
+        withdrawn = self.standing.withdrawn(view, self.holdings.user, self.rights) if self.standing else set()
+        with contextlib.suppress(LeftAlone):
+            withdrawn |= {f"key {ssh_keys.fingerprint(key)}" for key in ssh_keys.keys_in(self._block(view))}
+        return [key for key in ungranted if f"key {ssh_keys.fingerprint(key)}" in withdrawn]
+
+    def _block(self, view: View) -> bytes:
+        return "\n".join(self._present(view)).encode()
 
     def _wanted(self, view: View) -> list[str]:
         kept = self._present(view) if self.keeps_access else []

@@ -105,6 +105,17 @@ class Standing(Struct, frozen=True):
         known = self.revoked_elsewhere.get(user, {}) | unseen
         return {right: when for right, when in known.items() if _gives(rights, right)}
 
+    def is_behind(self, view: View, user: str, rights: Collection[str]) -> bool:
+        """Tell whether a later roster has spoken of this member. A lock-out is never behind."""
+        return "left" not in rights and bool(self.given_back(view, user, rights) or self.replaced_by(view))
+
+    def withdrawn(self, view: View, user: str, rights: Collection[str]) -> set[str]:
+        """Give the rights that a roster once gave this member here, and that this one does not."""
+        if not rights or self.is_behind(view, user, rights):
+            return set()
+        record = self.record(view)
+        return {*record.rights.get(user, ()), *record.taken.get(user, ())} - set(rights)
+
     def hold(self, view: View, user: str, rights: Collection[str], finding: Finding) -> Finding:
         """The finding; or, if its action would undo a later roster, why that is not done. No lock-out is revoked."""
         if not finding.action or "left" in rights:

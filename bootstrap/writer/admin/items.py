@@ -16,7 +16,7 @@ from ..move import relocation  # noqa: F401
 from ..schema import Item
 
 # The writer imports relocation only when needed, and a child that has given up root could no longer read it.
-from . import denials, revocations, sshd
+from . import denials, revocations, scheduled, sshd
 from .account_files import grant_path, has_expired, sudoers_path
 from .accounts import Accounts
 from .privileges import Stalled, account_of, as_user
@@ -65,11 +65,14 @@ class AdminWriter(SystemWriter):
     def _account(self, item: Item) -> bool:
         user, is_out = item["user"], bool(item.get("left")) or has_expired(item.get("expires") or "")
         changed = Accounts(self.pretends, self.on_edit).ensure_account(item) | self._sudo(item)
-        changed |= is_out and self._shut_out(user)
+        changed |= self._end_presence(user) if is_out else scheduled.put_back(user, Accounts(self.pretends))
         # A directory's account cannot be locked from here, so sshd is told to refuse it.
         changed |= self._tell_sshd(f"left {user}", f"DenyUsers {user}\n" if is_out and not item.get("local") else "")
         path = grant_path(item["lab"], user)
         return _changed(self, "file", path, content=item["grant"], mode="0644", parent_mode="0755") or changed
+
+    def _end_presence(self, user: str) -> bool:
+        return self._shut_out(user) | scheduled.set_aside(user, Accounts(self.pretends, self.on_edit))
 
     def _shut_out(self, *users: str) -> bool:
         self._unwelcome |= set(users)
@@ -90,18 +93,46 @@ class AdminWriter(SystemWriter):
         return self._tell_sshd(f"only {item['lab']}", item["content"]) | self._shut_out(*item.get("names", ()))
 
     def _revocations(self, item: Item) -> bool:
+        """One that fails holds back none of the others."""
         accounts = Accounts(self.pretends)
-        for kind, subject, *details in item["revoke"]:
-            if kind == "group":
-                accounts.take_out(subject, details[0])
-            elif kind == "account":
-                accounts.lock(subject)
-                self._shut_out(subject)
-            elif kind == "key":
-                revocations.put_keys_aside(self, account_of(subject).pw_dir, details)
-            else:
-                revocations.disable_rule(self, subject, int(details[0]), details[1])
+        failures: list[Exception] = []
+        verbs: dict[str, Callable[..., object]] = {
+            "group": accounts.take_out,
+            "account": self._lock,
+            "expiry": lambda user, days: accounts.run("usermod", "--expiredate", days, "--", user),
+            "password": lambda user: accounts.run("usermod", "--password", "*", "--", user),
+            "denial": lambda user: self._tell_sshd(f"left {user}", f"DenyUsers {user}\n"),
+            "presence": self._end_presence,
+            "connection": lambda pid: None if self.pretends else sshd.end_connection_of_root(int(pid)),
+            "sudo": lambda user, lab: self._sudo({"user": user, "lab": lab}),
+            "key": self._put_key_aside,
+            "rule": lambda path, number, text: revocations.disable_rule(self, path, int(number), text),
+        }
+        for verb, *arguments in item["revoke"]:
+            try:
+                verbs[verb](*arguments)
+            except Stalled:
+                failures.append(OSError(0, f"the storage of {arguments[0]} does not answer"))
+            except (LeftAlone, OSError) as failure:
+                failures.append(failure)
+        if failures:
+            raise failures[0]
         return bool(item["revoke"])
+
+    def _lock(self, user: str) -> None:
+        Accounts(self.pretends).lock(user)
+        self._end_presence(user)
+
+    def _put_key_aside(self, user: str, key: str, path: str = "") -> None:
+        """A file in a folder that is root's alone is edited by root, and any other by its user."""
+        home = account_of(user).pw_dir
+        files = (
+            [path] if path and not path.startswith(f"{home}/.ssh/authorized_keys") else revocations.usual_files(home)
+        )
+        if user == "root" or revocations.is_roots_alone(os.path.dirname(files[0])):
+            revocations.put_keys_aside(self, files, [key])
+        else:
+            as_user(user, lambda: revocations.put_keys_aside(self._writer_in(home), files, [key]))
 
     def _make_home(self, user: str, home: str) -> bool:
         if not self.pretends:
@@ -141,14 +172,14 @@ class AdminWriter(SystemWriter):
         block = {"label": item["label"], "content": item["keys"], "new_mode": "0600", "parent_mode": "0700"}
         changed |= _changed(writer, "block", path, **block, state="present" if item["keys"] else "absent")
         if aside := item.get("aside"):
-            changed |= revocations.put_keys_aside(writer, home, aside)
+            changed |= revocations.put_keys_aside(writer, revocations.usual_files(home), aside)
         for each in filter(os.path.exists, (home, os.path.dirname(path), path)):
             mode = stat.S_IMODE(os.stat(each).st_mode) & ~_OTHERS_WRITE
             changed |= _changed(writer, "attributes", each, mode=f"{mode:o}")
         return changed, edits
 
     def _revoke(self, home: str) -> bool:
-        paths = [path for path in (f"{home}/.ssh/authorized_keys{end}" for end in ("", "2")) if os.path.lexists(path)]
+        paths = list(filter(os.path.lexists, revocations.usual_files(home)))
         for path in paths:
             aside = path + LOCKED_OUT_SUFFIX
             while os.path.lexists(aside):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
-from typing import Any, Collection, cast
+from typing import Any, Collection, Sequence, cast
 
 from ..disk import LeftAlone
 from ..items import Writer
@@ -29,14 +29,30 @@ def visudo() -> list[str]:
     return [program, "-cf", "/proc/self/fd/0"]
 
 
-def put_keys_aside(writer: Writer, home: str, keys: Collection[str]) -> bool:
-    encoded, aside, is_changed = {key.split()[1] for key in keys}, f"{home}/.ssh/authorized_keys.revoked", False
-    for path in (f"{home}/.ssh/authorized_keys{end}" for end in ("", "2")):
+def usual_files(home: str) -> list[str]:
+    return [f"{home}/.ssh/authorized_keys", f"{home}/.ssh/authorized_keys2"]
+
+
+def is_roots_alone(folder: str) -> bool:
+    """Tell whether nobody else can change what this path leads to."""
+    try:
+        found = os.lstat(folder)
+    except OSError:
+        return False
+    is_closed = found.st_uid == 0 and not found.st_mode & 0o022
+    return is_closed and (folder == "/" or is_roots_alone(os.path.dirname(folder)))
+
+
+def put_keys_aside(writer: Writer, files: Sequence[str], keys: Collection[str]) -> bool:
+    """Move their lines from these files to one beside the first."""
+    encoded, aside, is_changed = {key.split()[1] for key in keys}, f"{files[0]}.revoked", False
+    for path in files:
         lines = _lines(writer, path)
         if gone := [line for line in lines if encoded.intersection(line.split())]:
             kept = "".join(line.rstrip("\n") + "\n" for line in [*_lines(writer, aside), *gone])
             changed(writer, "file", aside, content=kept, mode="0600")
-            is_changed |= changed(writer, "file", path, content="".join(x for x in lines if x not in gone), mode="0600")
+            rest, mode = "".join(line for line in lines if line not in gone), f"{os.stat(path).st_mode & 0o777:o}"
+            is_changed |= changed(writer, "file", path, content=rest, mode=mode)
     return is_changed
 
 

@@ -80,6 +80,13 @@ def end_connections(users: Collection[str]) -> None:
         time.sleep(0.05)
 
 
+def end_connection_of_root(pid: int) -> None:
+    """The number may have gone to another process since the look."""
+    if user_in_title(_title(pid)) == "root":
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+
+
 def _listener() -> int:
     with contextlib.suppress(OSError, ValueError), open("/run/sshd.pid") as file:
         pid = int(file.read())
