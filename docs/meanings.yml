@@ -286,6 +286,10 @@ keys:
   machine.resources[]: Files, folders and commands [for the machine](machines.md#resources), made as root.
   machine.resources[].validate: A command that must accept the new file, which is `%s` or else its stdin.
   machine.resources[].restart: A service to restart after a change.
+  machine.resources[].src: The text file that holds its content, beside the profile or under `files`. No placeholder in it is filled.
+  machine.resources[].owner: The user who owns a file or a directory. A file is otherwise root's.
+  machine.resources[].state: "`absent` removes a file (keeping a backup), a link or an empty directory."
+  machine.batch: How many hosts are [changed at a time](machines.md#batches). With 0 it is all.
   machine.services.NAME: Whether the service runs, now and from every boot.
   machine.environments.NAME.packages[]: The Python packages of a shared environment, which `module load NAME` enters.
   machine.environments.NAME.python: Its interpreter on the machine.

@@ -556,6 +556,7 @@
 - {kind: synced_folder, watches: test_two_projects_side_by_side}
 - {kind: unlisted, watches: test_leaving_returning_and_being_forgotten}
 - {kind: windows_ssh, watches: test_under_wsl_the_windows_side_is_written_checked_and_taken_back}
+- {kind: absent, watches: test_sources_owners_absence_and_versions}
 - {kind: access, watches: test_access_beyond_the_roster_is_named_and_with_exclusive_taken_away}
 - {kind: directory_groups, watches: test_a_real_directory}
 - {kind: leftovers, watches: test_who_has_left_is_out_and_an_older_roster_lets_nobody_back}

@@ -37,6 +37,8 @@ machine:
     - { directory: /never, when: repo }
     - { file: /b, content: b, validate: "true", restart: cron }
     - { link: /c, to: /b }
+    - { file: /h, src: h, owner: daemon }
+    - { file: /i, state: absent }
     - { block: /d, content: "{{ user }}", at: top, comment: ;, template: no }
     - { line: /e, match: ^e, content: e }
     - { run: touch f, creates: /f, in: /, undo: rm f }

@@ -7,6 +7,7 @@ from bootstrap.cli.check_reports import limit_option
 from bootstrap.cli.roster import encoding_option
 from bootstrap.cli.terminal import Terminal
 from bootstrap.fleet import fleet_drafts
+from bootstrap.fleet.ansible_project import AnsibleProject
 from bootstrap.fleet.machines import Machines
 from bootstrap.fleet.provision import FleetRun
 from bootstrap.formats.wording import counted
@@ -24,6 +25,9 @@ from bootstrap.results import Preview, exit_code
 @encoding_option
 @click.option("-i", "--inventory", metavar="INVENTORY", help="Take the hosts from an Ansible inventory.")
 @limit_option
+@click.option(
+    "--batch", type=click.IntRange(0), metavar="N", help="Change N hosts at a time, and stop if one goes wrong."
+)
 @click.option("--drop", metavar="HOST", multiple=True, help="Forget a saved host, leaving it as it is.")
 @click.option("--invite", metavar="USER", multiple=True, help="Show a member's command again.")
 @click.option("--give-back", is_flag=True, help="Apply your roster even where it undoes a later one.")
@@ -36,6 +40,7 @@ def command(
     encoding: str | None,
     inventory: str | None,
     limit: tuple[str, ...],
+    batch: int | None,
     drop: tuple[str, ...],
     invite: tuple[str, ...],
     give_back: bool,
@@ -60,14 +65,15 @@ def command(
     draft.given = given_on_command_line(draft.given, questions, answers_file, others, unset)
     host_keys = [str(given_on_command_line({}, questions, None, [each], ())["host_key"]) for each in fingerprints]
     request = fleet_drafts.Request(hosts, drop, inventory, roster, [*filter(None, host_keys)], invite, encoding or "")
-    setup = fleet_drafts.finish(draft, request)
     with Terminal(yes, output_format == "json") as terminal:
+        project = AnsibleProject(draft.pinned, terminal)
+        setup = fleet_drafts.finish(draft, request, project)
         machines, earlier = Machines(setup, terminal, only, limit), draft.saved.inputs if draft.saved else None
-        machines.gives_back = give_back
+        machines.gives_back, machines.project = give_back, project
         if machines.is_limited:
             left_out = counted(len(machines.fleet.machines) - len(machines.sessions), "other machine")
             draft.notes.append(f"--limit leaves out {left_out}. Whoever has left may still get in there.")
-        outcome = FleetRun(machines, earlier, draft.notes, dry_run).run(draft.lock)
+        outcome = FleetRun(machines, earlier, draft.notes, dry_run, batch).run(draft.lock)
     if isinstance(outcome, Preview):
         options.show_as(output_format, fleet_text.preview(outcome), results=outcome.results, notes=draft.notes)
     else:

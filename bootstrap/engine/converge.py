@@ -49,8 +49,7 @@ class Converge:
             self.runs[0].record(list(done))
             self.hosts.save()
             self._drop_unwanted()
-            # A profile's commands keep their order, so each may take a round.
-            for _ in range(_MAX_ROUNDS + self._listed()):
+            for _ in range(self.most_rounds()):
                 if (work := self.next_work()) is None:
                     break
                 self._apply(locks, work)
@@ -96,9 +95,11 @@ class Converge:
     def report(self, results: list[Result]) -> Report:
         return self.hosts.report(results)
 
-    def _listed(self) -> int:
+    def most_rounds(self) -> int:
+        """A profile's commands keep their order, so each may take a round."""
         profiles = (each.answers.profile for each in self.hosts.sessions)
-        return max(len(each.resources) + len(each.machine.resources) + len(each.machine.roles) for each in profiles)
+        listed = (len(each.resources) + len(each.machine.resources) + len(each.machine.roles) for each in profiles)
+        return _MAX_ROUNDS + max(listed)
 
     def _journal_entry(self) -> Run:
         is_changed = self.earlier and self.earlier.differs_from(self.hosts.setup.inputs)

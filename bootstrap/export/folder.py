@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from bootstrap.errors import Refusal
+from bootstrap.formats.yaml_text import ANSIBLE_TAGS
 from bootstrap.writer import LocalDisk, digest
 
 _RECORD = ".labstrap-export.json"
@@ -36,8 +37,19 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 _Dumper.add_representer(Template, lambda dumper, text: dumper.represent_str(str(text)))
 
 
+class _EvaluatedDumper(yaml.SafeDumper):
+    def represent_marked(self, value: dict[str, Any]) -> yaml.Node:
+        for tag, key in ANSIBLE_TAGS.items():
+            if value.keys() == {key}:
+                return self.represent_scalar(tag, value[key], "|" if "\n" in value[key] else '"')
+        return self.represent_dict(value)
+
+
+_EvaluatedDumper.add_representer(dict, _EvaluatedDumper.represent_marked)
+
+
 def as_yaml(value: Any, is_evaluated: bool = False) -> Content:
-    dumper = yaml.SafeDumper if is_evaluated else _Dumper
+    dumper = _EvaluatedDumper if is_evaluated else _Dumper
     text = yaml.dump(value, Dumper=dumper, sort_keys=False, allow_unicode=True, width=1000, explicit_start=True)
     return Content(text.encode())
 

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import msgspec
+import yaml
 
 from bootstrap.export.folder import Content, Template, as_yaml, copied
 from bootstrap.features import members
 from bootstrap.features.context import Context
 from bootstrap.features.machine import PACKAGES
 from bootstrap.features.machine_setup import OWN_PACKAGES, REPOSITORY
-from bootstrap.fleet import roles
+from bootstrap.fleet.ansible_project import VARIABLES
+from bootstrap.fleet.roster_variable import roster_variable
+from bootstrap.profiles.loading import REQUIREMENTS
 from bootstrap.profiles.machine_schema import AnsibleRole
 from bootstrap.resources.base import Resource, octal
 from bootstrap.resources.machine.account import Group
@@ -60,28 +62,34 @@ def members_item(context: Context, skipped: Iterable[str]) -> Item:
 
 
 def roster(fleet: Fleet) -> Content:
-    listed = []
-    for member in fleet.members:
-        row = msgspec.to_builtins(member) | {"keys": member.key.splitlines(), "uid": fleet.uids.get(member.user)}
-        row |= {
-            "sudo": list(member.sudo_hosts) or member.sudo,
-            "groups": list(member.groups),
-            "hosts": list(member.hosts),
-        }
-        listed.append(
-            {
-                key: value
-                for key, value in row.items()
-                if value and key not in ("key", "email", "sudo_hosts", "published")
-            }
-        )
-    return as_yaml({"labstrap_members": listed})
+    return as_yaml({"labstrap_members": roster_variable(fleet)})
 
 
-def playbook(by_host: dict[str, Sequence[AnsibleRole]]) -> dict[str, Content]:
+def variables(project: Path) -> dict[str, Content]:
+    """Give the lab's own group_vars and host_vars, each in a folder, where labstrap's files can join them."""
+    files = {}
+    for entry in (each for name in VARIABLES for each in (project / name).glob("[!.]*")):
+        if entry.is_dir():
+            files |= copied(entry, f"{entry.parent.name}/{entry.name}/lab")
+        else:
+            name = entry.stem if entry.suffix in (".yml", ".yaml", ".json") else entry.name
+            files[f"{entry.parent.name}/{name}/lab.yml"] = Content(entry.read_bytes())
+    return files
+
+
+def _requirements(project: Path | None) -> dict[str, list[Any]]:
+    wanted: dict[str, list[Any]] = {}
+    for file in (project / name for name in REQUIREMENTS if project and (project / name).is_file()):
+        listed = yaml.safe_load(file.read_text()) or {}
+        for kind, entries in ({"roles": listed} if isinstance(listed, list) else listed).items():
+            wanted.setdefault(kind, []).extend(entries or ())
+    return wanted
+
+
+def playbook(by_host: dict[str, Sequence[AnsibleRole]], project: Path | None) -> dict[str, Content]:
     """With the roles that it runs, or the file from which ansible-galaxy fetches them."""
     distinct = [role for own in by_host.values() for role in own]
-    entries, files, wanted = [], dict[str, Content](), dict[str, list[dict[str, str]]]()
+    entries, files, wanted = [], dict[str, Content](), _requirements(project)
     for role in [role for index, role in enumerate(distinct) if role not in distinct[:index]]:
         hosts = [host for host, own in by_host.items() if role in own]
         where = {} if len(hosts) == len(by_host) else {"when": f"inventory_hostname in {hosts!r}"}
@@ -91,8 +99,10 @@ def playbook(by_host: dict[str, Sequence[AnsibleRole]]) -> dict[str, Content]:
         version = {"version": role.version} if role.version else {}
         if role.is_local:
             files |= copied(Path(role.role), name)
-        elif roles.is_in_collection(role):
-            wanted.setdefault("collections", []).append({"name": role.role.rpartition(".")[0], **version})
+        elif (role.collection or role.name) in _names_in(wanted):
+            continue
+        elif role.collection:
+            wanted.setdefault("collections", []).append({"name": role.collection, **version})
         else:
             wanted.setdefault("roles", []).append({"name": role.name, "src": role.role, **version})
     failing = {
@@ -114,6 +124,11 @@ def playbook(by_host: dict[str, Sequence[AnsibleRole]]) -> dict[str, Content]:
     }
     files["site.yml"] = as_yaml([play], is_evaluated=True)
     return files | ({"requirements.yml": as_yaml(wanted)} if wanted else {})
+
+
+def _names_in(requirements: dict[str, list[Any]]) -> set[str]:
+    entries = (entry for listed in requirements.values() for entry in listed)
+    return {entry if isinstance(entry, str) else entry.get("name") or entry.get("src") for entry in entries}
 
 
 def _part(tag: str) -> dict[str, Any]:

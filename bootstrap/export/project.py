@@ -14,6 +14,7 @@ from bootstrap.engine.wanted import wanted
 from bootstrap.errors import Refusal
 from bootstrap.export import folder, machines
 from bootstrap.export.folder import Content, as_yaml
+from bootstrap.fleet.ansible_project import AnsibleProject
 from bootstrap.fleet.machines import MachineSession, hosts_of
 from bootstrap.profiles.machine_schema import AnsibleRole
 from bootstrap.resources.base import Resource, View
@@ -82,7 +83,9 @@ def export(setup: Setup, to: Path) -> Exported:
         files |= folder.copied(playbooks / "roles" / role, f"roles/{role}")
     if setup.fleet:
         files["group_vars/all/members.yml"] = machines.roster(setup.fleet)
-        files |= machines.playbook({_name(session): _roles(session) for session in seen})
+        project = AnsibleProject(setup.inputs.pinned, Dialogue()).folder
+        files |= machines.playbook({_name(session): _roles(session) for session in seen}, project)
+        files |= machines.variables(project) if project else {}
     else:
         files["site.yml"] = Content((playbooks / "member.yml").read_bytes())
     return Exported(list(left_out), folder.write(to, files))
@@ -113,7 +116,8 @@ def _is_exportable(resource: Resource, view: View) -> bool:
 
 
 def _name(session: Session) -> str:
-    return session.host_label.replace(":", "-")
+    lab = session.context().lab
+    return lab.inventory_name if lab else session.host_label
 
 
 def _login(session: Session) -> dict[str, object]:

@@ -44,6 +44,8 @@ class Lab:
     # The machine's groups of hosts, and what was read of the files that the profile refers to.
     groups: Sequence[str] = ()
     attachments: Mapping[str, str] = field(default_factory=dict)
+    # What Ansible calls the machine.
+    inventory_name: str = ""
 
 
 @dataclass(frozen=True)

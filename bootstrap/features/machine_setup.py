@@ -16,6 +16,7 @@ from bootstrap.features.machine import GROUP, PACKAGES
 from bootstrap.profiles.machine_schema import MachineResource
 from bootstrap.resources.base import Resource, on_host
 from bootstrap.resources.command import PATH
+from bootstrap.resources.files.absent import Absent
 from bootstrap.resources.files.block import Block
 from bootstrap.resources.files.file import File, stamp
 from bootstrap.resources.files.line import Line
@@ -91,7 +92,7 @@ def _own_resources(context: Context) -> Iterator[Resource]:
     written = {_id(each): each for each in context.profile.machine.resources if context.answers.holds(each.when)}
     answers = copy.copy(context.answers)
     answers.profile = structs.replace(
-        answers.profile, resources=[structs.replace(each, id=name) for name, each in written.items()]
+        answers.profile, resources=[_as_members(name, each) for name, each in written.items()]
     )
     answers.pinned = structs.replace(answers.pinned, origins={})
     for built in lab.resources(replace(context, answers=answers)) if written else ():
@@ -101,8 +102,17 @@ def _own_resources(context: Context) -> Iterator[Resource]:
             built = structs.replace(built, preparation=f'{PATH}\nPATH="$PATH:/usr/sbin:/sbin"')
         if isinstance(built, File) and built.mode is None and built.path.startswith("/etc/sudoers"):
             built = structs.replace(built, mode=0o440)
+        if asked.src and isinstance(built, File | Block):
+            built = structs.replace(built, content=_attached(context, asked))
+        owner = asked.owner.strip()
+        if owner:
+            built = structs.replace(built, needs=(*built.needs, f"members.{owner}.account"))
+        if owner and isinstance(built, File):
+            built = structs.replace(built, has_named_owner=True)
+        if asked.state == "absent":
+            built = Absent(**on_host(built.id, built.reason), path=built.path, needs=built.needs, what=asked.kind)
         guard = context.user if _GUARDED.match(built.path) else ""
-        if isinstance(built, Plain) and (guard or asked.validate or asked.restart):
+        if isinstance(built, Plain) and (guard or asked.validate or asked.restart or owner):
             built = SystemFile(
                 **on_host(built.id, built.reason),
                 path=built.path,
@@ -111,8 +121,20 @@ def _own_resources(context: Context) -> Iterator[Resource]:
                 validate=context.filled(asked.validate).strip() if asked.template else asked.validate.strip(),
                 restart=asked.restart,
                 guard=guard,
+                owner=owner if asked.state == "present" else "",
             )
         yield built
+
+
+def _as_members(name: str, resource: MachineResource) -> MachineResource:
+    """Give a link that is wanted gone a target, since a member's link needs one."""
+    return structs.replace(resource, id=name, to=resource.to or "/")
+
+
+def _attached(context: Context, resource: MachineResource) -> str:
+    """Give the text of its source. As with Ansible's `copy`, no placeholder in it is filled."""
+    assert context.lab
+    return context.lab.attachments.get(f"src {resource.src}", resource.src)
 
 
 def _id(resource: MachineResource) -> str:
@@ -140,11 +162,14 @@ def _roles(context: Context, needs: tuple[str, ...]) -> Iterator[Resource]:
     assert context.lab
     for each in context.profile.machine.roles:
         files = context.lab.attachments.get(f"role {each.role}", each.role)
+        shared = [
+            context.lab.attachments[key] for key in ("variables", "requirements") if key in context.lab.attachments
+        ]
         role = Role(
             **on_host(f"machine.role:{each.name}", f"The Ansible role {each.name}"),
             needs=needs,
             name=each.name,
-            stamp=digest(json.dumps([files, each.version, each.vars], sort_keys=True).encode())[:16],
+            stamp=digest(json.dumps([files, each.version, each.vars, *shared], sort_keys=True).encode())[:16],
             record=f"/etc/labstrap/roles/{context.profile.name}.{each.name}",
         )
         needs = (*needs, role.id)

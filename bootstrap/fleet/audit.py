@@ -9,6 +9,7 @@ from bootstrap.engine import verify
 from bootstrap.engine.hosts import in_parallel, joined
 from bootstrap.errors import Refusal
 from bootstrap.fleet import fleet_drafts
+from bootstrap.fleet.ansible_project import AnsibleProject
 from bootstrap.fleet.machines import Machines
 from bootstrap.fleet.provision import FleetRun
 from bootstrap.results import Report
@@ -20,9 +21,10 @@ def of_profile(target: str, limit: Sequence[str], deep: Dialogue | None, with_bo
     if not draft.pinned.profile.machine.hosts:
         next_step = "List them under machine.hosts. To check a saved setup, give its name: labstrap list"
         raise Refusal(f"{target} does not say which machines the lab has", next_step=next_step)
-    setup = fleet_drafts.finish(draft, fleet_drafts.Request())
+    project = AnsibleProject(draft.pinned, Dialogue())
+    setup = fleet_drafts.finish(draft, fleet_drafts.Request(), project)
     machines = Machines(setup, Dialogue(), "remote", limit)
-    machines.with_board = with_board
+    machines.with_board, machines.project = with_board, project
     run = FleetRun(machines, None, [], dry_run=True)
     try:
         machines.log_in(machines.sessions, leave_no_trace=True)

@@ -12,6 +12,7 @@ from bootstrap.engine.drafts import Draft
 from bootstrap.engine.hosts import in_parallel
 from bootstrap.errors import Refusal, did_you_mean
 from bootstrap.fleet import attachments, groups, inventory, published_keys
+from bootstrap.fleet.ansible_project import AnsibleProject
 from bootstrap.formats import roster, tables, text
 from bootstrap.formats.member import Member
 from bootstrap.profiles import loading, sources
@@ -106,7 +107,7 @@ def _allowed(found: Draft) -> Draft:
     return found
 
 
-def finish(found: Draft, request: Request) -> Setup:
+def finish(found: Draft, request: Request, project: AnsibleProject) -> Setup:
     answers = Answers(found.pinned, {}, found.given)
     if forbidden := answers.forbidden():
         raise Refusal(*forbidden, next_step="Choose another answer with --set KEY=VALUE.")
@@ -119,12 +120,14 @@ def finish(found: Draft, request: Request) -> Setup:
     _take_roster(fleet, request.roster or moved, request.encoding, found.notes, machine.columns)
     for key in (key for key in ("exclusive", "roster_only") if answers.holds(key) and not fleet.roster):
         raise Refusal(f"{key} is answered yes, and there is no roster", next_step="Name one as machine.roster.")
-    fleet.attachments = attachments.read(machine, fleet.attachments, found.notes)
+    fleet.attachments = attachments.read(machine, project.folder, fleet.attachments, found.notes)
     users = [member.user for member in fleet.members if member.status == "active"]
     for user in (user for user in request.invite if user not in users):
         raise Refusal(f"--invite: the roster has no active member '{user}'. {did_you_mean(user, users)}".strip())
     fleet.invited = [user for user in fleet.invited if user not in request.invite]
-    fleet.machines = _machines(fleet, found, answers, request)
+    fleet.machines = _machines(fleet, found, answers, request, project)
+    if request.inventory and os.path.exists(request.inventory):
+        fleet.inventory = os.path.abspath(request.inventory)
     refused, doubtful = groups.unknown_names(fleet, found.pinned)
     # Without the profile's list, the lab may have hosts that this setup does not know.
     if refused := refused + (doubtful if machine.hosts else []):
@@ -171,11 +174,11 @@ def _take_roster(
     notes += read.notes
 
 
-def _machines(fleet: Fleet, found: Draft, answers: Answers, request: Request) -> list[Machine]:
+def _machines(fleet: Fleet, found: Draft, answers: Answers, request: Request, project: AnsibleProject) -> list[Machine]:
     """Hosts that are named join the saved ones. Of those that the profile lists, it has the last word."""
     logins = [inventory.Login(inventory.named(each, answers.questions)) for each in request.hosts]
-    logins += inventory.of_inventory(request.inventory, answers.questions) if request.inventory else []
-    logins[:0] = inventory.of_profile(found.pinned.profile.machine.hosts, answers.questions)
+    logins += inventory.of_inventory(request.inventory, answers.questions, project) if request.inventory else []
+    logins[:0] = inventory.of_profile(found.pinned.profile.machine.hosts, answers.questions, project)
     if not logins and all(each.is_listed for each in fleet.machines):
         if fleet.machines or not answers.text("host"):
             next_step = "List them under machine.hosts in the profile, or name one after it, such as root@node42."
@@ -197,6 +200,7 @@ def _machines(fleet: Fleet, found: Draft, answers: Answers, request: Request) ->
         if login.is_listed:
             listed[address], new.is_listed, new.name = login.name or address[0], True, login.name
         new.groups = list(login.groups) if login.name or login.is_listed else new.groups
+        new.inventory_name = login.name or new.inventory_name
         machines[address] = new
     for address in [key for key, each in machines.items() if each.is_listed and key not in listed]:
         found.notes.append(

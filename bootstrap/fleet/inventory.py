@@ -1,20 +1,22 @@
 """A fleet's hosts, from the command line or from an Ansible inventory."""
 
+import contextlib
 import json
 import os
 import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from bootstrap.errors import Refusal
+from bootstrap.fleet.ansible_project import AnsibleProject
 from bootstrap.formats import ssh_config
 from bootstrap.profiles import sources
 from bootstrap.profiles.answers import Layer, checked
 from bootstrap.profiles.question import Question
-from bootstrap.transport.ansible import utf8_locale
 
 MAX_HOSTS = 5000
 _VARIABLES = {
@@ -34,16 +36,24 @@ class Login(NamedTuple):
     is_listed: bool = False
 
 
-def of_profile(hosts: list[str] | str, questions: dict[str, Question]) -> list[Login]:
+def of_profile(hosts: list[str] | str, questions: dict[str, Question], project: AnsibleProject) -> list[Login]:
     if isinstance(hosts, list) or not hosts:
         return [Login(named(each.strip(), questions), is_listed=True) for each in hosts]
-    if not sources.is_url(hosts):
-        return [each._replace(is_listed=True) for each in of_inventory(hosts, questions)]
+    with on_disk(hosts) as path:
+        return [each._replace(is_listed=True) for each in of_inventory(path, questions, project)]
+
+
+@contextlib.contextmanager
+def on_disk(source: str) -> Iterator[str]:
+    """Give the path of an inventory, which may have been named by its address."""
+    if not sources.is_url(source):
+        yield source
+        return
     with tempfile.TemporaryDirectory(prefix="labstrap-") as folder:
         # Ansible tells an inventory's format by its name.
-        copy = Path(folder, os.path.basename(re.split("[#?]", hosts)[0]))
-        copy.write_bytes(sources.read(hosts))
-        return of_profile(str(copy), questions)
+        copy = Path(folder, os.path.basename(re.split("[#?]", source)[0]))
+        copy.write_bytes(sources.read(source))
+        yield str(copy)
 
 
 def named(text: str, questions: dict[str, Question]) -> Layer:
@@ -53,9 +63,9 @@ def named(text: str, questions: dict[str, Question]) -> Layer:
     return _checked({"host": to.host, "user": to.user, "port": str(to.port or "")}, questions, text)
 
 
-def of_inventory(path: str, questions: dict[str, Question]) -> list[Login]:
+def of_inventory(path: str, questions: dict[str, Question], project: AnsibleProject) -> list[Login]:
     """Ansible reads it, so every format, range, plugin and host_vars folder works."""
-    listing = _listing(path)
+    listing = _listing(path, project)
     variables = listing.get("_meta", {}).get("hostvars", {})
     names = dict.fromkeys(
         name for group, content in listing.items() if group != "_meta" for name in content.get("hosts", [])
@@ -101,21 +111,14 @@ def _plain(value: Any) -> str:
     return str(value.get("__ansible_unsafe", "") if isinstance(value, dict) else value)
 
 
-def _listing(path: str) -> dict[str, Any]:
+def _listing(path: str, project: AnsibleProject) -> dict[str, Any]:
     if "," not in path and not os.path.exists(path):
         raise Refusal(f"{path}: there is no such inventory", next_step="Check the path.")
-    with tempfile.TemporaryDirectory(prefix="labstrap-") as folder:
-        settings = {
-            "ANSIBLE_LOCAL_TEMP": folder,
-            "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": "1",
-            "ANSIBLE_INVENTORY_UNPARSED_FAILED": "1",
-            "LC_ALL": utf8_locale(),
-            "PYTHONWARNINGS": "ignore",
-        }
-        if not os.path.isdir(os.path.expanduser("~/.ansible")):
-            settings["ANSIBLE_HOME"] = folder
-        argv = [sys.executable, "-P", "-m", "ansible", "inventory", "--list", f"--inventory={path}"]
-        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=os.environ | settings)
+    project.unlock_inventory(path)
+    strict = {"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": "1", "ANSIBLE_INVENTORY_UNPARSED_FAILED": "1"}
+    argv = [sys.executable, "-P", "-m", "ansible", "inventory", "--list", f"--inventory={path}"]
+    environment = project.environment() | strict
+    done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=environment)
     if done.returncode:
         said = [line for line in done.stderr.splitlines() if line.startswith("[")]
         raise Refusal(

@@ -9,6 +9,7 @@ import socket
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import structs
@@ -20,7 +21,7 @@ from bootstrap.engine.session import Session
 from bootstrap.errors import Refusal
 from bootstrap.facts import Hop
 from bootstrap.features.context import Context, Lab
-from bootstrap.fleet import board, groups, invitations, roles
+from bootstrap.fleet import board, groups, invitations
 from bootstrap.fleet.lockouts import LockoutWatch
 from bootstrap.resources.base import Finding, Place, Resource
 from bootstrap.resources.machine.roster_record import EVERYTHING, Applied
@@ -31,6 +32,10 @@ from bootstrap.state.store import Fleet, Machine, Setup
 from bootstrap.transport import probe, sudo
 from bootstrap.transport.host import HostLost
 from bootstrap.writer import digest
+
+if TYPE_CHECKING:
+    from bootstrap.fleet.ansible_project import AnsibleProject
+    from bootstrap.fleet.roles import Roles
 
 PASSWORD_VARIABLE = "LABSTRAP_SUDO_PASSWORD"
 # Containers on one computer share the first part, and clones of one image their host keys.
@@ -103,6 +108,7 @@ class MachineSession(Session):
             elsewhere=self._elsewhere,
             groups=list(dict.fromkeys([*self.machine.groups, *named])),
             attachments=fleet.attachments,
+            inventory_name=self.machine.inventory_name or self.host_label.replace(":", "-"),
         )
         return replace(super().context(), lab=lab)
 
@@ -196,7 +202,21 @@ class Machines(Hosts):
         super().close(keep_open, keep_folders)
 
     def look_deeper(self, comparisons: Sequence[Comparison]) -> None:
-        roles.try_out(comparisons)
+        self.roles.try_out(comparisons)
+
+    @functools.cached_property
+    def project(self) -> "AnsibleProject":
+        from bootstrap.fleet.ansible_project import AnsibleProject
+
+        return AnsibleProject(self.setup.inputs.pinned, self.dialogue)
+
+    @functools.cached_property
+    def roles(self) -> "Roles":
+        from bootstrap.fleet.roles import Roles
+
+        listed, given = self.setup.inputs.pinned.profile.machine.hosts, self.fleet.inventory
+        inventories = [listed] if listed and isinstance(listed, str) else []
+        return Roles(self.project, self.fleet, inventories + ([given] if os.path.exists(given) else []))
 
     def log_in(self, sessions: Iterable[Session], leave_no_trace: bool, may_trust: bool = True) -> None:
         """By key and in parallel. Those that need a person follow one at a time."""

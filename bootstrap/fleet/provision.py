@@ -7,8 +7,10 @@ from bootstrap.engine.hosts import in_parallel
 from bootstrap.engine.session import Session
 from bootstrap.facts import NEWEST_PYTHON, OLDEST_FOR_ANSIBLE
 from bootstrap.features.machine import GROUP, PACKAGES, SHARE
-from bootstrap.fleet import ids, roles
+from bootstrap.fleet import ids
+from bootstrap.fleet.batches import Batches
 from bootstrap.fleet.machines import Machines
+from bootstrap.fleet.roles import Job
 from bootstrap.resources.base import Resource
 from bootstrap.resources.machine.roster_record import Applied, RosterRecord
 from bootstrap.resources.machine.service import Role, Service
@@ -22,9 +24,14 @@ _NO_PYTHON = f"the machine has no Python between 3.{OLDEST_FOR_ANSIBLE[1]} and 3
 
 
 class FleetRun(Converge):
-    def __init__(self, machines: Machines, earlier: Inputs | None, notes: list[str], dry_run: bool) -> None:
+    def __init__(
+        self, machines: Machines, earlier: Inputs | None, notes: list[str], dry_run: bool, batch: int | None = None
+    ) -> None:
         super().__init__(machines, earlier, notes, dry_run)
         self.machines = machines
+        self._batches = Batches(
+            self.runs, machines.setup.inputs.pinned.profile.machine.batch if batch is None else batch
+        )
         self._share_is_done = False
         # For each host on which Python was to be installed: what went wrong, if anything.
         self._python_errors: dict[HostRun, str] = {}
@@ -35,7 +42,7 @@ class FleetRun(Converge):
         machines.set_twins_aside()
         machines.become_root(machines.sessions, may_ask=True)
         self.look_at_all()
-        roles.try_out(run.comparison for run in self.runs)
+        machines.roles.try_out(run.comparison for run in self.runs)
 
     def look_at_all(self) -> None:
         ids.take_given(self.machines)
@@ -56,20 +63,29 @@ class FleetRun(Converge):
         self.machines.setup.confirmed.extend({each.asked.stamp: None for shown in fresh.values() for each in shown})
         in_parallel(HostRun.look, [run for run, shown in fresh.items() if shown])
 
+    def most_rounds(self) -> int:
+        return super().most_rounds() * (self._batches.count + 1)
+
     def next_work(self) -> Work | None:
-        if bare := list(filter(self._lacks_python, self.runs)):
+        while not (work := self._work_of(self._batches.current)):
+            if not self._batches.advance():
+                return None
+        return work
+
+    def _work_of(self, runs: list[HostRun]) -> Work:
+        if bare := list(filter(self._lacks_python, runs)):
             self.machines.dialogue.progress("Installing Python, for Ansible")
             in_parallel(self._install_python, bare)
         # What lies on the share is made from one host. The others do only what they then still lack.
-        first = next((run for run in self.runs if any(each.on_share for each in plan.ready(run.comparison))), None)
+        first = next((run for run in runs if any(each.on_share for each in plan.ready(run.comparison))), None)
         work = {}
-        for run in self.runs:
+        for run in runs:
             waits = run is not first and not self._share_is_done
             postponed = {each.id for each in run.comparison.resources if each.on_share and waits}
             postponed |= {each.id for each in run.comparison.resources if isinstance(each, Unconfirmed)}
             work[run] = _roles_apart(plan.ready(run.comparison, postponed), run.comparison.actionable())
         self._share_is_done |= first is not None
-        return {run: due for run, due in work.items() if due} or None
+        return {run: due for run, due in work.items() if due}
 
     def on_hosts(self, work: Work) -> dict[HostRun, list[Outcome] | HostLost]:
         usable = {run: due for run, due in work.items() if dispatch.python_for_ansible(run.session)}
@@ -84,7 +100,9 @@ class FleetRun(Converge):
             run: ending if isinstance(ending, HostLost) else able[run][1] + ending
             for run, ending in zip(able, answers, strict=True)
         }
-        outcomes = roles.apply([(run.comparison, role) for run, role in of_roles if isinstance(role, Role)])
+        outcomes = self.machines.roles.apply(
+            [Job(run.comparison, role) for run, role in of_roles if isinstance(role, Role)]
+        )
         endings |= {run: [outcome] for (run, _), outcome in zip(of_roles, outcomes, strict=True)}
         for run in work.keys() - usable:
             why = ": ".join(filter(None, [_NO_PYTHON, self._python_errors.get(run)]))

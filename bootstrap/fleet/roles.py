@@ -1,123 +1,197 @@
 """Running the admin's own Ansible roles, and Galaxy's, for real or in check mode."""
 
+import contextlib
 import json
-import os
-import subprocess
-import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from bootstrap import locations
 from bootstrap.engine import dispatch
 from bootstrap.engine.compare import Comparison
 from bootstrap.errors import Refusal
+from bootstrap.fleet import inventory, role_account
+from bootstrap.fleet.ansible_project import AnsibleProject
+from bootstrap.fleet.role_account import RoleAccount
+from bootstrap.fleet.roster_variable import roster_variable
+from bootstrap.formats.wording import first_few
 from bootstrap.profiles.machine_schema import AnsibleRole
-from bootstrap.resources.machine.service import FAILED, Role
-from bootstrap.transport.ansible import Extras, Target, run_playbook, utf8_locale
+from bootstrap.resources.base import Finding
+from bootstrap.resources.machine.service import FAILED, UNFINISHED, Role
+from bootstrap.state import store
+from bootstrap.state.store import Fleet
+from bootstrap.transport.ansible import Ending, Extras, Target, run_playbook
 from bootstrap.transport.host import HostLost
-from bootstrap.writer import Outcome, digest
+from bootstrap.writer import Item, Outcome
 
-_NOTE = "labstrap notes that the role has run"
-Job = tuple[Comparison, Role]
-
-
-def try_out(comparisons: Iterable[Comparison]) -> None:
-    """In check mode. Each comparison then knows what its roles would change."""
-    able = [each for each in comparisons if each.session.host and dispatch.python_for_ansible(each.session)]
-    jobs = [(each, role) for each in able for role in each.resources if isinstance(role, Role)]
-    _run(jobs, is_trial=True)
-    for comparison in dict.fromkeys(comparison for comparison, _ in jobs):
-        comparison.judged_again()
+_NOTE = "labstrap notes how far the role has come"
+_PLAYBOOK = "labstrap-role.yml"
 
 
-def apply(jobs: list[Job]) -> list[Outcome]:
-    """Each that has run is tried again in check mode, since only that shows that it is done."""
-    found = _run(jobs, is_trial=False)
-    _run([job for job, each in zip(jobs, found, strict=True) if FAILED not in each], is_trial=True)
-    return [
-        Outcome(role.id, "failed", each[FAILED]) if FAILED in each else Outcome(role.id, "changed")
-        for (_, role), each in zip(jobs, found, strict=True)
-    ]
+class Job(NamedTuple):
+    comparison: Comparison
+    role: Role
+
+    @property
+    def written(self) -> AnsibleRole:
+        roles = self.comparison.session.answers.profile.machine.roles
+        return next(each for each in roles if each.name == self.role.name)
 
 
-def is_in_collection(role: AnsibleRole) -> bool:
-    return "/" not in role.role and role.role.count(".") == 2
+class Roles:
+    def __init__(self, project: AnsibleProject, fleet: Fleet, inventories: list[str]) -> None:
+        self._project, self._fleet, self._inventories = project, fleet, inventories
+        self._logs: dict[str, str] = defaultdict(str)
 
+    def try_out(self, comparisons: Iterable[Comparison]) -> None:
+        """Run them in check mode, so that each comparison knows what they would change.
 
-def _written(job: Job) -> AnsibleRole:
-    return next(each for each in job[0].session.answers.profile.machine.roles if each.name == job[1].name)
+        Raises Refusal for a role that Ansible cannot even load.
+        """
+        able = [each for each in comparisons if each.session.host and dispatch.python_for_ansible(each.session)]
+        jobs = [Job(each, role) for each in able for role in each.resources if isinstance(role, Role)]
+        if jobs:
+            self._project.unlock_roles([job.written for job in jobs], self._inventories)
+        self._run(jobs, is_trial=True)
+        for comparison in dict.fromkeys(job.comparison for job in jobs):
+            comparison.judged_again()
 
+    def apply(self, jobs: list[Job]) -> list[Outcome]:
+        """Each that has run is tried again in check mode, since only that shows that it is done."""
+        if jobs:
+            self._project.unlock_roles([job.written for job in jobs], self._inventories)
+        accounts = self._run(jobs, is_trial=False)
+        self._run([job for job, account in zip(jobs, accounts, strict=True) if not account.failure], is_trial=True)
+        for job, account in zip(jobs, accounts, strict=True):
+            if account.failure and job.comparison.session.host:
+                job.comparison.session.verdicts[job.role.id] = _failure(job, account)
+        return [
+            Outcome(job.role.id, "failed" if account.failure and not account.changes else "changed")
+            for job, account in zip(jobs, accounts, strict=True)
+        ]
 
-def _run(jobs: list[Job], is_trial: bool) -> list[dict[str, str]]:
-    """One run of Ansible for each role, on all the hosts that have it alike."""
-    alike, found = defaultdict(list), [dict[str, str]() for _ in jobs]
-    for job, own in zip(jobs, found, strict=True):
-        alike[job[1].id, job[1].stamp].append((job, own))
-        job[0].session.proved_faults[job[1].id] = own
-    for group in alike.values():
-        try:
-            _play([(job, own) for job, own in group if job[0].session.host], is_trial)
-        except Refusal as refusal:
-            for _, own in group:
-                own[FAILED] = " ".join(refusal.problems)
-    for job, own in zip(jobs, found, strict=True):
-        if job[0].session.host is None:
-            own[FAILED] = "the connection was lost"
-    return found
+    def _run(self, jobs: list[Job], is_trial: bool) -> list[RoleAccount]:
+        """Run Ansible once for each role, on all the hosts that have it alike."""
+        accounts = [RoleAccount(self._project.masked) for _ in jobs]
+        alike = defaultdict(list)
+        for job, account in zip(jobs, accounts, strict=True):
+            if job.comparison.session.host:
+                alike[job.role.id, job.role.stamp].append((job, account))
+        for group in alike.values():
+            self._play(group, is_trial)
+        for job, account in zip(jobs, accounts, strict=True):
+            if job.comparison.session.host is None:
+                account.failure = "the connection was lost"
+            found = {task: "\n".join(lines) for task, lines in account.changes.items()}
+            failure = {FAILED: account.failure} if account.failure else {}
+            job.comparison.session.proved_faults[job.role.id] = found | failure
+        return accounts
 
+    def _play(self, group: list[tuple[Job, RoleAccount]], is_trial: bool) -> None:
+        first, targets = group[0][0], [_target(job.comparison) for job, _ in group]
+        dialogue = first.comparison.session.dialogue
+        environment = self._environment(first.written)
+        dialogue.progress(f"{'Trying' if is_trial else 'Running'} the role {first.role.name}")
+        accounts = {target.name: account for target, (_, account) in zip(targets, group, strict=True)}
+        output: list[str] = []
+        kinds: set[str] = set()
 
-def _play(group: list[tuple[Job, dict[str, str]]], is_trial: bool) -> None:
-    if not group:
-        return
-    (first, role), written = group[0][0], _written(group[0][0])
-    dialogue, targets = first.session.dialogue, [_target(comparison) for (comparison, _), _ in group]
-    dialogue.progress(f"{'Trying' if is_trial else 'Running'} the role {role.name}")
-    found = {target.name: own for target, (_, own) in zip(targets, group, strict=True)}
-    # By host: the task, and what its command said.
-    failures: dict[str, tuple[str, str]] = {}
+        def listen(event: dict[str, Any]) -> None:
+            details = event.get("event_data", {})
+            kinds.add(event["event"])
+            output.append(self._project.masked(role_account.plain(event.get("stdout", ""))))
+            if details.get("host") in accounts and details.get("task") != _NOTE:
+                accounts[details["host"]].note(event)
 
-    def listen(event: dict[str, Any]) -> None:
-        details = event.get("event_data", {})
-        if event["event"] == "runner_on_ok" and details["res"].get("changed") and details["task"] != _NOTE:
-            found[details["host"]][details["task"] or details["task_action"]] = "changed"
-        elif event["event"] == "runner_on_failed" and not details.get("ignore_errors"):
-            failures[details["host"]] = details["task"] or details["task_action"], details["res"].get("stderr", "")
+        with contextlib.ExitStack() as stack:
+            extras = Extras(
+                flags=["--check", "--diff"] if is_trial else [],
+                environment=environment,
+                listener=listen,
+                inventories=[stack.enter_context(inventory.on_disk(each)) for each in self._inventories],
+                variables={"labstrap_members": roster_variable(self._fleet)},
+            )
+            playbook = self._place_playbook(
+                stack, _play_of(first, self._name_of(first.written), list(accounts), is_trial)
+            )
+            endings = run_playbook(
+                playbook, targets, lambda text: dialogue.progress(self._project.masked(text)), extras
+            )
+        said = "\n".join(filter(None, output))
+        if is_trial and "playbook_on_play_start" not in kinds:
+            next_step = "If a collection is missing, list it in requirements.yml beside the profile."
+            raise Refusal(f"Ansible cannot load the role {first.role.name}:\n{said.strip()}", next_step=next_step)
+        if not is_trial:
+            self._logs[first.role.name] += f"{said}\n"
+            store.write_private(_log_file(first), self._logs[first.role.name].encode(errors="replace"))
+        for (job, account), ending in zip(group, endings, strict=True):
+            self._conclude(job, account, ending)
 
-    note = {"name": _NOTE, "labstrap_files": {"wanted": [role.item(first.observation.view(role))]}}
-    play = {
-        "hosts": "all",
-        "roles": [{"role": written.role if written.is_local else written.name, "vars": written.vars}],
-    }
-    home, fetched = locations.home(), _fetched(written)
-    environment = {
-        "ANSIBLE_ROLES_PATH": f"{fetched}:{home}/.ansible/roles:/usr/share/ansible/roles:/etc/ansible/roles",
-        "ANSIBLE_COLLECTIONS_PATH": f"{fetched}:{home}/.ansible/collections:/usr/share/ansible/collections",
-        "ANSIBLE_LIBRARY": str(locations.bundled("playbooks") / "library"),
-        "ANSIBLE_MODULE_UTILS": str(locations.bundled("playbooks") / "module_utils"),
-    }
-    with tempfile.TemporaryDirectory(prefix="labstrap-") as folder:
-        Path(folder, "role.yml").write_text(json.dumps([play | {"post_tasks": [] if is_trial else [note]}]))
-        extras = Extras(["--check"] if is_trial else [], environment, listen)
-        endings = run_playbook(f"{folder}/role.yml", targets, dialogue.progress, extras)
-    for ((comparison, _), own), target, ending in zip(group, targets, endings, strict=True):
+    def _conclude(self, job: Job, account: RoleAccount, ending: Ending) -> None:
         if isinstance(ending, HostLost):
-            comparison.session.lose_host(ending)
+            job.comparison.session.lose_host(ending)
         elif isinstance(ending, Exception):
-            task, said = failures.get(target.name, ("", ""))
-            own[FAILED] = " ".join(": ".join(filter(None, [task, str(ending), said[-500:]])).split())
-        elif failed := [each.message for each in ending if each.status == "failed"]:
-            own[FAILED] = failed[0]
+            account.failure = account.failure or self._project.masked(" ".join(str(ending).split()))
+        else:
+            # A failed task may have been rescued.
+            account.failure = next((each.message for each in ending if each.status == "failed"), "")
+
+    def _name_of(self, role: AnsibleRole) -> str:
+        """Give a path only where Ansible would not find it by name, since the role sees this as its `role_name`."""
+        is_in_roles = self._project.folder and Path(role.role) == self._project.folder / "roles" / role.name
+        return role.role if role.is_local and not is_in_roles else role.name
+
+    def _environment(self, role: AnsibleRole) -> dict[str, str]:
+        return self._project.environment() | self._project.search_paths(role)
+
+    def _place_playbook(self, stack: contextlib.ExitStack, play: dict[str, Any]) -> str:
+        """Write it in a folder that looks like the profile's, where Ansible finds group_vars, files and plugins."""
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="labstrap-")))
+        (folder / _PLAYBOOK).write_text(json.dumps([play]))
+        for entry in self._project.folder.iterdir() if self._project.folder else ():
+            with contextlib.suppress(FileExistsError):
+                (folder / entry.name).symlink_to(entry)
+        return str(folder / _PLAYBOOK)
+
+
+def _play_of(job: Job, name: str, hosts: list[str], is_trial: bool) -> dict[str, Any]:
+    written, finished = job.written, job.role.item(job.comparison.observation.view(job.role))
+    play = {
+        "hosts": hosts,
+        "roles": [{"role": name, "vars": written.vars}],
+    }
+    if is_trial:
+        return play
+    return play | {"pre_tasks": [_note(finished | {"content": f"{UNFINISHED}\n"})], "post_tasks": [_note(finished)]}
+
+
+def _note(item: Item) -> dict[str, Any]:
+    """Make the task that writes the machine's note of the role. It needs none of labstrap's own modules."""
+    script = 'mkdir -p "${0%/*}" && printf %s "$1" >"$0.new" && mv "$0.new" "$0"'
+    return {
+        "name": _NOTE,
+        "ansible.builtin.command": {
+            "argv": ["sh", "-c", script, item["path"], item["content"]],
+            "expand_argument_vars": False,
+        },
+    }
+
+
+def _failure(job: Job, account: RoleAccount) -> Finding:
+    changed = f"Before that, it changed: {first_few(list(account.changes), 12, '; ')}" if account.changes else ""
+    detail = f"it failed at {account.failure}\n{changed or 'It had changed nothing.'}"
+    next_step = f"Mend what Ansible names, then run: {job.comparison.session.again}\nAll that it said is in:"
+    return Finding("drift", detail, f"{next_step}\n  {_log_file(job)}", "failed")
+
+
+def _log_file(job: Job) -> Path:
+    return store.logs_folder(job.comparison.session.setup.name) / f"{job.role.name}.log"
 
 
 def _target(comparison: Comparison) -> Target:
-    session, python, lab = (
-        comparison.session,
-        dispatch.python_for_ansible(comparison.session),
-        comparison.session.context().lab,
-    )
+    session = comparison.session
+    python, lab = dispatch.python_for_ansible(session), session.context().lab
     assert session.host and python and lab
     # sftp and scp cannot ride the open connection. With its user named, Ansible knows that root needs no sudo.
     variables = {
@@ -125,25 +199,4 @@ def _target(comparison: Comparison) -> Target:
         "ansible_user": session.context().user,
         "ansible_ssh_transfer_method": "piped",
     }
-    return Target(session.host, python.path, variables, session.host_label.replace(":", "-"), lab.groups)
-
-
-def _fetched(role: AnsibleRole) -> Path:
-    """The folder to which ansible-galaxy has brought it, once for each version."""
-    folder = locations.state_directory() / "galaxy" / digest(f"{role.role} {role.version}".encode())[:16]
-    if role.is_local or folder.exists():
-        return folder
-    folder.parent.mkdir(0o700, parents=True, exist_ok=True)
-    if is_in_collection(role):
-        wanted = ["collection", "install", ":".join(filter(None, [role.role.rpartition(".")[0], role.version]))]
-    else:
-        wanted = ["role", "install", f"{role.role},{role.version},{role.name}"]
-    with tempfile.TemporaryDirectory(dir=folder.parent) as draft:
-        argv = [sys.executable, "-P", "-m", "ansible", "galaxy", *wanted, "-p", f"{draft}/all"]
-        settings = {"ANSIBLE_HOME": f"{draft}/home", "LC_ALL": utf8_locale(), "PYTHONWARNINGS": "ignore"}
-        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=os.environ | settings)
-        if done.returncode:
-            raise Refusal(f"ansible-galaxy could not fetch {role.role}: {' '.join(done.stderr.split())[:400]}")
-        Path(draft, "all").mkdir(exist_ok=True)
-        Path(draft, "all").rename(folder)
-    return folder
+    return Target(session.host, python.path, variables, lab.inventory_name, lab.groups)

@@ -9,6 +9,8 @@ MAX_DEPTH = 50
 MAX_NODES = 100_000
 _MERGE_KEY = "<<"
 _NULLS = ("", "null", "Null", "NULL")
+# As Ansible writes them in JSON.
+ANSIBLE_TAGS = {"!vault": "__ansible_vault", "!unsafe": "__ansible_unsafe"}
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -27,6 +29,7 @@ class Node(NamedTuple):
     size: int = 1
     depth: int = 0
     is_quoted: bool = False
+    tag: str = ""
 
 
 def typed(node: Node) -> Any:
@@ -35,6 +38,8 @@ def typed(node: Node) -> Any:
         return list(map(typed, node.value))
     if isinstance(node.value, tuple):
         return {key.value: typed(value) for key, value in node.value}
+    if node.tag in ANSIBLE_TAGS:
+        return {ANSIBLE_TAGS[node.tag]: node.value}
     if node.is_quoted or not re.fullmatch(r"(?i)|yes|no|true|false|on|off|-?\d{1,15}(\.\d+)?", node.value):
         return node.value
     return yaml.safe_load(node.value)
@@ -86,9 +91,8 @@ class _Reader:
             return node
         self._check_limits(line, 1, level)
         if isinstance(event, yaml.ScalarEvent):
-            node = Node(
-                line, "" if not event.style and event.value in _NULLS else event.value, is_quoted=bool(event.style)
-            )
+            text = "" if not event.style and event.value in _NULLS else event.value
+            node = Node(line, text, is_quoted=bool(event.style), tag=event.tag or "")
         else:
             node = self._collection(event, line, level)
         if event.anchor:

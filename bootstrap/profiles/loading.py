@@ -19,6 +19,8 @@ from bootstrap.writer import digest
 _BASE = "_common"
 DEFAULT_SITE = "generic"
 _MAX_CHAIN = 20
+# Where Ansible's users list the roles and collections to download.
+REQUIREMENTS = ("requirements.yml", "roles/requirements.yml", "collections/requirements.yml")
 
 
 class _File(NamedTuple):
@@ -144,9 +146,12 @@ def _normalise_machine(file: _File, questions: dict[str, Question]) -> list[str]
         for each in settings.get("repositories", {}).values():
             if each.get("key") and "\n" not in each["key"].strip():
                 each["key"] = beside(each["key"])
+        for each in settings.get("resources", []):
+            if each.get("src", "").strip():
+                each["src"] = beside(_in_files(each["src"].strip(), file.folder))
         for each in settings.get("roles", []):
             role = each.get("role", "").strip()
-            if role and not sources.is_url(role) and ("/" in role or "." not in role):
+            if role and not sources.is_url(role) and _is_folder(role, each.get("version", ""), file.folder):
                 path = os.path.expanduser(role) if "/" in role else f"roles/{role}"
                 each["role"] = beside(path) if file.folder else f"./{os.path.normpath(path)}"
     for name, group in machine.get("groups", {}).items():
@@ -155,6 +160,19 @@ def _normalise_machine(file: _File, questions: dict[str, Question]) -> list[str]
         group["answers"], mistakes = checked(written, questions, origins, file.folder)
         problems += mistakes
     return problems
+
+
+def _is_folder(role: str, version: str, folder: str) -> bool:
+    """Tell whether a role is the lab's own. As in Ansible, a folder under `roles` goes before a download."""
+    if "/" in role or (folder and not version and os.path.isdir(f"{folder}/roles/{role}")):
+        return True
+    may_be_elsewhere = folder and any(os.path.exists(f"{folder}/{name}") for name in (*REQUIREMENTS, "ansible.cfg"))
+    return "." not in role and not may_be_elsewhere
+
+
+def _in_files(path: str, folder: str) -> str:
+    """As in Ansible, a source is first looked for under `files`."""
+    return f"files/{path}" if folder and not path.startswith("/") and os.path.isfile(f"{folder}/files/{path}") else path
 
 
 def _read_definitions(file: _File, hashes: dict[str, str]) -> list[str]:

@@ -17,6 +17,10 @@ class MachineResource(LabResource, frozen=True, kw_only=True):
     # A command that judges the new file, which is %s or else its stdin.
     validate: str = ""
     restart: str = ""
+    # The path of a file that holds the content.
+    src: str = ""
+    owner: str = ""
+    state: Literal["present", "absent"] = "present"
 
 
 class PackageRepository(Section, frozen=True, kw_only=True):
@@ -38,9 +42,16 @@ class AnsibleRole(Section, frozen=True, kw_only=True):
     version: str = ""
     vars: dict[str, Any] = {}
 
+    shorthand = "role"
+
     @property
     def name(self) -> str:
         return self.role.rstrip("/").rpartition("/")[2].removesuffix(".git").removesuffix(".tar.gz")
+
+    @property
+    def collection(self) -> str:
+        """Give the collection that it is part of, if any."""
+        return self.role.rpartition(".")[0] if "/" not in self.role and self.role.count(".") == 2 else ""
 
     @property
     def is_local(self) -> bool:
@@ -81,3 +92,5 @@ class Machine(Settings, frozen=True, kw_only=True):
     # Accounts, and public keys of root's, that may be there beside the roster's.
     admins: list[str] = []
     groups: dict[str, HostGroup] = {}
+    # How many hosts are changed at a time. With 0 it is all.
+    batch: int = 0

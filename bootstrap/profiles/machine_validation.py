@@ -96,6 +96,14 @@ def _repositories(prefix: str, settings: Settings) -> Iterator[Mistake]:
 def _resource(key: str, resource: MachineResource, known: list[str]) -> Iterator[Mistake]:
     if resource.place == "laptop" or resource.in_job:
         yield key, "a machine's resource is made on the machine, so it takes no place and no in_job"
+    if resource.src and (resource.content is not None or not (resource.file or resource.block)):
+        yield f"{key}.src", "src gives the content of a file or a block, in the place of 'content'"
+    if resource.owner and not (resource.file or resource.directory):
+        yield f"{key}.owner", "only a file or a directory has an owner"
+    elif not re.fullmatch(r"(?a)(\w[\w.@-]*)?", resource.owner.strip()):
+        yield f"{key}.owner", f"'{resource.owner}' is not a user's name or number"
+    if resource.state == "absent" and not (resource.file or resource.link or resource.directory):
+        yield f"{key}.state", "only a file, a link or a directory can be absent"
     if resource.validate and not (resource.file or resource.block or resource.line):
         yield f"{key}.validate", "only a file, a block or a line can be validated"
     if resource.restart and resource.run:

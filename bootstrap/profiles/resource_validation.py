@@ -63,6 +63,9 @@ def _resource(key: str, resource: LabResource, known: list[str], origins: dict[s
 
 def _of_its_kind(key: str, resource: LabResource) -> Iterator[Mistake]:
     kind, content = resource.kind, resource.content
+    # A machine's resource may have its content in another file, or be wanted gone.
+    if getattr(resource, "src", "") or getattr(resource, "state", "") == "absent":
+        return
     if kind == "link" and not resource.to:
         yield key, "a link needs 'to'"
     if (kind == "file" and content is None) or (kind in ("block", "line") and not content):

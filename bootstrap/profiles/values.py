@@ -229,7 +229,7 @@ _RULES: dict[str, Callable[[str], str]] = {
     ),
     "date": dates.parse,
     "folder_or_none": lambda value: "none" if _means_none(value) else remote_path(value),
-    "system_packages": _matching(r"(?a)[A-Za-z0-9][\w.+-]*", "a package's name"),
+    "system_packages": _matching(r"(?a)[A-Za-z0-9][\w.+-]*(=[\w.+:~*-]+)?", "a package's name, or NAME=VERSION"),
     "memory": lambda value: value if sizes.megabytes(value) else "",
     "time": lambda value: value if sizes.minutes(value) else "",
     **dict.fromkeys(("module", "modules"), _matching(r"(?a)\w[\w.+/-]*", "a module's name, such as cuda/12.2")),

@@ -41,6 +41,8 @@ class Walker:
     def _value(self, node: Node, shape: inspect.Type, path: str) -> Any:
         if isinstance(shape, inspect.AnyType):
             return yaml_text.typed(node)
+        if node.tag == "!vault":
+            return self._mistake(node, path, "cannot be a !vault value; only a role's vars can")
         if isinstance(shape, inspect.UnionType):
             is_list = isinstance(node.value, list)
             fitting = (each for each in shape.types if isinstance(each, inspect.ListType) == is_list)
@@ -84,6 +86,8 @@ class Walker:
     def _mapping(self, node: Node, shape: inspect.StructType | inspect.DictType, path: str) -> Any:
         if node.value == "":
             return {}
+        if isinstance(node.value, str) and isinstance(shape, inspect.StructType) and hasattr(shape.cls, "shorthand"):
+            return {shape.cls.shorthand: node.value}
         if not isinstance(node.value, tuple):
             return self._mistake(node, path, "should hold lines of the form 'key: value'")
         fields = {each.encode_name: each.type for each in shape.fields} if isinstance(shape, inspect.StructType) else {}

@@ -75,6 +75,7 @@ class Trace(Struct, kw_only=True, omit_defaults=True):
 
     kind: str = ABSENT
     mode: int = 0
+    uid: int = -1
     gid: int = -1
     target: str = ""
     anchor: str = ""
@@ -243,6 +244,7 @@ class Resource(Struct, frozen=True, kw_only=True, tag_field="kind", omit_default
         return Trace(
             kind=entry.kind,
             mode=entry.mode,
+            uid=entry.uid,
             gid=entry.gid,
             target=entry.target,
             anchor=entry.anchor,

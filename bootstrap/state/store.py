@@ -46,10 +46,14 @@ class Machine(Struct, kw_only=True):
     is_listed: bool = False
     name: str = ""
     groups: list[str] = []
+    # Its name in any inventory, also one that `-i` gave.
+    inventory_name: str = ""
 
 
 class Fleet(Struct, kw_only=True):
     machines: list[Machine] = []
+    # The inventory that `-i` last gave, whose variables the roles get.
+    inventory: str = ""
     # Fingerprints that any of its hosts may have.
     host_keys: list[str] = []
     roster: str = ""
@@ -225,7 +229,7 @@ def save(setup: Setup) -> None:
 
 def forget(name: str) -> None:
     files = (_spare_file(name), _file(name), history_file(name), editor_job_file(name), damaged_file(name))
-    for path in (*files, *sent_folder(name).glob("*"), *job_entry_files(name)):
+    for path in (*files, *sent_folder(name).glob("*"), *logs_folder(name).glob("*"), *job_entry_files(name)):
         path.unlink(missing_ok=True)
     _known.pop(_file(name), None)
 
@@ -249,6 +253,11 @@ def damaged_file(name: str) -> Path:
 def sent_folder(name: str) -> Path:
     """What `sync` remembers of each folder, to spare it reading every file."""
     return locations.state_directory() / "sent" / name
+
+
+def logs_folder(name: str) -> Path:
+    """All that Ansible said in each role's last run."""
+    return locations.state_directory() / "logs" / name
 
 
 def project_locks(name: str) -> Path:

@@ -19,20 +19,18 @@ from bootstrap.transport.scripts import ALARM, STALLED
 from bootstrap.writer import Outcome
 
 _RUN_SECONDS = 6 * 3600
-_SETTINGS = """[defaults]
-local_tmp = {folder}/tmp
-# The home may be full, or on a share where root is nobody.
-remote_tmp = /tmp
-no_target_syslog = true
-forks = 20
-retry_files_enabled = false
-host_key_checking = true
-vars_plugins_enabled =
-[inventory]
-enable_plugins = yaml
-[connection]
-pipelining = true
-"""
+# These hold whatever an admin's own ansible.cfg says.
+_SETTINGS = {
+    # The home may be full, or on a share where root is nobody.
+    "ANSIBLE_REMOTE_TEMP": "/tmp",
+    "ANSIBLE_NO_TARGET_SYSLOG": "true",
+    "ANSIBLE_FORKS": "20",
+    "ANSIBLE_RETRY_FILES_ENABLED": "false",
+    "ANSIBLE_HOST_KEY_CHECKING": "true",
+    "ANSIBLE_PIPELINING": "true",
+}
+# labstrap's own playbooks need no variables from files, and start sooner without.
+_OWN_CONFIG = "[defaults]\nvars_plugins_enabled =\n[inventory]\nenable_plugins = yaml\n"
 # A worker has a session of its own, and with a large result would wait for ever for a controller that has died.
 # Ansible would import Fabric's paramiko, which it never uses.
 _START = """import gc, os, signal, sys, threading, time
@@ -71,6 +69,10 @@ class Extras(NamedTuple):
     flags: Sequence[str] = ()
     environment: dict[str, str] = {}
     listener: Callable[[dict[str, Any]], None] = lambda event: None
+    # The admin's own, for their variables. labstrap's comes after them, and decides how each host is reached.
+    inventories: Sequence[str] = ()
+    # For all hosts.
+    variables: dict[str, Any] = {}
 
 
 # What a host's tasks reported under `labstrap_outcomes`, or why they did not.
@@ -98,10 +100,9 @@ def run_playbook(
         _interruptible() as interrupted,
     ):
         inventory = Path(folder, "inventory.json")
-        inventory.write_text(
-            json.dumps({"all": {"hosts": dict(zip(names, map(_variables, targets), strict=True))}} | groups)
-        )
-        Path(folder, "ansible.cfg").write_text(_SETTINGS.format(folder=folder))
+        hosts = dict(zip(names, map(_variables, targets), strict=True))
+        inventory.write_text(json.dumps({"all": {"hosts": hosts, "vars": _literal(extras.variables)}} | groups))
+        Path(folder, "ansible.cfg").write_text("" if extras.environment else _OWN_CONFIG)
         config = ansible_runner.RunnerConfig(
             folder,
             playbook=str(locations.bundled("playbooks") / playbook),
@@ -115,6 +116,8 @@ def run_playbook(
         config.prepare()
         config.env = _environment(targets[0].host, folder) | {
             **extras.environment,
+            **_SETTINGS,
+            "ANSIBLE_LOCAL_TEMP": f"{folder}/tmp",
             "AWX_ISOLATED_DATA_DIR": config.env["AWX_ISOLATED_DATA_DIR"],
             "ANSIBLE_STDOUT_CALLBACK": config.env["ANSIBLE_STDOUT_CALLBACK"],
             "ANSIBLE_CALLBACK_PLUGINS": ansible_runner.utils.get_callback_dir(),
@@ -123,6 +126,7 @@ def run_playbook(
         }
         # ansible-playbook is not on PATH after `uv tool install` or pipx.
         config.command[:1] = [sys.executable, "-P", "-c", _START, *extras.flags]
+        config.command[4:4] = [f"--inventory={path}" for path in extras.inventories]
         config.pexpect_timeout, config.suppress_output_file, config.job_timeout = 0.02, True, _RUN_SECONDS
 
         def on_status(*_: object, **__: object) -> None:

@@ -17,7 +17,7 @@ class Item(TypedDict, total=False):
     parent_mode: str | None
     exact_mode: bool
     group: str | None
-    owner: int | None
+    owner: int | str | None
     match: str
     # The writer sets it itself, from the backup.
     original: bytes

@@ -31,6 +31,8 @@ class File(Resource, frozen=True, kw_only=True, tag="file"):
     mode: int | None = None
     group: str | None = None
     parent_mode: int | None = None
+    # Whether the profile names its owner on a machine, which is otherwise root.
+    has_named_owner: bool = False
 
     owns_whole_file = True
     reads_content = True
@@ -102,7 +104,7 @@ class File(Resource, frozen=True, kw_only=True, tag="file"):
 
     def _owner(self, view: View) -> int | None:
         """Whoever owned one of a machine's files could change what every login runs."""
-        return 0 if view.command == "provision" and self.place == "remote" else None
+        return 0 if view.command == "provision" and self.place == "remote" and not self.has_named_owner else None
 
     def _is_current(self, view: View) -> bool:
         entry = view[self.look()]

@@ -65,18 +65,34 @@ accounts() {
   [ ! -s "$2" ] || echo sshd_config:
 }
 
-# lacking_packages APT_NAMES DNF_NAMES
+# fits NAME=PATTERN VERSION... tells whether one of these spellings of a version is the wanted one.
+fits() {
+  pattern=${1#*=}
+  shift
+  # shellcheck disable=SC2254
+  for version; do case $version in $pattern) return 0 ;; esac; done
+  return 1
+}
+
+# lacking_packages APT_NAMES DNF_NAMES. A name may be followed by = and a version, in which * stands for anything.
+# shellcheck disable=SC2046
 lacking_packages() {
   set -f
   have=" $(dpkg-query -W -f '${db:Status-Status} ${Package}, ${Provides}\n' 2>/dev/null | sed -n 's/^installed //p' | tr ',\n' '  ')"
   # Where dpkg is only a guest, its list is empty.
   if [ "$have" != " " ]; then
-    for name in $1; do case $have in *" $name "*) ;; *) echo "$name" ;; esac; done
+    for name in $1; do
+      case $have in *" ${name%%=*} "*) ;; *) echo "$name" && continue ;; esac
+      case $name in *=*) fits "$name" "$(dpkg-query -W -f '${Version}' "${name%%=*}")" || echo "$name" ;; esac
+    done
   elif command -v rpm >/dev/null; then
     for name in $2; do
       # Fedora has no EPEL, and needs none.
       [ "$name" = epel-release ] && [ -z "$(rpm -E '%{?rhel}')" ] && continue
-      rpm -q --whatprovides "$name" >/dev/null || echo "$name"
+      case $name in
+        *=*) rpm -q "${name%%=*}" >/dev/null && fits "$name" $(rpm -q --qf '%{VERSION} %{VERSION}-%{RELEASE} %{EVR} ' "${name%%=*}") ;;
+        *) rpm -q --whatprovides "$name" >/dev/null ;;
+      esac || echo "$name"
     done
   else
     exit 3

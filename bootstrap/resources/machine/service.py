@@ -8,9 +8,11 @@ from bootstrap.transport.queries import Ask, Look
 from bootstrap.writer import Item
 from bootstrap.writer.admin.account_files import RESTARTS
 
-# Among what a role's run has found: why it failed. The other keys are its tasks that change something.
+# Among what a role's run has found: why it failed. The other keys are its tasks that change something, with diffs.
 FAILED = ""
 NOT_RUN = "role_not_run"
+# The machine's note while a role runs.
+UNFINISHED = "unfinished"
 
 
 class Service(Permanent, frozen=True, kw_only=True, tag="service"):
@@ -57,12 +59,14 @@ class Role(Permanent, frozen=True, kw_only=True, tag="role"):
     def compare(self, view: View) -> Finding:
         found, action = view.proved_faults.get(self.id), f"run the role {self.name}"
         tasks = [task for task in found or {} if task != FAILED]
-        diff = [f"+ {task}" for task in tasks]
+        diff = [line for task in tasks for line in (f"# {task}", *(found or {})[task].splitlines())]
         failure = f"in check mode it fails: {found[FAILED]}" if found and FAILED in found else ""
         diff += [f"# {failure}"] if failure else []
         if view[self.look()].content.strip() != self.stamp.encode():
-            is_new = view[self.look()].absent
-            return missing(action, diff, "it has not been run here" if is_new else "it has changed since it was run")
+            causes = {b"": "it has not been run here", UNFINISHED.encode(): "its last run here did not finish"}
+            return missing(
+                action, diff, causes.get(view[self.look()].content.strip(), "it has changed since it was run")
+            )
         if found is None:
             return Finding("skipped", "it was not run in check mode", fault=NOT_RUN)
         if found:

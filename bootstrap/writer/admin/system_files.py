@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 from typing import Iterable
 
 from ..disk import LeftAlone, PretendDisk
@@ -10,6 +11,7 @@ from ..edits import is_removal
 from ..items import DONE, Outcome, Writer
 from ..schema import Item
 from . import guards, revocations, snapshots, sshd
+from .privileges import account_of
 from .services import Service
 
 _SSHD = ("ssh", "sshd")
@@ -67,10 +69,16 @@ class SystemWriter(Writer):
         path = item["path"]
         if "owner" not in item or outcome.status not in DONE or not os.path.exists(path):
             return outcome
-        if os.stat(path).st_uid == item["owner"]:
+        owner = str(item["owner"])
+        uid = int(owner) if owner.isdigit() else account_of(owner).pw_uid
+        if (found := os.stat(path)).st_uid == uid:
             return outcome
+        if os.path.islink(path) and os.lstat(path).st_uid != 0:
+            raise LeftAlone("it is a link that root has not made, so what it leads to keeps its owner")
         if not self.pretends:
-            os.chown(path, item["owner"] or 0, -1)
+            os.chown(path, uid, -1)
+            # A new owner clears setuid and setgid.
+            os.chmod(path, stat.S_IMODE(found.st_mode))
         return outcome._replace(status="changed")
 
     def _new_content(self, item: Item, old: bytes | None) -> bytes | None:

@@ -79,7 +79,7 @@ def test_the_example_makes_three_wiped_machines_the_labs(admin, make_bare_host, 
         git(admin.laptop, "-C", lab, *arguments)
 
     shown = admin.laptop.run("provision", "lab/lab.yml", "--dry-run", expect=1).text
-    assert "+ Have old files cleaned out of it" in shown and "$ gpu-exporter --check %s" in shown
+    assert "+ d /srv/scratch 1777 root root 30d" in shown and "$ gpu-exporter --check %s" in shown
     assert not gpu1.infra.file("/srv/scratch").exists
     assert problems(admin.laptop.json("provision", "lab/lab.yml", "--yes")) == {}
     for host in (gpu1, gpu2):

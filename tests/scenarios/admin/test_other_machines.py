@@ -52,7 +52,9 @@ def test_rhel_8_from_nothing_to_a_member_who_has_left(admin, make_bare_host):
 
     admin.laptop.profile(machines.sign_a_package(node), "vendor.asc")
     repository = "{vendor: {dnf: 'file:///srv/vendor', key: vendor.asc}}"
-    admin.profile(f"  accounts: ldap\n  roster_only: yes\nmachine: {{packages: [tool], repositories: {repository}}}\n")
+    admin.profile(
+        f"  accounts: ldap\n  roster_only: yes\nmachine: {{packages: [tool=1-*], repositories: {repository}}}\n"
+    )
     admin.repair()
     assert node.sh("rpm -q tool; grep ^AllowUsers /etc/ssh/sshd_config").split("\n") == [
         "tool-1-1.noarch",

@@ -72,6 +72,7 @@ ELSEWHERE = {
         "test_a_mistake_in_the_machines_part_is_refused_before_any_login",
     ),
     "schedulers.shares_files": "test_a_described_scheduler_with_commands_of_its_own",
+    "machine.batch": "test_hosts_change_in_batches_that_stop_at_the_first_failure",
     "machine.columns": "test_a_forms_export",
     "machine.forbidden": "test_a_site_where_nobody_is_root_is_refused",
     **dict.fromkeys(("login.before_first", "help.fingerprints"), "test_each_site_asks_six_questions_at_most"),

@@ -1,7 +1,14 @@
 # Usage: dnf.sh NAME... Installs those that are lacking, goes on past a failure, and prints "changed" if it added one.
 # With $pretend it only says so.
-has() { rpm -q --whatprovides -- "$1" >/dev/null; }
-add() { dnf -qy install -- "$1" >&2; }
+# NAME=VERSION is what dnf writes as NAME-VERSION.
+spelled() { echo "$1" | sed 's/=/-/'; }
+has() {
+  case $1 in
+    *=*) dnf -qC list --installed -- "$(spelled "$1")" >/dev/null 2>&1 ;;
+    *) rpm -q --whatprovides -- "$1" >/dev/null ;;
+  esac
+}
+add() { dnf -qy install -- "$(spelled "$1")" >&2; }
 
 add_epel() {
   # RHEL's own repositories lack it.
