@@ -289,6 +289,12 @@ keys:
   machine.resources[].src: The text file that holds its content, beside the profile or under `files`. No placeholder in it is filled.
   machine.resources[].owner: The user who owns a file or a directory. A file is otherwise root's.
   machine.resources[].state: "`absent` removes a file (keeping a backup), a link or an empty directory."
+  machine.gids.NAME: The gid of a further group, where files on the share carry it and so it must be the same everywhere.
+  machine.gpu.driver: The branch of NVIDIA's driver [to install](gpus.md), such as `580`, or `latest`.
+  machine.gpu.source: Whose repository it comes from.
+  machine.gpu.kernel_module: Cards before Turing, such as the V100, need `proprietary`.
+  machine.gpu.container_toolkit: Whether to install the NVIDIA Container Toolkit too.
+  machine.gpu.mirror: The address of a mirror of NVIDIA's repositories.
   machine.batch: How many hosts are [changed at a time](machines.md#batches). With 0 it is all.
   machine.services.NAME: Whether the service runs, now and from every boot.
   machine.environments.NAME.packages[]: The Python packages of a shared environment, which `module load NAME` enters.

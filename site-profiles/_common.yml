@@ -140,6 +140,12 @@ questions:
     type: fingerprint
     asked: review
     when: host!=local
+  known_keys:
+    prompt: The fingerprints of jump hosts and further hosts
+    help: Each is HOST=SHA256:..., with :PORT after the host unless that is 22. An invitation gives them.
+    type: known_keys
+    asked: review
+    when: host!=local
   persist:
     prompt: Keep the connection open for
     help: Such as 10m or 4h, or 'no'. While it is open, nothing has to log in again.
@@ -407,6 +413,12 @@ questions:
     help: With local, labstrap creates them. With ldap, they come from your institute's directory.
     choices: [local, ldap]
     default: local
+    asked: admin
+  protect_data:
+    prompt: Keep members from changing or deleting each other's datasets and models?
+    help: With no, all that lies in the shared folders is the whole group's to change.
+    type: yes_no
+    default: "no"
     asked: admin
   roster_only:
     prompt: Let only the roster and the admins log in?

@@ -471,16 +471,19 @@
   at: [machine remote members.group:gpu]
   proof: id -nG a | grep -qw gpu
   removed: {is: drift, by: groupdel gpu, also: {members.a.account: drift}}
-- kind: group
-  at: [machine remote machine.group]
-  edited: {is: waiting, by: groupmod --gid 4321 vision, alone: true}
   else: A group has only its name and its gid.
+- kind: renumbering
+  at: [machine remote members.ids]
+  path: /etc/passwd
+  proof: '[ "$(id -u a):$(id -g a)" = "$(stat -c %u:%g /mnt/lab/home/a)" ]'
+  owner: {is: waiting, by: usermod --uid 4321 a, back: 'usermod --uid "$(stat -c %u /mnt/lab/home/a)" a', alone: true}
+  group: {is: waiting, by: groupmod --gid 4321 vision, back: 'groupmod --gid "$(stat -c %g /mnt/lab/home/a)" vision', alone: true}
+  else: It is only about numbers.
 - kind: account
   at: [machine remote members.a.account]
   proof: "getent passwd a | grep -q '/home/a:/bin/bash$'; id -nG a | grep -qw gpu; ! grep -q ^a:.*:18262: /etc/shadow"
   removed: {is: drift, by: userdel a, alone: true}
   edited: [{is: drift, by: usermod -s /bin/sh a}, {is: drift, by: usermod -e 2020-01-01 a}]
-  owner: {is: waiting, by: usermod --uid 4321 a, alone: true}
   group: {is: drift, by: gpasswd -d a gpu}
 - kind: account
   at: [machine remote members.b.account]
@@ -538,6 +541,11 @@
 - {kind: disk_room, watches: test_warnings_about_the_machine}
 - {kind: engine, watches: test_a_stopped_daemon_and_a_harbor_project_that_is_missing_or_private_are_waiting}
 - {kind: gpu_driver, watches: test_warnings_about_the_machine}
+- {kind: gpu_packages, watches: test_a_fresh_machine_ends_with_gpus_that_compute}
+- {kind: gpu_proof, watches: test_a_fresh_machine_ends_with_gpus_that_compute}
+- {kind: rename, watches: test_a_member_is_renamed_and_leavers_data_is_handed_over}
+- {kind: home_handover, watches: test_a_member_is_renamed_and_leavers_data_is_handed_over}
+- {kind: folder_handover, watches: test_a_member_is_renamed_and_leavers_data_is_handed_over}
 - {kind: group_audit, watches: test_storage_is_watched_and_never_touched}
 - {kind: harbor_project, watches: test_a_stopped_daemon_and_a_harbor_project_that_is_missing_or_private_are_waiting}
 - {kind: held, watches: test_code_gets_a_job_reuses_it_and_gives_it_back}

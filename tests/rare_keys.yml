@@ -28,6 +28,7 @@ machine:
   modulefiles: { a/1: "" }
   admins: [ubuntu]
   packages: [htop]
+  gpu: { driver: "580", source: distribution, kernel_module: proprietary, container_toolkit: yes, mirror: "https://example.org" }
   repositories: { a: { apt: "https://example.org a b", dnf: "https://example.org", key: a.asc } }
   services: { cron: running }
   environments: { b/1: { packages: [numpy], python: python3.12 } }

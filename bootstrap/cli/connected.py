@@ -21,9 +21,7 @@ def connected(hosts: Hosts, checks: bool = True) -> Iterator[None]:
         if checks:
             check_if_overdue(hosts)
     except Unreachable as error:
-        refusal = Refusal(error.finding.detail, next_step=error.finding.next_step)
-        refusal.exit_code = 4 if error.finding.status == "waiting" else 3
-        raise refusal from None
+        raise error.as_refusal() from None
     except HostLost as error:
         next_step = f"Run the command again. If it fails again, run: labstrap doctor {hosts.setup.name}"
         refusal = Refusal(f"lost the host: {error}", next_step=next_step)

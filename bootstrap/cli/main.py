@@ -32,6 +32,7 @@ COMMANDS = {
     "doctor": "Find out why something fails.",
     "schedule": "Install, show or remove a periodic check.",
     "provision": "Make machines ready for a lab and its members.",
+    "adopt": "Describe hand-kept machines as a profile and a roster.",
     "roster": "Show a roster as it is understood.",
     "export": "Write a setup as a plain Ansible project.",
     "undo": "Take back a setup's last run.",

@@ -31,6 +31,8 @@ from bootstrap.results import Preview, exit_code
 @click.option("--drop", metavar="HOST", multiple=True, help="Forget a saved host, leaving it as it is.")
 @click.option("--invite", metavar="USER", multiple=True, help="Show a member's command again.")
 @click.option("--give-back", is_flag=True, help="Apply your roster even where it undoes a later one.")
+@click.option("--renumber", is_flag=True, help="Change uids and gids that differ from the lab's, with their files.")
+@click.option("--reboot", is_flag=True, help="Restart a machine whose GPU driver needs that, and go on afterwards.")
 @click.option("--name", help="The setup's name. Default: the profile's, plus -machines.")
 @options.of_setup
 def command(
@@ -44,6 +46,8 @@ def command(
     drop: tuple[str, ...],
     invite: tuple[str, ...],
     give_back: bool,
+    renumber: bool,
+    reboot: bool,
     name: str | None,
     answers_file: str | None,
     settings: tuple[str, ...],
@@ -70,6 +74,7 @@ def command(
         setup = fleet_drafts.finish(draft, request, project)
         machines, earlier = Machines(setup, terminal, only, limit), draft.saved.inputs if draft.saved else None
         machines.gives_back, machines.project = give_back, project
+        machines.may_renumber, machines.may_reboot = renumber, reboot
         if machines.is_limited:
             left_out = counted(len(machines.fleet.machines) - len(machines.sessions), "other machine")
             draft.notes.append(f"--limit leaves out {left_out}. Whoever has left may still get in there.")

@@ -143,7 +143,7 @@ class HostRun:
             outcome = answered.get(resource.id) or Outcome(resource.id, "held" if is_held else "changed")
             if outcome.status not in DONE:
                 self._failed.add(resource.id)
-                explained = self._setbacks.get(resource.id)
+                explained = self._setbacks.get(resource.id) or resource.explain(view(resource), outcome)
                 self.attempts[resource.id] = explained or dispatch.setback(resource, view(resource), outcome)
                 continue
             self.changed.add(resource.id)

@@ -118,6 +118,8 @@ class Comparison:
             is_due = theirs.action or (
                 theirs.blocked_by in self.findings and self.findings[str(theirs.blocked_by)].action
             )
+            if is_due and own.status == theirs.status == "waiting":
+                return structs.replace(own, blocked_by=theirs.blocked_by)
             follows = resource.derived or (own.status == "unknown" and theirs.blocked_by and not is_assumed)
             if not (is_due or is_assumed) or (follows and not own.action):
                 root = theirs.blocked_by or need

@@ -67,7 +67,7 @@ def roster(fleet: Fleet) -> Content:
 
 def variables(project: Path) -> dict[str, Content]:
     """Give the lab's own group_vars and host_vars, each in a folder, where labstrap's files can join them."""
-    files = {}
+    files: dict[str, Content] = {}
     for entry in (each for name in VARIABLES for each in (project / name).glob("[!.]*")):
         if entry.is_dir():
             files |= copied(entry, f"{entry.parent.name}/{entry.name}/lab")

@@ -22,6 +22,8 @@ from bootstrap.resources.command import Command
 from bootstrap.resources.files.permissions import Permissions
 from bootstrap.resources.lab_command import LabCommand
 from bootstrap.resources.machine.access import Access
+from bootstrap.resources.machine.gpu import GpuDriver, GpuProof
+from bootstrap.resources.machine.renumbering import Renumbering
 from bootstrap.resources.machine.service import Role
 from bootstrap.resources.python.environment import Environment
 from bootstrap.resources.software.program import Program
@@ -139,9 +141,16 @@ def _variables(session: Session, left_out: dict[str, None]) -> dict[str, list[di
     work: dict[str, list[Task]] = {tag: [] for tag in (machines.TAGS if context.lab else [""])}
     for resource in resources:
         tag = machines.tag_of(resource) if context.lab else ""
-        if isinstance(resource, LabCommand | Unconfirmed) or (isinstance(resource, Access) and resource.is_exclusive):
+        if isinstance(resource, LabCommand | Unconfirmed | GpuProof) or (
+            isinstance(resource, Access) and resource.is_exclusive
+        ):
             left_out[resource.id] = None
-        if tag not in work or type(resource).item is Resource.item or isinstance(resource, Permissions):
+        if (
+            isinstance(resource, Renumbering | GpuDriver | GpuProof)
+            or tag not in work
+            or type(resource).item is Resource.item
+            or isinstance(resource, Permissions)
+        ):
             continue
         view = observation.view(resource)
         is_client_command = isinstance(resource, Command) and not (isinstance(resource, Program) and resource.urls)

@@ -46,6 +46,8 @@ class Lab:
     attachments: Mapping[str, str] = field(default_factory=dict)
     # What Ansible calls the machine.
     inventory_name: str = ""
+    # What the admin has allowed for this run.
+    may_renumber: bool = False
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 
 from bootstrap import locations
-from bootstrap.features import machine_modules, python, tools
+from bootstrap.features import gpu, machine_modules, python, tools
 from bootstrap.features.context import Context
 from bootstrap.resources.base import Resource, on_host
 from bootstrap.resources.files.file import File
@@ -13,8 +13,9 @@ from bootstrap.resources.machine.account import Group
 from bootstrap.resources.machine.data_folder import DataFolder
 from bootstrap.resources.machine.homes import Homes
 from bootstrap.resources.machine.mount import Mount
+from bootstrap.resources.machine.renumbering import IDS, Renumbering
 from bootstrap.resources.machine.selinux import NfsHomes
-from bootstrap.resources.machine.system import DiskRoom, GpuDriver, Packages
+from bootstrap.resources.machine.system import DiskRoom, Packages
 from bootstrap.resources.notice import Notice
 
 PACKAGES, GROUP, SHARE = "machine.packages", "machine.group", "machine.share"
@@ -25,6 +26,7 @@ _FEW = 3
 
 
 def resources(context: Context) -> Iterator[Resource]:
+    yield from _ids(context)
     yield _packages(context)
     yield from _mounts(context)
     yield from _group_and_homes(context)
@@ -46,9 +48,28 @@ def resources(context: Context) -> Iterator[Resource]:
     if users := _a_few_members(context):
         needs = tuple(_mounts_under(context, "/home"))
         yield NfsHomes(**on_host("machine.selinux", "Keys in homes on NFS"), needs=needs, users=users)
-    yield GpuDriver(**on_host("machine.gpu", "The GPU driver"))
+    yield from gpu.resources(context, PACKAGES)
     yield DiskRoom(**on_host("machine.disk", "Room on the machine's own disk"))
     yield from _reservation(context)
+
+
+def _ids(context: Context) -> Iterator[Resource]:
+    """It comes first, since accounts and groups with the wrong id point to it."""
+    assert context.lab
+    answers, lab, machine = context.answers, context.lab, context.profile.machine
+    is_local, group, homes = answers.text("accounts") == "local", answers.text("group"), answers.text("homes")
+    groups = [*machine.gids, *([group] if is_local or answers.text("gid") else [])]
+    is_on_share = homes.startswith("/") and homes != "/home"
+    yield Renumbering(
+        **on_host(IDS, "The same uids and gids as on the lab's other machines"),
+        uids={each.user: lab.uids[each.user] for each in lab.members if is_local and each.user in lab.uids},
+        gids={name: lab.gids[name] for name in groups if name in lab.gids},
+        renamed={member.formerly: member.user for member in lab.members if member.formerly},
+        homes=homes if homes.startswith("/") else "",
+        shares=(*([homes] if is_on_share else []), *_data_paths(context).values()),
+        admin=context.user,
+        is_asked_for=lab.may_renumber,
+    )
 
 
 def _a_few_members(context: Context) -> tuple[str, ...]:
@@ -68,6 +89,7 @@ def data_folders(context: Context) -> Iterator[Resource]:
             needs=tuple(needs),
             group=context.answers.text("group"),
             makers=_a_few_members(context),
+            is_protected=context.answers.holds("protect_data"),
         )
 
 

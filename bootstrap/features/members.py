@@ -1,5 +1,6 @@
 """The roster's members on a machine."""
 
+import os
 from collections.abc import Iterator
 from typing import Literal
 
@@ -13,19 +14,18 @@ from bootstrap.formats import ssh_keys
 from bootstrap.formats.member import Member
 from bootstrap.resources.base import Resource, on_host
 from bootstrap.resources.machine.access import Access
-from bootstrap.resources.machine.account import Account, DirectoryGroups, Group
+from bootstrap.resources.machine.account import USUAL_GROUP, Account, DirectoryGroups, Group
 from bootstrap.resources.machine.excesses import Allowed
+from bootstrap.resources.machine.handover import FolderHandover, HomeHandover
 from bootstrap.resources.machine.leftovers import Leftovers
 from bootstrap.resources.machine.member_files import MemberCaches, MemberFolder, MemberKeys, MemberPaths
+from bootstrap.resources.machine.rename import Rename
 from bootstrap.resources.machine.roster_only import RosterOnly
-from bootstrap.resources.machine.roster_record import RosterRecord, Standing, rights_of
+from bootstrap.resources.machine.roster_record import RECORD, RosterRecord, Standing, rights_of
 from bootstrap.resources.machine.system import Unlisted
 from bootstrap.resources.notice import Notice
 from bootstrap.writer.admin.account_files import has_expired
 from bootstrap.writer.admin.rights import Rights, authorized, for_admin, groups_of
-
-RECORD = "members.roster"
-_USUAL_GROUP = "users"
 
 
 def further_groups(context: Context) -> list[str]:
@@ -41,7 +41,13 @@ def resources(context: Context) -> Iterator[Resource]:
     needs = (GROUP,) if context.answers.text("accounts") == "ldap" else ()
     for group in further_groups(context):
         gid = context.lab.gids.get(group)
-        yield Group(**on_host(f"members.group:{group}", "A group of the roster's"), needs=needs, name=group, gid=gid)
+        yield Group(
+            **on_host(f"members.group:{group}", "A group of the roster's"),
+            needs=needs,
+            name=group,
+            gid=gid,
+            is_shared=group in context.profile.machine.gids,
+        )
     standing = Standing(context.profile.name, context.lab.roster, context.lab.agreed, context.lab.revoked_elsewhere)
     rights = {
         member.user: () if member.user in context.lab.elsewhere else rights_of(member) for member in context.lab.members
@@ -83,7 +89,7 @@ def _beyond_the_roster(context: Context, standing: Standing, rights: dict[str, t
     users = tuple(member.user for member in context.lab.members)
     active = [member for member in context.lab.members if member.status == "active"]
     admins = further_admins(context)
-    group = answers.text("group") or _USUAL_GROUP
+    group = answers.text("group") or USUAL_GROUP
     # These two wait for the record, since an older roster would shut out whom a later one has let in.
     yield RosterOnly(
         **on_host("members.logins", "Whom sshd lets in"),
@@ -146,7 +152,7 @@ def further_admins(context: Context) -> tuple[str, ...]:
 
 
 def primary_group(context: Context) -> str:
-    return context.answers.text("group") or (_USUAL_GROUP if context.answers.text("accounts") == "local" else "")
+    return context.answers.text("group") or (USUAL_GROUP if context.answers.text("accounts") == "local" else "")
 
 
 def folder_mode(context: Context) -> int:
@@ -172,6 +178,12 @@ def _of_member(context: Context, member: Member, is_admin: bool, has_keys: bool)
         needs.append(PACKAGES)
     if is_local and uid is None:
         needs.append(SHARE)
+    if member.formerly and is_local:
+        rename = on_host(f"members.{user}.rename", user)
+        yield Rename(
+            **rename, lab=context.profile.name, user=user, formerly=member.formerly, homes=os.path.dirname(folder)
+        )
+        needs.append(rename["id"])
     yield Account(
         **on_host(account, user),
         # Nothing may hold back a lock-out.
@@ -185,6 +197,7 @@ def _of_member(context: Context, member: Member, is_admin: bool, has_keys: bool)
         shell=member.shell,
         expires=member.expires or "",
         left=left,
+        formerly=member.formerly,
         sudo=member.sudo,
         keeps_access=is_admin,
     )
@@ -218,7 +231,28 @@ def _of_member(context: Context, member: Member, is_admin: bool, has_keys: bool)
     )
     if left:
         yield Leftovers(**on_host(f"members.{user}.leftovers", user), user=user, folder=folder)
+    if left and member.handover:
+        yield from _handovers(context, member, folder)
     if holdings.caches and not left and "caches" not in answers.items("skip"):
         yield MemberCaches(
             **on_host(f"members.{user}.caches", user), path=folder, needs=(home, keys), holdings=holdings
+        )
+
+
+def _handovers(context: Context, member: Member, folder: str) -> Iterator[Resource]:
+    user, name = member.user, f"members.{member.user}"
+    if not folder:
+        detail = f"{user}'s data is not handed over, since the lab has no share to put it on"
+        yield Notice(**on_host(f"{name}.handover", user), status="waiting", detail=detail, next_step="Answer homes.")
+        return
+    needs = (f"{name}.account", GROUP, SHARE, f"members.{member.handover}.home")
+    for kind, part, path in ((FolderHandover, "handover", folder), (HomeHandover, "home_handover", "")):
+        yield kind(
+            **on_host(f"{name}.{part}", user),
+            path=path,
+            needs=needs,
+            user=user,
+            to=member.handover,
+            homes=os.path.dirname(folder),
+            group=context.answers.text("group"),
         )

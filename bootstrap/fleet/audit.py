@@ -17,15 +17,9 @@ from bootstrap.results import Report
 
 def of_profile(target: str, limit: Sequence[str], deep: Dialogue | None, with_board: bool) -> Report:
     """Nothing is saved. Naming the file counts as confirming its commands."""
-    draft = fleet_drafts.fresh(target)
-    if not draft.pinned.profile.machine.hosts:
-        next_step = "List them under machine.hosts. To check a saved setup, give its name: labstrap list"
-        raise Refusal(f"{target} does not say which machines the lab has", next_step=next_step)
-    project = AnsibleProject(draft.pinned, Dialogue())
-    setup = fleet_drafts.finish(draft, fleet_drafts.Request(), project)
-    machines = Machines(setup, Dialogue(), "remote", limit)
-    machines.with_board, machines.project = with_board, project
-    run = FleetRun(machines, None, [], dry_run=True)
+    run = _run_of(target, limit)
+    machines = run.machines
+    machines.with_board = with_board
     try:
         machines.log_in(machines.sessions, leave_no_trace=True)
         machines.set_twins_aside()
@@ -37,9 +31,32 @@ def of_profile(target: str, limit: Sequence[str], deep: Dialogue | None, with_bo
         if deep:
             in_parallel(lambda each: verify.verified(each.comparison, everything=True), run.runs)
             machines.look_deeper([each.comparison for each in run.runs])
-        report = machines.report(joined(each.comparison.results() for each in run.runs))
+        return report_of(run, target)
     finally:
         machines.close(keep_open=False, keep_folders=False)
+
+
+def compared(target: str, connected: Machines) -> FleetRun:
+    """Compare a profile with its machines, through connections that are open."""
+    run = _run_of(target, ())
+    run.machines.use_connections_of(connected)
+    run.look_at_all()
+    return run
+
+
+def report_of(run: FleetRun, target: str) -> Report:
+    report = run.machines.report(joined(each.comparison.results() for each in run.runs))
     for result in report.results:
-        result.next = result.next.replace(f"labstrap provision {setup.name}", f"labstrap provision {target}")
-    return structs.replace(report, invitations=[], notes=draft.notes, source=target)
+        result.next = result.next.replace(f"labstrap provision {report.setup}", f"labstrap provision {target}")
+    return structs.replace(report, invitations=[], notes=run.notes, source=target)
+
+
+def _run_of(target: str, limit: Sequence[str]) -> FleetRun:
+    draft = fleet_drafts.fresh(target)
+    if not draft.pinned.profile.machine.hosts:
+        next_step = "List them under machine.hosts. To check a saved setup, give its name: labstrap list"
+        raise Refusal(f"{target} does not say which machines the lab has", next_step=next_step)
+    project = AnsibleProject(draft.pinned, Dialogue())
+    machines = Machines(fleet_drafts.finish(draft, fleet_drafts.Request(), project), Dialogue(), "remote", limit)
+    machines.project = project
+    return FleetRun(machines, None, draft.notes, dry_run=True)

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from bootstrap.errors import Refusal, did_you_mean
 from bootstrap.formats.member import Member
-from bootstrap.profiles.machine_schema import Settings
+from bootstrap.profiles.machine_schema import Gpu, Settings
 from bootstrap.profiles.schema import Pinned
 from bootstrap.state.store import Fleet, Machine
 from bootstrap.writer.admin import rights
@@ -31,7 +31,10 @@ def profile_for(pinned: Pinned, names: Collection[str]) -> Pinned:
         added: dict[str, Any] = {}
         for key in Settings.__struct_fields__:
             usual, more = getattr(profile.machine, key), getattr(group, key)
-            added[key] = usual | more if isinstance(usual, dict) else usual + more
+            if isinstance(usual, Gpu):
+                added[key] = more if more.driver else usual
+            else:
+                added[key] = usual | more if isinstance(usual, dict) else usual + more
         added["roles"] = list({role.name: role for role in added["roles"]}.values())
         machine = structs.replace(profile.machine, **added)
         profile = structs.replace(profile, machine=machine, answers=profile.answers | group.answers)

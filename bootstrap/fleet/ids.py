@@ -32,13 +32,14 @@ class _UsedIds:
         self.homes, self.group = answers.text("homes"), answers.text("group")
         names = " ".join(map(quoting.sh, groups))
         self._groups = Ask(f"getent group {names} | sed 's/^/group:/'" if names else ":")
-        users = quoting.sh(" ".join(member.user for member in machines.fleet.members))
+        users = quoting.sh(" ".join(f"{member.user} {member.formerly}" for member in machines.fleet.members))
         script = _OWNERS.format(homes=quoting.sh(self.homes), group=quoting.sh(self.group), users=users)
         self._owners = Ask(script if self.homes.startswith("/") else ":", self.homes, share.SHELL.text)
         self.registers: list[account_list.AccountList] = []
         self.folders: dict[str, tuple[int, int]] = {}
         self.homes_gids: list[int] = []
         self.saw_share = False
+        self.renamed = {member.formerly: member.user for member in machines.fleet.members if member.formerly}
 
     def ask(self, session: Session, sees_share: bool) -> dict[Query, str]:
         assert session.host
@@ -59,7 +60,7 @@ class _UsedIds:
         self.homes_gids += map(int, re.findall(r"(?m)^homes (\d+)$", owners))
         # A folder's mode is 4xxx in hex.
         self.folders |= {
-            name: (int(uid), int(gid))
+            self.renamed.get(name, name): (int(uid), int(gid))
             for uid, gid, name in re.findall(r"(?m)^owner (\d+) (\d+) 4[0-9a-f]{3}/(.*)$", owners)
         }
 
@@ -67,8 +68,12 @@ class _UsedIds:
 def take_given(machines: Machines) -> None:
     fleet, answers = machines.fleet, machines.sessions[0].answers
     given = {member.user: member.uid for member in fleet.members if member.uid is not None}
+    # Somebody who is renamed keeps their uid.
+    for member in (each for each in fleet.members if each.formerly in fleet.uids):
+        fleet.uids.setdefault(member.user, fleet.uids.pop(member.formerly))
     taken = set(given.values())
     fleet.uids = {user: uid for user, uid in fleet.uids.items() if uid not in taken} | given
+    fleet.gids = fleet.gids | answers.profile.machine.gids
     if answers.text("gid") and answers.text("group"):
         fleet.gids = fleet.gids | {answers.text("group"): int(answers.text("gid"))}
 
@@ -102,7 +107,9 @@ def decide(machines: Machines, with_share: Collection[Session], missing: Collect
         known = [each.gids[group] for each in used.registers if group in each.gids]
         on_share = _usual_gid(used, in_use - set(known)) if group == lab_group else []
         if len(set(known)) == 1 or is_informed or group != lab_group:
-            found = prevailing(known, on_share) or fleet.gids.get(group)
+            # Two hosts may have given one gid to two groups. The second gets another.
+            given = {gid for other, gid in fleet.gids.items() if other != group and gid >= FIRST_UID}
+            found = prevailing([gid for gid in known if gid not in given], on_share) or fleet.gids.get(group)
             fleet.gids[group] = found or _free(group, {*in_use, *fleet.gids.values()})
     if is_informed:
         _decide_uids(fleet.uids, set(users), used)
@@ -130,7 +137,7 @@ def _decide_uids(uids: dict[str, int], users: Collection[str], used: _UsedIds) -
     on_hosts = defaultdict(list)
     for register in used.registers:
         for user, account in register.accounts.items():
-            on_hosts[user].append(account.uid)
+            on_hosts[used.renamed.get(user, user)].append(account.uid)
     # Any member may have made a folder under a newcomer's name, so the uid of another member is never taken.
     claimants = defaultdict(set)
     for user, uid in uids.items():

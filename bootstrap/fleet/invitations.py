@@ -6,8 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from bootstrap.engine.session import Session
+from bootstrap.facts import Hop
 from bootstrap.formats import ssh_keys
-from bootstrap.login.access import recorded_keys
+from bootstrap.formats.ssh_config import parse_destination
+from bootstrap.login.access import host_and_port, recorded_keys
 from bootstrap.profiles import sources
 from bootstrap.profiles.answers import Answers
 from bootstrap.results import HostSummary, Invitation, Report, Result, worst
@@ -25,7 +27,7 @@ def report(setup: Setup, sessions: Sequence[Session], results: list[Result]) -> 
         HostSummary(
             each.host_label,
             worst(by_host[each.host_label]) if "remote" in each.places else "skipped",
-            _fingerprint(each),
+            fingerprint(each),
         )
         for each in sessions
     ]
@@ -36,8 +38,14 @@ def report(setup: Setup, sessions: Sequence[Session], results: list[Result]) -> 
     return Report(setup=setup.name, results=results, notes=notes, hosts=hosts, invitations=invitations)
 
 
-def _fingerprint(session: Session) -> str:
-    keys = recorded_keys(session.laptop.route[-1]) if session.laptop.route and session.host else []
+def fingerprint(session: Session) -> str:
+    return _fingerprint_of(session, session.laptop.route[-1]) if session.laptop.route and session.host else ""
+
+
+def _fingerprint_of(session: Session, hop: Hop) -> str:
+    """Give that of the key by which the host was recognised. A run that writes nothing has not recorded a new one."""
+    trusted, recorded = session.setup.trusted_keys.get(hop.known_as), recorded_keys(hop)
+    keys = [trusted.key] if trusted and set(recorded) <= set(trusted.superseded) else recorded
     return ssh_keys.fingerprint(keys[0]) if keys else ""
 
 
@@ -47,13 +55,13 @@ def _invitations(setup: Setup, reached: list[Session], results: list[Result]) ->
     usual = Answers(inputs.pinned, {}, {})
     # The profile's own host first.
     sessions = sorted(reached, key=lambda each: each.answers.text("host") != usual.text("host"))
-    invited = {f"members.{user}.keys" for user in setup.fleet.invited}
-    welcomed = {
-        (each.host, each.id) for each in results if (each.changed or each.id not in invited) and each.status == "ok"
-    }
+    welcomed = {(each.host, each.id) for each in results if each.status == "ok"}
+    invited = set(setup.fleet.invited)
     target = inputs.pinned.source if sources.is_url(inputs.pinned.source) else os.path.basename(inputs.pinned.source)
-    logins = {session: _login(session, usual) for session in sessions if not session.answers.is_local}
-    for member in (member for member in setup.fleet.members if member.status == "active"):
+    logins = {session: _login(session, sessions, usual) for session in sessions if not session.answers.is_local}
+    for member in (
+        member for member in setup.fleet.members if member.status == "active" and member.user not in invited
+    ):
         session = next((each for each in logins if (each.host_label, f"members.{member.user}.keys") in welcomed), None)
         if session:
             flags = [
@@ -64,11 +72,21 @@ def _invitations(setup: Setup, reached: list[Session], results: list[Result]) ->
             yield Invitation(member.user, member.email, shlex.join(["labstrap", "setup", target, *flags]))
 
 
-def _login(session: Session, usual: Answers) -> dict[str, str]:
+def _further_keys(session: Session, every: list[Session], usual: Answers) -> Iterator[str]:
+    """Give the keys of the other hosts that a member's setup logs in to: jump hosts, and the profile's further ones."""
+    further = {to.host.lower() for each in usual.profile.hosts.values() if (to := parse_destination(each.strip()))}
+    keys = {host_and_port(hop): _fingerprint_of(session, hop) for hop in session.laptop.route[:-1]}
+    for other in (each for each in every if each is not session and each.laptop.route):
+        hop = other.laptop.route[-1]
+        if further & {hop.hostname.lower(), other.answers.text("host").lower()}:
+            keys[host_and_port(hop)] = _fingerprint_of(other, hop)
+    return (f"{name}={key}" for name, key in keys.items() if key)
+
+
+def _login(session: Session, every: list[Session], usual: Answers) -> dict[str, str]:
     hop = session.laptop.route[-1]
-    answers = {"host": hop.hostname, "port": str(hop.port), "host_key": _fingerprint(session)}
-    answers["jump"] = ",".join(
-        each.hostname if each.port == 22 else f"{each.hostname}:{each.port}" for each in session.laptop.route[:-1]
-    )
+    answers = {"host": hop.hostname, "port": str(hop.port), "host_key": fingerprint(session)}
+    answers["jump"] = ",".join(map(host_and_port, session.laptop.route[:-1]))
+    answers["known_keys"] = ",".join(_further_keys(session, every, usual))
     answers |= {key: session.answers.text(key) for key in _SHARED_ANSWERS}
     return {key: value for key, value in answers.items() if value and value != usual.text(key)}

@@ -108,6 +108,7 @@ class MachineSession(Session):
             elsewhere=self._elsewhere,
             groups=list(dict.fromkeys([*self.machine.groups, *named])),
             attachments=fleet.attachments,
+            may_renumber=self.machines.may_renumber,
             inventory_name=self.machine.inventory_name or self.host_label.replace(":", "-"),
         )
         return replace(super().context(), lab=lab)
@@ -163,6 +164,9 @@ class Machines(Hosts):
     sessions: list[MachineSession]
     # Whether the admin has said that their roster is right, whatever a later one took away.
     gives_back = False
+    # What else the admin has allowed for this run.
+    may_renumber = False
+    may_reboot = False
     # Whether a report has the members' board, which takes a further look.
     with_board = False
 
@@ -229,6 +233,14 @@ class Machines(Hosts):
             in_parallel(lambda session: session.log_in(leave_no_trace, may_trust), group)
             for session in (each for each in group if asks and each.login_finding.status == "waiting"):
                 session.log_in_asking(self.dialogue, leave_no_trace)
+
+    def use_connections_of(self, others: "Machines") -> None:
+        """Work through connections that are open already, as root, to the same hosts."""
+        by_login = {each.setup.login: each for each in others.sessions}
+        for session in self.sessions:
+            theirs = by_login[session.setup.login]
+            session.host, session.setup.trusted_keys = theirs.host, theirs.setup.trusted_keys
+            session.note_login(theirs.login_finding)
 
     def set_twins_aside(self) -> None:
         """A machine that has two names would be changed twice at once."""

@@ -6,12 +6,14 @@ from bootstrap.engine.converge import Converge, Work
 from bootstrap.engine.hosts import in_parallel
 from bootstrap.engine.session import Session
 from bootstrap.facts import NEWEST_PYTHON, OLDEST_FOR_ANSIBLE
+from bootstrap.features import gpu
 from bootstrap.features.machine import GROUP, PACKAGES, SHARE
-from bootstrap.fleet import ids
+from bootstrap.fleet import ids, restarts
 from bootstrap.fleet.batches import Batches
-from bootstrap.fleet.machines import Machines
+from bootstrap.fleet.machines import Machines, MachineSession
 from bootstrap.fleet.roles import Job
 from bootstrap.resources.base import Resource
+from bootstrap.resources.machine.gpu import NEEDS_RESTART
 from bootstrap.resources.machine.roster_record import Applied, RosterRecord
 from bootstrap.resources.machine.service import Role, Service
 from bootstrap.resources.unconfirmed import Unconfirmed
@@ -33,6 +35,7 @@ class FleetRun(Converge):
             self.runs, machines.setup.inputs.pinned.profile.machine.batch if batch is None else batch
         )
         self._share_is_done = False
+        self._asked_to_restart: set[HostRun] = set()
         # For each host on which Python was to be installed: what went wrong, if anything.
         self._python_errors: dict[HostRun, str] = {}
 
@@ -68,9 +71,26 @@ class FleetRun(Converge):
 
     def next_work(self) -> Work | None:
         while not (work := self._work_of(self._batches.current)):
-            if not self._batches.advance():
+            if not (self._restart(self._batches.current) or self._batches.advance()):
                 return None
         return work
+
+    def _restart(self, runs: list[HostRun]) -> bool:
+        """Restart those that need it and may, once each. It comes last, when all else there is done."""
+        due: dict[HostRun, MachineSession] = {}
+        for run, session in zip(self.runs, self.machines.sessions, strict=True):
+            findings = run.comparison.findings.values() if run in runs and run not in self._asked_to_restart else ()
+            if reason := next((each.detail for each in findings if each.fault == NEEDS_RESTART), ""):
+                self._asked_to_restart.add(run)
+                due |= {run: session} if restarts.has_consent(self.machines, session, reason) else {}
+        if not due:
+            return False
+        restarts.restart(self.machines, list(due.values()))
+        for run in due:
+            run.attempts.pop(gpu.DRIVER, None)
+            run.changed.add(gpu.DRIVER)
+        in_parallel(HostRun.look, due)
+        return True
 
     def _work_of(self, runs: list[HostRun]) -> Work:
         if bare := list(filter(self._lacks_python, runs)):

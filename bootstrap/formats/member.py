@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+ARCHIVE = "archive"
+
 
 class Member(Struct, frozen=True, kw_only=True):
     user: str
@@ -23,3 +25,7 @@ class Member(Struct, frozen=True, kw_only=True):
     sudo_hosts: tuple[str, ...] = ()
     # Addresses at which further keys are published.
     published: tuple[str, ...] = ()
+    # The user name that they had before.
+    formerly: str = ""
+    # Who gets a copy of their data once they have left: another member, or "archive".
+    handover: str = ""

@@ -3,12 +3,12 @@
 import contextlib
 import itertools
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from bootstrap.formats import dates, roster_headers, roster_keys, tables, text, yaml_text
-from bootstrap.formats.member import Member
+from bootstrap.formats.member import ARCHIVE, Member
 from bootstrap.formats.roster_headers import IGNORE, Headers
 from bootstrap.writer.admin.account_files import FIRST_UID, NOBODY
 
@@ -108,9 +108,21 @@ def _members(found: Iterable[_Row], reading: _Reading) -> list[Member]:
                 problems.append(f"{row.cells[column].where}: {fields[column]} is already in {earlier}")
         if "user" in fields:
             members.append(Member(**fields))
+    problems += _wrong_references(members, {str(value): where for (column, value), where in first_seen.items()})
     if problems:
         raise Mistakes(*problems)
     return members
+
+
+def _wrong_references(members: list[Member], rows: dict[str, str]) -> Iterator[str]:
+    active = {member.user for member in members if member.status == "active"}
+    earlier = Counter(name for member in members for name in (member.user, member.formerly) if name)
+    for member in members:
+        where = rows[member.user.lower()]
+        if earlier[member.formerly] > 1:
+            yield f"{where} (formerly): {member.formerly} is in the roster twice; a renamed member has one row"
+        if member.handover not in ("", ARCHIVE, *active.intersection([member.handover])):
+            yield f"{where} (handover): {member.handover} is neither '{ARCHIVE}' nor an active member"
 
 
 def _order(rows: list[_Row], column: str) -> dates.Order | None:
@@ -301,8 +313,11 @@ def _shell(cell: str) -> str:
     return shell if "/" in shell else f"/bin/{shell.lower()}"
 
 
+_user = _matching(r"(?a)[A-Za-z_][\w.-]{0,31}", "a user name (a letter, then up to 31 letters, digits and . _ -)")
 _RULES: dict[str, Callable[[str], Any]] = {
-    "user": _matching(r"(?a)[A-Za-z_][\w.-]{0,31}", "a user name (a letter, then up to 31 letters, digits and . _ -)"),
+    "user": _user,
+    "formerly": _user,
+    "handover": lambda cell: ARCHIVE if cell.lower() == ARCHIVE else _user(cell),
     "name": _matching(r"[^:\x00-\x1f\x7f-\x9f]{1,200}", "a name that an account can have (no colon or line break)"),
     "email": _email,
     "uid": _uid,

@@ -17,6 +17,8 @@ _HEADERS = {
     "expires": "expires expiry expiration expirydate expirationdate expireson enddate until validuntil",
     "status": "status state",
     "hosts": "hosts machines servers nodes",
+    "formerly": "formerly formeruser formerusername renamedfrom",
+    "handover": "handover handoverto",
     "timestamp": "timestamp completiontime submitted submittedat zeitstempel horodateur",
 }
 COLUMNS = tuple(_HEADERS)

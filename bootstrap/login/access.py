@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 
 from bootstrap.dialogue import Dialogue
 from bootstrap.discover import laptop_answers
+from bootstrap.errors import Refusal
 from bootstrap.facts import Hop, TrustedKey
 from bootstrap.features import host_entries, ssh
 from bootstrap.features.context import Context
@@ -35,6 +36,12 @@ class Unreachable(Exception):
     def __init__(self, finding: Finding) -> None:
         super().__init__(finding.detail)
         self.finding = finding
+
+    def as_refusal(self) -> Refusal:
+        """Give the error for a command that cannot go on, with the exit code that a report would have."""
+        refusal = Refusal(self.finding.detail, next_step=self.finding.next_step)
+        refusal.exit_code = 4 if self.finding.status == "waiting" else 3
+        return refusal
 
 
 class Access:
@@ -233,9 +240,18 @@ class Access:
             return login.open_master(socket, persist, spare, dialogue.say if dialogue.can_log_in else None, keyless)
 
     def _expected(self, hop: Hop) -> list[str]:
+        """List the fingerprints that anybody with a say has given for a host.
+
+        An invitation's are saved as answers, and must not outrank a later one in the lab's profile.
+        """
         context = self.context()
-        answered = context.answers.text("host_key") if hop.alias == context.name else ""
-        return [answered] if answered else context.profile.host_keys.get(hop.hostname.lower(), [])
+        answers, labs = context.answers, context.profile.answers
+        expected = [answers.text("host_key")] if hop.alias == context.name else []
+        if any(expected) and all(answers.text(key) == labs.get(key, answers.text(key)) for key in ("host", "port")):
+            expected.append(str(labs.get("host_key", "")))
+        given = (each.rpartition("=") for each in answers.items("known_keys"))
+        expected += [key for name, _, key in given if name.lower() == host_and_port(hop)]
+        return list(dict.fromkeys(filter(None, [*expected, *context.profile.host_keys.get(hop.hostname.lower(), [])])))
 
     def _verify_key(self, login: SshLogin, expected: list[str], may_trust: bool, cause: str) -> None:
         hop = login.hop
@@ -263,6 +279,10 @@ class Access:
             return hop.socket
         self._scratch = self._scratch or tempfile.mkdtemp(prefix="labstrap-", dir="/tmp")
         return os.path.join(self._scratch, str(len(self.opened)))
+
+
+def host_and_port(hop: Hop) -> str:
+    return hop.hostname.lower() if hop.port == 22 else f"{hop.hostname.lower()}:{hop.port}"
 
 
 def recorded_keys(hop: Hop) -> list[str]:

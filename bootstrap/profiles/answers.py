@@ -26,7 +26,7 @@ kubectl_version lab laptop launcher lifetime limits_raised memory models modules
 partition persist pixi_env port private_python project pvc pvc_path python python_version registry registry_project
 registry_user repo repo_folder reserved_until robot runai_cli runai_download runai_url scheduler second_factor share
 skip software stack system_packages uid user vscode vscode_everywhere vscode_server wheelhouse_only windows_key
-workspaces exclusive roster_only"""
+workspaces exclusive roster_only known_keys protect_data"""
 KEYS = frozenset([*_BUNDLED.split(), "agent_key"])
 _IN_A_CONTAINER = "jobs.wrap makes a container the environment, so labstrap builds none. Leave python at none."
 

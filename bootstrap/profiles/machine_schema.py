@@ -58,6 +58,16 @@ class AnsibleRole(Section, frozen=True, kw_only=True):
         return self.role.startswith("/")
 
 
+class Gpu(Section, frozen=True, kw_only=True):
+    # A branch, such as 580, or "latest". With none, labstrap installs no driver.
+    driver: str = ""
+    source: Literal["nvidia", "distribution"] = "nvidia"
+    kernel_module: Literal["open", "proprietary"] = "open"
+    container_toolkit: bool = False
+    # In the place of NVIDIA's address.
+    mirror: str = ""
+
+
 class Settings(Section, frozen=True, kw_only=True):
     """What all machines have, and what a group of them can add to."""
 
@@ -71,6 +81,7 @@ class Settings(Section, frozen=True, kw_only=True):
     services: dict[str, Literal["running", "stopped"]] = {}
     environments: dict[str, SharedEnvironment] = {}
     roles: list[AnsibleRole] = []
+    gpu: Gpu = Gpu()
 
 
 class HostGroup(Settings, frozen=True, kw_only=True):
@@ -91,6 +102,8 @@ class Machine(Settings, frozen=True, kw_only=True):
     dnf: list[str] = []
     # Accounts, and public keys of root's, that may be there beside the roster's.
     admins: list[str] = []
+    # By a group of the roster's, the gid that it has on every machine.
+    gids: dict[str, int] = {}
     groups: dict[str, HostGroup] = {}
     # How many hosts are changed at a time. With 0 it is all.
     batch: int = 0

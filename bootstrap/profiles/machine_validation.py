@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bootstrap.errors import did_you_mean
 from bootstrap.formats import roster_headers, ssh_config, ssh_keys, templates
 from bootstrap.profiles import resource_validation
-from bootstrap.profiles.machine_schema import Machine, MachineResource, Settings
+from bootstrap.profiles.machine_schema import Gpu, Machine, MachineResource, Settings
 from bootstrap.profiles.rules import Mistake, by_rule, of_type, placeholders
 
 _MODULE, _NAME = r"(?a)\w[\w.+-]*(/\w[\w.+-]*)*", r"(?a)\w[\w.@-]*"
@@ -22,6 +22,9 @@ def mistakes(machine: Machine, known: list[str], origins: dict[str, str]) -> Ite
     for name in machine.admins:
         if not (re.fullmatch(r"(?a)[A-Za-z_][\w.-]{0,31}", name) or ssh_keys.bare_key(name)):
             yield "machine.admins", f"'{name[:40]}' is neither a user name nor a public key"
+    for name, gid in machine.gids.items():
+        if not 0 < gid < 2**32 - 2 or list(machine.gids.values()).count(gid) > 1:
+            yield f"machine.gids.{name}", f"{gid} is not a gid of its own for {name}"
     columns = [*roster_headers.COLUMNS, roster_headers.IGNORE]
     for header, column in machine.columns.items():
         if column not in columns:
@@ -56,6 +59,10 @@ def _settings(prefix: str, settings: Settings, known: list[str], origins: dict[s
     for name in (each for each in ("ssh", "sshd") if settings.services.get(each) == "stopped"):
         yield f"{prefix}.services.{name}", "with sshd stopped, nobody could log in again"
     yield from _repositories(prefix, settings)
+    if settings.gpu != Gpu() and not re.fullmatch(r"(?i)latest|[1-9][0-9]{2,3}", settings.gpu.driver):
+        yield f"{prefix}.gpu", "gpu needs 'driver': latest, or a branch such as 580"
+    if settings.gpu.mirror and not re.fullmatch(_ADDRESS, settings.gpu.mirror):
+        yield f"{prefix}.gpu.mirror", "mirror takes an address"
     yield from resource_validation.mistakes(f"{prefix}.resources", [*settings.resources], known, origins)
     for index, resource in enumerate(settings.resources):
         yield from _resource(f"{prefix}.resources.{index}", resource, known)

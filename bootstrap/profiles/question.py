@@ -15,6 +15,7 @@ AnswerType = Literal[
     "port",
     "jump",
     "fingerprint",
+    "known_keys",
     "duration",
     "laptop_path",
     "remote_path",

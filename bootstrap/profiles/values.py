@@ -9,7 +9,7 @@ from bootstrap.errors import did_you_mean
 from bootstrap.formats import dates, diffs, projects, requirements, sizes, ssh_config, variables
 from bootstrap.profiles.question import Answer, Question
 
-LIST_TYPES = ("list", "packages", "caches", "modules", "names", "system_packages", "channels")
+LIST_TYPES = ("list", "packages", "caches", "modules", "names", "system_packages", "channels", "known_keys")
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _LONGEST = 4096
@@ -208,6 +208,7 @@ _RULES: dict[str, Callable[[str], str]] = {
     "port": _port,
     "jump": _jump,
     "fingerprint": _fingerprint,
+    "known_keys": _matching(r"[\w.:-]+=SHA256:[A-Za-z0-9+/]{43}", "of the form HOST=SHA256:..."),
     "duration": _duration,
     "remote_path": remote_path,
     "group": group,

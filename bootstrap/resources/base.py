@@ -239,6 +239,10 @@ class Resource(Struct, frozen=True, kw_only=True, tag_field="kind", omit_default
         """Apply it on the laptop."""
         return writer.apply(self.item(view))
 
+    def explain(self, view: View, outcome: Outcome) -> Finding | None:
+        """Say what to report of work that has not succeeded. With None, the usual words are used."""
+        return None
+
     def trace(self, view: View) -> Trace:
         entry = view[self.look()]
         return Trace(

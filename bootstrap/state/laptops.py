@@ -19,7 +19,18 @@ from bootstrap.writer import digest
 FOLDER = f"{STATE_FOLDER}/laptops"
 _OF_ONE_LAPTOP = {"cluster", "persist", "laptop", "done", "skip", "vscode", "vscode_everywhere", "windows_key"}
 _OF_ONE_LAPTOP |= {"forward_agent", "kube_replace", "credential_store", "container_tool", "registry", "launcher"}
-_NOT_FROM_A_HOST = ("host", "user", "port", "jump", "fingerprint", "laptop_path", "env_file", "source", "url")
+_NOT_FROM_A_HOST = (
+    "host",
+    "user",
+    "port",
+    "jump",
+    "fingerprint",
+    "known_keys",
+    "laptop_path",
+    "env_file",
+    "source",
+    "url",
+)
 _READ = f"""cd "$HOME/{FOLDER}" || exit 0
 for file in *.json; do printf '%s ' "$file"; cat "./$file"; echo; done"""
 

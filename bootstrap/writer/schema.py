@@ -66,10 +66,13 @@ class Item(TypedDict, total=False):
     without: Sequence[str]
     aside: Sequence[str] | None
     revoke: Sequence[Sequence[str]]
+    moves: Sequence[Sequence[Any]]
+    reserved: Sequence[int]
+    shares: Sequence[str]
     share_home: str | None
     names: Sequence[str]
     through: Sequence[str]
-    acl: bool | None
+    acl: bool | str | None
     may_be_tighter: bool | None
     only_new: bool | None
     # Of the kind `script`, which a shell runs instead of the writer.

@@ -99,6 +99,10 @@ class Host:
         self.stop()
         subprocess.run(["rm", "-rf", self.folder], check=True)
 
+    def restart(self):
+        self.stop()
+        self._start()
+
     def reinstall(self):
         """New disks and a new host key. The share stays."""
         self.stop()

@@ -25,7 +25,7 @@ if [ -z "${MODULEPATH_ROOT-}" ] && [ -f /etc/profile.d/lmod.sh ]; then
   export MODULEPATH MODULEPATH_ROOT=/usr/share/modulefiles BASH_ENV=/usr/share/lmod/lmod/init/bash USER="${USER-$LOGNAME}"
 fi
 END
-for group in $4 twofa keyonly; do groupadd "$group"; done
+for group in $4 twofa keyonly; do groupadd -f "$group"; done
 
 cat >/etc/pam.d/sshd <<END
 auth [success=1 default=ignore] pam_succeed_if.so quiet user notingroup twofa
@@ -35,7 +35,7 @@ account required pam_unix.so
 session required pam_unix.so
 session required pam_env.so
 END
-ssh-keygen -q -t ed25519 -N '' -f "$folder/disk/hostkey"
+[ -f "$folder/disk/hostkey" ] || ssh-keygen -q -t ed25519 -N '' -f "$folder/disk/hostkey"
 cat >"$folder/sshd_config" <<END
 ListenAddress 127.0.0.1:$port
 HostKey $folder/disk/hostkey
@@ -55,5 +55,6 @@ Match Group keyonly
   AuthenticationMethods publickey
 END
 mkdir -p /var/empty
+[ ! -f /etc/at-boot ] || sh -e /etc/at-boot
 "$sshd" -D -f "$folder/sshd_config" -E "$folder/sshd.log" &
 while :; do sleep 3600 & wait $! || :; done

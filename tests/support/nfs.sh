@@ -1,5 +1,6 @@
 #!/bin/sh
-# The first process of a User-Mode Linux guest that is both NFS server and client. $DIR comes from the kernel's line.
+# The first process of a User-Mode Linux guest that is both NFS server and client.
+# $DIR and $ADDRESS come from the kernel's line.
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin
 umask 022
 mount -t proc proc /proc
@@ -17,19 +18,19 @@ cp "$DIR/hostkey" "$DIR/key.pub" /run
 for tree in /tmp /var/tmp /dev/shm; do mount -t tmpfs tmpfs $tree; done
 for tree in /mnt /home /root; do mount -t tmpfs -o mode=755 tmpfs $tree; done
 install -D -m 600 /run/key.pub /root/.ssh/authorized_keys
-hostname test-nfs
+hostname "test-nfs${ADDRESS##*.}"
 ip link set lo up
-ip address add 10.231.0.2/24 dev vec0
+ip address add "$ADDRESS/24" dev vec0
 ip link set vec0 up
 
 mount -o usrquota /dev/ubda /srv
 mkdir /srv/export
-echo '/srv/export 127.0.0.1(rw,root_squash,no_subtree_check,fsid=0)' >/etc/exports
+echo '/srv/export -rw,root_squash,no_subtree_check,fsid=0 127.0.0.1 10.231.0.0/24' >/etc/exports
 mount -t nfsd nfsd /proc/fs/nfsd
 rpcbind
 exportfs -ra
 rpc.mountd
 rpc.statd
 rpc.nfsd --grace-time 10 --lease-time 10 4
-/usr/sbin/sshd -f /dev/null -h /run/hostkey -o ListenAddress=10.231.0.2 -E /run/sshd.log
+/usr/sbin/sshd -f /dev/null -h /run/hostkey -o "ListenAddress=$ADDRESS" -E /run/sshd.log
 while :; do sleep 3600 & wait $!; done

@@ -13,8 +13,12 @@ data_of() {
   IFS=: read -r _ _ uid gid _ home _ <<END
 $(getent passwd "$1")
 END
-  [ -n "$uid" ] || return 1
   cd / || exit
+  if [ -z "$uid" ]; then
+    # After a reinstall they have no account, and still their folder on the share.
+    [ -z "$2" ] || ! stat -c "data ? %n" -- "$2" 2>/dev/null
+    return 1
+  fi
   [ "$2" != "$home" ] || set -- "$1" ""
   for folder in "$home" ${2:+"$2"}; do
     seconds=$((${sizes_until:?} - $(date +%s)))

@@ -9,8 +9,9 @@ from bootstrap.resources.base import Finding, Resource, View, edited, message_fo
 from bootstrap.resources.machine import account_list
 from bootstrap.resources.machine.account_list import CONNECTIONS, LOCAL, AccountList, Grant
 from bootstrap.resources.machine.permanent import Permanent
+from bootstrap.resources.machine.renumbering import IDS
 from bootstrap.resources.machine.revocation import Revocation, Taking
-from bootstrap.resources.machine.roster_record import Standing
+from bootstrap.resources.machine.roster_record import RECORD, Standing
 from bootstrap.transport.queries import Ask, Query
 from bootstrap.writer import Item
 from bootstrap.writer.admin.account_files import (
@@ -26,7 +27,16 @@ from bootstrap.writer.admin.account_files import (
 )
 from bootstrap.writer.admin.rights import Rights, account_keys, rule_of
 
+# A local account's group, where the lab has none.
+USUAL_GROUP = "users"
+_RECORDING, _GIVING_SUDO = "record what the roster grants", "give sudo"
 _LATE_DIRECTORY = "After a reinstall LDAP can take 40 minutes to come up. Wait for it, or correct the name"
+
+
+def _clash(view: View, detail: str, is_local: bool) -> Finding:
+    """The machine's own ids are all spoken of in one place, with the plan that mends them."""
+    finding = view.by_hand(detail, "Correct the roster or the profile")
+    return structs.replace(finding, blocked_by=IDS) if is_local else finding
 
 
 class Group(Permanent, frozen=True, kw_only=True, tag="group"):
@@ -43,17 +53,11 @@ class Group(Permanent, frozen=True, kw_only=True, tag="group"):
         if found is None:
             rivals = [name for name, gid in account_list.read(view[self.query()].text).gids.items() if gid == self.gid]
             if rivals and self.is_shared:
-                instruction = (
-                    f"Give {rivals[0]} another gid with groupmod; or, if it is the lab's group, name it in the profile"
-                )
-                return view.by_hand(f"gid {self.gid} belongs to the group {rivals[0]} here", instruction)
+                return _clash(view, f"gid {self.gid} belongs to the group {rivals[0]} here", not self.from_directory)
             gid = "the gid that it has on the share, if any" if self.gid is None else f"gid {self.gid}"
             return missing(f"create the group {self.name} with {gid}")
         if self.is_shared and self.gid not in (None, found):
-            command = f"groupmod --gid {self.gid} {quoting.sh(self.name)}"
-            return view.by_hand(
-                f"its gid is {found}, wanted {self.gid}", "Ids are never changed for you. Run this", [command]
-            )
+            return _clash(view, f"its gid is {found}, wanted {self.gid}", not self.from_directory)
         return Finding("ok", f"{self.name} has gid {found}")
 
     def is_ready_to_apply(self, view: View) -> bool:
@@ -79,6 +83,7 @@ class Account(Permanent, frozen=True, kw_only=True, tag="account"):
     shell: str = ""
     expires: str = ""
     left: bool = False
+    formerly: str = ""
     sudo: bool = False
     # It is the admin's own, from which nothing is taken away.
     keeps_access: bool = False
@@ -87,6 +92,7 @@ class Account(Permanent, frozen=True, kw_only=True, tag="account"):
 
     def queries(self) -> list[Query]:
         queries: list[Query] = [LOCAL] if self.local else [LOCAL, self._in_directory()]
+        queries += [self._sudo_by_hand()] if self._rule() else []
         return [*queries, *[CONNECTIONS] * self._is_out(), *([self.standing.look()] if self.standing else [])]
 
     def compare(self, view: View) -> Finding:
@@ -143,11 +149,7 @@ class Account(Permanent, frozen=True, kw_only=True, tag="account"):
         if account and account.uid < FIRST_UID:
             return view.by_hand(f"{self.user} is a system account here", "Take it out of the roster")
         if account and self.uid not in (None, account.uid) and not self.left:
-            mend = [f"usermod --uid {self.uid} {self.user}"] if self.local else []
-            instruction = (
-                f"Ids are never changed for you. Write {account.uid} in the roster{', or run this' if mend else ''}"
-            )
-            return view.by_hand(f"its uid is {account.uid}, wanted {self.uid}", instruction, mend)
+            return _clash(view, f"its uid is {account.uid}, wanted {self.uid}", self.local)
         if dissent := self._dissent(view):
             lab, grant = dissent
             detail = f"the roster of {lab} gives {self.user} another status or expiry ({grant.until or 'none'})"
@@ -157,7 +159,10 @@ class Account(Permanent, frozen=True, kw_only=True, tag="account"):
         if self._rule() and account_list.read(view[LOCAL].text).ignored.get(rule) == "no_file":
             return view.by_hand(f"{rule} is no file", "Rename it")
         if differences := dict(self._differences(view, known)):
-            return edited("; ".join(differences), ", ".join(differences.values()))
+            action = ", ".join(differences.values())
+            if self.standing and self.standing.is_new(view, self.user) and self._is_as_by_hand(view, differences):
+                return Finding("warning", "the account is kept by hand", view.again, action=action, blocked_by=RECORD)
+            return edited("; ".join(differences), action)
         if self._is_out() and not self.local and not account_list.read(view[LOCAL].text).has_sshd_config:
             return view.by_hand(
                 f"there is no {SSHD_CONFIG}, so they may not be locked out",
@@ -175,6 +180,16 @@ class Account(Permanent, frozen=True, kw_only=True, tag="account"):
         former = self._former_groups(view) or None
         return self.as_item("account", **keys, former_groups=former, keeps_access=self.keeps_access or None)
 
+    def _is_as_by_hand(self, view: View, differences: dict[str, str]) -> bool:
+        """Tell whether the account has all that the roster gives, and lacks only labstrap's own marks."""
+        marks = {_RECORDING, f"add them to {USUAL_GROUP}"}
+        marks |= {_GIVING_SUDO} if self._rule() and view[self._sudo_by_hand()].status == 0 else set()
+        return marks.issuperset(differences.values())
+
+    def _sudo_by_hand(self) -> Ask:
+        rule, user = quoting.sh(sudoers_path(self.lab, self.user)), quoting.sh(self.user)
+        return Ask(f"[ ! -e {rule} ] && sudo -l -U {user} /bin/sh >/dev/null 2>&1", touches="the accounts")
+
     def _rights(self) -> Rights:
         return Rights(self.left, sudo=self.sudo, expires=self.expires, shell=self.shell)
 
@@ -184,9 +199,10 @@ class Account(Permanent, frozen=True, kw_only=True, tag="account"):
         if not self.local:
             return view.by_hand(f"the directory does not know {self.user}", _LATE_DIRECTORY)
         if rival := known.owners.get(self.uid or -1):
-            return view.by_hand(
-                f"uid {self.uid} belongs to {rival} here", f"Give {rival} another uid, or correct the roster"
-            )
+            finding = _clash(view, f"uid {self.uid} belongs to {rival} here", is_local=True)
+            if rival == self.formerly:
+                return structs.replace(finding, blocked_by=f"members.{self.user}.rename")
+            return finding
         uid = "the uid of their folder on the share, if any" if self.uid is None else f"uid {self.uid}"
         extras = [f"in {', '.join(self.groups)}"]
         if self.sudo:
@@ -201,7 +217,7 @@ class Account(Permanent, frozen=True, kw_only=True, tag="account"):
         rule = local.sudo.get(sudoers_path(self.lab, self.user), "")
         if rule != self._rule() and (self._rule() or not self.keeps_access):
             yield (
-                (f"{self.user}'s sudo rule is missing or edited", "give sudo")
+                (f"{self.user}'s sudo rule is missing or edited", _GIVING_SUDO)
                 if self._rule()
                 else (f"{self.user} has sudo", "take sudo away")
             )
@@ -222,7 +238,7 @@ class Account(Permanent, frozen=True, kw_only=True, tag="account"):
         if not self._is_out() and restorable_work(local.spooled, self.user):
             yield f"{self.user}'s scheduled work is still set aside", "put their scheduled work back"
         if self._grants(view).get(self.lab) != self._grant():
-            yield "the machine's record of what the roster grants differs", "record what the roster grants"
+            yield "the machine's record of what the roster grants differs", _RECORDING
         for group in list(local.gids) if self.left else self._former_groups(view):
             if self.user in local.listed[group]:
                 yield f"{self.user} is still in the group {group}", f"take them out of {group}"
@@ -235,7 +251,7 @@ class Account(Permanent, frozen=True, kw_only=True, tag="account"):
         if self.local and not is_locked and local.expiry.get(self.user) != expiry_days(self.expires):
             yield "the account's expiry differs", f"let it expire {self.expires or 'never'}"
         for what, wanted, actual in (("shell", self.shell, account.shell), ("name", self.name, account.name)):
-            if self.local and wanted not in ("", actual):
+            if self.local and wanted not in ("", actual, actual.partition(",")[0]):
                 yield f"the account's {what} is '{actual}', wanted '{wanted}'", f"set its {what} to {wanted}"
 
     def _former_groups(self, view: View) -> list[str]:

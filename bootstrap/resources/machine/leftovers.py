@@ -34,7 +34,7 @@ class Leftovers(Permanent, frozen=True, kw_only=True, tag="leftovers"):
         if any(kind == "aside" for kind, _, _ in said):
             parts.append(f"scheduled work, which is set aside in {SET_ASIDE}/{self.user}")
         data = [(amount, path) for kind, amount, path in said if kind == "data"]
-        parts += [f"{path} ({'too large to count now' if each == '?' else size(int(each))})" for each, path in data]
+        parts += [f"{path} ({'not counted' if each == '?' else size(int(each))})" for each, path in data]
         detail = f"{self.user} still has {'; '.join(parts)}" if parts else f"{self.user} has nothing here"
         if not processes:
             return Finding("ok", detail)

@@ -27,7 +27,20 @@ share_folder() {
   echo "real=$(readlink -m -- "$1")"
   case $status in '' | '0 '*) echo owner= ;; *) echo "owner=$(stat -c %U -- "$1" 2>/dev/null)" ;; esac
   acl=$(getfacl -cdnp -- "$1" 2>/dev/null) || acl=$(as_group "$gid" getfacl -cdnp -- "$1" 2>/dev/null)
-  case $acl in *"group:$gid:rwx"*) [ -z "$gid" ] || echo acl= ;; esac
+  for rights in rwx r-x; do
+    case $acl in *"group:$gid:$rights"*) [ -z "$gid" ] || echo "acl=$rights" ;; esac
+  done
+}
+
+# odd_entries PATH GROUP IS_PROTECTED prints what the group cannot read, and in a protected folder what it can empty.
+# A dataset can have millions of files, so only the top three levels are looked at.
+odd_entries() {
+  cd / && gid=$(getent group "$2") && gid=${gid#*:*:} || exit 0
+  if [ -n "$3" ]; then is_open=-writable; else is_open=-false; fi
+  as_group "${gid%%:*}" timeout 3 find "$1" -mindepth 1 -maxdepth 3 -name lost+found -prune -o -type l -o \
+    \( ! -readable -o -type d ! -executable \) -printf 'closed %u %p\n' -prune -o \
+    "$is_open" -type d ! -perm -1000 -printf 'open %u %p\n' -prune 2>/dev/null
+  exit 0
 }
 
 # as_member USER ARGUMENT... runs $member_script with that member's rights alone.
@@ -99,13 +112,6 @@ lacking_packages() {
   fi
 }
 
-gpu_driver() {
-  for device in /sys/bus/pci/devices/*; do
-    read -r vendor <"$device/vendor" && [ "$vendor" = 0x10de ] && grep -q ^0x03 "$device/class" && echo card
-  done 2>/dev/null
-  [ ! -e /proc/driver/nvidia/version ] || echo driver
-}
-
 # disk_use PERCENT also names the largest homes, once a disk is that full.
 disk_use() {
   for path in / /home; do
@@ -143,4 +149,36 @@ service_state() {
     for link in /etc/rc[2-5].d/S??"$1"; do [ ! -e "$link" ] || echo enabled; done
   fi
   return 0
+}
+
+# under_old_name OLD NEW HOMES GRANT prints what still has a member's earlier name.
+under_old_name() {
+  cd / || exit
+  ! getent passwd "$1" >/dev/null || echo old_account
+  [ ! -e "$4" ] || echo grant
+  IFS=: read -r _ _ uid gid _ home _ <<END
+$(getent passwd "$2")
+END
+  [ -n "$uid" ] || return 0
+  echo new_account
+  [ "${home##*/}" != "$1" ] || echo home
+  [ -z "$3" ] || ! setpriv --reuid "$uid" --regid "$gid" --init-groups test -d "$3/$1" -a ! -L "$3/$1" || echo folder
+}
+
+# handover_state USER FOLDER DESTINATION GROUP RECEIVER HOMES. With no folder it is about their home, unless that is
+# their folder under HOMES, or on another share, where each machine would copy it again.
+handover_state() {
+  cd / || exit
+  gid=$(getent group "$4" | cut -d : -f 3) source=${2:-$(getent passwd "$1" | cut -d : -f 6)} place=$(uname -n)
+  [ -n "$2" ] || ! findmnt -n -o FSTYPE -T "${source:-/}" | grep -qE '^(nfs|autofs)' || place=shared
+  destination=$3
+  case $3 in *@HOST@*) destination=${3%%@HOST@*}${place%%.*}${3#*@HOST@} ;; esac
+  echo "destination=$destination"
+  [ -n "$source" ] && { [ -n "$2" ] || [ "$source" != "$6/$1" ]; } || return 0
+  found=$(stat -c %u:%f -- "$source" 2>/dev/null || as_group "$gid" stat -c %u:%f -- "$source" 2>/dev/null)
+  # A folder's mode is 4xxx in hex. Nothing is read with root's rights.
+  case $found in 0:*) return 0 ;; *:4???) uid=${found%:*} ;; *) return 0 ;; esac
+  printf 'source=%s\nuid=%s\n' "$source" "$uid"
+  [ -z "$5" ] || uid=$(id -u -- "$5" 2>/dev/null) || return 0
+  ! setpriv --reuid "$uid" --regid "${gid:-$uid}" --clear-groups test -e "$destination" || echo copied
 }

@@ -14,7 +14,7 @@ from bootstrap.resources.base import Finding, Resource, View, edited, missing, o
 from bootstrap.resources.machine import account_list, share
 from bootstrap.resources.machine.permanent import Permanent
 from bootstrap.resources.machine.revocation import Revocation, Taking
-from bootstrap.resources.machine.roster_record import Standing
+from bootstrap.resources.machine.roster_record import RECORD, Standing
 from bootstrap.resources.storage import cache_sizes
 from bootstrap.transport.queries import Ask, Query
 from bootstrap.transport.shell_library import Library
@@ -162,6 +162,10 @@ class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
             action = "keep the roster's keys, and put the revoked one in authorized_keys.revoked"
             diff = self._diff(list(dict.fromkeys([*present, *revoked])), wanted)
             return edited(f"{self.holdings.user}'s former key {names} still logs in", action, diff)
+        is_by_hand = wanted and not present and set(map(ssh_keys.bare_key, wanted)) <= set(keys_there)
+        if is_by_hand and self.standing and self.standing.is_new(view, self.holdings.user):
+            action = "mark the roster's keys as the roster's"
+            return Finding("warning", "their keys are kept by hand", view.again, action=action, blocked_by=RECORD)
         if wanted != present:
             detail = (
                 f"{self.holdings.user}'s keys differ from the roster's" if present else "the roster's key is missing"

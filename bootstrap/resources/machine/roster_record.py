@@ -15,6 +15,7 @@ from bootstrap.transport.queries import Look
 from bootstrap.writer import Item
 from bootstrap.writer.admin.account_files import ROSTERS
 
+RECORD = "members.roster"
 # As `agreed`: later than every time, so that whatever was taken may be given back.
 EVERYTHING = "9999"
 _KEPT_RUNS, _NAMED = 200, 6
@@ -104,6 +105,10 @@ class Standing(Struct, frozen=True):
         unseen = {right: when for right, when in taken.items() if when.time > self.agreed}
         known = self.revoked_elsewhere.get(user, {}) | unseen
         return {right: when for right, when in known.items() if _gives(rights, right)}
+
+    def is_new(self, view: View, user: str) -> bool:
+        """Tell whether no roster of this lab's has had this member here."""
+        return user not in self.record(view).rights
 
     def is_behind(self, view: View, user: str, rights: Collection[str]) -> bool:
         """Tell whether a later roster has spoken of this member. A lock-out is never behind."""

@@ -11,7 +11,6 @@ from bootstrap.transport.queries import Ask, Query
 from bootstrap.writer import Item
 from bootstrap.writer.admin.account_files import FIRST_UID, LEFT, NOBODY, sudoers_path
 
-_GPU = SHELL.ask("gpu_driver", touches="the devices")
 _FULL_PERCENT = 90
 _DISK = SHELL.ask("disk_use", _FULL_PERCENT, touches="the disk")
 
@@ -52,20 +51,6 @@ class Packages(Permanent, frozen=True, kw_only=True, tag="packages"):
 
     def query(self) -> Ask:
         return SHELL.ask("lacking_packages", " ".join(self.apt), " ".join(self.dnf), touches="the packages")
-
-
-class GpuDriver(Permanent, frozen=True, kw_only=True, tag="gpu_driver"):
-    def queries(self) -> list[Query]:
-        return [_GPU]
-
-    def compare(self, view: View) -> Finding:
-        found = view[_GPU].text.split()
-        if "card" in found and "driver" not in found:
-            next_step = "Install NVIDIA's driver (on Ubuntu: ubuntu-drivers install --gpgpu), and restart the machine."
-            return Finding("warning", "it has an NVIDIA card, but no driver is loaded", next_step)
-        return (
-            Finding("ok", "the driver is loaded") if "driver" in found else Finding("skipped", "it has no NVIDIA card")
-        )
 
 
 class DiskRoom(Permanent, frozen=True, kw_only=True, tag="disk_room"):

@@ -13,6 +13,8 @@ FIRST_UID = 1000
 NOBODY = 65534
 GRANTS = "/etc/labstrap/members"
 RESTARTS = "/var/lib/labstrap/restart"
+PROVED_GPUS = "/var/lib/labstrap/gpus"
+RENUMBERING = "/var/lib/labstrap/renumbering.json"
 ROSTERS = "/etc/labstrap/rosters"
 # Where cron, at and systemd keep what they start for a user, and where that lies while the user is shut out.
 SPOOLS = ("/var/spool/cron", "/var/spool/at", "/var/lib/systemd/linger")

@@ -1,4 +1,4 @@
-"""Groups and accounts, through the system's own tools. Nothing here deletes one, or changes an id."""
+"""Groups and accounts, through the system's own tools. Nothing here deletes one."""
 
 from __future__ import annotations
 
@@ -92,7 +92,7 @@ class Accounts:
             options += ["--expiredate", item.get("expires") or ""]
         if item.get("shell", account.pw_shell) != account.pw_shell:
             options += ["--shell", self._shell(str(item["shell"]))]
-        if item.get("name", account.pw_gecos) != account.pw_gecos:
+        if item.get("name", account.pw_gecos) not in (account.pw_gecos, account.pw_gecos.partition(",")[0]):
             options += ["--comment", str(item["name"])]
         return options
 

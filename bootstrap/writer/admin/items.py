@@ -16,10 +16,11 @@ from ..move import relocation  # noqa: F401
 from ..schema import Item
 
 # The writer imports relocation only when needed, and a child that has given up root could no longer read it.
-from . import denials, revocations, scheduled, sshd
+from . import denials, gpus, handover, renaming, revocations, scheduled, sshd
 from .account_files import grant_path, has_expired, sudoers_path
 from .accounts import Accounts
 from .privileges import Stalled, account_of, as_user
+from .renumbering import Renumbering
 from .revocations import changed as _changed
 from .services import Service
 from .shares import Folder
@@ -42,6 +43,11 @@ class AdminWriter(SystemWriter):
             "member_keys": self._keys,
             "member_caches": self._caches,
             "share_folder": lambda item: Folder(item, self.pretends).ensure(),
+            "renumbering": lambda item: self.pretends or Renumbering(item, self.on_progress, self.show).run(),
+            "rename": lambda item: self.pretends or renaming.rename(item),
+            "handover": lambda item: self.pretends or handover.hand_over(item, self.on_progress, self.show),
+            "gpu_driver": lambda item: gpus.load_driver(Accounts(self.pretends)),
+            "gpu_proof": lambda item: self.pretends or gpus.prove(item, self.disk),
             "service": lambda item: Service(str(item["name"]), self.disk, self.pretends).ensure(item["value"]),
             "mount": self._mount,
             "selinux_boolean": self._allow,

@@ -103,18 +103,19 @@ class Folder:
         if differs and not self.pretends:
             os.fchown(folder, uid, self.gid)
             os.fchmod(folder, mode)
-        return (self.item.get("acl", False) and self._give_acl(folder)) or differs
+        return (bool(self.item.get("acl")) and self._give_acl(folder)) or differs
 
     def _give_acl(self, folder: int) -> bool:
         def run(*argv: str) -> subprocess.CompletedProcess[str]:
             words = [*argv, f"/proc/self/fd/{folder}"]
             return subprocess.run(words, pass_fds=[folder], capture_output=True, text=True, env={"PATH": os.defpath})
 
-        entry = f"group:{self.gid}:rwx"
+        rights = "rwx" if self.item["acl"] is True else self.item["acl"]
+        entry = f"group:{self.gid}:{rights}"
         with contextlib.suppress(FileNotFoundError):
             if entry in run("getfacl", "-cdn").stdout.splitlines() or self.pretends:
                 return False
-            done = run("setfacl", "-d", "-m", entry)
+            done = run("setfacl", "-d", "-m", f"{entry},group::{rights}")
             if done.returncode and _takes_acls(folder):
                 raise PermissionError(errno.EPERM, done.stderr)
             return not done.returncode

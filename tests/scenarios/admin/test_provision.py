@@ -66,9 +66,11 @@ def test_the_whole_life_of_a_machine(admin, node, laptop, make_laptop):
     node.sh(f"chown -R {ada_uid(ids)} {HOMES}/ada")
 
     node.reinstall()
-    assert f"ssh.known_host.[127.0.0.1]:{node.port}" in admin.provision(node).changed
+    again = admin.provision(node)
+    assert f"ssh.known_host.[127.0.0.1]:{node.port}" in again.changed and not document(again)["invitations"]
     assert node.sh("id ada; id bob") == ids
-    laptop.repair("--set", f"host_key={node.fingerprint}", name="vision")
+    laptop.profile(f"{PROFILE}host_keys: {{127.0.0.1: [{node.fingerprint}]}}\n")
+    laptop.repair(name="vision")
     assert laptop.ssh("vision", "module load work && cat .cache/result").out == "precious\n"
     laptop.check()
     admin.check()

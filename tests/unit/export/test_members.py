@@ -17,9 +17,9 @@ from bootstrap.fleet import groups
 from bootstrap.formats.member import Member
 from bootstrap.profiles import loading
 from bootstrap.profiles.answers import Answers
-from bootstrap.resources.machine.access import RosterOnly
 from bootstrap.resources.machine.account import Account
 from bootstrap.resources.machine.member_files import MemberKeys
+from bootstrap.resources.machine.roster_only import RosterOnly
 from bootstrap.state.store import Fleet
 from bootstrap.writer.admin.members import expanded
 

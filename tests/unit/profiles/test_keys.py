@@ -72,6 +72,7 @@ ELSEWHERE = {
         "test_a_mistake_in_the_machines_part_is_refused_before_any_login",
     ),
     "schedulers.shares_files": "test_a_described_scheduler_with_commands_of_its_own",
+    "machine.gids": "test_two_hosts_with_swapped_uids_are_adopted_renumbered_and_made_again",
     "machine.batch": "test_hosts_change_in_batches_that_stop_at_the_first_failure",
     "machine.columns": "test_a_forms_export",
     "machine.forbidden": "test_a_site_where_nobody_is_root_is_refused",
@@ -135,7 +136,10 @@ def outcomes(pinned, given, asked):
         return list(asked), profile_trial.rehearse(pinned, given)
 
     yield lambda: wanted(context).resources
-    for host in (HOST, msgspec.structs.replace(HOST, tools=["dnf"])):
+    for host in (
+        msgspec.structs.replace(HOST, platform="ubuntu24.04-x86_64"),
+        msgspec.structs.replace(HOST, tools=["dnf"]),
+    ):
         yield lambda host=host: wanted(Context("lab", on_machine, LAPTOP, host, lab=machine)).resources
     yield lambda: (list(sites._described(pinned)), project.choices(answers), survey.script(answers.profile, HOST, True))
     yield lambda: lookups.candidates(SimpleNamespace(answers=answers, dialogue=SimpleNamespace(progress=id)), None)

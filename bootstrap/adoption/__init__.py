@@ -1,0 +1,1 @@
+"""`adopt`: reading machines that are kept by hand, and writing a profile and a roster that describe them."""
