@@ -299,7 +299,7 @@ keys:
   machine.services.NAME: Whether the service runs, now and from every boot.
   machine.environments.NAME.packages[]: The Python packages of a shared environment, which `module load NAME` enters.
   machine.environments.NAME.python: Its interpreter on the machine.
-  machine.roles[].role: An [Ansible role](machines.md#roles). A folder's name under `roles`, a path, a name on Galaxy, or an address.
+  machine.roles[].role: An [Ansible role](machines.md#roles). A folder's name under `roles`, a path, a name in `requirements.yml` or on Galaxy, or an address. It may stand alone, as in `[ntp]`.
   machine.roles[].version: The version to download.
   machine.roles[].vars.NAME: A variable for the role, of any shape.
   machine.groups.NAME: What a [group of hosts](machines.md#groups) has in addition.

@@ -37,11 +37,13 @@ class RoleAccount:
     def _diff_of(self, result: dict[str, Any]) -> Iterator[str]:
         given = result.get("diff") or []
         for diff in given if isinstance(given, list) else [given]:
-            yield from map(diffs.mask, self._masked(diff.get("prepared", "")).splitlines())
+            yield from (f"#   {diffs.mask(line)}" for line in self._masked(diff.get("prepared", "")).splitlines())
             before, after = (self._masked(_as_text(diff.get(side, ""))).splitlines() for side in ("before", "after"))
             lines = [line for line in list(difflib.unified_diff(before, after, n=0))[2:] if not line.startswith("@@")]
-            name = diff.get("before_header") or result.get("dest") or result.get("path") or diff.get("after_header")
-            yield from [f"{self._masked(name).removesuffix(' (content)')}:"] if lines and name else []
+            # The header of the new side may name a temporary file on the laptop.
+            asked = result.get("invocation", {})
+            name = diff.get("before_header") or result.get("dest") or asked.get("module_args", asked).get("dest")
+            yield from [f"#   {self._masked(name).removesuffix(' (content)')}"] if lines and name else []
             yield from (f"{line[0]} {diffs.mask(line[1:])}" for line in lines)
 
 
