@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from bootstrap.resources.base import Cause, Gauge, Place, Status
+from bootstrap.resources.base import BY_WEIGHT, Cause, Gauge, Place, Point, Status
 
 LOGIN = "ssh.login"
+FINE = ("ok", "skipped")
 _EXIT_CODES: dict[Status, int] = {"drift": 1, "unknown": 3, "waiting": 4}
-_BY_WEIGHT: list[Status] = [*_EXIT_CODES, "warning"]
 
 
 class Result(Struct, kw_only=True):
@@ -38,6 +38,22 @@ class Result(Struct, kw_only=True):
     # From the history: when it took this status, unless it is in order, and whether this look is the first to see it.
     since: str | None = None
     new: bool = False
+    # Each has its whole id here, which begins with the result's.
+    points: list[Point] = field(default_factory=list, name="findings")
+    # The profile's reason, if it accepts this warning or each of its points.
+    accepted: str | None = None
+
+    @property
+    def is_open(self) -> bool:
+        """Whether somebody should see to it."""
+        return self.status not in FINE and not self.accepted
+
+    def itemised(self) -> list[Point]:
+        """Give each thing that is wrong. A result that lists no points is one itself."""
+        if self.status in FINE or self.blocked_by:
+            return []
+        whole = Point(self.id, self.detail, self.status, accepted=self.accepted, since=self.since, new=self.new)
+        return self.points or [whole]
 
     @property
     def key(self) -> str:
@@ -52,7 +68,7 @@ def of_records(setup: str, name: str, detail: str, next_step: str, status: Statu
 
 
 class Event(Struct, frozen=True, kw_only=True):
-    """A result's change of status."""
+    """A finding that has come, got worse or gone."""
 
     number: int
     time: str
@@ -62,6 +78,8 @@ class Event(Struct, frozen=True, kw_only=True):
     status: Status
     detail: str
     next: str = ""
+    # The id of the point, if the result lists several things.
+    finding: str = ""
 
 
 class Sample(Struct, frozen=True):
@@ -140,13 +158,17 @@ class Report(Struct, kw_only=True):
     members: list[Person] = []
     # The profile, for a check that has no saved setup.
     source: str = ""
+    # Whether a warning that is not accepted counts as a failure.
+    is_strict: bool = False
 
 
 def worst(results: Iterable[Result | Sample]) -> Status:
-    statuses = {result.status for result in results}
-    return next((status for status in _BY_WEIGHT if status in statuses), "ok")
+    statuses = {each.status for each in results if isinstance(each, Sample) or each.is_open}
+    return next((status for status in BY_WEIGHT if status in statuses), "ok")
 
 
-def exit_code(results: Iterable[Result]) -> int:
-    statuses = {result.status for result in results}
-    return next((code for status, code in _EXIT_CODES.items() if status in statuses), 0)
+def exit_code(results: Iterable[Result], is_strict: bool = False) -> int:
+    results = list(results)
+    if is_strict and any(each.status == "warning" and each.is_open for each in results):
+        return _EXIT_CODES["drift"]
+    return _EXIT_CODES.get(worst(results), 0)

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 )
 @check_reports.limit_option
 @click.option("--members", is_flag=True, help="Add the board of a lab's members. The HTML page always has it.")
+@click.option("--strict", is_flag=True, help="Exit with 1 on any warning that the profile does not accept.")
 @options.verbose
 def command(
     names: tuple[str, ...],
@@ -40,6 +41,7 @@ def command(
     deep: bool,
     limit: tuple[str, ...],
     members: bool,
+    strict: bool,
 ) -> int:
     """Report what has drifted, in all setups by default. It never prompts, and changes nothing.
 
@@ -79,9 +81,11 @@ def command(
                 if only == "laptop":
                     raise Refusal("a profile's check looks only at the machines", next_step="Leave out --only.")
                 reports.append(audit.of_profile(profile, limit, terminal, board))
+    for report in reports:
+        report.is_strict = strict
     text = check_reports.render(reports, output_format, options.is_verbose())
     if output and output != "-":
         check_reports.write(os.path.abspath(output), text)
     else:
         options.show([text])
-    return exit_code(result for report in reports for result in report.results)
+    return exit_code((result for report in reports for result in report.results), strict)

@@ -8,7 +8,6 @@ from bootstrap.engine import check
 from bootstrap.engine.hosts import Hosts
 from bootstrap.errors import Refusal
 from bootstrap.login.access import Unreachable
-from bootstrap.reports import as_text
 from bootstrap.timers import settings
 from bootstrap.transport.host import HostLost
 
@@ -33,7 +32,7 @@ def connected(hosts: Hosts, checks: bool = True) -> Iterator[None]:
 
 def check_if_overdue(hosts: Hosts, undone: Collection[str] = ()) -> None:
     report = check.overdue_check(hosts, _interval(), undone)
-    if report and any(result.status not in as_text.FINE for result in report.results):
+    if report and any(result.is_open for result in report.results):
         hosts.dialogue.rest()
         options.show([check_reports.render([report], "text")], err=True)
 

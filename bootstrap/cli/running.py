@@ -98,7 +98,7 @@ def _show_sent(session: Session, outcome: syncing.Outcome) -> None:
     session.dialogue.rest()
     lines = [sync_text.headline(plan, session.setup.name)] if plan.changes_files else []
     lines += sync_text.arrangements(outcome)
-    lines += as_text.findings([result for result in outcome.report.results if result.status not in as_text.FINE])
+    lines += as_text.findings([result for result in outcome.report.results if result.is_open])
     if lines:
         options.show(lines, err=True)
 

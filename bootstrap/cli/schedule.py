@@ -140,7 +140,8 @@ def run(trial: bool) -> int:
         if not is_only_run and not trial:
             return 0
         names, earlier = install.covered(schedule), schedule.problems
-        reports = check.check_all(names, lambda setup: hosts_of(setup, Dialogue()), unattended=True)
+        board = "html" in schedule.reports.values()
+        reports = check.check_all(names, lambda setup: hosts_of(setup, Dialogue(), with_board=board), unattended=True)
         problems = _write_reports(schedule, reports)
         if trial:
             notes = _trial_notes(names, reports, problems, systems.TIMERS[schedule.timer].limits)

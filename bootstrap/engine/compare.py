@@ -64,7 +64,7 @@ class Comparison:
             for resource in (each for each in (*self._in_scope(), *self._urgent) if each.place == place):
                 finding = self.findings.get(resource.id, Finding("skipped", "left alone through skip"))
                 if note := (notes or {}).get(resource.id):
-                    finding = structs.replace(finding, status="warning", detail=f"{finding.detail}; {note}")
+                    finding = structs.replace(finding, status="warning", detail=f"{finding.detail}; {note}", points=[])
                 results.append(session.result(resource, finding, resource.id in changed))
         return results
 

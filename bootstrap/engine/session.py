@@ -10,7 +10,7 @@ from bootstrap import locations
 from bootstrap.dialogue import Dialogue
 from bootstrap.discover import host_facts
 from bootstrap.discover.laptop_facts import laptop_facts
-from bootstrap.engine import observe
+from bootstrap.engine import acceptance, observe
 from bootstrap.engine.observe import Seen
 from bootstrap.engine.other_setups import OtherSetups
 from bootstrap.errors import Refusal
@@ -272,7 +272,11 @@ class Session:
         finding = self.verdicts.get(resource.id, finding)
         home = self.laptop.home if resource.place == "laptop" else self.setup.host_facts.home
         is_repairable = finding.status == "drift" and not finding.next_step
-        return Result(
+        points = [
+            structs.replace(point, id=f"{resource.id}/{point.id}", detail=diffs.mask(point.detail))
+            for point in finding.points
+        ]
+        result = Result(
             setup=self.setup.name,
             host=self.host_label if resource.place == "remote" else None,
             id=resource.id,
@@ -292,7 +296,9 @@ class Session:
             changed=changed,
             fault=finding.fault,
             usage=finding.usage,
+            points=points,
         )
+        return acceptance.marked(result, self.answers.profile.accept)
 
     def _reached(self, host: Host | None) -> None:
         if host:

@@ -238,6 +238,8 @@ class Profile(Section, frozen=True, kw_only=True):
     questions: dict[str, Question] = {}
     answers: dict[str, Answer] = {}
     resources: list[LabResource] = []
+    # By a warning's id, why the lab lives with it.
+    accept: dict[str, str] = {}
 
 
 class Pinned(Struct, frozen=True, kw_only=True):

@@ -1,6 +1,7 @@
 """Previews, findings and the closing card, for a person to read."""
 
 import itertools
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -8,9 +9,9 @@ from collections.abc import Iterator
 from bootstrap.formats import diffs
 from bootstrap.formats.wording import counted, first_few
 from bootstrap.reports.style import paint, paragraphs, status, wrapped
+from bootstrap.resources.base import Point
 from bootstrap.results import Preview, Report, Result
 
-FINE = ("ok", "skipped")
 _CAUSES = {"edited": "edited since", "profile_changed": "the profile or an answer changed"}
 _UNSEEN = re.compile("PLATFORM|LMOD/")
 _DIFF_COLOURS = {"+": "green", "$": "yellow", "#": "dim"}
@@ -46,7 +47,7 @@ def left_open(shown: Preview) -> list[Result]:
     """What is out of order, and will not be mended by the run."""
     pending = {each.id for each in shown.results if each.action}
     pending |= {"ssh.login", "ssh.certificate"} if shown.assumed else set()
-    rest = [each for each in shown.results if each.status not in FINE and not {each.id, each.blocked_by} & pending]
+    rest = [each for each in shown.results if each.is_open and not {each.id, each.blocked_by} & pending]
     return [each for each in rest if not (shown.assumed and each.id.startswith("steps."))]
 
 
@@ -61,17 +62,31 @@ def steps(open_steps: list[Result]) -> Iterator[str]:
 def check(report: Report, verbose: bool) -> Iterator[str]:
     yield f"{paint(report.setup, 'bold')}: {tally(report.results)}"
     for host, results in itertools.groupby(report.results, lambda result: result.host):
-        if shown := [result for result in results if verbose or result.status not in FINE]:
+        if shown := [result for result in results if verbose or result.is_open]:
             yield place(host)
-            yield from findings(shown)
+            yield from findings(shown, verbose)
     yield from mended(report)
+    yield from how_to_accept(report)
     if any(result.status == "drift" and result.action for result in report.results):
         yield f"To repair it: {paint(f'labstrap setup {report.setup}', 'bold')}"
 
 
 def mended(report: Report) -> Iterator[str]:
-    if names := list(dict.fromkeys(event.id for event in report.mended)):
+    if names := list(dict.fromkeys(event.id for event in report.mended if not event.finding)):
         yield from wrapped(f"Mended since the last look: {first_few(names, _NAMED)}.", 0)
+    for event in report.mended:
+        if event.finding:
+            yield from wrapped(f"Mended: {event.id} on {event.host or 'this laptop'}: {event.detail}.", 0)
+
+
+def how_to_accept(report: Report) -> Iterator[str]:
+    """Give the lines for the profile, where `--strict` fails on warnings."""
+    points = (point for result in report.results for point in result.itemised())
+    names = dict.fromkeys(each.id for each in points if each.status == "warning" and not (each.accepted or each.level))
+    if report.is_strict and names:
+        yield "With --strict a warning fails. To live with one, name it in the lab's profile, with the reason:"
+        yield "  accept:"
+        yield from (diffs.printable(f"    {json.dumps(name, ensure_ascii=False)}: WHY") for name in names)
 
 
 def diagnosis(result: Result) -> Iterator[str]:
@@ -81,7 +96,7 @@ def diagnosis(result: Result) -> Iterator[str]:
 
 def card(report: Report, verbose: bool) -> Iterator[str]:
     results = report.results
-    open_points = [result for result in results if result.status not in FINE]
+    open_points = [result for result in results if result.is_open]
     is_ready = all(result.status == "warning" for result in open_points)
     changed = sum(result.changed for result in results)
     state, colour = ("is ready", "green") if is_ready else ("is not finished", "yellow")
@@ -132,7 +147,7 @@ def left_in_place(results: list[Result]) -> Iterator[str]:
         yield from wrapped(f"- {', '.join(dict.fromkeys(names))}{where}: {reason}", 2)
 
 
-def findings(results: list[Result]) -> Iterator[str]:
+def findings(results: list[Result], verbose: bool = False) -> Iterator[str]:
     """What is held back is named under its cause, and a request that several share is shown once."""
     ids, said, holding = {result.id for result in results}, set(), defaultdict(list)
     for result in results:
@@ -141,18 +156,27 @@ def findings(results: list[Result]) -> Iterator[str]:
         where = result.short_path if ":" not in result.id else ""
         yield f"  {status(result.status)} {diffs.printable(result.id)}  {paint(where, 'dim') if where else ''}".rstrip()
         cause = f" ({_CAUSES[result.cause]})" if result.cause in _CAUSES and result.status == "drift" else ""
-        yield from wrapped(result.detail + cause + _age(result), _DETAIL)
+        shown = [point for point in result.points if verbose or not point.accepted]
+        for point in shown:
+            yield from wrapped(f"- {point.detail}{_standing(point)}", _DETAIL)
+            yield from wrapped(point.next, _DETAIL + 2) if point.next else ()
+            yield from [" " * (_DETAIL + 2) + paint(point.id, "dim")] if verbose else ()
+        if not shown:
+            yield from wrapped(result.detail + cause + _standing(result), _DETAIL)
         if held := holding[result.id]:
             yield from wrapped(f"It holds back {first_few(held, _NAMED)}.", _DETAIL)
-        if result.next and result.next not in said and not (result.status == "drift" and result.action):
+        is_said = result.next in said or any(point.next for point in shown)
+        if result.next and not is_said and not (result.status == "drift" and result.action):
             said.add(result.next)
             yield from wrapped(_next_step(result), _DETAIL)
 
 
-def _age(result: Result) -> str:
-    if result.new:
+def _standing(finding: Result | Point) -> str:
+    if finding.accepted:
+        return f" [accepted: {finding.accepted}]"
+    if finding.new:
         return " [new]"
-    return f" [since {result.since[:10]}]" if result.since and result.id != "ssh.login" else ""
+    return f" [since {finding.since[:10]}]" if finding.since and finding.id != "ssh.login" else ""
 
 
 def _next_step(result: Result) -> str:
@@ -160,8 +184,8 @@ def _next_step(result: Result) -> str:
 
 
 def tally(results: list[Result]) -> str:
-    counts = Counter(str(result.status) for result in results)
-    order = ("drift", "unknown", "waiting", "warning", "ok", "skipped")
+    counts = Counter("accepted" if result.accepted else result.status for result in results)
+    order = ("drift", "unknown", "waiting", "warning", "accepted", "ok", "skipped")
     return ", ".join(f"{counts[name]} {name}" for name in order if counts[name]) or "nothing to check"
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from bootstrap.formats import diffs
 from bootstrap.formats.wording import counted, first_few
 from bootstrap.reports import board
-from bootstrap.reports.as_text import FINE, diff_lines, findings, left_in_place, mended, tally
+from bootstrap.reports.as_text import diff_lines, findings, how_to_accept, left_in_place, mended, tally
 from bootstrap.reports.style import paint, paragraphs, table, wrapped
 from bootstrap.resources.base import LEFT_IN_PLACE
 from bootstrap.resources.machine.service import NOT_RUN
@@ -27,7 +27,7 @@ def preview(shown: Preview) -> Iterator[str]:
     if left := [each for each in rest if each.fault == LEFT_IN_PLACE]:
         yield from (*left_in_place(left), "")
     rest = [each for each in rest if each.fault != LEFT_IN_PLACE]
-    if any(each.status not in FINE for each in rest):
+    if any(each.is_open for each in rest):
         yield from (paint("Not changed by this run", "bold"), *_open_points(rest, verbose=False), "")
     yield f"{counted(len(changes), 'change') if changes else 'Nothing to change'} for '{shown.setup}'."
 
@@ -62,6 +62,7 @@ def check(report: Report, verbose: bool) -> Iterator[str]:
     yield from _leavers(report.results)
     yield from paragraphs([*(report.notes if report.source else []), *untried_roles(report)], 0)
     yield from mended(report)
+    yield from how_to_accept(report)
     if report.members:
         yield from ("", *table(board.COLUMNS, board.rows(report)), *filter(None, [board.note(report)]))
     if report.hosts[1:]:
@@ -100,17 +101,23 @@ def _change(reason: str, results: list[Result]) -> Iterator[str]:
 
 
 def _open_points(results: list[Result], verbose: bool) -> Iterator[str]:
-    shown = [result for result in results if verbose or result.status not in FINE]
-    for heading, group in by_hosts(shown, lambda each: (each.status, each.detail, each.blocked_by), keep_causes=True):
-        yield from (heading, *findings(group))
+    shown = [result for result in results if verbose or result.is_open]
+    for heading, group in by_hosts(shown, lambda each: (*likeness(each), each.blocked_by), keep_causes=True):
+        yield from (heading, *findings(group, verbose))
+
+
+def likeness(result: Result) -> tuple[object, ...]:
+    """Give what must be equal for the results of several hosts to be shown as one."""
+    points = ((point.id, point.new, point.accepted) for point in result.points)
+    return result.status, result.detail, result.accepted, *points
 
 
 def by_hosts(
-    results: list[Result], likeness: Callable[[Result], tuple[object, ...]], keep_causes: bool = False
+    results: list[Result], trait: Callable[[Result], tuple[object, ...]], keep_causes: bool = False
 ) -> Iterator[tuple[str, list[Result]]]:
     """Group results by the hosts that have them alike. With `keep_causes`, a blocked result stays with its cause."""
     hosts: dict[tuple[object, ...], list[str | None]] = defaultdict(list)
-    keys = {(result.host, result.id): (result.id, *likeness(result)) for result in results}
+    keys = {(result.host, result.id): (result.id, *trait(result)) for result in results}
     for (host, _), key in keys.items():
         hosts[key].append(host)
     groups: dict[tuple[str | None, ...], dict[str, Result]] = defaultdict(dict)
@@ -123,7 +130,7 @@ def by_hosts(
 
 def _hosts(report: Report) -> list[str]:
     changed = Counter(result.host for result in report.results if result.changed)
-    open_points = Counter(each.host for each in report.results if each.status not in FINE and not each.blocked_by)
+    open_points = Counter(each.host for each in report.results if each.is_open and not each.blocked_by)
     rows = [
         {
             "host": each.host,

@@ -12,9 +12,9 @@ import jinja2
 from bootstrap.engine.wanted import FEATURES
 from bootstrap.formats.diffs import printable
 from bootstrap.reports import board
-from bootstrap.reports.as_text import FINE, tally
-from bootstrap.reports.fleet_text import by_hosts, untried_roles
-from bootstrap.results import Report, Result, worst
+from bootstrap.reports.as_text import tally
+from bootstrap.reports.fleet_text import by_hosts, likeness, untried_roles
+from bootstrap.results import FINE, Report, Result, worst
 
 # Each status has a sign of its own, so that colour only repeats it.
 SIGNS = {"ok": "✓", "warning": "!", "drift": "✗", "unknown": "?", "waiting": "…", "skipped": "-"}
@@ -77,9 +77,9 @@ def _section(report: Report) -> dict[str, object]:
     results = report.results
     causes = [each for each in results if each.status not in FINE and not each.blocked_by]
     blocked = Counter((result.host, result.blocked_by) for result in results)
-    groups = by_hosts(causes, lambda result: (result.status, result.detail))
+    groups = by_hosts(causes, likeness)
     found = [(where, each) for where, group in groups for each in group]
-    found.sort(key=lambda pair: _ORDER.index(pair[1].status))
+    found.sort(key=lambda pair: (bool(pair[1].accepted), _ORDER.index(pair[1].status)))
     cards = [
         Card(f"{report.setup}-{number}", where, each, blocked[each.host, each.id], _wanted(each))
         for number, (where, each) in enumerate(found)
@@ -89,7 +89,7 @@ def _section(report: Report) -> dict[str, object]:
 
     def cell(group: list[Result]) -> Cell:
         status = "skipped" if all(each.status == "skipped" for each in group) else worst(group)
-        culprit = next(each for each in group if each.status == status)
+        culprit = next((each for each in group if each.status == status), group[0])
         return Cell(status, links.get((culprit.host, culprit.blocked_by or culprit.id), ""))
 
     # A host that is down says nothing about a member. Its own row shows that.

@@ -11,7 +11,7 @@ from bootstrap.results import Report
 
 _HELP = {
     "results": "Resources by status.",
-    "finding": "1 for each resource that is not in order, and is not merely held back.",
+    "finding": "1 for each finding that is not accepted, and is not merely held back.",
     "quota_used_ratio": "The share of a quota that is used.",
     "last_look_timestamp_seconds": "When the host that has gone unseen the longest was last looked at.",
     "check_timestamp_seconds": "When this file was written.",
@@ -32,8 +32,9 @@ def render(reports: list[Report]) -> str:
                 add("results", counts[host, status], setup=report.setup, host=host, status=status)
         for result in report.results:
             labels = {"setup": report.setup, "host": result.host or "laptop", "id": result.id}
-            if result.status not in ("ok", "skipped") and not result.blocked_by:
-                add("finding", 1, **labels, status=result.status)
+            for point in result.itemised():
+                if not point.accepted:
+                    add("finding", 1, **labels, status=point.status, **({"finding": point.id} if result.points else {}))
             for gauge in result.usage:
                 add("quota_used_ratio", round(gauge.share, 4), **labels, area=gauge.area, unit=gauge.unit)
         if report.last_look:

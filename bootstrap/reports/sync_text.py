@@ -47,5 +47,5 @@ def summary(outcome: Outcome, target: str, dry_run: bool, verbose: bool) -> Iter
     if verbose or any(result.changed for result in report.results):
         yield from as_text.card(report, verbose)
     else:
-        yield from as_text.findings([result for result in report.results if result.status not in as_text.FINE])
+        yield from as_text.findings([result for result in report.results if result.is_open])
     yield from paragraphs(report.notes if dry_run else [], 0)

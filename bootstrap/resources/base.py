@@ -1,7 +1,7 @@
 """What every kind of resource has in common."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypedDict, Unpack, cast, overload
 
@@ -9,12 +9,16 @@ from msgspec import Struct, structs
 
 from bootstrap import locations
 from bootstrap.facts import HostFacts, LaptopFacts
+from bootstrap.formats.wording import first_few
 from bootstrap.transport.queries import Ask, Call, Entry, Look, Output, Query
 from bootstrap.writer import ABSENT, Item, Outcome, Writer, digest
 
 Place = Literal["laptop", "remote"]
 Status = Literal["ok", "warning", "skipped", "drift", "unknown", "waiting"]
 Cause = Literal["missing", "edited", "profile_changed", "failed"]
+
+BY_WEIGHT: tuple[Status, ...] = ("drift", "unknown", "waiting", "warning")
+_NAMED_POINTS = 12
 
 
 class Offer(Struct, frozen=True):
@@ -32,6 +36,23 @@ class Gauge(Struct, frozen=True):
     limit: float
     share: float
     text: str
+
+
+class Point(Struct, frozen=True):
+    """One of the things that a resource finds wrong, such as one stranger's key. Each comes and goes by itself."""
+
+    # It is the same at every look, for as long as the thing is the same.
+    id: str
+    detail: str
+    status: Status = "warning"
+    # It rises when the thing gets worse, as when a disk that was nearly full is full.
+    level: int = 0
+    # What to do about this one, where that differs from the others.
+    next: str = ""
+    # The profile's reason for accepting it, and what the history knows of it.
+    accepted: str | None = None
+    since: str | None = None
+    new: bool = False
 
 
 class Finding(Struct, frozen=True):
@@ -52,6 +73,20 @@ class Finding(Struct, frozen=True):
     fault: str | None = None
     usage: list[Gauge] = []
     is_at_jump_host: bool = False
+    # What `detail` sums up, where that can be several things.
+    points: list[Point] = []
+
+
+def listing(points: Iterable[Point], next_step: str = "", usage: Iterable[Gauge] = ()) -> Finding:
+    """Sum up points in a finding, which has the status of the worst. Of those with one id, the first counts."""
+    by_id: dict[str, Point] = {}
+    for point in points:
+        by_id.setdefault(point.id, point)
+    listed = list(by_id.values())
+    status = min((point.status for point in listed), key=BY_WEIGHT.index)
+    detail = first_few([point.detail for point in listed], _NAMED_POINTS, "; ")
+    next_step = next_step or "\n".join(dict.fromkeys(point.next for point in listed if point.next))
+    return Finding(status, detail, next_step, usage=list(usage), points=listed)
 
 
 # Faults that reports tell apart: it is no longer wanted, an undo leaves it in place, and there is no key yet.

@@ -2,14 +2,14 @@
 
 import contextlib
 import datetime
+from collections import defaultdict
 from collections.abc import Iterator
 
 import msgspec
 from msgspec import Struct, structs
 
 from bootstrap.errors import Refusal
-from bootstrap.resources.base import Status
-from bootstrap.resources.storage.quota import NEARLY_FULL
+from bootstrap.resources.base import Point, Status
 from bootstrap.results import LOGIN, Event, Report, Result, Sample, of_records, worst
 from bootstrap.state import store
 
@@ -17,13 +17,12 @@ FORMAT = 1
 MAX_EVENTS, MAX_DAYS = 500, 90
 UNSEEN_DAYS = 3
 _LOOK_SECONDS = 600
-_FINE = ("ok", "skipped")
 # A login that fails for one of these is news. Any other failure may be the VPN.
 _NOT_THE_NETWORK = ("host_key", "key_rejected", "too_many_keys")
 
 
 class Open(Struct, frozen=True):
-    """A result that is not in order."""
+    """A result that is not in order, or one of its points."""
 
     host: str | None
     id: str
@@ -31,8 +30,13 @@ class Open(Struct, frozen=True):
     since: str
     # It could not be looked at, and nobody was told yet.
     is_quiet: bool = False
-    # What else would be news if it were added: its cause, and each quota that is nearly or wholly full.
+    # The name of its cause. Another one would be news.
     marks: tuple[str, ...] = ()
+    # For a point: its id, and what it said.
+    finding: str = ""
+    detail: str = ""
+    # None if it was stored by a release that knew no points.
+    level: int | None = None
 
 
 class History(Struct, kw_only=True):
@@ -50,11 +54,11 @@ class History(Struct, kw_only=True):
         return self.events[-1].number if self.events else 0
 
     def untold(self, channel: str) -> list[Event]:
-        """One event for each result, spanning all its changes. What came and went meanwhile is left out."""
-        spans: dict[tuple[str | None, str], Event] = {}
+        """Give one event for each finding, spanning all its changes. What came and went meanwhile is left out."""
+        spans: dict[tuple[str | None, str, str], Event] = {}
         for event in (each for each in self.events if each.number > self.told.get(channel, 0)):
-            first = spans.get((event.host, event.id), event)
-            spans[event.host, event.id] = structs.replace(event, before=first.before)
+            first = spans.get((event.host, event.id, event.finding), event)
+            spans[event.host, event.id, event.finding] = structs.replace(event, before=first.before)
         return [event for event in spans.values() if event.before != "ok" or event.status != "ok"]
 
 
@@ -95,7 +99,10 @@ def record(report: Report, is_whole: bool) -> Report:
     report = structs.replace(report, results=[structs.replace(each) for each in report.results])
     time, earlier = now().isoformat(), history.latest
     unreached = {each.host for each in report.results if each.id == LOGIN and each.status not in ("ok", "warning")}
-    changes = [change for result in report.results for change in _note(history, result, time)]
+    known: dict[tuple[str | None, str], list[str]] = defaultdict(list)
+    for key, entry in history.open.items():
+        known[entry.host, entry.id].append(key)
+    changes = [change for each in report.results for change in _note(history, each, known[each.host, each.id], time)]
     changes += _vanished(history, report.results, unreached) if is_whole else []
     fresh = [structs.replace(each, number=earlier + count, time=time) for count, each in enumerate(changes, 1)]
     history.events = [*history.events, *fresh][-max(MAX_EVENTS, len(fresh)) :]
@@ -112,37 +119,77 @@ def record(report: Report, is_whole: bool) -> Report:
     return structs.replace(report, mended=mended, events=history.events, days=history.days, last_look=last_look)
 
 
-def _note(history: History, result: Result, time: str) -> Iterator[Event]:
-    known = history.open.get(result.key)
-    before: Status = known.status if known and not known.is_quiet else "ok"
+def _note(history: History, result: Result, known_keys: list[str], time: str) -> Iterator[Event]:
+    """Bring the history up to date with one result, and the result with the history."""
     if result.blocked_by:
         return
-    if result.status in _FINE:
-        history.open.pop(result.key, None)
-        if before != "ok":
-            yield _event(result, before, "ok", result.detail, result.next)
-        return
-    is_quiet = result.status == "unknown" and _may_be_the_network(result)
-    if is_quiet and known and known.status != "unknown":
+    if result.status == "unknown" and not result.points:
         # What was wrong before still is, for all that anybody knows.
+        yield from _note_unknown(history, result, known_keys, time)
         return
-    since = known.since if known and known.status == result.status else time
+    _adopt_earlier_points(history, result)
+    points = {f"{result.host or ''} {point.id}": point for point in result.itemised()}
+    for key in known_keys:
+        if key not in points and (gone := history.open.pop(key, None)) and not gone.is_quiet:
+            yield _mended(gone, result)
+    noted = [_note_point(history, key, result, point, time) for key, point in points.items()]
+    yield from (event for _, event in noted if event)
+    result.points = [point for point, _ in noted] if result.points else []
+    result.since = min((point.since for point, _ in noted if point.since), default=None)
+    result.new = any(point.new for point, _ in noted)
+
+
+def _note_point(history: History, key: str, result: Result, point: Point, time: str) -> tuple[Point, Event | None]:
+    if point.accepted:
+        history.open.pop(key, None)
+        return point, None
+    known = history.open.get(key)
+    before: Status = known.status if known and not known.is_quiet else "ok"
+    since = known.since if known and known.status == point.status else time
+    entry = history.open[key] = _entry(result, point, since)
+    is_worse = known and (point.level > (known.level or 0) or not set(entry.marks) <= set(known.marks))
+    point = structs.replace(point, since=since, new=before != point.status or bool(is_worse))
+    return point, _event(entry, before, point.status, point.detail, point.next or result.next) if point.new else None
+
+
+def _entry(result: Result, point: Point, since: str) -> Open:
+    if not result.points:
+        return Open(result.host, result.id, point.status, since, marks=(result.fault or "",), level=0)
+    return Open(result.host, result.id, point.status, since, finding=point.id, detail=point.detail, level=point.level)
+
+
+def _adopt_earlier_points(history: History, result: Result) -> None:
+    """Take a result's points for known, if a release that knew no points has told of the result as a whole."""
+    whole = history.open.get(result.key)
+    if result.points and whole and whole.level is None and whole.status == result.status:
+        del history.open[result.key]
+        for point in result.points:
+            history.open[f"{result.host or ''} {point.id}"] = _entry(result, point, whole.since)
+
+
+def _note_unknown(history: History, result: Result, known_keys: list[str], time: str) -> Iterator[Event]:
+    known = history.open.get(result.key)
+    before: Status = known.status if known and not known.is_quiet else "ok"
+    is_quiet = _may_be_the_network(result)
+    if is_quiet and any(history.open[key].status != "unknown" for key in known_keys):
+        return
+    since = known.since if known and known.status == "unknown" else time
     if result.id == LOGIN and is_quiet and (last_seen := history.looks.get(result.host or "")):
         since = last_seen
         result.detail += f"; last seen on {since[:10]}"
-    marks = _quota_marks(result) if is_quiet else (result.fault or "", *_quota_marks(result))
+    marks = () if is_quiet else (result.fault or "",)
     is_quiet = is_quiet and before == "ok" and age(since).days < UNSEEN_DAYS
-    history.open[result.key] = Open(result.host, result.id, result.status, since, is_quiet, marks)
-    is_news = before != result.status or not set(marks) <= set(known.marks if known else ())
+    entry = history.open[result.key] = Open(result.host, result.id, "unknown", since, is_quiet, marks, level=0)
+    is_news = before != "unknown" or not set(marks) <= set(known.marks if known else ())
     result.since, result.new = since, is_news and not is_quiet
     if result.new:
-        yield _event(result, before, result.status, result.detail, result.next)
+        yield _event(entry, before, "unknown", result.detail, result.next)
 
 
-def _quota_marks(result: Result) -> tuple[str, ...]:
-    return tuple(
-        f"{each.area} {each.unit} {level}" for each in result.usage for level in (NEARLY_FULL, 1) if each.share >= level
-    )
+def _mended(gone: Open, result: Result) -> Event:
+    if gone.finding:
+        return _event(gone, gone.status, "ok", f"no longer so: {gone.detail}")
+    return _event(gone, gone.status, "ok", "it no longer applies" if result.points else result.detail)
 
 
 def _may_be_the_network(result: Result) -> bool:
@@ -151,9 +198,9 @@ def _may_be_the_network(result: Result) -> bool:
 
 
 def _vanished(history: History, results: list[Result], unreached: set[str | None]) -> Iterator[Event]:
-    present = {result.key for result in results}
+    present = {(result.host, result.id) for result in results}
     for key, gone in list(history.open.items()):
-        if key not in present and gone.host not in unreached:
+        if (gone.host, gone.id) not in present and gone.host not in unreached:
             del history.open[key]
             if not gone.is_quiet:
                 yield _event(gone, gone.status, "ok", "it no longer applies")
@@ -161,7 +208,16 @@ def _vanished(history: History, results: list[Result], unreached: set[str | None
     history.looks = {host: time for host, time in history.looks.items() if host in hosts}
 
 
-def _event(about: Result | Open, before: Status, status: Status, detail: str, next: str = "") -> Event:
-    """`record` fills in its number and time."""
-    host = about.host
-    return Event(number=0, time="", host=host, id=about.id, before=before, status=status, detail=detail, next=next)
+def _event(about: Open, before: Status, status: Status, detail: str, next: str = "") -> Event:
+    """Make an event. `record` fills in its number and time."""
+    return Event(
+        number=0,
+        time="",
+        host=about.host,
+        id=about.id,
+        finding=about.finding,
+        before=before,
+        status=status,
+        detail=detail,
+        next=next,
+    )

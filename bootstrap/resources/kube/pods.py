@@ -4,7 +4,7 @@ import datetime
 import re
 
 from bootstrap.formats import sizes
-from bootstrap.resources.base import Finding, Resource, View
+from bootstrap.resources.base import Finding, Point, Resource, View, listing
 from bootstrap.resources.storage.quota import NEARLY_FULL
 from bootstrap.transport.login_shell import in_login_shell
 from bootstrap.transport.queries import Ask, Query
@@ -67,7 +67,7 @@ class IdlePods(Resource, frozen=True, kw_only=True, tag="idle_pods"):
         running = re.findall(r"^(\S+)\s+Running\s+(\d{4}-\S+Z)$", said.text, re.MULTILINE)
         hours = {name: (now - datetime.datetime.fromisoformat(since)).total_seconds() / 3600 for name, since in running}
         if old := [name for name in hours if hours[name] >= _IDLE_HOURS]:
-            detail = "; ".join(f"{name} has run for {hours[name]:.0f} hours" for name in old)
+            points = (Point(name, f"{name} has run for {hours[name]:.0f} hours") for name in old)
             ending = f"{self.kubectl} delete pod {' '.join(old)}"
-            return Finding("warning", detail, f"An idle pod still holds its resources. To end it, run there: {ending}")
+            return listing(points, f"An idle pod still holds its resources. To end it, run there: {ending}")
         return Finding("ok", f"{len(running)} pod(s) running, none for long")

@@ -2,8 +2,7 @@
 
 from msgspec import structs
 
-from bootstrap.formats.wording import first_few
-from bootstrap.resources.base import Finding, Resource, View, edited
+from bootstrap.resources.base import Finding, Point, Resource, Status, View, listing
 from bootstrap.resources.machine import account_list, ways_in
 from bootstrap.resources.machine.account_list import LOCAL
 from bootstrap.resources.machine.excesses import ROOT_GROUPS, Allowed, Audit, Excess, Withdrawn
@@ -12,8 +11,6 @@ from bootstrap.resources.machine.revocation import Revocation
 from bootstrap.resources.machine.roster_record import Standing
 from bootstrap.transport.queries import Ask, Query
 from bootstrap.writer import Item
-
-_NAMED = 12
 
 
 class Access(Permanent, frozen=True, kw_only=True, tag="access"):
@@ -32,20 +29,20 @@ class Access(Permanent, frozen=True, kw_only=True, tag="access"):
         found = self._excesses(view)
         if not found:
             return Finding("ok", "nobody beyond the roster can log in or become root")
-        mendable = list(filter(self._is_mended, found))
-        detail = first_few([excess.taking.text for excess in found], _NAMED, "; ")
-        if mendable:
-            return edited(detail, "; ".join(each.taking.action for each in mendable))
-        if all(excess.is_unlisted for excess in found):
-            return Finding("warning", detail, "See for yourself whom that lets in, or turn it off.")
+        listed = listing(Point(each.id, each.taking.text, self._status(each)) for each in found)
+        if actions := dict.fromkeys(each.taking.action for each in found if self._is_mended(each)):
+            return structs.replace(listed, cause="edited", action="; ".join(actions), intrusive=True)
         allow = "Add those who should have it to the roster, or to machine.admins in the profile"
-        if self.is_exclusive:
-            return view.by_hand(detail, f"{allow}. Take the rest away by hand, since others may depend on it")
-        return Finding("warning", detail, f"{allow}. With `exclusive: yes` in its answers, provision removes the rest.")
+        next_step = f"{allow}. With `exclusive: yes` in its answers, provision removes the rest."
+        if all(excess.is_unlisted for excess in found):
+            next_step = "See for yourself whom that lets in. Turn it off, or name it under `accept` in the profile."
+        elif self.is_exclusive:
+            next_step = f"{allow}. Take the rest away by hand, since others may depend on it, then run: {view.again}"
+        return structs.replace(listed, next_step=next_step)
 
     def item(self, view: View) -> Item:
-        mended = filter(self._is_mended, self._excesses(view))
-        return self.as_item("revocations", revoke=[list(each.taking.work) for each in mended])
+        work = dict.fromkeys(each.taking.work for each in self._excesses(view) if self._is_mended(each))
+        return self.as_item("revocations", revoke=[list(each) for each in work])
 
     def despite_obstacle(self, view: View) -> Resource:
         revoked = (each.taking for each in self._excesses(view) if each.is_revoked and each.taking.work)
@@ -53,6 +50,11 @@ class Access(Permanent, frozen=True, kw_only=True, tag="access"):
 
     def signature(self) -> object:
         return Permanent.signature(structs.replace(self, standing=None, rights={}))
+
+    def _status(self, excess: Excess) -> Status:
+        if self._is_mended(excess):
+            return "drift"
+        return "waiting" if self.is_exclusive and not excess.is_unlisted else "warning"
 
     def _is_mended(self, excess: Excess) -> bool:
         return bool(excess.taking.work) and (self.is_exclusive or excess.is_revoked)

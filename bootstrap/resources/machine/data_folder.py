@@ -5,8 +5,7 @@ import re
 import shlex
 import stat
 
-from bootstrap.formats.wording import first_few
-from bootstrap.resources.base import Finding, View, edited, missing, octal
+from bootstrap.resources.base import Finding, Point, View, edited, listing, missing, octal
 from bootstrap.resources.machine.permanent import Permanent
 from bootstrap.resources.machine.share import (
     MOUNTS,
@@ -90,9 +89,9 @@ class DataFolder(Permanent, frozen=True, kw_only=True, tag="data_folder"):
             "closed": f"chgrp -R {shlex.quote(self.group)} {{0}} && chmod -R g+rX {{0}}",
             "open": "chmod -R g-w {0}",
         }
-        details = [f"{wording[kind]} {path} ({owner}'s)" for kind, owner, path in found]
+        points = [Point(f"{kind}:{path}", f"{wording[kind]} {path} ({owner}'s)") for kind, owner, path in found]
         commands = [f"  {mends[kind].format(shlex.quote(path))}" for kind, _, path in found[:_NAMED]]
-        return Finding("warning", first_few(details, _NAMED, "; "), "\n".join(["Ask each owner to run:", *commands]))
+        return listing(points, "\n".join(["Ask each owner to run:", *commands]))
 
     def _rights(self) -> str:
         return "r-x" if self.is_protected else "rwx"

@@ -10,11 +10,11 @@ from bootstrap.formats.wording import first_few
 from bootstrap.resources.machine.account_list import AccountList
 from bootstrap.resources.machine.revocation import Taking
 from bootstrap.resources.machine.ways_in import ANYBODY, KeyLine, WaysIn
+from bootstrap.writer import digest
 from bootstrap.writer.admin.account_files import FIRST_UID, NOBODY, sudoers_path
 
 # Each makes its members root, by sudo or through a daemon or a device.
 ROOT_GROUPS = ("sudo", "wheel", "admin", "docker", "lxd", "incus-admin", "libvirt", "disk")
-_NAMED = 12
 
 
 class Allowed(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -49,6 +49,8 @@ class Withdrawn(NamedTuple):
 
 
 class Excess(NamedTuple):
+    # What tells it from the others, at every look.
+    id: str
     taking: Taking
     # The roster itself takes it away, so it needs no `exclusive`.
     is_revoked: bool = False
@@ -56,8 +58,8 @@ class Excess(NamedTuple):
     is_unlisted: bool = False
 
 
-def _unlisted(text: str) -> Excess:
-    return Excess(Taking(text), is_unlisted=True)
+def _unlisted(name: str, text: str) -> Excess:
+    return Excess(name, Taking(text), is_unlisted=True)
 
 
 class Audit:
@@ -103,17 +105,19 @@ class Audit:
             means += ["a password"] if user in local.has_password and has_shell else []
             text = f"{user} can {'log in' if has_shell else 'open a tunnel'} with {' or '.join(means)}"
             if account.uid == 0:
-                yield Excess(Taking(f"{user} has root's uid"))
+                yield Excess(f"root-uid:{user}", Taking(f"{user} has root's uid"))
             elif means and account.uid >= FIRST_UID:
-                yield Excess(Taking(text, f"lock {user} and end their connections", ("account", user)))
+                yield Excess(
+                    f"account:{user}", Taking(text, f"lock {user} and end their connections", ("account", user))
+                )
             elif means:
-                yield Excess(Taking(text))
+                yield Excess(f"account:{user}", Taking(text))
 
     def _empty_passwords(self) -> Iterator[Excess]:
         for user in sorted(self._local.has_empty_password):
             if not self._local.has_expired(user):
                 text = f"{user} has an empty password, so anybody here may be able to become {user}"
-                yield Excess(Taking(text, f"close {user}'s empty password", ("password", user)))
+                yield Excess(f"no-password:{user}", Taking(text, f"close {user}'s empty password", ("password", user)))
 
     def _root_groups(self) -> Iterator[Excess]:
         for group in ROOT_GROUPS:
@@ -123,7 +127,7 @@ class Audit:
                 taking = Taking(f"{user} can become root through the group {group}")
                 if user in self._local.listed[group]:
                     taking = Taking(taking.text, f"take {user} out of {group}", ("group", user, group))
-                yield Excess(taking, is_revoked=user in self._withdrawn.demoted)
+                yield Excess(f"group:{group}:{user}", taking, is_revoked=user in self._withdrawn.demoted)
 
     def _members(self, group: str) -> set[str]:
         gid, accounts = self._ways.groups.gids.get(group), self._local.accounts
@@ -145,17 +149,18 @@ class Audit:
             is_needed |= bool(allowed) or group in ROOT_GROUPS or name == "ALL" or name[0] == "+"
             is_by_name &= not group
             strangers += sorted(people - allowed) if group not in ROOT_GROUPS else []
-        if not strangers:
-            return
         where, written = f"{rule.path}, line {min(rule.lines)}", "\n".join(rule.lines.values())
         what = "use sudo" if rule.allows_anything else f"run only {first_few(rule.commands)} through sudo"
         how = " with no password" if "NOPASSWD" in written else ""
-        taking = Taking(f"{first_few(strangers, _NAMED)} can {what}{how} ({where})")
-        if not is_needed:
-            work = ("rule", rule.path, str(min(rule.lines)), written)
-            taking = Taking(taking.text, f"disable the rule in {where}", work)
         losers = self._withdrawn.demoted if rule.allows_anything else set(self._allowed.gone)
-        yield Excess(taking, is_revoked=is_by_name and set(strangers) <= losers)
+        # Not by its line, which moves when another is added.
+        stamp = digest(f"{rule.path} {rule.commands} {how}".encode())[:6]
+        for user in strangers:
+            taking = Taking(f"{user} can {what}{how} ({where})")
+            if not is_needed:
+                work = ("rule", rule.path, str(min(rule.lines)), written)
+                taking = Taking(taking.text, f"disable the rule in {where}", work)
+            yield Excess(f"sudo:{user}:{stamp}", taking, is_revoked=is_by_name and set(strangers) <= losers)
 
     def _keys_of_root(self) -> Iterator[Excess]:
         lines, own = [each for each in self._ways.keys if each.user == "root"], self._allowed.admin_key
@@ -166,7 +171,7 @@ class Audit:
             # A revoked key goes even while sshd refuses root, since that may change.
             if reason or self._ways.takes_keys("root"):
                 taking = _taking_of(line, reason)
-                yield Excess(taking if is_safe else Taking(taking.text), is_revoked=bool(reason))
+                yield Excess(_name_of(line), taking if is_safe else Taking(taking.text), is_revoked=bool(reason))
 
     def _why_revoked(self, fingerprint: str) -> str:
         """Begin the sentence about a key that the roster no longer lets be root's. It is empty for any other."""
@@ -182,12 +187,17 @@ class Audit:
             where = f"a connection as root from {each.peer or 'somewhere'}"
             if each.fingerprint is None and each.predates_revocation:
                 yield _unlisted(
-                    f"{where} (process {each.pid}) began before a key was revoked, and no log names its key"
+                    f"connection:{each.pid}",
+                    f"{where} (process {each.pid}) began before a key was revoked, and no log names its key",
                 )
             elif each.fingerprint and each.fingerprint not in admitted:
                 reason = self._why_revoked(each.fingerprint)
                 text = f"{reason or 'the key'} {each.fingerprint} has {where}"
-                yield Excess(Taking(text, f"end {where}", ("connection", each.pid)), is_revoked=bool(reason))
+                yield Excess(
+                    f"connection:{each.fingerprint}",
+                    Taking(text, f"end {where}", ("connection", each.pid)),
+                    is_revoked=bool(reason),
+                )
 
     def _members_other_files(self) -> Iterator[Excess]:
         """Their usual two files are their own resource's matter."""
@@ -195,10 +205,15 @@ class Audit:
         for line in (each for each in self._ways.keys if each.user in members and self._ways.takes_keys(each.user)):
             if line.key not in (*self._allowed.keys.get(line.user, ()), *self._allowed.further_keys):
                 is_revoked = self._withdrawn.keys.get(ssh_keys.fingerprint(line.key)) == line.user
-                yield Excess(_taking_of(line, f"{line.user}'s former key" if is_revoked else ""), is_revoked)
+                yield Excess(
+                    _name_of(line), _taking_of(line, f"{line.user}'s former key" if is_revoked else ""), is_revoked
+                )
         files = {user: self._ways.setting(user, "authorizedkeysfile").split() for user in sorted(members)}
         if unread := [user for user, own in files.items() if self._allowed.keys.get(user) and not _has_usual(own)]:
-            yield Excess(Taking(f"sshd does not read ~/.ssh/authorized_keys, with the keys of {first_few(unread)}"))
+            yield Excess(
+                "keys-not-read",
+                Taking(f"sshd does not read ~/.ssh/authorized_keys, with the keys of {first_few(unread)}"),
+            )
 
     def _authorities(self) -> Iterator[Excess]:
         for path, users in self._ways.accounts_by_value("trustedusercakeys").items():
@@ -206,30 +221,46 @@ class Audit:
             for key in self._ways.authorities.get(path, ()):
                 if whom and key not in self._allowed.further_keys:
                     name = ssh_keys.fingerprint(key)
-                    yield _unlisted(f"whoever has a certificate from the authority {name} ({path}) logs in as {whom}")
+                    yield _unlisted(
+                        f"authority:{name}",
+                        f"whoever has a certificate from the authority {name} ({path}) logs in as {whom}",
+                    )
 
     def _unlisted_ways(self) -> Iterator[Excess]:
         ways = self._ways
         for command, users in ways.accounts_by_value("authorizedkeyscommand").items():
             if whom := _accounts([user for user in users if ways.takes_keys(user)]):
-                yield _unlisted(f"sshd's AuthorizedKeysCommand, {command.split()[0]}, may give further keys for {whom}")
+                yield _unlisted(
+                    f"keys-command:{command.split()[0]}",
+                    f"sshd's AuthorizedKeysCommand, {command.split()[0]}, may give further keys for {whom}",
+                )
         if ways.accounts_by_value("hostbasedauthentication"):
-            yield _unlisted("sshd trusts the users of other hosts (HostbasedAuthentication)")
+            yield _unlisted("trusted-hosts", "sshd trusts the users of other hosts (HostbasedAuthentication)")
         if ways.has_keytab and ways.accounts_by_value("gssapiauthentication"):
-            yield _unlisted("sshd takes Kerberos tickets, and whom each ~/.k5login admits was not looked at")
+            yield _unlisted(
+                "kerberos", "sshd takes Kerberos tickets, and whom each ~/.k5login admits was not looked at"
+            )
         for each in ways.conditionals:
             if each.keyword not in ("permitrootlogin", "pubkeyauthentication"):
-                yield _unlisted(f"sshd has other rules for some addresses, which were not looked at ({each.where})")
+                yield _unlisted(
+                    f"match:{each.where.partition(',')[0]}:{each.keyword}",
+                    f"sshd has other rules for some addresses, which were not looked at ({each.where})",
+                )
         if ways.has_key_options:
-            yield _unlisted("sshd was started with -o options about keys, which were not looked at")
+            yield _unlisted("sshd-options", "sshd was started with -o options about keys, which were not looked at")
         if ways.sshd_complaint:
-            yield _unlisted(f"sshd does not say whom it lets in: {ways.sshd_complaint}")
+            yield _unlisted("sshd-silent", f"sshd does not say whom it lets in: {ways.sshd_complaint}")
         if ways.has_directory_rules:
-            yield _unlisted("sudo also takes rules from the directory, which were not looked at")
+            yield _unlisted("directory-sudo", "sudo also takes rules from the directory, which were not looked at")
         if self._allowed.is_open_to_directory:
             yield Excess(
-                Taking("anybody in the directory may be able to log in, since roster_only is not answered yes")
+                "directory-logins",
+                Taking("anybody in the directory may be able to log in, since roster_only is not answered yes"),
             )
+
+
+def _name_of(line: KeyLine) -> str:
+    return f"key:{line.user}:{ssh_keys.fingerprint(line.key)}"
 
 
 def _taking_of(line: KeyLine, reason: str) -> Taking:

@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from bootstrap.formats import diffs, quoting, ssh_keys
-from bootstrap.resources.base import Finding, Resource, View, edited, missing, octal
+from bootstrap.resources.base import Finding, Point, Resource, View, edited, listing, missing, octal
 from bootstrap.resources.machine import account_list, share
 from bootstrap.resources.machine.permanent import Permanent
 from bootstrap.resources.machine.revocation import Revocation, Taking
@@ -178,7 +178,8 @@ class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
             return edited("others can write where their keys are, so sshd ignores them", "take that right away")
         if others:
             advice = "If it is theirs, add it to the roster. With `exclusive: yes`, provision puts it aside."
-            return Finding("warning", beyond, advice)
+            lacks = f"{self.holdings.user} has a key that the roster lacks"
+            return listing((Point(name, f"{lacks}: {name}") for name in map(ssh_keys.fingerprint, others)), advice)
         if not keys_there and not has_password:
             next_step = f"Ask for their public key, put it in the roster, then run: {view.again}"
             return Finding("warning", f"{self.holdings.user} has no way to log in", next_step)

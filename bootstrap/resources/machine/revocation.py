@@ -33,7 +33,9 @@ class Revocation(Permanent, frozen=True, kw_only=True, tag="revocation"):
     def compare(self, view: View) -> Finding:
         if not self.takings:
             return Finding("ok", "what the roster takes away is gone")
-        return edited("; ".join(each.text for each in self.takings), ", ".join(each.action for each in self.takings))
+        actions = dict.fromkeys(each.action for each in self.takings)
+        return edited("; ".join(each.text for each in self.takings), ", ".join(actions))
 
     def item(self, view: View) -> Item:
-        return self.as_item("revocations", revoke=[list(each.work) for each in self.takings])
+        work = dict.fromkeys(each.work for each in self.takings)
+        return self.as_item("revocations", revoke=[list(each) for each in work])

@@ -1,7 +1,7 @@
 """sshd's list of who may log in."""
 
 from bootstrap.formats import diffs
-from bootstrap.resources.base import Finding, View, edited
+from bootstrap.resources.base import Finding, Point, View, edited, listing
 from bootstrap.resources.machine import account_list, ways_in
 from bootstrap.resources.machine.account_list import LOCAL
 from bootstrap.resources.machine.permanent import Permanent
@@ -46,9 +46,10 @@ class RosterOnly(Permanent, frozen=True, kw_only=True, tag="roster_only"):
                 "Take them out of that line, under /etc/ssh; or add them to the roster, or to machine.admins",
             )
         connected = account_list.connected(view[account_list.CONNECTIONS].text)
-        if others := ", ".join(sorted(each for each in connected - listed if not each.isdigit())):
-            detail = f"{others} may no longer log in, and can still use a connection from before"
-            return Finding("warning", detail, "To end it, run as root: pkill -u USER sshd")
+        if strangers := sorted(each for each in connected - listed if not each.isdigit()):
+            detail = "may no longer log in, and can still use a connection from before"
+            points = (Point(user, f"{user} {detail}") for user in strangers)
+            return listing(points, "To end it, run as root: pkill -u USER sshd")
         return Finding("ok", "only the roster and the admins may log in")
 
     def item(self, view: View) -> Item:

@@ -2,8 +2,7 @@
 
 import re
 
-from bootstrap.formats.wording import first_few
-from bootstrap.resources.base import Finding, View, missing, role_item
+from bootstrap.resources.base import Finding, Point, View, listing, missing, role_item
 from bootstrap.resources.machine import account_list
 from bootstrap.resources.machine.permanent import Permanent
 from bootstrap.resources.machine.share import SHELL
@@ -88,16 +87,13 @@ class Unlisted(Permanent, frozen=True, kw_only=True, tag="unlisted"):
         allowed = {user for line in known.allowed.get(self.lab, []) for user in line.split()[1:]}
         inside = (each for each in members if known.expiry.get(each) != LEFT and each not in known.denied)
         if names := sorted({each for each in inside if each in allowed or not allowed} - {"", *self.users}):
-            roots = ", ".join(user for user in names if sudoers_path(self.lab, user) in known.sudo)
             next_step = "Add them to the roster, with the status 'left' to lock them out. Nobody is removed."
             if self.is_exclusive:
                 next_step = "Since `exclusive` is yes, provision locks them out. To keep one, add them to the roster."
-            return Finding(
-                "warning",
-                f"in {self.group}, but not in the roster: {first_few(names, 10)}"
-                + (f"; {roots} can still become root with sudo" if roots else ""),
-                next_step,
-            )
+            points = [Point(user, f"{user} is in {self.group}, but not in the roster") for user in names]
+            roots = [user for user in names if sudoers_path(self.lab, user) in known.sudo]
+            points += [Point(f"sudo:{user}", f"{user} can still become root with sudo") for user in roots]
+            return listing(points, next_step)
         return Finding("ok", f"everyone in {self.group} is in the roster")
 
 

@@ -1,7 +1,7 @@
 """Files in project space that count against the wrong quota. They are reported, and never changed."""
 
 from bootstrap.formats import quoting
-from bootstrap.resources.base import Finding, Resource, View
+from bootstrap.resources.base import Finding, Point, Resource, View, listing
 from bootstrap.resources.storage.cache_sizes import STORAGE
 from bootstrap.transport.queries import Ask
 
@@ -24,9 +24,9 @@ class GroupAudit(Resource, frozen=True, kw_only=True, tag="group_audit"):
         examples = {fault: name for fault, name in reversed(found) if fault in faults}
         if not examples:
             return Finding("ok", f"down to {DEPTH} levels, all is in the group {self.group}")
-        detail = "; ".join(f"{name} is {faults[fault][0]}" for fault, name in sorted(examples.items()))
+        points = (Point(fault, f"{name} is {faults[fault][0]}") for fault, name in sorted(examples.items()))
         advice = "Files outside the group count against your own tiny quota. To mend all of them, run on the host:"
-        return Finding("warning", detail, "\n".join([advice, *(f"  {faults[fault][1]}" for fault in sorted(examples))]))
+        return listing(points, "\n".join([advice, *(f"  {faults[fault][1]}" for fault in sorted(examples))]))
 
     def query(self) -> Ask:
         return STORAGE.ask("wrong_groups", self.path, DEPTH, self.group, touches="the group's files")

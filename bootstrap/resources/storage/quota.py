@@ -6,9 +6,10 @@ from msgspec import Struct
 
 from bootstrap.formats import quotas, quoting
 from bootstrap.formats.quotas import Usage
-from bootstrap.resources.base import Commands, Finding, Gauge, Resource, View
+from bootstrap.resources.base import Commands, Finding, Gauge, Point, Resource, View, listing
 from bootstrap.transport.login_shell import in_login_shell
 from bootstrap.transport.queries import Ask, Output, Query
+from bootstrap.writer import digest
 
 NEARLY_FULL = 0.9
 # Goes to the folder that a path will be made in.
@@ -76,18 +77,27 @@ class Quota(Resource, frozen=True, kw_only=True, tag="quota"):
         except ValueError as error:
             return Finding("unknown", f"cannot read what {tool} says: {str(error)[:200]}", look)
         usages = sorted((each for each in every if each.limit or each.share), key=lambda each: -each.share)
-        unread = [f"one quota is not watched, since {tool} says: {each.problem}" for each in every if each.problem]
-        full = [each for each in usages if each.share >= NEARLY_FULL]
         gauges = [
             Gauge(f"{each.area} {each.group}".strip(), each.unit, each.used, each.limit, each.share, str(each))
             for each in usages
         ]
-        if full:
-            is_time = full[0].unit == "hours"
+        points = [
+            Point(f"{each.area}:{each.unit}", each.text, level=int(each.share >= 1))
+            for each in gauges
+            if each.share >= NEARLY_FULL
+        ]
+        next_step = f"If you keep files there, ask {view.admin}. {look}"
+        if points:
+            is_time = gauges[0].unit == "hours"
             next_step = f"Ask {view.admin} for more." if is_time else "Make room, as writing fails at the limit."
-            return Finding("warning", "; ".join([*map(str, full), *unread]), next_step, usage=gauges)
-        if unread:
-            return Finding(
-                "warning", "; ".join(unread), f"If you keep files there, ask {view.admin}. {look}", usage=gauges
+        points += [
+            Point(
+                f"unread:{digest(each.problem.encode())[:6]}",
+                f"one quota is not watched, since {tool} says: {each.problem}",
             )
+            for each in every
+            if each.problem
+        ]
+        if points:
+            return listing(points, next_step, gauges)
         return Finding("ok", str(usages[0]) if usages else f"{tool} reports no limit", usage=gauges)

@@ -20,7 +20,7 @@ jobs:
         run: |
           export HOME="$RUNNER_TEMP/home"
           (umask 077 && mkdir -p "$HOME/.ssh" && printf '%s\n' "$AUDIT_KEY" >"$HOME/.ssh/id_ed25519")
-          "$RUNNER_TEMP/venv/bin/labstrap" check lab.yml --deep --output audit.html
+          "$RUNNER_TEMP/venv/bin/labstrap" check lab.yml --deep --strict --output audit.html
         env:
           AUDIT_KEY: ${{ secrets.AUDIT_KEY }}
       - uses: actions/upload-artifact@v4
