@@ -159,6 +159,8 @@ class LaptopFacts(Struct, frozen=True, kw_only=True):
     aliases: list[str] = []
     ssh_config_problem: str = ""
     public_key: str = ""
+    # The paths of the certificates in ~/.ssh.
+    certificates: list[str] = []
     editors: list[Editor] = []
     trusted_keys: dict[str, TrustedKey] = {}
     project: LaptopProject | None = None

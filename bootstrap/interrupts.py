@@ -25,3 +25,15 @@ def deferred() -> Iterator[None]:
         signal.signal(signal.SIGINT, earlier)
     if heard:
         signal.raise_signal(signal.SIGINT)
+
+
+@contextlib.contextmanager
+def terminating_alike() -> Iterator[None]:
+    """Treat the end of a terminal or of a CI job as Ctrl-C, so that what follows the block can tidy up."""
+    numbers = (signal.SIGTERM, signal.SIGHUP)
+    earlier = [signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT)) for number in numbers]
+    try:
+        yield
+    finally:
+        for number, handler in zip(numbers, earlier, strict=True):
+            signal.signal(number, handler)

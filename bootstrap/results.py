@@ -42,6 +42,8 @@ class Result(Struct, kw_only=True):
     points: list[Point] = field(default_factory=list, name="findings")
     # The profile's reason, if it accepts this warning or each of its points.
     accepted: str | None = None
+    # How long a step of `profile test` took.
+    seconds: float | None = None
 
     @property
     def is_open(self) -> bool:
@@ -121,6 +123,31 @@ class Invitation(Struct, frozen=True):
     command: str
 
 
+class Applied(Struct, frozen=True):
+    """A member's setup on one host."""
+
+    host: str
+    # The version of the profile that they last applied. It is None if their labstrap did not note it.
+    version: str | None
+    is_current: bool
+    # The ids of the files that are not as that version wants them.
+    drift: list[str]
+
+
+class Card(Struct, frozen=True, kw_only=True):
+    """One GPU of a machine."""
+
+    host: str
+    index: int
+    model: str
+    # Those who have a process on it, or a job that has claimed it.
+    holders: list[str]
+    # The most that was seen in a few seconds. It is None if the card does not tell.
+    utilization: int | None
+    megabytes: int | None
+    is_idle: bool
+
+
 class Person(Struct, frozen=True, kw_only=True):
     """A row of the members' board. Its days are as the machines that answered have them on record."""
 
@@ -138,6 +165,7 @@ class Person(Struct, frozen=True, kw_only=True):
     # In their homes and their folder on the share; and whether all of that was counted in time.
     bytes: int | None
     is_counted: bool
+    setups: list[Applied] = []
 
 
 class Report(Struct, kw_only=True):
@@ -156,10 +184,14 @@ class Report(Struct, kw_only=True):
     hosts: list[HostSummary] = []
     invitations: list[Invitation] = []
     members: list[Person] = []
+    cards: list[Card] = []
+    profile_version: str = ""
     # The profile, for a check that has no saved setup.
     source: str = ""
     # Whether a warning that is not accepted counts as a failure.
     is_strict: bool = False
+    # Whether its results are the steps of `profile test`, and what that has left out.
+    is_rehearsal: bool = False
 
 
 def worst(results: Iterable[Result | Sample]) -> Status:

@@ -1,7 +1,6 @@
 """labstrap check"""
 
 import contextlib
-import os
 from typing import TYPE_CHECKING
 
 import click
@@ -17,20 +16,14 @@ if TYPE_CHECKING:
 @click.command("check")
 @options.setup_names
 @options.only
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(check_reports.FORMATS),
-    help="Default: text, or what the ending of --output suggests.",
-)
-@click.option("--output", metavar="FILE", help="Write the report to a file, in one step.")
+@check_reports.output_options
 @click.option(
     "--deep",
     is_flag=True,
     help="Also read every file of each Python environment, and try a machine's roles. It can take minutes.",
 )
 @check_reports.limit_option
-@click.option("--members", is_flag=True, help="Add the board of a lab's members. The HTML page always has it.")
+@click.option("--members", is_flag=True, help="Add the board of a lab's members and GPUs. The HTML page always has it.")
 @click.option("--strict", is_flag=True, help="Exit with 1 on any warning that the profile does not accept.")
 @options.verbose
 def command(
@@ -83,9 +76,5 @@ def command(
                 reports.append(audit.of_profile(profile, limit, terminal, board))
     for report in reports:
         report.is_strict = strict
-    text = check_reports.render(reports, output_format, options.is_verbose())
-    if output and output != "-":
-        check_reports.write(os.path.abspath(output), text)
-    else:
-        options.show([text])
+    check_reports.deliver(reports, output_format, output)
     return exit_code((result for report in reports for result in report.results), strict)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from bootstrap.cli import options
 from bootstrap.errors import Refusal
 from bootstrap.writer import LocalDisk
 
@@ -20,6 +21,24 @@ limit_option = click.option(
     multiple=True,
     help="Only these machines: hosts, groups or patterns, with commas between.",
 )
+output_options = options.combined(
+    click.option(
+        "--format",
+        "output_format",
+        type=click.Choice(FORMATS),
+        help="Default: text, or what the ending of --output suggests.",
+    ),
+    click.option("--output", metavar="FILE", help="Write the report to a file, in one step."),
+)
+
+
+def deliver(reports: "list[Report]", output_format: str | None, output: str | None) -> None:
+    """Print the reports, or write them to the file that --output names."""
+    text = render(reports, output_format or format_of(output or ""), options.is_verbose())
+    if output and output != "-":
+        write(os.path.abspath(output), text)
+    else:
+        options.show([text])
 
 
 def format_of(path: str) -> str:
@@ -30,15 +49,21 @@ def render(reports: "list[Report]", output_format: str, verbose: bool = False) -
     # Not at the top, so that `check` can call the host first.
     import msgspec
 
-    from bootstrap.reports import as_json, as_text, fleet_text
+    from bootstrap.reports import as_json, as_text, fleet_text, rehearsal
 
     if output_format == "json":
         results = [result for report in reports for result in report.results]
         mended = [{"setup": each.setup, **msgspec.to_builtins(event)} for each in reports for event in each.mended]
         members = [{"setup": each.setup, **msgspec.to_builtins(row)} for each in reports for row in each.members]
-        return as_json.document(results=results, mended=mended, **({"members": members} if members else {}))
+        gpus = [{"setup": each.setup, **msgspec.to_builtins(card)} for each in reports for card in each.cards]
+        boards = {name: rows for name, rows in {"members": members, "gpus": gpus}.items() if rows}
+        return as_json.document(results=results, mended=mended, **boards)
     if output_format == "text":
-        texts = ((fleet_text if report.hosts else as_text).check(report, verbose) for report in reports)
+        writers = (
+            rehearsal.text if each.is_rehearsal else fleet_text.check if each.hosts else as_text.check
+            for each in reports
+        )
+        texts = (writer(report, verbose) for writer, report in zip(writers, reports, strict=True))
         return "\n".join(line for lines in texts for line in lines)
     from bootstrap.reports import junit, page, prometheus
 

@@ -81,7 +81,8 @@ of_change = combined(yes, dry_run, only, of_output)
 in_place = click.option(
     "--in-place", is_flag=True, help="Change code and packages also under jobs that wait or run, as you could by hand."
 )
-of_setup = combined(answers_file, settings, unset, of_change)
+of_answers = combined(answers_file, settings, unset)
+of_setup = combined(of_answers, of_change)
 
 
 def wait(default: int, help: str) -> Callable[[F], F]:

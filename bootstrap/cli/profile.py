@@ -5,8 +5,9 @@ import os
 
 import click
 
-from bootstrap.cli import options
-from bootstrap.cli.terminal import is_interactive
+from bootstrap import locations
+from bootstrap.cli import check_reports, options
+from bootstrap.cli.terminal import Terminal, is_interactive
 from bootstrap.discover.laptop_facts import laptop_facts
 from bootstrap.engine import profile_trial, unused
 from bootstrap.errors import Refusal
@@ -16,13 +17,14 @@ from bootstrap.login.access import recorded_keys
 from bootstrap.profiles import describing, loading, sources, values
 from bootstrap.profiles.answers import Answers, Layer, base_key, given_on_command_line
 from bootstrap.reports.style import paint
+from bootstrap.results import exit_code
 from bootstrap.state import store
 from bootstrap.state.store import Setup
 
 
 @click.group("profile")
 def command() -> None:
-    """Write, validate or show a lab's profile."""
+    """Write, validate, test or show a lab's profile."""
 
 
 @command.command()
@@ -111,6 +113,42 @@ def validate(profiles: tuple[str, ...], output_format: str) -> None:
         lines += [f"  {paint('warning', 'yellow')} {printable(each)}" for each in idle[name]]
     rows = [{"profile": name, "asks": asks, "warnings": idle[name]} for name, asks in valid.items()]
     options.show_as(output_format, lines, profiles=rows)
+
+
+@command.command()
+@click.argument("profile")
+@options.answers_file
+@options.settings
+@click.option("--run-commands", is_flag=True, help="Also run the profile's own commands, wherever they write.")
+@options.wait(30, "How long the job may wait.")
+@check_reports.output_options
+@options.verbose
+def test(
+    profile: str,
+    answers_file: str | None,
+    settings: tuple[str, ...],
+    run_commands: bool,
+    wait: int,
+    output_format: str | None,
+    output: str | None,
+) -> int:
+    """Rehearse a new member's first day on the real site: setup, a tiny job, check and remove.
+
+    It logs in once, as you, and works in throwaway folders, which it deletes. Your own answers, such as your user name,
+    come from your setup of this profile, or from --set.
+
+    Exit codes: 0 it works, 1 it fails, 3 could not look, 4 waiting for a person.
+    """
+    from bootstrap.rehearsal import first_day
+    from bootstrap.rehearsal.casting import Order
+
+    if locations.is_native_windows():
+        raise Refusal("on Windows, a rehearsal needs WSL", next_step=locations.GET_WSL)
+    with Terminal() as terminal:
+        order = Order(profile, answers_file, settings, run_commands, wait)
+        report = first_day.rehearse(order, terminal, is_unattended=not terminal.can_log_in)
+    check_reports.deliver([report], output_format, output)
+    return exit_code(report.results)
 
 
 @command.command()

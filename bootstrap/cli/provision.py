@@ -34,7 +34,13 @@ from bootstrap.results import Preview, exit_code
 @click.option("--renumber", is_flag=True, help="Change uids and gids that differ from the lab's, with their files.")
 @click.option("--reboot", is_flag=True, help="Restart a machine whose GPU driver needs that, and go on afterwards.")
 @click.option("--name", help="The setup's name. Default: the profile's, plus -machines.")
-@options.of_setup
+@click.option(
+    "--dry-run",
+    is_flag=True,
+    help="Show the preview, and apply nothing. Your roles run in Ansible's check mode, in which a role's lookups and "
+    "its tasks marked `check_mode: false` do run.",
+)
+@options.combined(options.of_answers, options.yes, options.only, options.of_output)
 def command(
     profile: str,
     hosts: tuple[str, ...],

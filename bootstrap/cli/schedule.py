@@ -60,10 +60,18 @@ def command(context: click.Context) -> int:
     help="Where changes go. Default: the desktop, else mail.",
 )
 @click.option("--report", "reports", metavar="FORMAT=FILE", multiple=True, help="Also write a report at every run.")
+@click.option("--test", "tests", metavar="NAME", multiple=True, help="Also run `profile test NAME`, once a day.")
+@click.option("--run-commands", is_flag=True, help="Let that test run the profile's own commands.")
 @click.option("--with", "timer", type=click.Choice(list(systems.TIMERS)), help="Default: whichever this machine has.")
 @options.verbose
 def install_schedule(
-    names: tuple[str, ...], minutes: int, channels: tuple[str, ...], reports: tuple[str, ...], timer: str | None
+    names: tuple[str, ...],
+    minutes: int,
+    channels: tuple[str, ...],
+    reports: tuple[str, ...],
+    tests: tuple[str, ...],
+    run_commands: bool,
+    timer: str | None,
 ) -> int:
     """Check the named setups, or all, from now on. It replaces the earlier schedule, and is tried once."""
     pairs = (each.partition("=") for each in reports)
@@ -77,6 +85,8 @@ def install_schedule(
         names=list(names),
         channels=list(dict.fromkeys(channels)),
         reports=files,
+        tests=list(dict.fromkeys(tests)),
+        runs_commands=run_commands,
     )
     install.require_allowed(schedule)
     with Terminal() as terminal:
@@ -142,6 +152,7 @@ def run(trial: bool) -> int:
         names, earlier = install.covered(schedule), schedule.problems
         board = "html" in schedule.reports.values()
         reports = check.check_all(names, lambda setup: hosts_of(setup, Dialogue(), with_board=board), unattended=True)
+        reports += [] if trial else _rehearsals(schedule)
         problems = _write_reports(schedule, reports)
         if trial:
             notes = _trial_notes(names, reports, problems, systems.TIMERS[schedule.timer].limits)
@@ -149,14 +160,22 @@ def run(trial: bool) -> int:
                 notifications.skip_past_events(name, schedule.channels)
             click.echo(as_json.document(notes=notes))
         else:
-            for name in names:
-                problems += notifications.deliver(name, schedule.channels, click.echo)
+            for report in reports:
+                problems += notifications.deliver(report.setup, schedule.channels, click.echo)
         if latest := settings.load():
             latest.last_run, latest.problems = history.now().isoformat(), list(dict.fromkeys(problems))
             settings.save(latest)
     for problem in (each for each in dict.fromkeys(problems) if each not in earlier):
         click.echo(f"labstrap: {problem}. It is tried again at the next run.", err=True)
     return 1 if problems else 0
+
+
+def _rehearsals(schedule: Schedule) -> list[Report]:
+    if not schedule.tests:
+        return []
+    from bootstrap.rehearsal import daily
+
+    return [daily.report(name, schedule.runs_commands) for name in schedule.tests if name in store.names()]
 
 
 def _write_reports(schedule: Schedule, reports: list[Report]) -> list[str]:
@@ -201,7 +220,12 @@ def _described(schedule: Schedule) -> list[str]:
     return [
         f"Every {every}, {timer.name} checks {', '.join(schedule.names) or 'all your setups'} ({timer.where()}).",
         f"Changes go to: {', '.join(channels)}. To try that: labstrap schedule test",
-        *(f"The setup {name} no longer exists." for name in schedule.names if name not in store.names()),
+        *(
+            f"The setup {name} no longer exists."
+            for name in [*schedule.names, *schedule.tests]
+            if name not in store.names()
+        ),
+        *(f"Once a day, it rehearses the profile of {name}." for name in schedule.tests),
         *(f"It writes {kind} to {path}" for path, kind in schedule.reports.items()),
         *filter(None, [timer.caveat()]),
     ]

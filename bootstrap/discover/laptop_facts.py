@@ -5,6 +5,7 @@ import platform
 import re
 import shutil
 import sys
+from pathlib import Path
 
 from msgspec import structs
 
@@ -71,6 +72,7 @@ def laptop_facts(setup: Setup, answers: Answers) -> LaptopFacts:
         aliases=sorted(config.aliases()) if answers.profile.login.compute_nodes else [],
         ssh_config_problem=problem,
         public_key=answers.text("agent_key") or (public_key_of(key) if answers.holds("key") else ""),
+        certificates=[path.as_posix() for path in Path(home, ".ssh").glob("*-cert.pub")],
         windows=windows,
         windows_aliases=list(UserConfig(windows.profile, setup.name).aliases()) if windows else [],
         windows_problem=windows_problem,

@@ -36,7 +36,7 @@ def check_all(
             hosts = hosts_of(store.load(name))
             try:
                 hosts.log_in_to_check(unattended)
-                reports.append(_check(hosts, deep))
+                reports.append(of_hosts(hosts, deep))
             finally:
                 hosts.close(keep_open=False, keep_folders=False)
         except Refusal as refusal:
@@ -49,8 +49,9 @@ def check_all(
     return reports
 
 
-def _check(hosts: Hosts, deep: Dialogue | None = None, undone: Collection[str] = ()) -> Report:
+def of_hosts(hosts: Hosts, deep: Dialogue | None = None, undone: Collection[str] = ()) -> Report:
     def compared(session: Session) -> Comparison:
+        session.memos.takes_earlier = not deep
         return verify.verified(Comparison(session), everything=bool(deep), dialogue=deep)
 
     def results_of(comparison: Comparison) -> list[Result]:
@@ -59,6 +60,7 @@ def _check(hosts: Hosts, deep: Dialogue | None = None, undone: Collection[str] =
 
     changes = [each for each in _source_changes(hosts.setup) if each.id not in undone]
     comparisons = in_parallel(compared, hosts.sessions)
+    hosts.save_memos()
     hosts.look_deeper(comparisons if deep else [])
     report = hosts.report(changes + joined(map(results_of, comparisons)))
     return history.record(report, is_whole=not (undone or hosts.sessions[0].is_partial or hosts.is_limited))
@@ -78,7 +80,7 @@ def overdue_check(hosts: Hosts, minutes: int, undone: Collection[str] = ()) -> R
                 if undone:
                     session.refresh_laptop()
             hosts.log_in_to_check()
-            return _check(hosts, undone=undone)
+            return of_hosts(hosts, undone=undone)
     return None
 
 

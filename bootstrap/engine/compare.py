@@ -98,8 +98,8 @@ class Comparison:
                     if finding.status == "warning"
                     else structs.replace(attempt, detail=detail)
                 )
-            if conflict := self.session.other_setups.conflict(resource):
-                return conflict
+            if objection := self.session.objection(resource):
+                return objection
         if finding.cause not in ("missing", "edited") or finding.status != "drift":
             return finding
         settled = self.session.setup.settled.get(resource.id)

@@ -58,6 +58,7 @@ class Converge:
             for run in self.runs:
                 run.finish()
             self.hosts.save()
+            self.hosts.save_memos()
             report = self.report(joined(run.results() for run in self.runs))
             history.record(report, is_whole=len(self.runs[0].session.places) > 1 and not self.hosts.is_limited)
             return report

@@ -2,18 +2,20 @@
 
 import os
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+import msgspec
 from msgspec import structs
 
 from bootstrap import locations
 from bootstrap.engine.wanted import EVERY_FEATURE
 from bootstrap.facts import LaptopFacts
 from bootstrap.features.context import Context
-from bootstrap.formats import ssh_config
+from bootstrap.formats import ssh_config, templates
 from bootstrap.profiles import scheduler_kinds
 from bootstrap.profiles.answers import Layer
 from bootstrap.profiles.job_schema import Jobs
+from bootstrap.profiles.resource_schema import LabResource
 from bootstrap.profiles.schema import Login, Lookup, Pinned, Storage
 from bootstrap.state import store
 from bootstrap.state.store import Setup
@@ -83,9 +85,21 @@ def profile_of(parent: Setup, alias: str, own: Setup | None) -> Pinned:
         hosts={},
         clusters={},
         steps={},
-        resources=[],
+        resources=list(_resources(profile.resources)),
     )
-    return structs.replace(parent.inputs.pinned, profile=derived, hashes={})
+    return structs.replace(
+        parent.inputs.pinned, profile=derived, hashes={}, inherited_version=parent.inputs.pinned.version
+    )
+
+
+def _resources(listed: list[LabResource]) -> Iterator[LabResource]:
+    """Give the profile's resources that a further host gets. One that needs an answer which it lacks is left out."""
+    for resource in listed:
+        is_due = resource.is_written_in_home if resource.every_host is None else resource.every_host
+        if is_due and resource.place == "remote":
+            used = templates.keys_used(msgspec.json.encode(resource).decode()) if resource.template else []
+            conditions = [resource.when, *(key for key in _NOT_INHERITED if key in used)]
+            yield structs.replace(resource, when=" and ".join(filter(None, conditions)))
 
 
 def _share_lookup(parent: Setup) -> dict[str, Lookup]:

@@ -88,6 +88,10 @@ class Hosts:
     def save(self) -> None:
         store.save(self.setup)
 
+    def save_memos(self) -> None:
+        for session in self.sessions:
+            session.memos.save()
+
     def close(self, keep_open: bool, keep_folders: bool) -> None:
         # Those that opened a jump host or made a folder go last.
         for session in sorted(self.sessions, key=lambda each: len(each.access.opened) + len(each.access.made_folders)):

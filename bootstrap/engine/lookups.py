@@ -9,7 +9,7 @@ from bootstrap.discover import survey
 from bootstrap.engine.compare import Comparison
 from bootstrap.engine.session import Session
 from bootstrap.facts import UNIDENTIFIED
-from bootstrap.features import python
+from bootstrap.features import lookups, python
 from bootstrap.profiles import values
 from bootstrap.transport.host import Host
 from bootstrap.transport.login_shell import in_login_shell
@@ -35,23 +35,25 @@ def learn(session: Session, host: Host, comparison: Comparison) -> bool:
 
 
 def may_have_scheduler(session: Session) -> bool:
-    """Only at the first login, and only if nobody has said which it is."""
-    answers, is_new = session.answers, all(each.place == "laptop" for each in session.setup.settled.values())
-    return is_new and answers.sources["scheduler"] == "default" and not answers.holds("scheduler")
+    """Tell whether to look for a scheduler: at the first login, and only if nobody has said which it is."""
+    context = session.context()
+    return lookups.is_scheduler_open(context) and lookups.may_detect(context)
 
 
 def surveyed(session: Session, host: Host, everything: bool) -> survey.Survey:
     session.dialogue.progress("Finding out what the host offers")
-    facts = session.setup.host_facts
-    said = host.run(in_login_shell(survey.script(session.answers.profile, facts, everything)), _SURVEY_SECONDS)
+    facts, profile = session.setup.host_facts, session.answers.profile
+    if not lookups.may_detect(session.context()):
+        profile = structs.replace(profile, schedulers={})
+    said = host.run(in_login_shell(survey.script(profile, facts, everything)), _SURVEY_SECONDS)
     return survey.parse(said.readable, facts)
 
 
 def candidates(session: Session, host: Host) -> dict[str, list[str]]:
-    """What the profile's lookups find for the answers that are still open, the best first."""
-    answers, found = session.answers, {}
-    for key, lookup in answers.profile.lookups.items():
-        if answers.text(key) or answers.sources[key] != "default":
+    """Give what the profile's lookups find for the answers that are still open, the best first."""
+    context, found = session.context(), {}
+    for key, lookup in lookups.open_lookups(context).items():
+        if not lookups.may_look_up(context, key):
             continue
         from bootstrap.transport import fabric_tasks
 
@@ -60,7 +62,7 @@ def candidates(session: Session, host: Host) -> dict[str, list[str]]:
         choices = []
         for match in (match for pattern in lookup.patterns for match in re.finditer(pattern, said)):
             try:
-                choices.append(str(values.normalise(answers.questions[key], match[match.lastindex or 0])))
+                choices.append(str(values.normalise(context.answers.questions[key], match[match.lastindex or 0])))
             except ValueError:
                 continue
         if choices:

@@ -19,6 +19,7 @@ from bootstrap.login import login_failures
 from bootstrap.resources.base import Finding, Resource
 from bootstrap.resources.files.file import File
 from bootstrap.resources.files.repository import Repository
+from bootstrap.resources.lookup_command import LookupCommand
 from bootstrap.resources.python.environment import Environment
 from bootstrap.resources.python.pod_env import PodEnv
 from bootstrap.resources.python.prefix import Prefix
@@ -62,6 +63,7 @@ class MemberRun(Converge):
         self.session, self.host_run = session, self.runs[0]
         self._recent, self._diagnose, self._revise, self._is_agreed = recent, diagnose, revise, is_agreed
         self.was_confirmed = False
+        session.memos.takes_earlier = bool(project)
         self.host_run.spares_live_jobs = spares_live_jobs
         # The key is made first, so that it can be installed in the one login.
         self._login_is_due = session.lacks_login()
@@ -130,7 +132,8 @@ class MemberRun(Converge):
             self.session.setup.confirmed += [each.asked.stamp for each in fresh if isinstance(each, Unconfirmed)]
             self._previewed.update(each.id for each in fresh)
             self.hosts.save()
-            self.look(self.host_run)
+            has_lookups = any(isinstance(each, Unconfirmed) and isinstance(each.real, LookupCommand) for each in fresh)
+            self._look_at_host() if has_lookups and self.session.host else self.look(self.host_run)
             self._accept_commands()
         elif fresh:
             self.host_run.comparison.judged_again()
@@ -194,7 +197,9 @@ class MemberRun(Converge):
         # The next run tries again.
         with contextlib.suppress(HostLost):
             if self.session.host:
-                laptops.register(self.session.setup, self.session.host)
+                wanted = self.host_run.comparison.wanted()
+                resources = (each for each in wanted.resources if each.id not in wanted.skipped)
+                laptops.register(self.session.setup, self.session.host, resources)
                 self.hosts.save()
         report = next_steps.report(self.session, results, self.scope.project)
         return structs.replace(report, diagnosis=self._diagnose(self.host_run.comparison, results))

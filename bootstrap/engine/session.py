@@ -29,6 +29,7 @@ from bootstrap.resources.secret import Secret
 from bootstrap.results import LOGIN, Result
 from bootstrap.state import journal, store
 from bootstrap.state.journal import Inputs
+from bootstrap.state.memos import Memos
 from bootstrap.state.store import Setup
 from bootstrap.transport.host import Host, HostLost, LocalHost, StartupBlocks
 from bootstrap.transport.queries import NoAnswer, Output
@@ -122,16 +123,24 @@ class Session:
         self.places: tuple[Place, ...] = (only,) if only else ("laptop", "remote")
         self.answers = setup.answers()
         self.laptop = laptop_facts(setup, self.answers)
-        self.access = Access(setup, dialogue, self.context)
+        self.access = self._new_access()
         self.other_setups = OtherSetups(setup, store.others(setup.name) if others is None else others)
         self.host: Host | None = None
         self.was_reached = False
         self.hung = observe.Hung()
+        self.memos = Memos(setup)
         self.login_finding = Finding("unknown", "no connection is open", f"labstrap login {setup.name}")
         private = (each for each in setup.settled.values() if isinstance(each, CondaBase))
         # The interpreter of labstrap's own installation, for a host that has none.
         self.private_python = next(filter(None, (each.for_ansible() for each in private)), None)
         self._follow_route()
+
+    def _new_access(self) -> Access:
+        return Access(self.setup, self.dialogue, self.context)
+
+    def objection(self, resource: Resource) -> Finding | None:
+        """Give what to report of a resource that differs, and that this session must not apply."""
+        return self.other_setups.conflict(resource)
 
     def change_inputs(self, inputs: Inputs) -> None:
         """Take other answers. Until there is a login, they may also name another host."""
@@ -149,7 +158,11 @@ class Session:
         setup.login = f"{hop.user}@{hop.hostname}:{hop.port}" if hop else "local"
         setup.socket = hop.socket if hop else ""
         if "remote" in self.places:
-            self._reached(LocalHost() if self.answers.is_local else self.access.open_master())
+            self._reached(self._open_host())
+
+    def _open_host(self) -> Host | None:
+        """Give the host, if it can be reached with no login."""
+        return LocalHost() if self.answers.is_local else self.access.open_master()
 
     def context(self, project: str = "") -> Context:
         """Give what a feature may know, of the setup or of one of its synced projects."""
@@ -164,7 +177,8 @@ class Session:
             synced=setup.inputs.projects,
             has_secrets=bool(self.answers.profile.secrets) or has_token,
             confirmed=setup.confirmed,
-            is_further=bool(setup.parent),
+            parent=setup.parent,
+            is_new=all(each.place == "laptop" for each in setup.settled.values()),
         )
         return context.of_project(project) if project else context
 
@@ -329,12 +343,13 @@ class Session:
             ]
             if tries_imports:
                 wanted += [each.trial() for each in resources if isinstance(each, Imports)]
+            seen |= self.memos.recalled(wanted)
             if not (queries := [query for query in wanted if query not in seen]):
                 break
             if any(each.file for each in facts.projects.values()):
                 requirements.warm_up()
             answers, noise = observe.on_host(host, queries, facts, resources, self.hung)
-            seen |= answers
+            seen |= answers | self.memos.noted(answers)
             said, found = answers.get(host_facts.FACTS), {path: seen[query] for path, query in fetches.items()}
             if facts.known:
                 facts = host_facts.with_projects(facts, {path: each.choices for path, each in folders.items()}, found)

@@ -16,6 +16,7 @@ from bootstrap.features import (
     host_variables,
     kube,
     lab,
+    lookups,
     machine,
     machine_setup,
     members,
@@ -69,6 +70,7 @@ FEATURES: dict[str, Callable[[Context], Iterable[Resource]]] = {
     "ssh": ssh.resources,
     "windows": windows.resources,
     "steps": steps.resources,
+    "lookups": lookups.resources,
     "variables": host_variables.resources,
     "vscode": vscode.resources,
     "home": home.resources,
@@ -97,8 +99,8 @@ MACHINE_FEATURES = {
     # After the members, as one of whom they may have to be made.
     "data": machine.data_folders,
 }
-# One of a profile's further `hosts` gets the way in, and what `run` and `code` need.
-_OF_FURTHER_HOSTS = ("ssh", "windows", "variables", "vscode", "home", "projects", "code")
+# One of a profile's further `hosts` gets the way in, the lab's files, and what `run` and `code` need.
+_OF_FURTHER_HOSTS = ("ssh", "windows", "lookups", "variables", "vscode", "home", "resources", "projects", "code")
 # `hosts` has no resources, since each of them is a setup.
 EVERY_FEATURE = [*{**FEATURES, **MACHINE_FEATURES}, "hosts"]
 

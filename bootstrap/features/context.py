@@ -9,6 +9,7 @@ from msgspec import Struct
 from bootstrap import locations
 from bootstrap.errors import Refusal
 from bootstrap.facts import HostFacts, LaptopFacts
+from bootstrap.features.throwaway import Throwaway
 from bootstrap.formats import templates, variables
 from bootstrap.formats.member import Member
 from bootstrap.profiles.answers import Answers, Layer
@@ -46,6 +47,8 @@ class Lab:
     attachments: Mapping[str, str] = field(default_factory=dict)
     # What Ansible calls the machine.
     inventory_name: str = ""
+    # Whether it is the first of the machines that this command looks at.
+    is_first: bool = True
     # What the admin has allowed for this run.
     may_renumber: bool = False
 
@@ -67,8 +70,12 @@ class Context:
     has_secrets: bool = False
     # The stamps of the profile's commands that the member has confirmed.
     confirmed: Collection[str] = ()
-    # Whether it is about one of a profile's further `hosts`.
-    is_further: bool = False
+    # For one of a profile's further `hosts`, the name of the first host's setup.
+    parent: str = ""
+    # Whether nothing on the host has been set up yet.
+    is_new: bool = False
+    # Set in a rehearsal.
+    throwaway: Throwaway | None = None
 
     def of_project(self, name: str) -> "Context":
         """A project has the setup's answers, but for those that speak of the setup's own environment."""
@@ -82,6 +89,15 @@ class Context:
     def id(self, usual: str) -> str:
         """The id of a resource that each project has for itself."""
         return f"projects.{self.project}.{usual.partition('.')[2]}" if self.project else usual
+
+    @property
+    def is_further(self) -> bool:
+        return bool(self.parent)
+
+    @property
+    def has_parents_home(self) -> bool:
+        """Whether this is a further host with the same home as the first, whose setup has left its record there."""
+        return self.is_further and any(name.endswith(f".{self.parent}.json") for name in self.host.laptops)
 
     @property
     def again(self) -> str:
@@ -115,7 +131,10 @@ class Context:
             path = variables.expand(path, self.host.variables)
             # With a variable that the host lacks, it is only looked at.
             path = f"/{path}" if variables.starts_with_one(path) and self.host.known else path
-        return locations.expand(path, self.laptop.home if place == "laptop" else self.host.home)
+        if place == "laptop":
+            return locations.expand(path, self.laptop.home)
+        path = locations.expand(path, self.host.home)
+        return self.throwaway.moved(path) if self.throwaway else path
 
     def unfinished(self) -> Refusal:
         return Refusal("the setup is not finished", next_step=f"First run: {self.again}")

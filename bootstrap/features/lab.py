@@ -7,7 +7,7 @@ from msgspec import structs
 
 from bootstrap import locations
 from bootstrap.errors import Refusal
-from bootstrap.features import git, home, modules, python
+from bootstrap.features import git, home, lookups, modules, python
 from bootstrap.features.context import Context
 from bootstrap.formats import templates
 from bootstrap.profiles import values
@@ -34,7 +34,8 @@ def resources(context: Context) -> Iterator[Resource]:
     found: dict[str, Resource] = {}
     problems = []
     for index, written in enumerate(context.profile.resources):
-        if not context.answers.holds(written.when):
+        is_done_there = context.has_parents_home and written.subject.strip().startswith("~/")
+        if is_done_there or not context.answers.holds(written.when):
             continue
         try:
             resource = _Builder(context, written, placeholders).build(found)
@@ -68,6 +69,8 @@ def _goes_after(context: Context, resource: Resource, earlier: list[Resource]) -
 def _awaiting(context: Context, written: LabResource, key: str) -> Notice:
     advice = context.profile.lookups[key].otherwise
     why = "was not found on the host" if context.host.known else "the login will find"
+    if not lookups.may_look_up(context, key):
+        why = "a command will find once you have confirmed it"
     return Notice(
         id=written.id.strip() or f"{written.kind}:{written.subject}",
         place=written.place,

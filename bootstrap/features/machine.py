@@ -11,11 +11,12 @@ from bootstrap.resources.base import Resource, on_host
 from bootstrap.resources.files.file import File
 from bootstrap.resources.machine.account import Group
 from bootstrap.resources.machine.data_folder import DataFolder
+from bootstrap.resources.machine.disks import DiskRoom
 from bootstrap.resources.machine.homes import Homes
 from bootstrap.resources.machine.mount import Mount
 from bootstrap.resources.machine.renumbering import IDS, Renumbering
 from bootstrap.resources.machine.selinux import NfsHomes
-from bootstrap.resources.machine.system import DiskRoom, Packages
+from bootstrap.resources.machine.system import Packages
 from bootstrap.resources.notice import Notice
 
 PACKAGES, GROUP, SHARE = "machine.packages", "machine.group", "machine.share"
@@ -49,7 +50,7 @@ def resources(context: Context) -> Iterator[Resource]:
         needs = tuple(_mounts_under(context, "/home"))
         yield NfsHomes(**on_host("machine.selinux", "Keys in homes on NFS"), needs=needs, users=users)
     yield from gpu.resources(context, PACKAGES)
-    yield DiskRoom(**on_host("machine.disk", "Room on the machine's own disk"))
+    yield from _disks(context)
     yield from _reservation(context)
 
 
@@ -147,6 +148,22 @@ def _mounts(context: Context) -> Iterator[Mount]:
             source=mount.source,
             type=mount.type,
             options=mount.options,
+        )
+
+
+def _disks(context: Context) -> Iterator[Resource]:
+    assert context.lab
+    mounts = list(_mounts(context))
+    paths = [mount.path for mount in mounts]
+    # The members' share is watched also where something else mounts it.
+    shares = (path for path in context.host.network_mounts if locations.lies_in(context.answers.text("homes"), path))
+    paths += [path for path in sorted(shares, key=len)[-1:] if path not in paths]
+    yield DiskRoom(**on_host("machine.disk", "Room on the machine's own disks"), others=tuple(paths))
+    for path in paths:
+        yield DiskRoom(
+            **on_host(f"machine.disk:{path}", f"Room in {path}"),
+            path=path,
+            is_measured_elsewhere=path in context.host.network_mounts and not context.lab.is_first,
         )
 
 

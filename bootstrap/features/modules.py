@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bootstrap.features import activation, lab_variables, python, shell_startup, software, tools
+from bootstrap.features import activation, lab_variables, python, shell_startup, site_names, software, tools
 from bootstrap.features.context import Context
 from bootstrap.formats import quoting
 from bootstrap.resources.base import Resource, on_host
 from bootstrap.resources.files.file import File, stamp
 from bootstrap.resources.notice import Notice
 from bootstrap.resources.python.activation import Activation
+from bootstrap.resources.site.modules import SiteModules
 
 _NO_PYTHON = {"python": "none"}
 
@@ -67,6 +68,7 @@ def resources(context: Context) -> Iterator[Resource]:
     parts = [*([_modulefile(context)] if host.has_modules else []), *_scripts(context)] if is_wanted(context) else []
     if host.has_modules and folders(context):
         parts += shell_startup.resources(context, folders(context))
+    parts += _site_modules(context)
     yield from parts
     if (listed := context.answers.items("modules")) and not host.has_modules and python.tool(context) != "venv":
         yield Notice(
@@ -85,6 +87,20 @@ def resources(context: Context) -> Iterator[Resource]:
             command=activation_command(context),
             python=environment and f"{environment}/bin/python",
             variables=lab_variables.expected_at_login(context),
+        )
+
+
+def _site_modules(context: Context) -> Iterator[Resource]:
+    """Leave out the modules that the setup makes itself, and those that a project has from its setup."""
+    loaded, of_jobs = python.modules(context), context.profile.jobs.modules
+    own = {*context.profile.software, *context.profile.images}
+    names = [name for name in dict.fromkeys([*loaded, *of_jobs]) if name.partition("/")[0] not in own]
+    if names and context.host.has_modules and is_wanted(context) and not context.project:
+        yield SiteModules(
+            **on_host("modules.site", "The site still has the modules that you load"),
+            uses=tuple(site_names.use_of(context, name, "modules") for name in names),
+            of_jobs=tuple(name for name in of_jobs if name not in loaded),
+            preparation=shell_startup.module_use(folders(context)),
         )
 
 

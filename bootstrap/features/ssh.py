@@ -13,6 +13,7 @@ from bootstrap.resources.files.directory import Directory
 from bootstrap.resources.files.file import File
 from bootstrap.resources.files.permissions import Permissions
 from bootstrap.resources.notice import Notice
+from bootstrap.resources.site.expiry import AccountExpiry
 from bootstrap.resources.ssh.agent_key import AgentKey
 from bootstrap.resources.ssh.authorized_key import AuthorizedKey
 from bootstrap.resources.ssh.certificate import Certificate, LoginCommands
@@ -29,8 +30,12 @@ def resources(context: Context) -> Iterator[Resource]:
     yield from key(context)
     if commands := login_commands(context):
         yield commands
-    if certificate := certificate_path(context):
-        yield Certificate(**on_laptop("ssh.certificate", "The site's certificate for your key"), path=certificate)
+    if certificate_path(context) or _certificate_file(context) in context.laptop.certificates:
+        yield Certificate(
+            **on_laptop("ssh.certificate", "The site's certificate for your key"),
+            path=_certificate_file(context),
+            is_renewed_by_hand=not context.profile.login.renew,
+        )
     yield from _config(context)
     yield from known_hosts(context)
     yield from _on_the_host(context)
@@ -51,9 +56,12 @@ def may_log_in(context: Context) -> bool:
 
 def certificate_path(context: Context) -> str:
     """Empty unless the profile can renew it."""
+    return _certificate_file(context) if context.profile.login.renew else ""
+
+
+def _certificate_file(context: Context) -> str:
     named = host_entries.lab_options(context).get("CertificateFile", "").strip('"')
-    path = context.path(named, "laptop") if named else f"{context.key_path.removesuffix('.pub')}-cert.pub"
-    return path if context.profile.login.renew else ""
+    return context.path(named, "laptop") if named else f"{context.key_path.removesuffix('.pub')}-cert.pub"
 
 
 def key(context: Context) -> Iterator[Resource]:
@@ -147,6 +155,7 @@ def _on_the_host(context: Context) -> Iterator[Resource]:
             access=True,
             key=context.laptop.public_key,
         )
+    yield AccountExpiry(**on_host("ssh.account", "Your account and password are not about to expire"))
     if blocker := context.host.login_blocker:
         yield Notice(
             **on_host("ssh.login_shell", "Job scripts and the site's commands run in a login shell"),

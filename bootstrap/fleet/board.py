@@ -8,9 +8,10 @@ from typing import NamedTuple
 from bootstrap import locations
 from bootstrap.engine.hosts import in_parallel
 from bootstrap.engine.session import Session
+from bootstrap.fleet import applied
 from bootstrap.formats.member import Member
 from bootstrap.resources.machine import account_list, roster_record
-from bootstrap.results import Person
+from bootstrap.results import Applied, Person
 from bootstrap.state import laptops
 from bootstrap.transport import probe
 from bootstrap.transport.host import HostLost
@@ -32,6 +33,7 @@ class _Seen(NamedTuple):
     until: str
     # By folder, with the host unless it is shared. None if it could not be counted in time.
     kilobytes: dict[tuple[str, str], int | None]
+    applied: Applied | None
 
 
 def read(members: list[Member], sessions: list[Session]) -> list[Person]:
@@ -74,8 +76,8 @@ def _on_host(session: Session, members: list[Member], counters: dict[str, Sessio
     shares = session.setup.host_facts.network_mounts
     for user, ask in asks.items():
         # No answer, as on a hung share, is a size that could not be counted.
-        lines, grant = texts.get(ask, "account\ndata ? /").splitlines(), local.grants.get(user, {}).get(lab)
-        if "account" not in lines:
+        lines, grant = texts.get(ask, "account \ndata ? /").split("\n"), local.grants.get(user, {}).get(lab)
+        if not any(line.startswith("account ") for line in lines):
             continue
         sizes = {}
         for size, path in re.findall(r"(?m)^data (\d+|\?) (.*)$", "\n".join(lines)):
@@ -86,7 +88,16 @@ def _on_host(session: Session, members: list[Member], counters: dict[str, Sessio
         set_up = [line.split()[1] for line in lines if line.startswith("set_up ")]
         yield (
             user,
-            _Seen(session.host_label, since.invited.get(user, ""), days.get(user, []), set_up, has_sudo, until, sizes),
+            _Seen(
+                session.host_label,
+                since.invited.get(user, ""),
+                days.get(user, []),
+                set_up,
+                has_sudo,
+                until,
+                sizes,
+                applied.of_member(session, user, lines),
+            ),
         )
 
 
@@ -109,4 +120,5 @@ def _person(member: Member, seen: list[_Seen]) -> Person:
         expires=max(open_until) if open_until and all(open_until) else None,
         bytes=1024 * sum(filter(None, sizes.values())) if seen else None,
         is_counted=None not in sizes.values(),
+        setups=[each.applied for each in seen if each.applied],
     )

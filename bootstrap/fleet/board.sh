@@ -18,13 +18,16 @@ logins() {
     END { for (user in first) print user, first[user], latest[user] }'
 }
 
-# person USER FOLDER RECORDS prints their data, and the days on which a laptop's setup wrote its record.
+# person USER FOLDER RECORDS prints their data, and each record of a laptop's setup with its day, the newest first.
 # shellcheck disable=SC2016,SC2154
 person() {
   data_of "$1" "$2" || return 0
-  echo account
-  setpriv --reuid "$uid" --regid "$gid" --init-groups sh -c \
-    'find "$0" -maxdepth 1 -name "*.json" -printf "set_up %TY-%Tm-%Td\n"' "$home/$3" 2>/dev/null
+  echo "account $uid $gid $home"
+  setpriv --reuid "$uid" --regid "$gid" --init-groups sh -c '
+    cd "$0" && find . -maxdepth 1 -type f -name "*.json" -printf "%T@ %TY-%Tm-%Td %f\n" | sort -rn | head -n 20 |
+      while read -r _ day file; do
+        printf "set_up %s\nrecord %s\n" "$day" "$(head -c 1000000 "./$file" | tr -d "\n")"
+      done' "$home/$3" 2>/dev/null
   id -Gn "$1" | tr ' ' '\n' | grep -qxE 'sudo|wheel' && echo sudo
   return 0
 }

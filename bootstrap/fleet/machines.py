@@ -21,7 +21,7 @@ from bootstrap.engine.session import Session
 from bootstrap.errors import Refusal
 from bootstrap.facts import Hop
 from bootstrap.features.context import Context, Lab
-from bootstrap.fleet import board, groups, invitations
+from bootstrap.fleet import board, cards, groups, invitations
 from bootstrap.fleet.lockouts import LockoutWatch
 from bootstrap.resources.base import Finding, Place, Resource
 from bootstrap.resources.machine.roster_record import EVERYTHING, Applied
@@ -108,6 +108,7 @@ class MachineSession(Session):
             elsewhere=self._elsewhere,
             groups=list(dict.fromkeys([*self.machine.groups, *named])),
             attachments=fleet.attachments,
+            is_first=self.machine is self.machines.first,
             may_renumber=self.machines.may_renumber,
             inventory_name=self.machine.inventory_name or self.host_label.replace(":", "-"),
         )
@@ -182,6 +183,7 @@ class Machines(Hosts):
         self.watches: dict[Session, LockoutWatch] = {}
         chosen = groups.limited(self.fleet, setup.inputs.pinned, limit)
         self.is_limited, self._saved = len(chosen) < len(self.fleet.machines), self.fleet.machines
+        self.first = next(iter(chosen), None)
         self.sessions = in_parallel(lambda machine: MachineSession(self, machine, only, others), chosen)
 
     def last_run(self) -> int:
@@ -254,7 +256,10 @@ class Machines(Hosts):
 
     def report(self, results: list[Result]) -> Report:
         report = invitations.report(self.setup, self.sessions, results)
-        report.members = board.read(self.fleet.members, [*self.sessions]) if self.with_board else []
+        if self.with_board:
+            report.members = board.read(self.fleet.members, [*self.sessions])
+            report.cards = cards.read([*self.sessions])
+            report.profile_version = self.setup.inputs.pinned.version
         return report
 
     def save(self) -> None:

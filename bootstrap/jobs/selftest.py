@@ -39,7 +39,10 @@ def commands(scheduler: Scheduler, proof: str = "") -> Commands:
     ]
     test = environment.of_command(scheduler, ["sh", "-c", "\n".join(filter(None, lines))])
     seeing = f"[ -e {shlex.quote(proof)} ] || {{ echo {_NOT_SHARED}; exit 1; }}" if proof else ""
-    return test._replace(prelude="\n".join(filter(None, [scheduler.test_opening(), seeing, test.prelude])))
+    # A site may start a job with nothing of the submitter's environment.
+    throwaway = scheduler.context.throwaway
+    entering = f"export HOME={shlex.quote(throwaway.home)}" if throwaway else ""
+    return test._replace(prelude="\n".join(filter(None, [scheduler.test_opening(), seeing, entering, test.prelude])))
 
 
 def run(submission: Submission, folder: str, minutes: int) -> Job:

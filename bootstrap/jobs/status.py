@@ -13,6 +13,7 @@ from bootstrap.schedulers import listed
 from bootstrap.schedulers.listed import JobState, Listed
 
 # As `timeout` has it.
+_AT_LIMIT = "your other jobs have as many GPUs as one person may"
 _TIME_LIMIT_CODE = 124
 _BY_WEIGHT: tuple[JobState, ...] = ("running", "waiting", "failed", "cancelled", "done")
 
@@ -67,7 +68,8 @@ def of_task(record: Record, task: str, row: Listed | None, was_asked: bool = Tru
     if is_cancelled and (code is not None or not is_alive or "started" not in notes):
         return state("cancelled")
     if is_alive and "waits" in notes and "started" not in notes:
-        return state("waiting", "no GPU that it can use is idle")
+        is_at_limit = notes["waits"] == "allowance"
+        return state("waiting", _AT_LIMIT if is_at_limit else "no GPU that it can use is idle")
     if is_alive:
         return state("running", "it is being cancelled" if is_cancelled else base.reason)
     if row:

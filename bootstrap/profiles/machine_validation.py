@@ -101,8 +101,8 @@ def _repositories(prefix: str, settings: Settings) -> Iterator[Mistake]:
 
 
 def _resource(key: str, resource: MachineResource, known: list[str]) -> Iterator[Mistake]:
-    if resource.place == "laptop" or resource.in_job:
-        yield key, "a machine's resource is made on the machine, so it takes no place and no in_job"
+    if resource.place == "laptop" or resource.in_job or resource.every_host is not None:
+        yield key, "a machine's resource is made on the machine, so it takes no place, in_job or every_host"
     if resource.src and (resource.content is not None or not (resource.file or resource.block)):
         yield f"{key}.src", "src gives the content of a file or a block, in the place of 'content'"
     if resource.owner and not (resource.file or resource.directory):

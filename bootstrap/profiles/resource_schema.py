@@ -34,6 +34,8 @@ class LabResource(Section, frozen=True, kw_only=True):
     undo: str = ""
     in_job: bool = False
     template: bool = True
+    # Whether the profile's further `hosts` get it too. By default, they get what is written in the member's home.
+    every_host: bool | None = None
 
     @property
     def kind(self) -> str:
@@ -45,3 +47,8 @@ class LabResource(Section, frozen=True, kw_only=True):
         if self.run:
             return self.creates.strip() or " ".join(self.check.split())
         return f"{self.line.strip()} {self.match}" if self.line else str(getattr(self, self.kind))
+
+    @property
+    def is_written_in_home(self) -> bool:
+        """Tell whether it lies in the member's home, and needs nothing else of a host, as a link or a command may."""
+        return self.kind not in ("link", "run") and self.subject.strip().startswith("~/")

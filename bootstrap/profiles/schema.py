@@ -8,6 +8,7 @@ from bootstrap.profiles.job_schema import DescribedScheduler, Jobs, Pods
 from bootstrap.profiles.machine_schema import Machine
 from bootstrap.profiles.question import Answer, Question, Section
 from bootstrap.profiles.resource_schema import LabResource
+from bootstrap.writer import digest
 
 FORMAT = 1
 
@@ -253,6 +254,13 @@ class Pinned(Struct, frozen=True, kw_only=True):
     hashes: dict[str, str] = {}
     # The file and line of each value, by its dotted key.
     origins: dict[str, str] = {}
+    # For a further host, which has no files of its own: the version of the first host's profile.
+    inherited_version: str = ""
+
+    @property
+    def version(self) -> str:
+        """A short name for the content of the lab's files, which is the same wherever they were read from."""
+        return digest(" ".join(sorted(self.hashes.values())).encode())[:7] if self.hashes else self.inherited_version
 
     @property
     def has_lab(self) -> bool:

@@ -64,7 +64,9 @@ def check(report: Report, verbose: bool) -> Iterator[str]:
     yield from mended(report)
     yield from how_to_accept(report)
     if report.members:
-        yield from ("", *table(board.COLUMNS, board.rows(report)), *filter(None, [board.note(report)]))
+        yield from ("", *table(board.COLUMNS, board.rows(report)), *paragraphs(board.notes(report), 0))
+    if report.cards:
+        yield from ("", *table(board.CARD_COLUMNS, board.card_rows(report)))
     if report.hosts[1:]:
         yield from ("", *_hosts(report))
     if any(result.status == "drift" and result.action for result in report.results):

@@ -27,6 +27,8 @@ def _case(report: Report, result: Result, subject: Result | Point) -> ElementTre
     """Make the test case of a result, or of one of its points."""
     where = f"{report.setup}.{result.host or 'laptop'}"
     case = ElementTree.Element("testcase", classname=where, name=_text(subject.id))
+    if subject is result and result.seconds is not None:
+        case.set("time", str(result.seconds))
     fails = report.is_strict and subject.status == "warning" and not subject.accepted
     message, next_step = f"{subject.status}: {subject.detail}", subject.next or result.next
     if tag := "failure" if fails else _TAGS.get(subject.status):

@@ -11,7 +11,7 @@ import jinja2
 
 from bootstrap.engine.wanted import FEATURES
 from bootstrap.formats.diffs import printable
-from bootstrap.reports import board
+from bootstrap.reports import board, rehearsal
 from bootstrap.reports.as_text import tally
 from bootstrap.reports.fleet_text import by_hosts, likeness, untried_roles
 from bootstrap.results import FINE, Report, Result, worst
@@ -66,7 +66,9 @@ def render(reports: list[Report]) -> str:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=_shown)
     template = environment.from_string(Path(__file__).with_name("page.html.j2").read_text("utf-8"))
     time = datetime.datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z")
-    return template.render(sections=[_section(report) for report in reports], signs=SIGNS, time=time)
+    return template.render(
+        sections=[_section(report) for report in reports], signs=SIGNS, time=time, needs_attention=board.needs_attention
+    )
 
 
 def _shown(value: object) -> object:
@@ -103,9 +105,11 @@ def _section(report: Report) -> dict[str, object]:
         "report": report,
         "status": worst(results),
         "tally": tally(results),
-        "grids": [grid for grid in grids if grid.columns],
-        "board": board.rows(report),
-        "notes": [*filter(None, [board.note(report) if members else ""]), *untried_roles(report)],
+        "grids": [grid for grid in grids if grid.columns and not report.is_rehearsal],
+        "boards": rehearsal.boards(report)
+        if report.is_rehearsal
+        else {"Members": board.rows(report), "GPUs": board.card_rows(report)},
+        "notes": [*(board.notes(report) if members else []), *untried_roles(report)],
         "cards": cards,
         "gauges": list({gauge.text: gauge for result in results for gauge in result.usage}.values()),
         "events": report.events[: -_EVENTS - 1 : -1],

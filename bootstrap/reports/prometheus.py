@@ -13,6 +13,7 @@ _HELP = {
     "results": "Resources by status.",
     "finding": "1 for each finding that is not accepted, and is not merely held back.",
     "quota_used_ratio": "The share of a quota that is used.",
+    "step_seconds": "How long a step of `profile test` took.",
     "last_look_timestamp_seconds": "When the host that has gone unseen the longest was last looked at.",
     "check_timestamp_seconds": "When this file was written.",
 }
@@ -35,6 +36,8 @@ def render(reports: list[Report]) -> str:
             for point in result.itemised():
                 if not point.accepted:
                     add("finding", 1, **labels, status=point.status, **({"finding": point.id} if result.points else {}))
+            if result.seconds is not None:
+                add("step_seconds", result.seconds, **labels)
             for gauge in result.usage:
                 add("quota_used_ratio", round(gauge.share, 4), **labels, area=gauge.area, unit=gauge.unit)
         if report.last_look:

@@ -89,8 +89,9 @@ def listing(points: Iterable[Point], next_step: str = "", usage: Iterable[Gauge]
     return Finding(status, detail, next_step, usage=list(usage), points=listed)
 
 
-# Faults that reports tell apart: it is no longer wanted, an undo leaves it in place, and there is no key yet.
-UNWANTED, LEFT_IN_PLACE, NO_KEY_YET = "unwanted", "left_in_place", "no_key_yet"
+# Faults that reports tell apart: it is no longer wanted, an undo leaves it in place, there is no key yet, and
+# `profile test` could not rehearse it.
+UNWANTED, LEFT_IN_PLACE, NO_KEY_YET, LEFT_OUT = "unwanted", "left_in_place", "no_key_yet", "left_out"
 
 
 def missing(action: str, diff: list[str] | None = None, detail: str = "it is missing") -> Finding:

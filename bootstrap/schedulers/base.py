@@ -52,6 +52,8 @@ class Scheduler(ABC):
     """One job's dealings with a scheduler. Its verbs are named after the commands that call them."""
 
     shares_gpus = False
+    # Whether a job waits while the member's others have as many GPUs as one person may.
+    limits_gpus = False
     # How long to leave between two listings.
     poll_seconds = 0
     # Whether it ends a job at its time limit. Otherwise the job's script does.
@@ -103,7 +105,7 @@ class Scheduler(ABC):
         """Refuse what the scheduler cannot give, and what the site forbids."""
         if problems := self._unsupported():
             raise Refusal(*problems, next_step="Leave that out, or change it.")
-        if problems := job_limits.objections(self.context, self.request, self.size, self.shares_gpus):
+        if problems := job_limits.objections(self.context, self.request, self.size, self.shares_gpus, self.limits_gpus):
             raise Refusal(*problems, next_step="Ask for another size.")
 
     def path_in_job(self, path: str) -> str:

@@ -41,9 +41,29 @@ cards_of() {
 # A job takes seconds to show in nvidia-smi, so each card has a lock. All users share it, and it ends with the job.
 lock_of() { printf '/tmp/labstrap-gpu-%s' "$(printf %s "$1" | tr / -)"; }
 
-# claim_cards NUMBER MODEL: all of them, or none.
+# claim_allowance NUMBER MOST. A person with a limit has MOST locks of their own, and needs one for each card.
+claim_allowance() {
+  local count=0 lock
+  for lock in $(seq -f "/tmp/labstrap-gpu-user-$(id -u)-%g" "$2"); do
+    [ $count -lt "$1" ] || break
+    mkdir -m 700 "$lock" 2>/dev/null
+    if eval "exec $((120 + count))<\"\$lock\"" && flock -n $((120 + count)); then count=$((count + 1)); fi
+  done
+  [ $count = "$1" ]
+}
+
+# let_go FIRST_DESCRIPTOR NUMBER
+let_go() {
+  local descriptor
+  for descriptor in $(seq "$1" $(($1 + $2))); do eval "exec $descriptor<&-"; done
+}
+
+# claim_cards NUMBER MODEL [MOST]: all of them, or none. It sets $lacking to what is in the way.
 claim_cards() {
   local taken='' count=0 card lock
+  lacking=allowance
+  [ -z "${3-}" ] || claim_allowance "$1" "$3" || { let_go 120 "$1"; return 1; }
+  lacking=gpus
   for card in $([ "$1" = 0 ] || cards_of "$2" | awk '$2 == "idle" { print $1 }'); do
     # A CUDA program can use only one instance, so a job for several GPUs gets whole cards.
     case $1,$card in 1,* | *,[0-9]*) ;; *) continue ;; esac
@@ -55,19 +75,20 @@ claim_cards() {
     fi
   done
   if [ $count != "$1" ]; then
-    for card in $(seq 0 $count); do eval "exec $((20 + card))<&-"; done
+    let_go 20 $count
+    let_go 120 "$1"
     return 1
   fi
   # CUDA otherwise numbers the cards by their speed, and nvidia-smi by their slots.
   export CUDA_VISIBLE_DEVICES="$taken" CUDA_DEVICE_ORDER=PCI_BUS_ID
 }
 
-# await_cards NUMBER MODEL
+# await_cards NUMBER MODEL [MOST]
 await_cards() {
   until claim_cards "$@"; do
     [ -z "$was_signalled" ] || return 1
-    [ -n "${has_waited-}" ] || note waits=gpus
-    has_waited=yes
+    [ "${noted-}" = $lacking ] || note waits=$lacking
+    noted=$lacking
     sleep $((2 + $$ % 3)) &
     wait $!
   done

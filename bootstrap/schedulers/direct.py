@@ -23,6 +23,7 @@ _TIME_LIMIT_CODE = 124
 
 class Direct(Scheduler):
     keeps_time = False
+    limits_gpus = True
 
     @property
     def kind(self) -> Kind:
@@ -135,7 +136,10 @@ exit $status
         """Write the lines by which a shell waits for the request's GPUs, and has them until it ends."""
         if not self.request.gpus:
             return "export CUDA_VISIBLE_DEVICES= CUDA_DEVICE_ORDER=PCI_BUS_ID"
-        waiting = "echo 'Waiting for idle GPUs.' >&2"
+        reasons = (
+            "gpus) echo 'Waiting for idle GPUs.' ;; *) echo 'Waiting until you use fewer GPUs than your limit.' ;;"
+        )
+        waiting = f"case $lacking in {reasons} esac >&2"
         taking = f"claim_cards {self._cards()} || {{ {waiting}; await_cards {self._cards()}; }} || exit"
         return f"{_CARDS.text}note() {{ :; }}\n{taking}"
 
@@ -149,7 +153,8 @@ exit $status
         return f"runs={shlex.quote(project.records_folder(self.context))}\n{_LIBRARY.text}"
 
     def _cards(self) -> str:
-        return shlex.join([str(self.request.gpus), self.request.gpu_model])
+        most = job_limits.gpus_for_each_person(self.context, self.request)
+        return shlex.join([str(self.request.gpus), self.request.gpu_model, *([] if most is None else [str(most)])])
 
     def _on_login_node(self) -> Refusal:
         usual = self.context.profile.questions["scheduler"].default

@@ -1,8 +1,11 @@
 """What the site and the setup say of a job: its account, partition and usual memory, and the limits on its size."""
 
+from msgspec import structs
+
 from bootstrap.errors import Refusal
 from bootstrap.features.context import Context
 from bootstrap.formats import sizes
+from bootstrap.formats.wording import counted
 from bootstrap.profiles.job_schema import Limits
 from bootstrap.schedulers.request import Request, Size
 
@@ -62,6 +65,11 @@ def fewest_gpus(context: Context) -> int:
     return 1 if rules.single_gpu else rules.whole_gpu_nodes.get(context.answers.text("gpu_type"), 1)
 
 
+def gpus_for_each_person(context: Context, request: Request) -> int | None:
+    """Give the most GPUs that all of a member's jobs may have together. It is None if there is no limit."""
+    return min((each.gpus for each in _limits(context, request) if each.together and each.gpus >= 0), default=None)
+
+
 def smallest_test(context: Context) -> tuple[int, int]:
     """Give the minutes and the GPUs of the smallest test job that the site takes."""
     shortest = [sizes.minutes(limits.shortest) for limits in _limits(context, Request("test")) if limits.shortest]
@@ -104,11 +112,19 @@ def require_right_host(context: Context, size: Size) -> None:
         raise Refusal(f"{kind} cannot be submitted from {host}", next_step=advice)
 
 
-def objections(context: Context, request: Request, size: Size, takes_fractions: bool = False) -> list[str]:
+def objections(
+    context: Context, request: Request, size: Size, takes_fractions: bool = False, waits_for_gpus: bool = False
+) -> list[str]:
     """List what the site says against a job of this size."""
     rules, found = context.profile.jobs, []
     is_debugging = bool(rules.debug.partition) and partition(context, request, size) == rules.debug.partition
     for limits in _limits(context, request):
+        if limits.together and waits_for_gpus:
+            if 0 <= limits.gpus < size.gpus:
+                found.append(
+                    f"each person here gets at most {counted(limits.gpus, 'GPU')} at a time. {limits.why}".strip()
+                )
+            limits = structs.replace(limits, gpus=-1)
         tasks = len(size.indexes) if limits.together else 1
         if limits.together and tasks < 2:
             continue

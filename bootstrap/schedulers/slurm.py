@@ -3,11 +3,13 @@
 import functools
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from bootstrap.features import workplace
 from bootstrap.formats import templates
-from bootstrap.schedulers import job_limits, own_options, slurm_options, slurm_queue
+from bootstrap.resources.base import Resource
+from bootstrap.resources.notice import Notice
+from bootstrap.schedulers import job_limits, own_options, slurm_options, slurm_queue, slurm_trials
 from bootstrap.schedulers.base import Accepted
 from bootstrap.schedulers.batch import BatchScheduler
 from bootstrap.schedulers.listed import Gpus, Listed
@@ -59,6 +61,12 @@ class Slurm(BatchScheduler):
         # A launcher's jobs would inherit these beside their own, and Lightning would not start its own processes.
         defaults = self._sizing.variables_of_defaults()
         return [*lines, f"unset {' '.join(defaults)}"] if defaults else lines
+
+    def resources(self, feature: str) -> Iterable[Resource]:
+        found = list(super().resources(feature))
+        # A job cannot be tried while its account is still being waited for.
+        is_complete = not any(isinstance(each, Notice) for each in found)
+        return [*found, *slurm_trials.resources(self.context, Slurm)] if feature == "jobs" and is_complete else found
 
     def on_each_task(self, program: str) -> str:
         if program in _LAUNCHERS or self.size.tasks < 2:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bootstrap import locations
 from bootstrap.errors import Refusal
-from bootstrap.features import containers, python
+from bootstrap.features import containers, lookups, python
 from bootstrap.features.context import Context
 from bootstrap.formats import templates
 from bootstrap.resources.base import Resource, on_host
@@ -29,7 +29,9 @@ def resources(context: Context, kind: type[BatchScheduler]) -> Iterator[Resource
             yield Notice(
                 **on_host(f"jobs.{key}", f"Your {key}"),
                 status="waiting",
-                detail=f"no {key} of yours was found on the host",
+                detail=f"no {key} of yours was found on the host"
+                if lookups.may_look_up(context, key)
+                else f"a command will find your {key} once you have confirmed it",
                 next_step=f"{lookup.otherwise} Or name it: {context.again} --set {key}=NAME",
             )
             return

@@ -3,12 +3,19 @@
 import os
 import platform
 import shlex
+from collections.abc import Iterable, Iterator
+from typing import cast, get_args
 
 import msgspec
 from msgspec import Struct, structs
 
 from bootstrap import locations
 from bootstrap.profiles.answers import Layer, checked
+from bootstrap.resources.base import Resource
+from bootstrap.resources.files.block import Block
+from bootstrap.resources.files.directory import Directory
+from bootstrap.resources.files.file import File
+from bootstrap.resources.files.link import Link
 from bootstrap.state.journal import Step
 from bootstrap.state.store import Setup
 from bootstrap.transport import probe
@@ -16,6 +23,7 @@ from bootstrap.transport.host import Host
 from bootstrap.transport.host_lock import STATE_FOLDER
 from bootstrap.writer import digest
 
+Watched = File | Block | Link | Directory
 FOLDER = f"{STATE_FOLDER}/laptops"
 _OF_ONE_LAPTOP = {"cluster", "persist", "laptop", "done", "skip", "vscode", "vscode_everywhere", "windows_key"}
 _OF_ONE_LAPTOP |= {"forward_agent", "kube_replace", "credential_store", "container_tool", "registry", "launcher"}
@@ -45,6 +53,11 @@ class Record(Struct, kw_only=True):
     answers: Layer = {}
     # Once the setup is removed: the steps that it has left for the last laptop to take back.
     steps: list[Step] = []
+    # For the admin's board: the host's own name, the profile's name and version, and the files that it wants.
+    host: str = ""
+    lab: str = ""
+    version: str = ""
+    files: list[Watched] = []
 
 
 def own_name(setup: Setup) -> str:
@@ -64,21 +77,38 @@ def read(setup: Setup, host: Host) -> dict[str, Record]:
     for line in host.run(_READ, probe.deadline()).out.splitlines():
         name, _, text = line.decode(errors="replace").partition(" ")
         if text and _is_anothers(name, setup):
-            records[name] = _decoded(text)
+            records[name] = decoded(text)
     return records
 
 
-def register(setup: Setup, host: Host) -> None:
+def register(setup: Setup, host: Host, resources: Iterable[Resource]) -> None:
+    """Write this laptop's record, if it has changed. `resources` are all that the setup wants."""
     claims = sorted({claim for each in setup.settled.values() if each.place == "remote" for claim in each.claims()})
     answers = {key: value for key, value in setup.answers().own().items() if _travels(setup, key)}
+    pinned = setup.inputs.pinned
     record = Record(
-        laptop=platform.node(), claims=claims, site=setup.inputs.pinned.site, answers={} if setup.parent else answers
+        laptop=platform.node(),
+        claims=claims,
+        site=pinned.site,
+        answers={} if setup.parent else answers,
+        host=setup.host_facts.hostname,
+        lab=pinned.profile.name,
+        version=pinned.version,
+        files=list(_watched(resources)) if pinned.version else [],
     )
-    wanted = digest(msgspec.json.encode([claims, record.answers]))
+    wanted = digest(msgspec.json.encode([claims, record.answers, record.version, record.files]))
     is_due = claims and (setup.registered != wanted or own_name(setup) not in setup.host_facts.laptops)
     if is_due and _run(host, _writing(setup, record)):
         listed = sorted({*setup.host_facts.laptops, own_name(setup)})
         setup.registered, setup.host_facts = wanted, structs.replace(setup.host_facts, laptops=listed)
+
+
+def _watched(resources: Iterable[Resource]) -> Iterator[Watched]:
+    """Give those that one look at a path can judge. A subclass, such as a starter script, has rules of its own."""
+    for resource in resources:
+        is_plain = isinstance(resource, Watched) and type(resource) in get_args(Watched)
+        if is_plain and resource.place == "remote" and not resource.id.startswith("projects."):
+            yield cast(Watched, resource)
 
 
 def answers_in(record: Record, setup: Setup) -> Layer:
@@ -108,7 +138,7 @@ def _is_anothers(name: str, setup: Setup) -> bool:
     return name.partition(".")[0] != own_name(setup).partition(".")[0]
 
 
-def _decoded(text: str) -> Record:
+def decoded(text: str) -> Record:
     try:
         record = msgspec.json.decode(text, type=Record)
     except msgspec.DecodeError:

@@ -228,8 +228,10 @@ def save(setup: Setup) -> None:
 
 
 def forget(name: str) -> None:
-    files = (_spare_file(name), _file(name), history_file(name), editor_job_file(name), damaged_file(name))
-    for path in (*files, *sent_folder(name).glob("*"), *logs_folder(name).glob("*"), *job_entry_files(name)):
+    histories = (history_file(name), history_file(rehearsals_of(name)))
+    files = (_spare_file(name), _file(name), *histories, editor_job_file(name), damaged_file(name))
+    folders = (sent_folder(name), logs_folder(name), memos_folder(name))
+    for path in (*files, *(file for folder in folders for file in folder.glob("*")), *job_entry_files(name)):
         path.unlink(missing_ok=True)
     _known.pop(_file(name), None)
 
@@ -260,8 +262,18 @@ def logs_folder(name: str) -> Path:
     return locations.state_directory() / "logs" / name
 
 
+def memos_folder(name: str) -> Path:
+    """Name the folder with the answers that its hosts are asked for only once a day."""
+    return locations.state_directory() / "memos" / name
+
+
 def project_locks(name: str) -> Path:
     return locations.state_directory() / "locks" / name
+
+
+def rehearsals_of(name: str) -> str:
+    """Give the name under which the scheduled rehearsals of a setup's profile are reported and remembered."""
+    return f"{name}.test"
 
 
 def history_file(name: str) -> Path:

@@ -27,7 +27,9 @@ def require_allowed(schedule: Schedule) -> None:
     if CONTROL_CHARACTER.search(str(settings.launcher())):
         problem = "the path of labstrap's state folder has a line break or another control character"
         raise Refusal(problem, next_step="Set XDG_STATE_HOME to a path without one, and run this again.")
-    for answers in (store.load(name).answers() for name in schedule.names or store.names()):
+    for name in schedule.tests:
+        store.load(name).require_member()
+    for answers in (store.load(name).answers() for name in [*(schedule.names or store.names()), *schedule.tests]):
         profile = answers.profile
         is_here = answers.is_local or any(fnmatch(socket.gethostname().lower(), marker) for marker in profile.markers)
         if is_here and profile.unattended.no_timers:

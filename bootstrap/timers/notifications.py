@@ -6,10 +6,12 @@ import json
 import re
 import shutil
 import sys
+from collections import defaultdict
 from collections.abc import Callable
 
 from bootstrap.errors import Refusal
 from bootstrap.formats.diffs import printable
+from bootstrap.formats.wording import first_few
 from bootstrap.results import Event
 from bootstrap.state import history, store
 from bootstrap.timers import settings, webhooks
@@ -75,18 +77,35 @@ def skip_past_events(name: str, channels: list[str]) -> None:
 
 def _message(name: str, events: list[Event], most: int) -> tuple[str, str]:
     new, mended = [each for each in events if each.status != "ok"], [each for each in events if each.status == "ok"]
-    counts = [f"{len(group)} {word}" for word, group in (("new", new), ("mended", mended)) if group]
-    lines = [
-        f"{'mended' if each.status == 'ok' else each.status}: {each.id} on {each.host or 'the laptop'}: {each.detail}"
-        for each in [*new, *mended]
-    ]
+    lines = [*(new_lines := _lines(new)), *(mended_lines := _lines(mended))]
+    counts = [f"{len(group)} {word}" for word, group in (("new", new_lines), ("mended", mended_lines)) if group]
     if len(lines) > most:
         lines[most:] = [f"and {len(lines) - most} more"]
     if new:
         step = new[0].next
         is_for_all = step and "\n" not in step and all(each.next == step for each in new)
-        lines.append(f"Next: {step}" if is_for_all else f"Next: labstrap check {name}")
+        lines.append(f"Next: {step}" if is_for_all else f"Next: {_command_for(name)}")
     return f"labstrap {name}: {', '.join(counts)}", printable("\n".join(lines))
+
+
+def _command_for(name: str) -> str:
+    setup = name.partition(".")[0]
+    return f"labstrap profile test {setup}" if name == store.rehearsals_of(setup) else f"labstrap check {name}"
+
+
+def _lines(events: list[Event]) -> list[str]:
+    """Write a line for each finding. One that several hosts have, such as a full share, is told once."""
+    alike: dict[tuple[str, str], list[Event]] = defaultdict(list)
+    for event in events:
+        alike[event.status, f"{event.finding or event.id} {event.detail.partition('. ')[0]}"].append(event)
+    lines = []
+    for group in alike.values():
+        fullest = max(group, key=lambda event: len(event.detail))
+        hosts = first_few([event.host or "the laptop" for event in group])
+        lines.append(
+            f"{'mended' if fullest.status == 'ok' else fullest.status}: {fullest.id} on {hosts}: {fullest.detail}"
+        )
+    return lines
 
 
 def _to_desktop(title: str, body: str) -> None:

@@ -38,6 +38,9 @@ class Schedule(Struct, kw_only=True):
     channels: list[str] = []
     # The format of each report file, by its path.
     reports: dict[str, str] = {}
+    # The setups whose profiles are rehearsed, and whether with their commands.
+    tests: list[str] = []
+    runs_commands: bool = False
     last_run: str = ""
     # Why the last run could not deliver or write something.
     problems: list[str] = []

@@ -23,6 +23,8 @@ class Ask(Struct, frozen=True):
     touches: str = ""
     # Functions that the script calls. They are sent once, however many scripts use them.
     library: str = ""
+    # It is a burden to the site, so its answer serves for a day. The script fails if it could not ask.
+    is_daily: bool = False
 
 
 class Call(Struct, frozen=True):

@@ -7,9 +7,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from bootstrap.formats import quoting
-from bootstrap.resources.base import Finding, View, message_for, missing
+from bootstrap.resources.base import Finding, View, listing, message_for, missing
 from bootstrap.resources.command import BOUNDED, PATH, Command, SecretSource
 from bootstrap.resources.kube.config import configs, effective
+from bootstrap.resources.site import expiry
 from bootstrap.transport.executor import Executor
 from bootstrap.transport.queries import Ask, Look, Query
 from bootstrap.writer import Item, LeftAlone, Outcome
@@ -120,6 +121,8 @@ class KubeLogin(OnCluster, frozen=True, kw_only=True, tag="kube_login"):
         has_login = re.search(r'"(token|id-token|refresh-token|exec|tokenFile|client-key[\w-]*)": ("[^"]|\{)', user)
         may_renew = not self.cluster.may_refresh and re.search('"(refresh-token|exec)"', user)
         if has_login and (may_renew or not _is_rejection(said.get("failure", ""))):
+            if ending := list(expiry.of_kube_user(self.cluster.entries(view)[1])):
+                return listing(ending, f"Before then, log in again with `runai login`, or ask {view.admin}.")
             return Finding("ok", f"logged in as {said['user']}" if said.get("user") else "the kubeconfig holds a login")
         detail = "the cluster no longer accepts your login" if has_login else "you are not logged in to Run:AI"
         return self._to_log_in(view, detail)

@@ -112,17 +112,6 @@ lacking_packages() {
   fi
 }
 
-# disk_use PERCENT also names the largest homes, once a disk is that full.
-disk_use() {
-  for path in / /home; do
-    used=$(df -Pl $path 2>/dev/null | awk 'NR == 2 { print $5 + 0 }')
-    echo "used ${used:-0} $path"
-    [ "${used:-0}" -ge "$1" ] && full=1
-  done
-  [ -n "${full-}" ] && df -Pl /home >/dev/null 2>&1 || exit 0
-  timeout 8 du -xsk /home/* 2>/dev/null | sort -rn | head -n 3 | sed 's/^/home /'
-}
-
 # closed_homes BOOLEAN USER... prints the homes in which SELinux keeps sshd from reading; with no user, your own.
 closed_homes() {
   read -r enforced 2>/dev/null </sys/fs/selinux/enforce

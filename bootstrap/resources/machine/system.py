@@ -1,6 +1,4 @@
-"""A machine's packages, and what is worth a warning there."""
-
-import re
+"""A machine's packages, and the accounts that its roster lacks."""
 
 from bootstrap.resources.base import Finding, Point, View, listing, missing, role_item
 from bootstrap.resources.machine import account_list
@@ -9,9 +7,6 @@ from bootstrap.resources.machine.share import SHELL
 from bootstrap.transport.queries import Ask, Query
 from bootstrap.writer import Item
 from bootstrap.writer.admin.account_files import FIRST_UID, LEFT, NOBODY, sudoers_path
-
-_FULL_PERCENT = 90
-_DISK = SHELL.ask("disk_use", _FULL_PERCENT, touches="the disk")
 
 
 class Packages(Permanent, frozen=True, kw_only=True, tag="packages"):
@@ -50,22 +45,6 @@ class Packages(Permanent, frozen=True, kw_only=True, tag="packages"):
 
     def query(self) -> Ask:
         return SHELL.ask("lacking_packages", " ".join(self.apt), " ".join(self.dnf), touches="the packages")
-
-
-class DiskRoom(Permanent, frozen=True, kw_only=True, tag="disk_room"):
-    def queries(self) -> list[Query]:
-        return [_DISK]
-
-    def compare(self, view: View) -> Finding:
-        text = view[_DISK].text
-        used, path = max(((int(n), path) for n, path in re.findall(r"(?m)^used (\d+) (.*)", text)), default=(0, "/"))
-        if used < _FULL_PERCENT:
-            return Finding("ok", f"{used}% full")
-        homes = [f"{path} ({size(int(used))})" for used, path in re.findall(r"(?m)^home (\d+)\s(.*)", text)]
-        largest = f"; the largest homes are {', '.join(homes)}" if homes else ""
-        return Finding(
-            "warning", f"the disk of {path} is {used}% full{largest}", "Ask their owners to move data to the share."
-        )
 
 
 class Unlisted(Permanent, frozen=True, kw_only=True, tag="unlisted"):

@@ -2,7 +2,7 @@
 
 import os
 
-from bootstrap.resources.base import Finding, Resource, View
+from bootstrap.resources.base import Finding, Point, Resource, View, listing
 from bootstrap.transport.login_shell import in_login_shell
 from bootstrap.transport.queries import Ask
 from bootstrap.transport.shell_library import Library
@@ -22,7 +22,8 @@ class PurgeWatch(Resource, frozen=True, kw_only=True, tag="purge_watch"):
 
     def compare(self, view: View) -> Finding:
         how, *rest = view[self.query()].text.splitlines() or [""]
-        files, status = rest[:-1], "".join(rest[-1:])
+        environments = [line.removeprefix("environment ") for line in rest if line.startswith("environment ")]
+        files, status = [line for line in rest[:-1] if not line.startswith("environment ")], "".join(rest[-1:])
         if how == "none":
             return Finding("ok", "you have no scratch folder yet")
         if how not in ("listed", "found") or (how == "listed" and status != "0"):
@@ -33,7 +34,13 @@ class PurgeWatch(Resource, frozen=True, kw_only=True, tag="purge_watch"):
             next_step = (
                 "Copy what you need to project space. Do not touch their timestamps: the site treats that as abuse."
             )
-            return Finding("warning", f"{count} scratch file(s) {where}, such as {files[0]}", next_step)
+            points = [Point("files", f"{count} scratch file(s) {where}, such as {files[0]}", next=next_step)]
+            remedy = f"Make it again where nothing is purged. `labstrap sync {view.setup}` does so for a project."
+            points += [
+                Point(f"environment:{path}", f"the purge will break the Python environment {path}", next=remedy)
+                for path in environments
+            ]
+            return listing(points)
         if status == _TIMED_OUT:
             detail = f"scratch has too many files to look through in {_SEARCH_SECONDS} seconds"
             return Finding("warning", detail, f"Files there are deleted after {self.days} days; keep copies elsewhere.")

@@ -142,7 +142,9 @@ def outcomes(pinned, given, asked):
     ):
         yield lambda host=host: wanted(Context("lab", on_machine, LAPTOP, host, lab=machine)).resources
     yield lambda: (list(sites._described(pinned)), project.choices(answers), survey.script(answers.profile, HOST, True))
-    yield lambda: lookups.candidates(SimpleNamespace(answers=answers, dialogue=SimpleNamespace(progress=id)), None)
+    yield lambda: lookups.candidates(
+        SimpleNamespace(context=lambda: context, dialogue=SimpleNamespace(progress=id)), None
+    )
     yield lambda: [
         login_failures.explain(LoginFailed(cause, HOP), context, True) for cause in ("timeout", "denied", "closed")
     ]

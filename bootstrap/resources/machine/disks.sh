@@ -1,0 +1,71 @@
+# How full a machine's disks are, and what fills them. It is run as root, with GNU's df and find.
+# shellcheck disable=SC2016
+
+# local_disks PERCENT SKIPPED_PATH... Each file system is named once, however often it is mounted.
+local_disks() {
+  limit=$1
+  shift
+  df -l -x devtmpfs -x squashfs -x iso9660 -x efivarfs --output=pcent,ipcent,fstype,target 2>/dev/null | sed 1d |
+    while read -r space inodes type path; do
+      case $path in /dev | /dev/* | /proc/* | /run | /run/* | /sys/* | /snap/*) continue ;; esac
+      case $type in overlay | fuse.*) [ "$path" = / ] || continue ;; esac
+      for skipped; do [ "$path" != "$skipped" ] || continue 2; done
+      [ ! -d "$path" ] || describe "$limit" yes "$space" "$inodes" "$path" &
+    done | cat
+}
+
+# mounted_disk PERCENT MEASURES PATH says nothing while nothing is mounted there.
+mounted_disk() {
+  df --output=pcent,ipcent,target -- "$3" 2>/dev/null | sed 1d | while read -r space inodes path; do
+    [ "$path" != "$3" ] || describe "$1" "$2" "$space" "$inodes" "$path"
+  done
+}
+
+# describe PERCENT MEASURES SPACE INODES PATH. A file system that cannot be written to is full by design.
+describe() {
+  space=${3%\%} inodes=${4%\%}
+  [ "$space" != - ] || space=0
+  [ "$inodes" != - ] || inodes=0
+  if [ "$space" -lt "$1" ] && [ "$inodes" -lt "$1" ]; then
+    printf 'disk\t%s\t%s\t%s\n' "$5" "$space" "$inodes"
+  elif ! findmnt -n -o OPTIONS -M "$5" | tail -n 1 | grep -qE '^ro(,|$)'; then
+    printf 'disk\t%s\t%s\t%s\n' "$5" "$space" "$inodes"
+    [ -z "$2" ] || measure "$5"
+  fi
+}
+
+# measure PATH counts its folders side by side, so that one huge folder does not hide the others when time is up.
+measure() {
+  disk=$1 until=$(($(date +%s) + 8))
+  export disk until tally
+  starts "${1%/}" | xargs -0 -r -n 1 -P 12 sh -c '
+    seconds=$((until - $(date +%s)))
+    { [ $seconds -gt 0 ] && timeout $seconds find "$0" -xdev -printf "%k\t%n\t%i\t%u\t%h\n" 2>/dev/null || echo partial; } |
+      start=$0 awk -F "\t" "$tally"'
+}
+
+# starts FOLDER prints what is in it, going further into the few folders that usually hold the most.
+starts() {
+  for entry in "$1"/* "$1"/.[!.]*; do
+    ! grep -qF " $entry " /proc/mounts && [ -e "$entry" ] && [ ! -L "$entry" ] || continue
+    case $entry in
+      /var | /var/lib | */home | */homes | */users) starts "$entry" ;;
+      *) printf '%s\0' "$entry" ;;
+    esac
+  done
+}
+
+# It sums one start by owner, and by each folder whose content can be made again. A file with two names counts once.
+tally='
+  $0 == "partial" { is_partial = 1 }
+  NF < 5 || ($2 > 1 && seen[$3]++) { next }
+  {
+    add("owner\t" $4); add("folder\t" ENVIRON["start"])
+    if (match($5 "/", /\/(\.cache\/[^\/]+|\.conda\/pkgs|[^\/]*(conda|forge|mamba)[0-9]*\/pkgs|\.vscode-server|\.local\/share\/(Trash|containers))\//))
+      add("spare\t" substr($5, 1, RSTART + RLENGTH - 2))
+  }
+  function add(key) { kilobytes[key] += $1; files[key]++ }
+  END {
+    for (key in files) { printf "%s\t%s\t%.0f\t%d\n", key, ENVIRON["disk"], kilobytes[key], files[key]; fflush() }
+    if (is_partial) printf "partial\t%s\n", ENVIRON["disk"]
+  }'

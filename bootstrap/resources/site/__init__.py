@@ -1,0 +1,1 @@
+"""What a setup relies on at its site, which only the site can change."""
