@@ -204,7 +204,7 @@ keys:
   jobs.limits.NAME.when: The condition under which this limit holds.
   jobs.limits.NAME.why: What a member who exceeds it is told.
   jobs.limits.NAME.interactive: The limit holds for interactive jobs only.
-  jobs.limits.NAME.together: The limit holds for all of a member's jobs together, and so for the tasks of an array.
+  jobs.limits.NAME.together: The limit holds for all of a member's jobs together, and so for the tasks of an array. With no scheduler, a job waits while their others have `gpus` GPUs.
   jobs.limits.NAME.longest: The longest time that a job may ask for, such as `24h`.
   jobs.limits.NAME.shortest: The shortest.
   jobs.limits.NAME.cpus: The most CPUs.
@@ -330,6 +330,7 @@ keys:
   questions.NAME.required: The answer cannot be empty.
   questions.NAME.mistakes.NAME: The explanation for a wrong answer that matches the regular expression NAME.
   questions.NAME.personal: It differs for each member, so `profile new` does not ask it.
+  accept.NAME: Why the lab lives with the warning NAME. See [accepting a finding](drift.md#accepting-a-finding).
   answers.NAME: The lab's [answer](#answers) to a question. A member's own answer wins.
   resources[].directory: The path of a [folder to make](profiles.md#resources). Give exactly one of this and the next five.
   resources[].file: The path of a file that labstrap writes whole.
@@ -353,4 +354,5 @@ keys:
   resources[].to: What a link points to.
   resources[].at: Where a new block or line goes in its file.
   resources[].comment: The comment sign of a block's file, for the marker lines.
+  resources[].every_host: Whether the further `hosts` get it too. By default they get each file, block, line and folder under `~/`.
   resources[].template: "`no` leaves `{{ ... }}` as it is written."

@@ -536,6 +536,10 @@
   removed: {is: drift, by: 'sed -i 1,3d "$P"'}
 
 # ---- Kinds that only report, or need a machine of their own
+- {kind: account_expiry, watches: test_an_account_and_a_certificate_that_are_about_to_expire}
+- {kind: lookup_command, watches: test_a_labs_lookup_and_detect_run_only_once_they_are_confirmed}
+- {kind: site_modules, watches: test_each_event_of_a_month_is_told_once_and_nothing_else_is}
+- {kind: slurm_site, watches: test_slurm_is_asked_whether_it_would_take_the_usual_jobs}
 - {kind: activation, watches: test_a_start_up_file_that_hides_the_module_is_caught_by_the_proof}
 - {kind: certificate, watches: test_a_certificate_is_renewed_by_a_login_and_never_by_a_check}
 - {kind: disk_room, watches: test_warnings_about_the_machine}

@@ -11,7 +11,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import msgspec
 from msgspec import structs
 
 from bootstrap.dialogue import Dialogue
@@ -23,6 +22,7 @@ from bootstrap.facts import Hop
 from bootstrap.features.context import Context, Lab
 from bootstrap.fleet import board, cards, groups, invitations
 from bootstrap.fleet.lockouts import LockoutWatch
+from bootstrap.formats.member import roster_hash
 from bootstrap.resources.base import Finding, Place, Resource
 from bootstrap.resources.machine.roster_record import EVERYTHING, Applied
 from bootstrap.results import Report, Result
@@ -31,7 +31,6 @@ from bootstrap.state.journal import Inputs, bounded
 from bootstrap.state.store import Fleet, Machine, Setup
 from bootstrap.transport import probe, sudo
 from bootstrap.transport.host import HostLost
-from bootstrap.writer import digest
 
 if TYPE_CHECKING:
     from bootstrap.fleet.ansible_project import AnsibleProject
@@ -177,7 +176,7 @@ class Machines(Hosts):
         self.fleet: Fleet = setup.fleet
         self.namesakes = Counter(str(machine.given["host"]) for machine in self.fleet.machines)
         others = store.others(setup.name)
-        self.roster = digest(msgspec.json.encode(self.fleet.members))[:16]
+        self.roster = roster_hash(self.fleet.members)
         # By user, what this roster would give back on any of the machines.
         self.revoked: dict[str, dict[str, Applied]] = {}
         self.watches: dict[Session, LockoutWatch] = {}

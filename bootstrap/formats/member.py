@@ -1,10 +1,16 @@
 """One row of a roster."""
 
+from collections.abc import Iterable
 from typing import Literal
 
-from msgspec import Struct
+import msgspec
+from msgspec import Struct, structs
+
+from bootstrap.writer import digest
 
 ARCHIVE = "archive"
+# Machines keep the hash of a roster, so a field that format 1 lacked counts only where it is filled in.
+_HASHED_IF_FILLED = ("formerly", "handover")
 
 
 class Member(Struct, frozen=True, kw_only=True):
@@ -29,3 +35,11 @@ class Member(Struct, frozen=True, kw_only=True):
     formerly: str = ""
     # Who gets a copy of their data once they have left: another member, or "archive".
     handover: str = ""
+
+
+def roster_hash(members: Iterable[Member]) -> str:
+    rows = [
+        {key: value for key, value in structs.asdict(member).items() if value or key not in _HASHED_IF_FILLED}
+        for member in members
+    ]
+    return digest(msgspec.json.encode(rows))[:16]

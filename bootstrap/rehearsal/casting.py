@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 from bootstrap.engine import drafts
 from bootstrap.engine.drafts import Draft
 from bootstrap.engine.session import Session
+from bootstrap.features import steps
 from bootstrap.profiles.answers import Answers, Layer, base_key, given_on_command_line
 from bootstrap.profiles.schema import Pinned
 from bootstrap.state.journal import Inputs
@@ -65,8 +66,8 @@ def newcomer(testers: Session, flags: Layer, skip: Sequence[str]) -> Setup:
 
 def left_out(testers: Session) -> Iterator[tuple[str, str]]:
     """List the features that cannot be rehearsed. The reason is empty for one that the profile has no use for."""
-    answers, profile = testers.answers, testers.answers.profile
-    titles = "; ".join(step.title for step in profile.steps.values())
+    context, answers, profile = testers.context(), testers.answers, testers.answers.profile
+    titles = "; ".join(context.filled(step.title) for step in steps.applicable(context).values())
     yield "steps", titles and f"only a person can do these: {titles}"
     yield "ssh.agent", ""
     yield "secrets", "a person types each token" if profile.secrets else ""

@@ -24,7 +24,7 @@ END
 mkdir bin
 for command in diskusage_report lquota my_share_info hc; do
   # shellcheck disable=SC2016
-  printf '#!/bin/sh\ncat "$HOME/.says-%s"\n' $command >bin/$command
+  printf '#!/bin/sh\ncat "/home/$(id -un)/.says-%s"\n' $command >bin/$command
 done
 cat >bin/avail_wheels <<'END'
 #!/bin/sh

@@ -10,19 +10,19 @@ local_disks() {
       case $path in /dev | /dev/* | /proc/* | /run | /run/* | /sys/* | /snap/*) continue ;; esac
       case $type in overlay | fuse.*) [ "$path" = / ] || continue ;; esac
       for skipped; do [ "$path" != "$skipped" ] || continue 2; done
-      [ ! -d "$path" ] || describe "$limit" yes "$space" "$inodes" "$path" &
+      [ ! -d "$path" ] || describe_disk "$limit" yes "$space" "$inodes" "$path" &
     done | cat
 }
 
 # mounted_disk PERCENT MEASURES PATH says nothing while nothing is mounted there.
 mounted_disk() {
   df --output=pcent,ipcent,target -- "$3" 2>/dev/null | sed 1d | while read -r space inodes path; do
-    [ "$path" != "$3" ] || describe "$1" "$2" "$space" "$inodes" "$path"
+    [ "$path" != "$3" ] || describe_disk "$1" "$2" "$space" "$inodes" "$path"
   done
 }
 
-# describe PERCENT MEASURES SPACE INODES PATH. A file system that cannot be written to is full by design.
-describe() {
+# describe_disk PERCENT MEASURES SPACE INODES PATH. A file system that cannot be written to is full by design.
+describe_disk() {
   space=${3%\%} inodes=${4%\%}
   [ "$space" != - ] || space=0
   [ "$inodes" != - ] || inodes=0
@@ -30,33 +30,33 @@ describe() {
     printf 'disk\t%s\t%s\t%s\n' "$5" "$space" "$inodes"
   elif ! findmnt -n -o OPTIONS -M "$5" | tail -n 1 | grep -qE '^ro(,|$)'; then
     printf 'disk\t%s\t%s\t%s\n' "$5" "$space" "$inodes"
-    [ -z "$2" ] || measure "$5"
+    [ -z "$2" ] || measure_disk "$5"
   fi
 }
 
-# measure PATH counts its folders side by side, so that one huge folder does not hide the others when time is up.
-measure() {
+# measure_disk PATH counts its folders side by side, so that one huge folder does not hide the others when time is up.
+measure_disk() {
   disk=$1 until=$(($(date +%s) + 8))
-  export disk until tally
-  starts "${1%/}" | xargs -0 -r -n 1 -P 12 sh -c '
+  export disk until disk_tally
+  parts_of "${1%/}" | xargs -0 -r -n 1 -P 12 sh -c '
     seconds=$((until - $(date +%s)))
     { [ $seconds -gt 0 ] && timeout $seconds find "$0" -xdev -printf "%k\t%n\t%i\t%u\t%h\n" 2>/dev/null || echo partial; } |
-      start=$0 awk -F "\t" "$tally"'
+      start=$0 awk -F "\t" "$disk_tally"'
 }
 
-# starts FOLDER prints what is in it, going further into the few folders that usually hold the most.
-starts() {
+# parts_of FOLDER prints what is in it, going further into the few folders that usually hold the most.
+parts_of() {
   for entry in "$1"/* "$1"/.[!.]*; do
     ! grep -qF " $entry " /proc/mounts && [ -e "$entry" ] && [ ! -L "$entry" ] || continue
     case $entry in
-      /var | /var/lib | */home | */homes | */users) starts "$entry" ;;
+      /var | /var/lib | */home | */homes | */users) parts_of "$entry" ;;
       *) printf '%s\0' "$entry" ;;
     esac
   done
 }
 
-# It sums one start by owner, and by each folder whose content can be made again. A file with two names counts once.
-tally='
+# It sums one part by owner, and by each folder whose content can be made again. A file with two names counts once.
+disk_tally='
   $0 == "partial" { is_partial = 1 }
   NF < 5 || ($2 > 1 && seen[$3]++) { next }
   {

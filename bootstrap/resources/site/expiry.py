@@ -27,11 +27,15 @@ class Term(NamedTuple):
 def warning(name: str, subject: str, term: Term) -> Iterator[Point]:
     """Give a point once two weeks are left, or a quarter of a shorter life. It worsens when the time is up."""
     life = term.end - term.start if term.start else _NOTICE * 4
-    left = term.end - datetime.datetime.now(datetime.UTC)
+    left = term.end - _now()
     if life >= _ROUTINE and left < min(_NOTICE, life / 4):
         is_over = left <= datetime.timedelta()
         day = term.end.astimezone().date()
         yield Point(name, f"{subject} {'has expired' if is_over else 'expires'} on {day}", level=int(is_over))
+
+
+def _now() -> datetime.datetime:
+    return datetime.datetime.now(datetime.UTC)
 
 
 def of_kube_user(user: Mapping[str, Any]) -> Iterator[Point]:

@@ -184,12 +184,20 @@ def test_nothing_is_made_on_a_bare_mount_point(admin, node, in_fstab):
 
 def test_warnings_about_the_machine(admin, node):
     soon = datetime.date.today() + datetime.timedelta(days=3)
-    node.sh("""mount -t tmpfs -o size=20m tmpfs /home; mkdir /home/hoarder; head -c 19M /dev/zero >/home/hoarder/data
+    node.sh("""mount -t tmpfs -o size=20m tmpfs /home; useradd hoarder
+        install -d /home/hoarder/miniconda3/pkgs; head -c 19M /dev/zero >/home/hoarder/miniconda3/pkgs/torch
+        chown -R hoarder /home/hoarder
+        mkdir /srv/many /srv/image; mount -t tmpfs -o nr_inodes=100 tmpfs /srv/many; mkdir /srv/many/tiny
+        (cd /srv/many/tiny; touch $(seq 98))
+        mount -t tmpfs -o size=4k tmpfs /srv/image; echo >/srv/image/a; mount -o remount,ro /srv/image
         mount -t tmpfs tmpfs /sys/bus; card=/sys/bus/pci/devices/0000:01:00.0; mkdir -p $card
         echo 0x10de >$card/vendor; echo 0x030200 >$card/class""")
     run = admin.provision(node, flags=["--set", f"reserved_until={soon}"])
     assert run.having("warning") == {"machine.disk", "machine.gpu", "machine.reservation"}
-    assert "/home/hoarder (19 MB)" in run.results["machine.disk"]["detail"]
+    space, inodes = (each for each in run.results["machine.disk"]["findings"] if not each["id"].endswith(":/"))
+    assert "/home/hoarder (19 MB). It belongs to hoarder (19 MB)" in space["detail"]
+    assert "/home/hoarder/miniconda3/pkgs (19 MB): its owner can run `conda clean --all`" in space["next"]
+    assert "100% of its inodes" in inodes["detail"] and "/srv/many/tiny (99 files)" in inodes["detail"]
     assert "hoarder" not in admin.laptop.run("login", NAME).text
     (admin.laptop.home / f".local/state/labstrap/history/{NAME}.json").unlink()
     assert "hoarder" in admin.laptop.run("login", NAME).err, "an overdue check"

@@ -105,6 +105,17 @@ def test_on_a_machine_with_no_scheduler(laptop, own_host, index):
     wait_for(lambda: week.do("logs", plain).out == "plain\n", "its output")
     week.do("cancel", plain)
     assert week.job(plain)["state"] == "cancelled" and not week.helpers()
+
+    laptop.profile("name: haas\nextends: haas\njobs: {limits: {fair: {together: yes, gpus: 1}}}\n")
+    laptop.json("setup", "lab.yml", "--yes")
+    assert "at most 1 GPU at a time" in week.do("run", "--gpus", "2", "--", "true", expect=2).err
+    first = week.submit("--gpus", "1", "--", "python", "-c", code)
+    wait_for(lambda: week.do("logs", first).out, "its card")
+    second = week.submit("--gpus", "1", "--", "echo", "second")
+    wait_for(lambda: "one person may" in week.job(second)["reason"], "it to wait")
+    assert sum(each["free"] for each in week.queue()["gpus"]) == 1
+    week.do("cancel", first)
+    assert week.ending(second)[0] == "second\n"
     assert len(member.logins()) == 1
 
     ended = week.ending(slow)[1]

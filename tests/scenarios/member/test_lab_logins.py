@@ -92,8 +92,19 @@ def test_further_hosts_come_and_go_with_the_profile(laptop, member, own_host):
     assert not there.read(".ssh/authorized_keys") and member.file(member.folder).exists
     laptop.repair()
 
+    keys["resources"] = [
+        {"block": "~/.bashrc", "content": "umask 002"},
+        {"file": "~/where", "content": "{{ homes }}"},
+        {"run": "touch first", "creates": "~/first"},
+        {"run": "touch every", "creates": "~/every", "every_host": True},
+    ]
+    profile(laptop, **keys, hosts={"data": address})
+    laptop.repair()
+    assert "umask 002" in there.read(".bashrc") and there.sh("ls").split() == ["every"]
+
     profile(laptop, **keys, hosts={"taken": f"127.0.0.1:{member.host.port}"})
     laptop.repair()
+    assert "umask 002" not in there.read(".bashrc") and member.read(".bashrc").count("umask 002") == 1
     assert sorted(path.stem for path in laptop.home.glob(".ssh/labstrap/*.conf")) == ["haas", "haas-taken"]
     assert laptop.resolved("taken")["user"] == "mine" and "ssh-" not in there.sh("cat .ssh/authorized_keys || :")
     laptop.json("remove", "haas", "--yes")

@@ -6,8 +6,9 @@ import json
 import zipfile
 
 import pytest
+import yaml
 from support import packages, tools
-from support.needs import need
+from support.needs import ROOT, need
 from support.terminal import Terminal
 
 from bootstrap.facts import HostFacts, LaptopFacts
@@ -127,6 +128,27 @@ def test_a_line_replaces_one_setting_and_gives_it_back(local, is_edited):
     assert file.read_bytes() == theirs + (b"\r\n" + later) * is_edited
 
 
+def test_a_labs_lookup_and_detect_run_only_once_they_are_confirmed(laptop, member):
+    member.authorize(laptop.make_key())
+    laptop.profile("""name: lab
+extends: ./site.yml
+x-lookups: &ours {team: {command: touch looked; echo blue, patterns: ['\\w+']}}
+lookups: *ours
+schedulers: {pbs: {detect: touch detected; false}}
+resources: [{directory: "~/{{ team }}"}]
+""")
+    described = yaml.safe_load((ROOT / "examples/pbs.yml").read_text())["schedulers"]
+    laptop.profile(json.dumps({"extends": "generic", "schedulers": described}), "site.yml")
+    flags = laptop.answer_flags(member)
+    shown = laptop.run("setup", "lab.yml", "--dry-run", *flags, expect=1).text
+    assert "$ touch looked; echo blue" in shown and "$ touch detected; false" in shown
+    laptop.run("setup", "lab.yml", *flags, expect=2)
+    assert not member.file("looked").exists and not member.file("detected").exists
+    laptop.setup(member, "lab.yml")
+    assert member.file("detected").exists and member.file("blue").is_directory
+    laptop.check()
+
+
 def test_the_hosts_variables_modules_and_lookups_work_without_python(laptop, cluster):
     member = cluster.add_user()
     scratch = f"/mnt/scratch/users/{member.name}"
@@ -154,7 +176,7 @@ def test_the_hosts_variables_modules_and_lookups_work_without_python(laptop, clu
     assert run.results["directory:$NOWHERE/data"]["blocked_by"] == "variables.NOWHERE"
     cluster.sh("mv /opt/site/modules/scipy-stack.lua /opt/site/modules/.gone")
     try:
-        assert "modules.activation" in laptop.check(expect=1).having("drift")
+        assert laptop.check(expect=1).having("drift") == {"modules.site"}
     finally:
         cluster.sh("mv /opt/site/modules/.gone /opt/site/modules/scipy-stack.lua")
 

@@ -1,23 +1,21 @@
 """Periodic checks, with a real cron and a real systemd."""
 
-import contextlib
 import datetime
 import fcntl
-import http.server
-import json
 import os
 import plistlib
 import re
 import subprocess
 import sys
-import threading
 import time
 
 import jeepney
 import pytest
 from jeepney.io.blocking import open_dbus_connection
-from support.needs import SUPPORT, SYSTEM_PATH, lacking, need, need_root, wait_for
+from support import timers
+from support.needs import SUPPORT, SYSTEM_PATH, need, need_root, wait_for
 from support.secrets import start_keyring
+from support.timers import webhook
 
 from bootstrap.timers import notifications, settings, systems
 
@@ -60,44 +58,6 @@ def turn_back(laptop, name, days):
     earlier = datetime.date.today() - datetime.timedelta(days=days)
     file.write_text(file.read_text().replace(str(datetime.date.today()), str(earlier)))
     return str(earlier)
-
-
-def shown_by_service(path, client, message):
-    """The status, and the text that people see, as each service's documentation has it."""
-    if "/webhooks/" in path:
-        text = message.get("text" if "/slack" in path else "content", "")
-        if client.startswith("Python-urllib"):
-            return 403, None
-        assert message.get("allowed_mentions") == {"parse": []} or "@everyone" not in text
-        return (204, text) if 0 < len(text.encode("utf-16-le")) <= 4000 else (400, None)
-    if "/workflows/" in path:
-        cards = [each["content"] for each in message.get("attachments", []) if "card.adaptive" in each["contentType"]]
-        blocks = [block for card in cards if card["type"] == "AdaptiveCard" for block in card["body"]]
-        return 202, "\n".join(run["text"] for block in blocks for run in block.get("inlines", [block])) or None
-    return 200, message["text"]
-
-
-@contextlib.contextmanager
-def webhook(path="/hooks/very-secret"):
-    posts, answers = [], []
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_POST(self):
-            message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            status, text = (
-                (answers.pop(), None) if answers else shown_by_service(self.path, self.headers["User-Agent"], message)
-            )
-            posts.extend([text] if text else [])
-            self.send_response(status)
-            self.end_headers()
-
-        def log_message(self, *_):
-            pass
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}{path}", posts, answers
-        server.shutdown()
 
 
 def test_real_cron_runs_the_line_and_the_webhook_hears_of_changes_only(desk, member):
@@ -203,23 +163,8 @@ def test_a_desktop_notification_reaches_the_bus(desk, member):
 
 @pytest.fixture
 def user_manager(make_laptop):
-    """A laptop with a real `systemd --user`."""
-    need_root()
-    need("/lib/systemd/systemd", "systemd-run")
-    laptop = make_laptop('a "100%" $home')
-    laptop.env["XDG_RUNTIME_DIR"] = str(laptop.folder / "agent-run")
-    isolated = ["unshare", "--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    holder = laptop.keep([*isolated, "sh", SUPPORT / "user_manager.sh", laptop.folder], stdin=subprocess.PIPE)
-    wait_for(lambda: (laptop.folder / "agent-run/systemd/private").exists() or holder.poll() is not None, "systemd")
-    if holder.poll() is not None:
-        lacking("systemd --user cannot start here")
-    first = subprocess.check_output(["ps", "-o", "pid=", "--ppid", str(holder.pid)], text=True).strip()
-    inside, outside = ["nsenter", "-t", first, "-m", "-n", "-p", f"--wd={laptop.folder}"], laptop.argv
-    laptop.argv = lambda *arguments: [*inside, *outside(*arguments)]
-    laptop.systemctl = lambda *arguments: laptop.execute([*inside, "systemctl", "--user", *arguments])
-    yield laptop
-    holder.stdin.close()
-    holder.wait()
+    with timers.user_manager(make_laptop('a "100%" $home')) as laptop:
+        yield laptop
 
 
 def test_a_real_systemd_runs_the_timer(user_manager):

@@ -207,6 +207,12 @@ def test_storage_is_watched_and_never_touched(laptop, cluster):
     assert "purge" in purged.results["python.env"]["detail"]
     assert not member.file("envs").exists
 
+    venv = f"/mnt/scratch/users/{member.name}/thesis/.venv"
+    member.sh(f"mkdir -p {venv}/lib; touch {venv}/pyvenv.cfg {venv}/lib/old.py")
+    cluster.sh(f"echo {venv}/lib/old.py >>/mnt/scratch/{member.name}")
+    found = laptop.repair("--set", "python=none", name="lab-fir").results["storage.purge"]["findings"]
+    assert found[1]["detail"] == f"the purge will break the Python environment {venv}"
+
     unread = f"{'/scratch/alice':>40} {'Unable to retrieve quota':>60}\n--\n"
     member.write(".says-diskusage_report", DISKUSAGE.replace("--\n", unread))
     partly = laptop.repair("--set", "python=none", name="lab-fir").results["storage.quota"]

@@ -5,6 +5,7 @@ import json
 import subprocess
 
 import pytest
+from support import rehearsal
 from support.matrix import Scene
 from support.needs import SUPPORT
 from support.packages import IPYKERNEL, add_wheel, make_repository
@@ -72,6 +73,11 @@ def test_no_python_runs_on_the_login_node_and_no_check_starts_a_pod(laptop, own_
     assert laptop.repair("--set", "home_quota=5M", name="dsmlp").having("warning") == {"pods.home.cse-1"}
 
     Scene("pods", laptop, own_host, member.name, ENV=f"{home}/.venvs/work").play(1)
+
+    started = launches()
+    run = rehearsal.held(laptop, member, **answers)
+    assert {"pods", "test.job"} <= run.having("skipped") and run.results["test.check"]["status"] == "ok"
+    assert launches() == started
 
     pod = f"-N {member.name}-cse-1"
     assert laptop.ssh("dsmlp", "./launch-dsmlp-cse-1.sh").code == 0

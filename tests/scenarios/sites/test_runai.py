@@ -7,7 +7,7 @@ import shutil
 import subprocess
 
 import pytest
-from support import runai, tools
+from support import rehearsal, runai, tools
 from support.host import HOMES
 from support.needs import need
 from support.secrets import REGISTRY_PASSWORD, sightings, tls_registry
@@ -42,6 +42,9 @@ def test_with_a_shared_image_from_the_browser_login_to_a_job(laptop, member, kub
     if version == "v2":
         laptop.write(".runai-version", "2")
     given = runai.answers(laptop, kube, project, logged_in=False, image="example.org/lab/base:1")
+    run = rehearsal.held(laptop, member, target="runai", **given, homes=HOMES, group="lab", vscode="yes")
+    assert {"kube.login", "kube.access", "test.job"} <= run.having("skipped")
+    assert "a person has to log in" in run.results["kube.login"]["detail"]
     first = laptop.setup_with_share(member, "runai", expect=4, **given, vscode="yes")
     assert first.having("waiting") == {"kube.login"} and "browser" in first.results["kube.login"]["next"]
     assert not any(name.startswith("registry") or name == "tools.containers" for name in first.results)

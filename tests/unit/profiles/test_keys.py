@@ -12,7 +12,7 @@ import msgspec
 import pytest
 from support.needs import ROOT
 
-from bootstrap import schedulers
+from bootstrap import features, schedulers
 from bootstrap.cli import answering, lab_questions, prompts, sites
 from bootstrap.discover import survey
 from bootstrap.engine import lookups, profile_trial
@@ -64,11 +64,13 @@ ELSEWHERE = {
     "markers": "test_started_on_the_site_itself_it_says_where_to_run",
     "host_keys": "test_a_published_fingerprint_is_enforced_for_the_sites_own_host_name",
     "hosts": "test_further_hosts_come_and_go_with_the_profile",
+    "resources.every_host": "test_further_hosts_come_and_go_with_the_profile",
+    "accept": "test_the_board_shows_versions_drift_and_gpus_and_findings_can_be_accepted",
     "login.keys_hide_prompts": "test_the_first_login_offers_no_key_that_could_hide_its_prompts",
     "editor.job_note": "test_every_cluster_side_by_side_with_scripts_that_slurm_accepts",
     **dict.fromkeys(("machine.hosts", "machine.roster"), "test_the_example_makes_three_wiped_machines_the_labs"),
     **dict.fromkeys(
-        ("machine.resources.place", "machine.resources.in_job"),
+        ("machine.resources.place", "machine.resources.in_job", "machine.resources.every_host"),
         "test_a_mistake_in_the_machines_part_is_refused_before_any_login",
     ),
     "schedulers.shares_files": "test_a_described_scheduler_with_commands_of_its_own",
@@ -124,6 +126,8 @@ def outcomes(pinned, given, asked):
     """Each is worked out only when it is looked at."""
     answers = Answers(pinned, {"key": "~/.ssh/key", "user": "ada"}, given)
     context = Context("lab", answers, LAPTOP, HOST)
+    stamps = [each.commands().stamp for each in features.lookups.resources(context)]
+    confirmed = dataclasses.replace(context, confirmed=stamps)
     machine = Lab([], {}, {}, True, datetime.date(2026, 1, 1))
     names = groups.names_of(Machine(given={"host": "a.example.org"}), pinned)
     on_machine = Answers(groups.profile_for(pinned, names), {"key": "~/.ssh/key", "user": "ada"}, given)
@@ -143,7 +147,7 @@ def outcomes(pinned, given, asked):
         yield lambda host=host: wanted(Context("lab", on_machine, LAPTOP, host, lab=machine)).resources
     yield lambda: (list(sites._described(pinned)), project.choices(answers), survey.script(answers.profile, HOST, True))
     yield lambda: lookups.candidates(
-        SimpleNamespace(context=lambda: context, dialogue=SimpleNamespace(progress=id)), None
+        SimpleNamespace(context=lambda: confirmed, dialogue=SimpleNamespace(progress=id)), None
     )
     yield lambda: [
         login_failures.explain(LoginFailed(cause, HOP), context, True) for cause in ("timeout", "denied", "closed")

@@ -11,7 +11,7 @@ from support import browser
 from support.needs import need
 
 from bootstrap.reports import page
-from bootstrap.resources.base import Gauge
+from bootstrap.resources.base import Point
 from bootstrap.results import HostSummary, Report, Result
 from bootstrap.state import history
 
@@ -115,7 +115,7 @@ def test_a_quota_that_fills_further_and_a_new_cause_are_news(laptop, monkeypatch
     monkeypatch.setenv("XDG_STATE_HOME", str(laptop.home))
 
     def is_new(name, status, fault=None, share=0):
-        usage = [Gauge("/home", "bytes", share, 1, share, "")]
+        points = [Point(f"{name}/home", "", level=int(share))] if share else []
         result = Result(
             setup="lab",
             host="node",
@@ -125,7 +125,7 @@ def test_a_quota_that_fills_further_and_a_new_cause_are_news(laptop, monkeypatch
             status=status,
             detail="",
             fault=fault,
-            usage=usage,
+            points=points,
         )
         return history.record(Report(setup="lab", results=[result]), is_whole=False).results[0].new
 
