@@ -152,7 +152,6 @@ def run(trial: bool) -> int:
         names, earlier = install.covered(schedule), schedule.problems
         board = "html" in schedule.reports.values()
         reports = check.check_all(names, lambda setup: hosts_of(setup, Dialogue(), with_board=board), unattended=True)
-        reports += [] if trial else _rehearsals(schedule)
         problems = _write_reports(schedule, reports)
         if trial:
             notes = _trial_notes(names, reports, problems, systems.TIMERS[schedule.timer].limits)
@@ -160,14 +159,21 @@ def run(trial: bool) -> int:
                 notifications.skip_past_events(name, schedule.channels)
             click.echo(as_json.document(notes=notes))
         else:
-            for report in reports:
-                problems += notifications.deliver(report.setup, schedule.channels, click.echo)
+            problems += _deliver(schedule, reports)
+            # Only now, since a rehearsal may take an hour.
+            if rehearsals := _rehearsals(schedule):
+                problems += _write_reports(schedule, [*reports, *rehearsals]) + _deliver(schedule, rehearsals)
         if latest := settings.load():
             latest.last_run, latest.problems = history.now().isoformat(), list(dict.fromkeys(problems))
             settings.save(latest)
     for problem in (each for each in dict.fromkeys(problems) if each not in earlier):
         click.echo(f"labstrap: {problem}. It is tried again at the next run.", err=True)
     return 1 if problems else 0
+
+
+def _deliver(schedule: Schedule, reports: list[Report]) -> list[str]:
+    """Send what is new, and give what failed."""
+    return [each for report in reports for each in notifications.deliver(report.setup, schedule.channels, click.echo)]
 
 
 def _rehearsals(schedule: Schedule) -> list[Report]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bootstrap.features.context import Context
 from bootstrap.profiles.schema import Lookup
-from bootstrap.resources.base import Resource, on_laptop
+from bootstrap.resources.base import Resource, on_host
 from bootstrap.resources.lookup_command import LookupCommand
 
 
@@ -44,7 +44,7 @@ def _of_lookup(context: Context, key: str) -> LookupCommand | None:
     text = context.profile.lookups[key].command.strip()
     if not (text and _is_the_labs(context, f"lookups.{key}.command")):
         return None
-    return LookupCommand(**on_laptop(f"lookups.{key}", f"A command that finds your {key}"), text=text)
+    return LookupCommand(**on_host(f"lookups.{key}", f"A command that finds your {key}"), text=text)
 
 
 def _of_detection(context: Context, name: str) -> LookupCommand | None:
@@ -52,7 +52,7 @@ def _of_detection(context: Context, name: str) -> LookupCommand | None:
     if not (text and _is_the_labs(context, f"schedulers.{name}.detect")):
         return None
     reason = f"A command that tells whether the host has {name}"
-    return LookupCommand(**on_laptop(f"lookups.scheduler.{name}", reason), text=text)
+    return LookupCommand(**on_host(f"lookups.scheduler.{name}", reason), text=text)
 
 
 def _is_the_labs(context: Context, key: str) -> bool:

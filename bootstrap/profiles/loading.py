@@ -101,7 +101,8 @@ def _locate(target: str, child: _File | None) -> str:
 def _read(source: str, label: str) -> _File:
     is_site = not sources.is_location(source)
     content = sources.read(sources.site_file(source) if is_site else source)
-    walker = Walker(f"site {source}" if is_site else label)
+    # A value's origin tells a site's from a lab's, whatever the lab's file is called.
+    walker = Walker(f"site {source}" if is_site else f"./{label}" if label.startswith("site ") else label)
     data = walker.read(content, Profile)
     if data.get("format", FORMAT) != FORMAT:
         problem = f"{walker.origins['format']}: this labstrap reads format {FORMAT}, not {data['format']}"

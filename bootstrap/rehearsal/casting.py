@@ -9,6 +9,7 @@ from bootstrap.engine import drafts
 from bootstrap.engine.drafts import Draft
 from bootstrap.engine.session import Session
 from bootstrap.features import steps
+from bootstrap.profiles import loading
 from bootstrap.profiles.answers import Answers, Layer, base_key, given_on_command_line
 from bootstrap.profiles.schema import Pinned
 from bootstrap.state.journal import Inputs
@@ -40,6 +41,9 @@ def tester(order: Order) -> tuple[Draft, Layer]:
     draft = drafts.draft(order.profile, None, lambda pinned: Answers(pinned, {}, flags_for(pinned)).text("cluster"))
     if draft.saved:
         draft.saved.require_member()
+    if draft.saved and draft.pinned is draft.saved.inputs.pinned:
+        # The saved copy has stood in for a profile that cannot be read, and a newcomer has none.
+        draft.pinned = loading.load(draft.pinned.source)
     flags = flags_for(draft.pinned)
     draft.given |= flags
     return draft, flags

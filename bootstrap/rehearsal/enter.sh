@@ -12,4 +12,6 @@ for name in $(env | sed -n 's/^\([A-Za-z_][A-Za-z0-9_]*\)=.*/\1/p'); do
 done
 MODULEPATH=$(printf %s "${MODULEPATH-}" | tr : '\n' | awk -v own="$real/" 'index($0 "/", own) != 1' | paste -s -d : -)
 [ -n "$MODULEPATH" ] || unset MODULEPATH
+# shellcheck disable=SC2016,SC2089,SC2090
+export LABSTRAP_SSH_OPTIONS='-F /dev/null -i /dev/null -o IdentitiesOnly=yes -o UserKnownHostsFile="$HOME/.ssh/known_hosts"'
 cd && exec "$@"

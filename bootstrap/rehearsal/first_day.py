@@ -1,5 +1,6 @@
 """A first day, step by step: the login, setup, a tiny job, check and remove."""
 
+import contextlib
 import time
 from collections.abc import Callable
 
@@ -8,13 +9,14 @@ from msgspec import structs
 from bootstrap import interrupts, schedulers
 from bootstrap.dialogue import Dialogue
 from bootstrap.engine import check, first_login, undo
+from bootstrap.engine.builds import clones
 from bootstrap.engine.hosts import Hosts
 from bootstrap.engine.member_run import MemberRun
 from bootstrap.engine.session import Session
 from bootstrap.engine.submission import Submission
 from bootstrap.engine.wanted import EVERY_FEATURE
 from bootstrap.errors import Refusal
-from bootstrap.features import git, python, ssh
+from bootstrap.features import lookups, python, ssh
 from bootstrap.features.throwaway import Throwaway
 from bootstrap.jobs import selftest
 from bootstrap.login.access import Unreachable
@@ -38,6 +40,7 @@ _STEPS = {
     "test.remove": "Take it all back",
     "test.clean": "Delete the throwaway folders",
 }
+_READ_FIRST = "Read them, then add --run-commands."
 _BY_EXIT_CODE: dict[int, Status] = {3: "unknown", 4: "waiting"}
 # For a member it is a warning, since they can go round it. For the next newcomer, the profile is wrong.
 _STALE = ("jobs.site", "modules.site")
@@ -89,7 +92,9 @@ class _Rehearsal:
 
     def _step(self, name: str, work: Callable[[], Finding]) -> bool:
         """Do a step and note its result. Returns whether the next can follow."""
-        self._dialogue.progress(_STEPS[name])
+        # The terminal may be gone, and the clean-up must happen all the same.
+        with contextlib.suppress(OSError):
+            self._dialogue.progress(_STEPS[name])
         began = time.monotonic()
         try:
             finding = work()
@@ -112,7 +117,7 @@ class _Rehearsal:
             if why and self._is_unattended:
                 return structs.replace(tester.login_finding, detail=f"no connection is open. {why}")
             if not ssh.may_log_in(tester.context()):
-                return Finding("waiting", "the profile's login runs commands", "Read them, then add --run-commands.")
+                return Finding("waiting", "the profile's login runs commands", _READ_FIRST)
             first_login.log_in(tester, leave_no_trace=True)
         return tester.login_finding
 
@@ -130,6 +135,11 @@ class _Rehearsal:
         newcomer = Newcomer(setup, self._dialogue, stage, self._throwaway, host, self._order.runs_commands)
         self._newcomer = newcomer
         newcomer.answers.require_valid()
+        context = newcomer.context()
+        unseen = [each.id for each in lookups.resources(context) if not context.has_confirmed(each.commands())]
+        if unseen and not self._order.runs_commands:
+            detail = f"the profile finds answers with commands that you have not confirmed: {', '.join(unseen)}"
+            return Finding("waiting", detail, _READ_FIRST)
         results = MemberRun(newcomer, None, []).run(Lock(setup.name)).results
         if newcomer.context().member_folder:
             self._left_out["home.share"] = (
@@ -219,4 +229,4 @@ class _Rehearsal:
 
 
 def _is_personal(result: Result) -> bool:
-    return result.fault == "kube_token" or result.id == git.CLONE
+    return result.fault in ("kube_token", clones.NEEDS_KEY)

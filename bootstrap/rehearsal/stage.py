@@ -5,7 +5,7 @@ import os
 import secrets
 import shlex
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from bootstrap.errors import Stopped
 from bootstrap.features.throwaway import PREFIX, Throwaway
@@ -73,6 +73,10 @@ class HostStage:
         reply = self._real.run(_SHELL.script("prepare", self._name, member_folder, *due), _SECONDS)
         self.ready.update(reply.text.splitlines())
         return True
+
+    def leading_out(self, paths: Iterable[str]) -> set[str]:
+        """Give those of the paths that a link on the host leads out of the hidden folders."""
+        return set(self._real.run(_SHELL.script("leading_out", self._name, *paths), _SECONDS).text.splitlines())
 
     def clear_away(self) -> list[str]:
         """Remove all that was made, and give the folders that could not be."""

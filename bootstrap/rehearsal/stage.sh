@@ -48,3 +48,12 @@ remove_tree() {
   done
   [ ! -e "$1" ]
 }
+
+# leading_out NAME PATH... prints those that a link leads out of the hidden folders.
+leading_out() {
+  name=$1
+  shift
+  for path; do
+    case $(readlink -m -- "$path")/ in */"$name"/*) ;; *) printf '%s\n' "$path" ;; esac
+  done
+}

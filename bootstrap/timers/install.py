@@ -18,7 +18,7 @@ from bootstrap.timers.settings import Schedule
 
 
 def covered(schedule: Schedule) -> list[str]:
-    return [name for name in store.names() if name in schedule.names or not schedule.names]
+    return [name for name in store.names() if name in (*schedule.names, *schedule.tests) or not schedule.names]
 
 
 def require_allowed(schedule: Schedule) -> None:

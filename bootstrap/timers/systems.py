@@ -112,8 +112,10 @@ class Systemd(Timer):
         days = "Mon *-*-*" if minutes > DAY else "*-*-*"
         moment = f"{days} {hours}:{f'0/{minutes}' if minutes < 60 else _minute()}"
         head = "# Written by `labstrap schedule`.\n[Unit]\nDescription=labstrap's check for drift\n\n"
+        # A rehearsal may wait for its job. When it is stopped, it needs its connection to tidy up.
+        limits = "TimeoutStartSec=2h\nKillMode=mixed"
         return {
-            "service": f'{head}[Service]\nType=oneshot\nTimeoutStartSec=30min\nExecStart=/bin/sh "{escaped}"\n',
+            "service": f'{head}[Service]\nType=oneshot\n{limits}\nExecStart=/bin/sh "{escaped}"\n',
             "timer": f"{head}[Timer]\nOnCalendar={moment}\nPersistent=true\n\n[Install]\nWantedBy=timers.target\n",
         }
 

@@ -10,6 +10,8 @@ clone() {
   with_key="-i '$(printf %s "$3" | sed "s/'/'\\\\''/g")'"
   export GIT_TERMINAL_PROMPT=0 GIT_HTTP_LOW_SPEED_LIMIT=1 GIT_HTTP_LOW_SPEED_TIME=120
   export GIT_SSH_COMMAND="ssh -o BatchMode=yes -o ConnectTimeout=15 -o StrictHostKeyChecking=yes${3:+ -o IdentitiesOnly=yes $with_key}"
+  # A rehearsal sets this, since ssh would use the tester's own keys whatever $HOME says.
+  GIT_SSH_COMMAND="$GIT_SSH_COMMAND${LABSTRAP_SSH_OPTIONS:+ $LABSTRAP_SSH_OPTIONS}"
   git ls-remote -- "$2" HEAD >/dev/null || { echo "error: labstrap-cannot-read" && exit 1; }
   rm -rf "$1.labstrap-new"
   git clone --progress -- "$2" "$1.labstrap-new"

@@ -20,6 +20,8 @@ from bootstrap.transport.host import Host, SshHost
 from bootstrap.transport.streaming import stream
 from bootstrap.writer import DONE, Item
 
+# The fault of a clone that waits until a person has given the git server the host's key.
+NEEDS_KEY = "git_key"
 _KEY = ".ssh/labstrap_git_ed25519"
 _SECONDS = 60
 _MAKE_KEY = """umask 077; mkdir -p "$HOME/.ssh"
@@ -162,7 +164,9 @@ class _Cloning:
             dialogue.say(f"The server still refuses:{self._git_said()}")
         by_agent = f"\nOr load your own key with ssh-add, and run: {self.view.again} --set forward_agent=yes"
         next_step = f"{request}\nThen run: {self.view.again}{by_agent if isinstance(self.host, SshHost) else ''}"
-        return Finding("waiting", f"the host may not read the repository:{self._git_said()}", next_step)
+        return Finding(
+            "waiting", f"the host may not read the repository:{self._git_said()}", next_step, fault=NEEDS_KEY
+        )
 
     def _about(self, address: Address) -> GitHost:
         return self.session.answers.profile.git_hosts.get(address.host.lower(), GitHost())

@@ -86,6 +86,8 @@ class DiskRoom(Permanent, frozen=True, kw_only=True, tag="disk_room"):
     def compare(self, view: View) -> Finding:
         text = view[self.query()].text
         disks = sorted(re.findall(r"(?m)^disk\t(.*)\t(\d+)\t(\d+)$", text))
+        if view[self.query()].status and self.path:
+            return Finding("unknown", f"its room cannot be read: {text.strip()[:200]}", "Mount it again.")
         if not disks:
             return Finding("skipped", "nothing is mounted there" if self.path else "df lists no disk")
         gauges = [

@@ -14,11 +14,11 @@ local_disks() {
     done | cat
 }
 
-# mounted_disk PERCENT MEASURES PATH says nothing while nothing is mounted there.
+# mounted_disk PERCENT MEASURES PATH says nothing while nothing is mounted there, and fails if the mount is broken.
 mounted_disk() {
-  df --output=pcent,ipcent,target -- "$3" 2>/dev/null | sed 1d | while read -r space inodes path; do
-    [ "$path" != "$3" ] || describe_disk "$1" "$2" "$space" "$inodes" "$path"
-  done
+  findmnt -n -M "$3" >/dev/null || exit 0
+  row=$(df --output=pcent,ipcent -- "$3" 2>&1) || { echo "$row"; exit 1; }
+  echo "$row" | sed 1d | while read -r space inodes; do describe_disk "$1" "$2" "$space" "$inodes" "$3"; done
 }
 
 # describe_disk PERCENT MEASURES SPACE INODES PATH. A file system that cannot be written to is full by design.
@@ -38,19 +38,25 @@ describe_disk() {
 measure_disk() {
   disk=$1 until=$(($(date +%s) + 8))
   export disk until disk_tally
-  parts_of "${1%/}" | xargs -0 -r -n 1 -P 12 sh -c '
+  mounted=$(cut -d ' ' -f 2 /proc/mounts | tr '\n' ' ')
+  # 255 makes xargs start no further part.
+  parts_of "${1%/}" | xargs -0 -r -n 2 -P 12 sh -c '
     seconds=$((until - $(date +%s)))
-    { [ $seconds -gt 0 ] && timeout $seconds find "$0" -xdev -printf "%k\t%n\t%i\t%u\t%h\n" 2>/dev/null || echo partial; } |
-      start=$0 awk -F "\t" "$disk_tally"'
+    [ $seconds -gt 0 ] || { printf "partial\t%s\n" "$disk"; exit 255; }
+    { timeout $seconds find "$1" -xdev $0 -printf "%k\t%n\t%i\t%u\t%h\n" 2>/dev/null || echo partial; } |
+      start=$1 awk -F "\t" "$disk_tally"' 2>/dev/null
 }
 
-# parts_of FOLDER prints what is in it, going further into the few folders that usually hold the most.
+# parts_of FOLDER prints find's options and a path for its loose files, and for each folder in it.
+# It goes further into the few that usually hold the most.
 parts_of() {
+  printf '%s\0' '-maxdepth 1 ! -type d' "${1:-/}"
   for entry in "$1"/* "$1"/.[!.]*; do
-    ! grep -qF " $entry " /proc/mounts && [ -e "$entry" ] && [ ! -L "$entry" ] || continue
+    case " $mounted" in *" $entry "*) continue ;; esac
+    [ -d "$entry" ] && [ ! -L "$entry" ] || continue
     case $entry in
       /var | /var/lib | */home | */homes | */users) parts_of "$entry" ;;
-      *) printf '%s\0' "$entry" ;;
+      *) printf '%s\0' -true "$entry" ;;
     esac
   done
 }

@@ -14,11 +14,12 @@ from bootstrap.transport.queries import Ask
 from bootstrap.transport.shell_library import Library
 
 _SHELL = Library(__file__, "slurm.sh")
+# By subject, how to say that a name is gone, and the words by which sbatch shows that this is its reason.
 _ABSENT = {
-    "partition": "the cluster has no partition {}",
-    "account": "you have no account {} on the cluster",
-    "qos": "you may not use the QOS {}",
-    "gpu": "the cluster has no GPU model {}",
+    "partition": ("the cluster has no partition {}", "invalid partition"),
+    "account": ("you have no account {} on the cluster", "invalid account"),
+    "qos": ("you may not use the QOS {}", "invalid qos"),
+    "gpu": ("the cluster has no GPU model {}", "gres|node configuration"),
 }
 
 
@@ -89,11 +90,14 @@ def _troubles(view: View, trial: Trial, cluster: _Cluster) -> Iterator[Point]:
         return Point(f"{subject}:{use.name}", detail + nearest.offer(use.name, choices), next=next_step)
 
     refusal, partition = cluster.refusals.get(trial.name), trial.uses.get("partition")
-    lacking = {subject: use for subject, use in trial.uses.items() if cluster.lacks(subject, use.name)}
+    lacking = [
+        about(subject, use, _ABSENT[subject][0].format(use.name))
+        for subject, use in trial.uses.items()
+        if cluster.lacks(subject, use.name) and re.search(_ABSENT[subject][1], refusal or "", re.IGNORECASE)
+    ]
     if partition and (state := cluster.states.get(partition.name, "up")) != "up":
         yield about("partition", partition, f"the partition {partition.name} is not up but {state}, and starts no job")
     elif refusal is not None and not lacking:
         detail = f"sbatch would refuse your usual {trial.name} job: {refusal.strip()[:300]}"
         yield Point(f"job:{trial.name}", detail, next=f"Show this to {view.admin}. To ask again: {view.again}")
-    if refusal is not None:
-        yield from (about(subject, use, _ABSENT[subject].format(use.name)) for subject, use in lacking.items())
+    yield from lacking

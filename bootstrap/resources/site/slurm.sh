@@ -15,5 +15,7 @@ try_job() {
   shift
   said=$(printf '#!/bin/sh\n:\n' | timeout 6 sbatch --test-only "$@" 2>&1) && return
   [ $? != 124 ] || { echo "sbatch gave no answer"; exit 1; }
+  # These pass, and say nothing of the job itself.
+  case $said in *"timed out"* | *"Unable to contact"* | *"temporarily un"* | *MaxSubmit*) echo "$said" && exit 1 ;; esac
   echo "refused $name $(printf '%s\n' "$said" | sed 's/^sbatch: \(error: \)\{0,1\}//' | tr '\n' ' ')"
 }

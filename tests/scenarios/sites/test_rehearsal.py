@@ -31,6 +31,8 @@ def test_a_first_day_is_rehearsed_with_one_login_and_leaves_nothing(laptop, clus
         {"block": "~/.bashrc", "content": "umask 002"},
         {"file": "~/note", "place": "laptop", "content": "hello"},
         {"id": "notice", "file": "/mnt/project/def-pi/NOTICE", "content": "ours"},
+        {"link": "~/lab", "to": "/mnt/project/def-pi"},
+        {"id": "linked", "file": "~/lab/LINKED", "content": "ours"},
         {"id": "data", "run": f"touch {member.home}/made", "creates": "~/made"},
     ]
     laptop.profile(json.dumps({"name": "lab", "extends": site, "resources": resources}))
@@ -40,7 +42,7 @@ def test_a_first_day_is_rehearsed_with_one_login_and_leaves_nothing(laptop, clus
 
     assert [run.results[step]["status"] for step in rehearsal.STEPS] == ["ok"] * 6, run
     assert "ran on test-login, in /" in run.results["test.job"]["detail"]
-    assert {"notice", "data", "ssh.key_login"} <= run.having("skipped")
+    assert {"notice", "linked", "data", "ssh.key_login"} <= run.having("skipped")
     assert len(member.logins()) == 1 and member.connections() <= 2
 
 
@@ -60,6 +62,8 @@ def test_a_stale_profile_fails_with_the_cause(laptop, cluster):
 
     laptop.profile("name: lab\nextends: generic\nresources: [{run: exit 7, creates: ~/never}]\n")
     assert "7" in rehearsal.held(laptop, member, "--run-commands", expect=1).results["test.setup"]["detail"]
+    laptop.profile("name: lab\nextends: generic\nlookups: {team: {command: touch ~/ran; id, patterns: [uid]}}\n")
+    assert "--run-commands" in rehearsal.held(laptop, member, expect=4).results["test.setup"]["next"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -95,3 +99,5 @@ def test_a_timer_rehearses_once_a_day_and_obeys_the_site(laptop, cluster):
     laptop.nobody_to_prompt()
     assert "Robots are banned" in laptop.run("profile", "test", "lab", expect=3).text
     assert len(member.logins()) == logins + 1
+    (laptop.folder / "lab.yml").unlink()
+    assert "lab.yml" in laptop.run("profile", "test", "lab", expect=2).err, "the saved copy does not stand in"

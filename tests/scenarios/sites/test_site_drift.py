@@ -25,12 +25,13 @@ def test_slurm_is_asked_whether_it_would_take_the_usual_jobs(laptop):
             sacctmgr -i modify user {member.name} set qos-=long""")
         assert laptop.check().results["jobs.site"]["status"] == "ok", "it was asked today"
         found = findings(laptop.check("--deep"), "jobs.site")
-        assert "the nearest is longer" in found["qos:long"]["detail"] and len(found) == 2
-        assert found["account:def-pj"]["next"] == "To go on: labstrap setup lab --set account=def-pi"
+        assert [each["next"] for each in found.values()] == ["To go on: labstrap setup lab --set account=def-pi"]
+        found = findings(laptop.repair("--set", "account=def-pi", name="lab"), "jobs.site")
+        assert "the nearest is longer" in found["qos:long"]["detail"]
 
         laptop.profile("name: lab\nextends: generic\n")
         cluster.sh("scontrol update partition=cpu maxtime=10")
-        found = findings(laptop.repair("--set", "account=def-pi", "--set", "gpu_type=a10", name="lab"), "jobs.site")
+        found = findings(laptop.repair("--set", "gpu_type=a10", name="lab"), "jobs.site")
         assert "the nearest is a100" in found["gpu:a10"]["detail"] and "time limit" in found["job:CPU"]["detail"]
         cluster.sh("scontrol update partition=gpu state=down")
         run = laptop.check("--deep")
