@@ -96,7 +96,7 @@ class Comparison:
                 return (
                     structs.replace(finding, action="")
                     if finding.status == "warning"
-                    else structs.replace(attempt, detail=detail)
+                    else structs.replace(attempt, detail=detail, is_usable=finding.is_usable)
                 )
             if objection := self.session.objection(resource):
                 return objection
@@ -111,7 +111,7 @@ class Comparison:
     def _blocked(self, resource: Resource, own: Finding) -> Finding | None:
         for need in resource.needs:
             theirs = self.findings.get(need)
-            if theirs is None or theirs.status in _IN_ORDER:
+            if theirs is None or theirs.status in _IN_ORDER or (theirs.is_usable and not theirs.action):
                 continue
             is_assumed = theirs.blocked_by == LOGIN
             # What is blocked only by work that is about to be done blocks nothing itself.

@@ -73,6 +73,8 @@ class Finding(Struct, frozen=True):
     fault: str | None = None
     usage: list[Gauge] = []
     is_at_jump_host: bool = False
+    # Once it has been applied, what needs it may go ahead although it still differs.
+    is_usable: bool = False
     # What `detail` sums up, where that can be several things.
     points: list[Point] = []
 

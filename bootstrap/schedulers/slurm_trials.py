@@ -59,4 +59,6 @@ def _trial(slurm: "Slurm") -> Trial | None:
             uses[subject] = site_names.use_of(context, option.value, *keys[bool(slurm.size.gpus)])
     if slurm.size.gpus and (model := job_limits.gpu_model(context, slurm.size)):
         uses["gpu"] = site_names.use_of(context, model, "gpu_type")
-    return Trial(slurm.request.name, tuple(word for option in options for word in option.words), uses)
+    return Trial(
+        slurm.request.name, tuple(word for option in options for word in option.words), uses, bool(slurm.size.gpus)
+    )

@@ -341,7 +341,9 @@ def test_every_answer_is_refused_by_name_or_stays_text(bench, site):
         def read(value, key=key):
             # In a path, ${HOME} is meant to be the host's variable.
             is_variable = pinned.profile.questions[key].type == "remote_path" and variables.in_path(value)
-            return {} if is_variable else bench.checked(pinned, {key: value})
+            # After a package's name, = is meant to begin its version.
+            has_version = key == "system_packages" and "=" in value
+            return {} if is_variable or has_version else bench.checked(pinned, {key: value})
 
         # On the share, so that pods see it.
         folder = bench.root / "share" / f"for-{key}"

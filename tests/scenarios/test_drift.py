@@ -83,7 +83,8 @@ def test_ordinary_life_on_the_host_and_the_laptop(laptop, member, environment):
         mv .vscode/extensions/* .vscode/extensions/ms-vscode-remote.remote-ssh-2.0.0"""
     assert laptop.execute(["sh", "-ec", at_home], cwd=laptop.home).code == 0
     laptop.setup(member, "haas", homes=HOMES, group="lab", vscode="yes")
-    assert {each["status"] for each in laptop.check().results.values()} == {"ok"}
+    statuses = {name: each["status"] for name, each in laptop.check().results.items() if each["status"] != "ok"}
+    assert statuses == {"jobs.site": "skipped"}, "this host runs no Slurm"
 
 
 def test_ordinary_life_with_a_cluster(laptop, kube, project):

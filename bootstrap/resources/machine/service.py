@@ -1,5 +1,7 @@
 """A machine's service, and an Ansible role of the admin's."""
 
+from msgspec import structs
+
 from bootstrap.formats.wording import first_few
 from bootstrap.resources.base import Finding, View, edited, missing
 from bootstrap.resources.machine.permanent import Permanent
@@ -70,7 +72,9 @@ class Role(Permanent, frozen=True, kw_only=True, tag="role"):
         if found is None:
             return Finding("skipped", "it was not run in check mode", fault=NOT_RUN)
         if found:
-            return edited(failure or f"these tasks would change something: {first_few(tasks)}", action, diff)
+            finding = edited(failure or f"these tasks would change something: {first_few(tasks)}", action, diff)
+            # As in a playbook, the next role follows one that has run to its end.
+            return structs.replace(finding, is_usable=True)
         return Finding("ok", "in check mode it changes nothing")
 
     def item(self, view: View) -> Item:

@@ -35,7 +35,7 @@ def offer(name: str, choices: Collection[str]) -> str:
 
 def advice(view: View, use: Use, value: str) -> str:
     """Say how to go over to another name. `value` is the answer's new one, or empty if there is none to offer."""
-    telling = f"Tell {view.admin}, since the profile still names {use.name}."
+    telling = f"Tell whoever keeps your profile that it still names {use.name}."
     if not use.answer:
         return f"{telling} When it is mended, run: {view.again}"
     command = f"{view.again} --set {quoting.sh(f'{use.answer}={value}') if value else f'{use.answer}=NAME'}"

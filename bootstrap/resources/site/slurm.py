@@ -30,6 +30,7 @@ class Trial(Struct, frozen=True, omit_defaults=True):
     options: tuple[str, ...]
     # By partition, account, qos and gpu.
     uses: dict[str, Use]
+    has_gpus: bool = False
 
 
 class _Cluster:
@@ -39,6 +40,7 @@ class _Cluster:
         partitions = re.findall(r"(?m)^partition (.*?)\*?\|(\w+)\|(.*)$", text)
         associations = re.findall(r"(?m)^association (.*)\|(.*)$", text)
         self.states = {name: state for name, state, _ in partitions}
+        self._with_gpus = {name for name, _, gres in partitions if "gpu" in gres}
         self.names = {
             "partition": set(self.states),
             "account": {account for account, _ in associations},
@@ -54,8 +56,11 @@ class _Cluster:
             *map(str.lower, self.names[subject])
         }
 
-    def usable(self, subject: str) -> set[str]:
-        return {name for name in self.names[subject] if name and (subject != "partition" or self.states[name] == "up")}
+    def usable(self, subject: str, trial: Trial) -> set[str]:
+        if subject != "partition":
+            return self.names[subject] - {""}
+        fitting = self._with_gpus if trial.has_gpus else self.names[subject]
+        return {name for name in fitting if self.states[name] == "up"}
 
 
 class SlurmSite(Resource, frozen=True, kw_only=True, tag="slurm_site"):
@@ -85,7 +90,7 @@ class SlurmSite(Resource, frozen=True, kw_only=True, tag="slurm_site"):
 
 def _troubles(view: View, trial: Trial, cluster: _Cluster) -> Iterator[Point]:
     def about(subject: str, use: Use, detail: str) -> Point:
-        choices = cluster.usable(subject)
+        choices = cluster.usable(subject, trial)
         next_step = nearest.advice(view, use, nearest.nearest(use.name, choices))
         return Point(f"{subject}:{use.name}", detail + nearest.offer(use.name, choices), next=next_step)
 

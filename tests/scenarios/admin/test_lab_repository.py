@@ -118,7 +118,9 @@ def test_the_example_makes_three_wiped_machines_the_labs(admin, make_bare_host, 
     for ending in ("xml", "prom", "html"):
         runner.laptop.run("check", "lab/lab.yml", "--limit", "gpu1", "--output", f"audit.{ending}", expect=1)
         assert "machine.service:gpu-exporter" in (runner.laptop.folder / f"audit.{ending}").read_text()
-    assert ElementTree.parse(runner.laptop.folder / "audit.xml").find("testsuite").get("failures") == "2"
+    failed = ElementTree.parse(runner.laptop.folder / "audit.xml").findall("*/testcase[failure]")
+    names = [case.get("name").partition("/")[0] for case in failed]
+    assert names == ["machine.service:gpu-exporter", "members.access", "members.access"], "the last is its finding"
     assert runner.laptop.snapshot(state=True) == home
 
     edit(lab / "lab.yml", "interval=15", "interval=often")
@@ -298,8 +300,8 @@ machine:
         ("{groups: {gpu: {answers: {group: other}}}}", "lab.yml:9: group is the same on all machines"),
         ("{services: {ssh: stopped}}", "nobody could log in again"),
         ("{repositories: {x: {apt: 'https://example.org a b'}}}", "needs its signing 'key'"),
-        ("{resources: [{directory: /a, place: laptop}]}", "takes no place and no in_job"),
-        ("{resources: [{run: a, creates: /a, in_job: yes}]}", "takes no place and no in_job"),
+        ("{resources: [{directory: /a, place: laptop}]}", "takes no place, in_job"),
+        ("{resources: [{run: a, creates: /a, in_job: yes}]}", "takes no place, in_job"),
         ("{roles: [{role: missing}]}", "roles/missing: there is no Ansible role here"),
     ],
 )

@@ -127,6 +127,12 @@ def test_hosts_change_in_batches_that_stop_at_the_first_failure(admin, make_bare
         assert "TASK [fragile : Read each]" in log.read()
     assert "its last run here did not finish" in admin.laptop.run("check", NAME, expect=1).text
 
+    admin.laptop.profile(json.dumps([{"debug": {}, "changed_when": True}]), "roles/restless/tasks/main.yml")
+    admin.laptop.profile(json.dumps(tasks[:1]).replace("begun", "next"), "roles/next/tasks/main.yml")
+    admin.profile("  caches: []\nmachine: {roles: [restless, next]}\n")
+    run = admin.repair("--limit", f"127.0.0.1:{hosts[0].port}", expect=1)
+    assert run.having("drift") == {"machine.role:restless"} and hosts[0].infra.file("/srv/next").exists
+
 
 def test_sources_owners_absence_and_versions(admin, make_bare_host):
     node = make_bare_host()
