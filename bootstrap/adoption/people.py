@@ -23,8 +23,9 @@ class People:
         # What could not be written down as it is.
         self.notes: list[str] = []
         everybody = sorted({user for survey in surveys.values() for user in survey.people})
-        self.group = group or self._common_group(everybody)
-        self.users = [user for user in everybody if _NAME.fullmatch(user) and self._is_member(user)]
+        people = [user for user in everybody if not self._is_unused(user)]
+        self.group = group or self._common_group(people)
+        self.users = [user for user in people if _NAME.fullmatch(user) and self._is_member(user)]
         if group and not self.users:
             raise Refusal(f"nobody is in the group {group} on these machines", next_step="Check --group.")
         if others := [user for user in everybody if user not in self.users]:
@@ -52,6 +53,13 @@ class People:
 
     def _groups(self, user: str) -> list[str]:
         return sorted({group for survey in self._having(user).values() for group in survey.groups_of(user)})
+
+    def _is_unused(self, user: str) -> bool:
+        """Tell whether nobody can log in to a local account that is in no further group, as with Slurm's daemon."""
+        return set(self._groups(user)) <= {user} and not any(
+            survey.keys[user] or user in survey.local.has_password or user not in survey.local.accounts
+            for survey in self._having(user).values()
+        )
 
     def _is_member(self, user: str) -> bool:
         return not self.group or self.group in self._groups(user)

@@ -94,7 +94,8 @@ def _leavers(results: list[Result]) -> Iterator[str]:
 
 def _change(reason: str, results: list[Result]) -> Iterator[str]:
     """A member's resources share a reason, and so a heading."""
-    name = results[0].id if len(results) == 1 else results[0].id.rpartition(".")[0]
+    is_of_member = results[1:] and results[0].id.startswith("members.")
+    name = results[0].id.rpartition(".")[0] if is_of_member else first_few([each.id for each in results], 2)
     yield f"  {paint('*', 'cyan')} {diffs.printable(reason)}  {paint(f'[{name}]', 'dim')}"
     for result in results:
         is_named = not result.short_path or result.id.startswith("members.")

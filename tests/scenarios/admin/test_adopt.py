@@ -27,6 +27,7 @@ def test_one_machine_is_described_so_that_check_passes_and_is_not_changed(admin,
     node, laptop = make_bare_host(), admin.laptop
     node.let_root_in(admin.key)
     node.sh(f"""{by_hand({"ada": 3101, "bob": 3102}, admin.key, 3500)}
+        useradd -l -M -u 64030 -s /usr/sbin/nologin batch-daemon
         groupadd -g 3600 thesis; usermod -aG thesis,sudo ada; usermod -e 2099-01-31 -s /bin/sh bob
         echo '%vision ALL=(root) NOPASSWD: /usr/bin/id' >/etc/sudoers.d/reset; chmod 440 /etc/sudoers.d/reset
         echo 'from="192.0.2.1" {laptop.make_key("limited")}' >>/home/bob/.ssh/authorized_keys
