@@ -53,7 +53,7 @@ parts_of() {
   printf '%s\0' '-maxdepth 1 ! -type d' "${1:-/}"
   for entry in "$1"/* "$1"/.[!.]*; do
     case " $mounted" in *" $entry "*) continue ;; esac
-    [ -d "$entry" ] && [ ! -L "$entry" ] || continue
+    if [ -L "$entry" ] || [ ! -d "$entry" ]; then continue; fi
     case $entry in
       /var | /var/lib | */home | */homes | */users) parts_of "$entry" ;;
       *) printf '%s\0' -true "$entry" ;;
