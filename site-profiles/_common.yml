@@ -287,6 +287,17 @@ questions:
     default: "no"
     asked: review
     when: python
+  cuda:
+    prompt: The newest CUDA that the driver of the jobs' GPUs runs
+    help: Such as 12.4, as nvidia-smi shows it there. conda and pixi pick builds by it. Say 'none' for no GPU builds.
+    type: cuda
+    asked: review
+    when: python
+  r_mirror:
+    prompt: Mirror of CRAN, for R projects
+    help: Leave it empty for the repositories that renv.lock names.
+    type: url
+    asked: review
   modules:
     prompt: Modules to load with the environment
     help: Such as cuda/12.2. Leave it empty for none.

@@ -26,9 +26,9 @@ kubectl_version lab laptop launcher lifetime limits_raised memory models modules
 partition persist pixi_env port private_python project pvc pvc_path python python_version registry registry_project
 registry_user repo repo_folder reserved_until robot runai_cli runai_download runai_url scheduler second_factor share
 skip software stack system_packages uid user vscode vscode_everywhere vscode_server wheelhouse_only windows_key
-workspaces exclusive roster_only known_keys protect_data"""
+workspaces exclusive roster_only known_keys protect_data cuda r_mirror"""
 KEYS = frozenset([*_BUNDLED.split(), "agent_key"])
-_IN_A_CONTAINER = "jobs.wrap makes a container the environment, so labstrap builds none. Leave python at none."
+_IN_A_CONTAINER = "jobs.wrap runs jobs in a container, whose own Python conda would hide. Set python to venv or none."
 
 
 class Answers:
@@ -123,7 +123,7 @@ class Answers:
 
     def forbidden(self) -> list[str]:
         broken = [f"{rule.when}: {rule.why}" for rule in self.pinned.profile.policy if self.holds(rule.when)]
-        is_twice = self.profile.jobs.wrap and self.holds("python")
+        is_twice = self.profile.jobs.wrap and self.holds("python=conda")
         return broken + ([f"python={self.text('python')}: {_IN_A_CONTAINER}"] if is_twice else [])
 
     def own(self) -> Layer:

@@ -23,6 +23,7 @@ AnswerType = Literal[
     "mode",
     "name",
     "version",
+    "cuda",
     "packages",
     "caches",
     "repository",

@@ -214,6 +214,7 @@ _RULES: dict[str, Callable[[str], str]] = {
     "group": group,
     "mode": mode,
     "version": _matching(r"3\.[0-9]{1,2}(\.[0-9]{1,2})?", "a Python version, such as 3.11"),
+    "cuda": _matching(r"none|[0-9]{1,2}(\.[0-9]{1,2})?", "a CUDA version, such as 12.4, or 'none'"),
     "packages": _package,
     "caches": _cache,
     "channels": _channel,

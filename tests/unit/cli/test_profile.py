@@ -51,7 +51,7 @@ def test_each_site_has_an_example_and_each_example_is_rehearsed_and_leaves_two_q
         ("ssh_options: {Ciphers: rot13}", "lab.yml:1: ssh rejects Ciphers"),
         ("answers: {scheduler: slurm}\njobs: {options: [--time=5]}", "takes from each job's flags"),
         ("jobs: {options: [qos=long]}", "is no option"),
-        ("answers: {python: venv}\njobs: {wrap: apptainer exec a.sif}", "Leave python at none"),
+        ("answers: {python: conda}\njobs: {wrap: apptainer exec a.sif}", "Set python to venv or none"),
         ("storage: {quotas: {a: {command: q, pattern: '(?P<used>.)'}}}", "(?P<limit>...)"),
         ("schedulers: {mine: {submit: go}}", "a scheduler needs directive"),
     ],
