@@ -20,6 +20,12 @@ options:
 
 # An answer that is not here is explained by its question's prompt and help. SITE.KEY is for one site alone.
 answers:
+  keep_pod: With no ssh host, how long the small pod that reaches your files stays unused before it ends.
+  kubernetes.kube_place: Where kubectl runs, if an ssh host has the volume.
+  kubernetes.kube_replace: Whether kubeconfig entries of yours that have the site's names are replaced.
+  kubernetes.install_tools: Whether kubectl and its login plugin are downloaded if they are missing.
+  kubernetes.kubectl_version: The version of kubectl to download.
+  kubernetes.pvc_path: Where pods mount the volume.
   host: The machine that you log in to. It may be one of your ssh aliases, or `local` for this machine. `USER@HOST:PORT` also answers `user` and `port`.
   user: Your user name on the host.
   port: The host's ssh port.
@@ -103,6 +109,32 @@ answers:
   runai.base_image: The image that your own is built on.
 
 keys:
+  login.renew: "A command that renews a login which expires, such as a Kerberos ticket or the key's certificate. It may prompt."
+  login.check: "A command that succeeds while that login is valid, and never prompts. With none, the proof is the key's certificate."
+  login.title: "What that login is called in messages."
+  login.place: "Where that login is kept and renewed."
+  login.ssh_to_nodes: "Whether members may use ssh to reach a node of their job. With no, `code` and `tunnel` go through Slurm."
+  login.also.NAME.renew: "The command that renews a further login which expires."
+  login.also.NAME.check: "Its proof, as `login.check`."
+  login.also.NAME.title: "What it is called in messages."
+  login.also.NAME.place: "Where it is kept and renewed."
+  services.NAME.command: "Lines of bash that start an application for `tunnel`, listening on 127.0.0.1 at `{{ port }}`."
+  services.NAME.env.NAME: "A variable for it, which can hold `{{ secret }}`."
+  services.NAME.path: "What follows the port in its address, which can hold `{{ secret }}`."
+  services.NAME.note: "What the member is told at its start. By default that is the password, unless the address holds it."
+  services.NAME.local_port: "The laptop's port for it, if that is free."
+  services.NAME.package: "The Python package to suggest if the command ends with exit code 127."
+  kubernetes.labels.NAME: "A label for every job and pod."
+  kubernetes.node_selector.NAME: "A label that their nodes must have."
+  "kubernetes.tolerations[].key": "The key of a taint that pods tolerate."
+  "kubernetes.tolerations[].operator": "Equal or Exists, as in a pod's manifest."
+  "kubernetes.tolerations[].value": "The taint's value."
+  "kubernetes.tolerations[].effect": "The taint's effect, such as NoSchedule."
+  kubernetes.gpu_resource: "The resource that `--gpus` asks for."
+  kubernetes.gpu_label: "The node's label that names its GPU model."
+  kubernetes.gpu_models.NAME: "That label's value, for a short name that members type."
+  kubernetes.volumes.NAME: "The folder at which pods see a further claim of this name."
+  kubernetes.pod_spec.NAME: "Any other key of a pod's `spec`. Its lists are added to labstrap's."
   format: The version of the profile format.
   name: The default name of a member's setup, and so their ssh alias.
   extends: The site, path, https address or [git address](profiles.md#a-profile-in-git) of the profile that this one builds on. By default `generic`.
@@ -136,7 +168,6 @@ keys:
   login.compute_nodes[]: >-
     How compute nodes' names begin. `ssh NODE` then goes through the login host. After a letter a number must follow, so
     `fc` means `fc101`; after `-` anything may, so `cn-` means `cn-a003`. A pattern with `*` or `?` is used as it is.
-  login.renew: A command for the laptop that gets a new [certificate](profiles.md#logins) for the key once it has expired.
   hosts.NAME: A [further machine](profiles.md#further-hosts), as `[user@]host[:port]`. NAME becomes its ssh alias.
   ssh_options.NAME: An [option for the Host entry](profiles.md#logins), such as `Ciphers`.
   env.NAME: A [variable](profiles.md#variables) for the module, jobs, shells and kernels.

@@ -35,6 +35,37 @@ git_hosts:
       - SHA256:HbW3g8zUjNSksFbqTiUWPWg2Bq1x8xdGUrliXFzSnUw
       - SHA256:ROQFvPThGrW4RuWLoL9tq9I9zJ42fK4XywyRtbOz/EQ
 
+services:
+  jupyter:
+    # Python makes the token an option, since the user's own config would outrank the variable.
+    command: |
+      python=$(command -v python || command -v python3)
+      for module in jupyterlab notebook jupyter_server ""; do
+        "$python" -c "import importlib.util as u, sys; sys.exit(not u.find_spec('$module'))" 2>/dev/null && break
+      done
+      [ -n "$module" ] || exit 127
+      exec "$python" -c 'import os, runpy, sys
+      sys.argv += [f"--{owner}.token=" + os.environ["JUPYTER_TOKEN"] for owner in ("IdentityProvider", "NotebookApp")]
+      runpy.run_module(sys.argv.pop(1), run_name="__main__", alter_sys=True)' $module \
+        --no-browser --ip 127.0.0.1 --port {{ port }} --ServerApp.port_retries=0 --allow-root
+    env: { JUPYTER_TOKEN: "{{ secret }}" }
+    path: "?token={{ secret }}"
+    local_port: 8888
+    package: jupyterlab
+  tensorboard:
+    # It knows no password, so it answers only below a secret path. Its fast loader would listen on a further port.
+    command: |
+      python=$(command -v python || command -v python3)
+      "$python" -c "import importlib.util as u, sys; sys.exit(not u.find_spec('tensorboard'))" || exit 127
+      exec "$python" -c 'import os, runpy, sys
+      sys.argv += ["--path_prefix=/" + os.environ.pop("LABSTRAP_TOKEN"), "--load_fast=false"]
+      runpy.run_module("tensorboard.main", run_name="__main__", alter_sys=True)' \
+        --logdir . --host 127.0.0.1 --port {{ port }}
+    env: { LABSTRAP_TOKEN: "{{ secret }}" }
+    path: "{{ secret }}/"
+    local_port: 6006
+    package: tensorboard
+
 schedulers:
   # The names of resources differ from site to site, so a lab may have to give its own header and shell.
   sge:
@@ -112,47 +143,60 @@ questions:
     type: port
     default: 22
     asked: review
-    when: host!=local
+    when: host!=local|none
   jump:
     prompt: Gateway (jump host)
     personal: true
     help: "A gateway that you must go through to reach the host, as [user@]host[:port]. Or say 'none'."
     type: jump
     asked: review
-    when: host!=local
+    when: host!=local|none
   key:
     prompt: Private ssh key
     personal: true
     help: An existing key is reused. A path with no key gets a new ed25519 one. With 'none', logins are by password.
     type: laptop_path
     asked: review
-    when: host!=local
+    when: host!=local|none
+  jump_key:
+    prompt: Private ssh key for the gateway
+    personal: true
+    help: Leave it empty to have your key tried first, and then your others.
+    type: laptop_path
+    asked: review
+    when: jump
   second_factor:
     prompt: Does a login ask for a code or a push?
     help: With 'no', a check may log in by key. Otherwise it only uses an open connection.
     choices: ["yes", "no", unknown]
     default: unknown
     asked: review
-    when: host!=local
+    when: host!=local|none
   host_key:
     prompt: The host's expected fingerprint
     help: SHA256:..., as your admin gives it. It lets an unattended run accept a new or reinstalled host.
     type: fingerprint
     asked: review
-    when: host!=local
+    when: host!=local|none
   known_keys:
     prompt: The fingerprints of jump hosts and further hosts
     help: Each is HOST=SHA256:..., with :PORT after the host unless that is 22. An invitation gives them.
     type: known_keys
     asked: review
-    when: host!=local
+    when: host!=local|none
   persist:
     prompt: Keep the connection open for
     help: Such as 10m or 4h, or 'no'. While it is open, nothing has to log in again.
     type: duration
     default: 4h
     asked: review
-    when: host!=local
+    when: host!=local|none
+  keep_pod:
+    prompt: With no ssh host, how long the small pod that reaches your files stays unused before it ends
+    type: duration
+    default: 10m
+    asked: review
+    when: scheduler=runai|kubernetes
   laptop:
     prompt: Treat this machine as your laptop, whatever its name
     personal: true
@@ -184,7 +228,7 @@ questions:
     type: name
     asked: review
     offers: accounts
-    when: scheduler!=none|runai|launcher
+    when: scheduler!=none|runai|kubernetes|launcher
   lab:
     prompt: Your lab's short name
     type: name
@@ -401,7 +445,7 @@ questions:
     type: yes_no
     default: "yes"
     asked: review
-    when: host!=local
+    when: host!=local|none
   windows_key:
     prompt: Copy your private key and cluster login to Windows, for VS Code there?
     personal: true
@@ -413,7 +457,7 @@ questions:
     help: It takes about 15,000 files. Leave it empty for your home.
     type: remote_path
     asked: review
-    when: vscode=yes and host!=local
+    when: vscode=yes and host!=local|none
   skip:
     prompt: Features or resources to leave alone
     help: Separated by commas, such as caches, vscode.extension.

@@ -26,6 +26,10 @@ jobs:
     node: { gpus: 8, why: That is one node. }
     interactive: { interactive: true, gpus: 1, longest: 12h, why: That is the limit for interactive jobs. }
 
+policy:
+  - when: host=none and uid=
+    why: With no host to look it up on, your pods need your uid on the share. Give the answers uid and gid.
+
 clusters:
   rcp:
     defaults:
@@ -55,7 +59,7 @@ questions:
     default: rcp
     asked: without_lab
   host:
-    help: A machine of the cluster that you can reach with ssh, and that has your lab's shared storage. Ask your lab.
+    help: A machine of the cluster that you can reach with ssh, and that has your lab's shared storage. If there is none, say 'none'.
     lab_help: One that mounts the lab's share. Members' ids are looked up there, and their folders are made there.
     asked: lab
   lab:

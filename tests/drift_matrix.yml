@@ -542,6 +542,8 @@
 - {kind: slurm_site, watches: test_slurm_is_asked_whether_it_would_take_the_usual_jobs}
 - {kind: activation, watches: test_a_start_up_file_that_hides_the_module_is_caught_by_the_proof}
 - {kind: certificate, watches: test_a_certificate_is_renewed_by_a_login_and_never_by_a_check}
+- {kind: expiring_login, watches: test_kerberos_and_a_proxy_on_the_host_from_setup_to_remove}
+- {kind: read_on, watches: test_a_new_start_up_file_hides_none_of_the_members}
 - {kind: disk_room, watches: test_warnings_about_the_machine}
 - {kind: engine, watches: test_a_stopped_daemon_and_a_harbor_project_that_is_missing_or_private_are_waiting}
 - {kind: gpu_driver, watches: test_warnings_about_the_machine}
@@ -556,6 +558,9 @@
 - {kind: idle_pods, watches: test_no_python_runs_on_the_login_node_and_no_check_starts_a_pod}
 - {kind: imports, watches: test_a_package_that_does_not_import_is_not_ready}
 - {kind: kube_access, watches: test_rights_and_the_volume_are_asked_of_the_api}
+- {kind: kube_sign_in, watches: test_nautilus_from_an_empty_laptop_to_a_result_with_no_ssh_host}
+- {kind: kube_claim, watches: test_nautilus_from_an_empty_laptop_to_a_result_with_no_ssh_host}
+- {kind: kube_token, watches: test_nautilus_from_an_empty_laptop_to_a_result_with_no_ssh_host}
 - {kind: kube_volume, watches: test_rights_and_the_volume_are_asked_of_the_api}
 - {kind: login_commands, watches: test_an_ssh_option_that_runs_a_command_waits_for_confirmation}
 - {kind: nfs_homes, watches: test_selinux_and_homes_on_nfs}

@@ -50,3 +50,11 @@ resources:
   - { directory: ~/a, group: lab, place: laptop }
   - { directory: ~/never, when: repo }
   - { block: ~/b, content: "{{ user }}", at: top, comment: ;, template: no }
+login:
+  renew: tsh login
+  check: tsh status
+  title: Teleport login
+  place: remote
+  also: { proxy: { renew: a, check: b, title: c, place: remote } }
+services:
+  a: { command: "a {{ port }}", env: { A: "{{ secret }}" }, note: c }

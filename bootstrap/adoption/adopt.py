@@ -18,7 +18,7 @@ from bootstrap.fleet import audit, fleet_drafts, invitations
 from bootstrap.fleet.ansible_project import AnsibleProject
 from bootstrap.fleet.machines import Machines, MachineSession
 from bootstrap.fleet.provision import FleetRun
-from bootstrap.login.access import Unreachable
+from bootstrap.login.unreachable import Unreachable
 from bootstrap.profiles import loading
 from bootstrap.results import Report
 from bootstrap.transport.host import HostLost

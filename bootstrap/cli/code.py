@@ -8,7 +8,7 @@ from bootstrap.cli import options, workplace
 from bootstrap.cli.sizes import Sizes
 from bootstrap.editor import vscode
 from bootstrap.editor.allocation import Allocation
-from bootstrap.editor.in_pods import RunaiPod
+from bootstrap.editor.in_pods import AttachedPod
 from bootstrap.editor.workplace import Workplace
 from bootstrap.formats.diffs import printable
 
@@ -58,7 +58,7 @@ def _open(place: Workplace, program: str | None, path: str | None, choices: work
     if note:
         lines.append(note)
     lines += workplace.notes(place)
-    if isinstance(place, RunaiPod) and not directions:
+    if isinstance(place, AttachedPod) and not directions:
         lines.append(
             f"If it does not attach, quit {chosen.title} and run this again, since one that was already running "
             "may not find kubectl. Or right-click the pod in the Kubernetes view."

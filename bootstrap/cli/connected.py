@@ -7,7 +7,7 @@ from bootstrap.cli import check_reports, options
 from bootstrap.engine import check
 from bootstrap.engine.hosts import Hosts
 from bootstrap.errors import Refusal
-from bootstrap.login.access import Unreachable
+from bootstrap.login.unreachable import Unreachable
 from bootstrap.timers import settings
 from bootstrap.transport.host import HostLost
 

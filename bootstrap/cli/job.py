@@ -57,7 +57,9 @@ class _Choices:
     ),
     options.wait(30, "How long --test waits."),
     click.option(
-        "--interactive", is_flag=True, help="On Run:AI: a pod to attach to. On most node pools it is not preempted."
+        "--interactive",
+        is_flag=True,
+        help="On Kubernetes and Run:AI: a pod to attach to, which Run:AI seldom preempts.",
     ),
     options.workspace,
     options.project,
@@ -87,7 +89,8 @@ def command(name: str, words: tuple[str, ...], sizes: Sizes, choices: _Choices) 
             lines = _tested(job, name, scheduler.request)
         else:
             job, size, _ = submission.submit(commands, folder)
-            is_here = scheduler.place == "laptop" or session.answers.is_local or job.cancel.startswith("labstrap ")
+            is_here = scheduler.place == "laptop" and not session.answers.has_kubectl_on_host
+            is_here = is_here or session.answers.is_local or job.cancel.startswith("labstrap ")
             lines = _submitted(job, size, is_here)
         check_if_overdue(Hosts(session))
     options.show_as(choices.output_format, map(printable, lines), job=job)
@@ -101,7 +104,9 @@ def _request(session: Session, sizes: Sizes, choices: _Choices) -> Request:
     if not kind.in_pods and (choices.interactive or choices.workspace):
         raise click.UsageError("--interactive and --workspace are only for jobs in pods; leave them out")
     if choices.interactive and kind.route != "attached_pod":
-        raise Refusal("--interactive is for Run:AI", next_step="Run your launch script on the login node.")
+        raise Refusal(
+            "--interactive is for Kubernetes and Run:AI", next_step="Run your launch script on the login node."
+        )
     if choices.test:
         request = replace(sizes.request(context, "labstrap-test", *job_limits.smallest_test(context)), is_test=True)
     else:

@@ -34,7 +34,8 @@ def set_secret(name: str, key: str) -> None:
     lock = Lock(name)
     with session_of(name) as session:
         context = session.context()
-        if not schedulers.of(context).path_in_job(secrets.path(context)):
+        is_file = not context.answers.scheduler.is_plain_kubernetes
+        if is_file and not schedulers.of(context).path_in_job(secrets.path(context)):
             next_step = f"Name the lab's folder on the storage that pods mount: {session.again} --set homes=FOLDER"
             raise Refusal(f"pods cannot see {secrets.folder(context)}, where the token would be", next_step=next_step)
         typed = session.dialogue.secret(key) if sys.stdin.isatty() else text.decode(sys.stdin.buffer.read(_LONGEST))

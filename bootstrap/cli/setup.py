@@ -97,9 +97,11 @@ def command(
         if asking and asking.project and isinstance(outcome, Report) and not exit_code(outcome.results):
             _send(asking.project, draft.name, terminal, outcome)
     if isinstance(outcome, Preview):
-        lines, diagnosis = as_text.preview(outcome), None
+        # A real run shows them after its preview, just before the login.
+        steps = [each for each in outcome.results if each.id.startswith("steps.") and each.is_open and outcome.assumed]
+        lines, diagnosis = [*as_text.preview(outcome), *(as_text.steps(steps) if steps else ())], None
     else:
-        lines, diagnosis = as_text.card(outcome, options.is_verbose()), outcome.diagnosis
+        lines, diagnosis = list(as_text.card(outcome, options.is_verbose())), outcome.diagnosis
     options.show_as(output_format, lines, results=outcome.results, notes=draft.notes, diagnosis=diagnosis)
     return exit_code(outcome.results)
 

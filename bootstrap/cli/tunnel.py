@@ -6,8 +6,7 @@ from bootstrap.cli import options, workplace
 from bootstrap.cli.connected import check_if_overdue
 from bootstrap.cli.sizes import Sizes
 from bootstrap.editor import services
-from bootstrap.editor.allocation import Allocation
-from bootstrap.editor.services import Service
+from bootstrap.editor.services import Wanted
 from bootstrap.engine.hosts import Hosts
 from bootstrap.errors import Stopped
 from bootstrap.formats.diffs import printable
@@ -15,7 +14,7 @@ from bootstrap.formats.diffs import printable
 
 @click.command("tunnel")
 @options.setup_name
-@click.argument("what", metavar="jupyter|tensorboard|PORT")
+@click.argument("what", metavar="SERVICE|PORT")
 @click.argument("words", metavar="[-- WORDS]", nargs=-1)
 @click.option("--in", "path", metavar="FOLDER", help="Default: your project, or your folder.")
 @click.option("--local-port", type=click.IntRange(1, 65535), help="Default: the service's usual one if it is free.")
@@ -30,17 +29,18 @@ def command(
     sizes: Sizes,
     choices: workplace.Choices,
 ) -> None:
-    """Start a service in your environment, where `code` would open, and print its address on this machine.
+    """Start a service in your environment, in a job or pod where the site has them, and print its address here.
 
-    WORDS are further options for the service or, with a PORT, the command that listens on it. Ctrl-C ends the service,
-    and the job or pod if this command started it.
+    SERVICE is jupyter, tensorboard, or one of your lab's. WORDS are further options for it or, with a PORT, the command
+    that listens there. Ctrl-C ends the service, and the job or pod if this command started it.
     """
-    service = Service.read(what, words)
-    services.free_port(service, local_port)
-    with workplace.opened(name, path, sizes, choices) as place:
+    with workplace.opened(name, path, sizes, choices, is_service=True) as place:
+        service = Wanted.read(place.context, what, words)
+        services.free_port(service, local_port)
         folder, commands, dialogue = place.folder(path), place.commands(), place.session.dialogue
         if choices.only_print:
-            options.show(map(printable, [*commands, service.script(place, folder)]))
+            values = services.placeholders(place.context, "PORT", "SECRET", "PRIVATE_FOLDER")
+            options.show(map(printable, [*commands, service.opening(place, folder), service.script(values)]))
             return
         place.require_ready(folder)
         place.require_gpus()
@@ -48,13 +48,11 @@ def command(
             place.allocated(choices.wait, keep=False),
             services.serving(place, service, folder, local_port) as tunnel,
         ):
-            is_ours = isinstance(place, Allocation) and not place.is_reused
+            is_ours = place.is_job and not place.is_reused
             ending = "ends it and gives its resources back" if is_ours else "ends it"
             dialogue.rest()
             headline = f"{what} is on {place.title}. Ctrl-C {ending}."
-            dialogue.say(
-                "\n".join(filter(None, [headline, service.warning, *workplace.notes(place, frozenset({"gpus"}))]))
-            )
+            dialogue.say("\n".join(filter(None, [headline, tunnel.note, *workplace.notes(place, frozenset({"gpus"}))])))
             click.echo(tunnel.url)
             check_if_overdue(Hosts(place.session))
             dialogue.rest()

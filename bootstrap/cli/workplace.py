@@ -12,7 +12,6 @@ from bootstrap.cli.options import combined, gathered, project, wait, workspace
 from bootstrap.cli.sizes import Sizes
 from bootstrap.cli.terminal import Terminal
 from bootstrap.editor import routes
-from bootstrap.editor.allocation import Allocation
 from bootstrap.editor.workplace import Workplace
 from bootstrap.engine.hosts import Hosts
 from bootstrap.engine.session import Session
@@ -47,7 +46,9 @@ options = combined(
 
 
 @contextlib.contextmanager
-def opened(name: str, path: str | None, sizes: Sizes, choices: Choices, stays: bool = False) -> Iterator[Workplace]:
+def opened(
+    name: str, path: str | None, sizes: Sizes, choices: Choices, stays: bool = False, is_service: bool = False
+) -> Iterator[Workplace]:
     """Choose the place. With `stays` it is used on after the command, as by an editor."""
     with Terminal() as terminal:
         session = Session(store.load(name), terminal, "laptop" if choices.only_print else "remote")
@@ -60,7 +61,7 @@ def opened(name: str, path: str | None, sizes: Sizes, choices: Choices, stays: b
             workspace=choosing.choose_workspace(session, choices.workspace, preferred=context.laptop.editor_job),
         )
         with connected(Hosts(session)), tidying.visiting(session, chosen, stays):
-            yield routes.choose(session, session.context(chosen), request, choices.on_login)
+            yield routes.choose(session, session.context(chosen), request, choices.on_login, is_service)
 
 
 def notes(place: Workplace, used: frozenset[str] = frozenset()) -> list[str]:
@@ -68,7 +69,7 @@ def notes(place: Workplace, used: frozenset[str] = frozenset()) -> list[str]:
     if place.request.given and place.is_reused:
         stop = f"labstrap code {place.context.name} --stop"
         return [f"It was running already, and keeps its size. For another, first run: {stop}"]
-    if place.request.given - used and not isinstance(place, Allocation):
+    if place.request.given - used and not place.is_job:
         which = "sizes other than the GPUs" if place.request.given & used else "sizes"
         return [f"The {which} were not used, since there is no job here."]
     return []

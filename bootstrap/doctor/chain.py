@@ -12,7 +12,8 @@ from bootstrap.login import login_failures
 from bootstrap.resources.base import Finding, Place
 from bootstrap.resources.containers.credential_store import CredentialStore
 from bootstrap.resources.notice import Notice
-from bootstrap.results import LOGIN, Report, Result
+from bootstrap.resources.ssh.expiring_login import EXPIRED, ExpiringLogin
+from bootstrap.results import FINE, LOGIN, Report, Result
 from bootstrap.state import history
 from bootstrap.transport.host import HostLost, SshHost, StartupBlocks
 
@@ -72,6 +73,8 @@ def _results(session: Session, links: Iterator[Link]) -> list[Result]:
 def _links(session: Session) -> Iterator[Link]:
     yield from _on_laptop(session)
     rejection = _log_in(session)
+    if session.host is None and session.answers.works_in_pod:
+        yield from _without_pod(session)
     if session.host is None:
         yield from _route(session, session.login_finding)
         return
@@ -89,10 +92,20 @@ def _links(session: Session) -> Iterator[Link]:
     results = comparison.results()
     if not session.context().lab:
         history.record(Report(setup=session.setup.name, results=results), is_whole=False)
-    rest = [each for each in results if each.status not in ("ok", "skipped") and not each.blocked_by]
+    rest = [each for each in results if each.status not in FINE and not each.blocked_by]
+    rest = [each for each in rest if each.fault != EXPIRED]
     for each in sorted(rest, key=lambda each: each.status != "warning"):
         yield "setup", each.place, "", Finding(each.status, f"{each.id}: {each.detail}", each.next, each.cause)
     yield "setup", "remote", "all that the setup made is in place", None
+
+
+def _without_pod(session: Session) -> Iterator[Link]:
+    """The cluster can tell why no pod reaches the member's files, unless the login on the way to it has failed."""
+    if not session.login_finding.fault:
+        for name, finding in Comparison(session).findings.items():
+            if name.startswith("kube.") and finding.status not in FINE and not finding.blocked_by:
+                yield "cluster", "laptop", "", finding
+        yield "cluster", "remote", "", session.login_finding
 
 
 def _on_laptop(session: Session) -> Iterator[Link]:
@@ -109,6 +122,8 @@ def _key_is_enough(session: Session) -> bool:
 def _log_in(session: Session) -> Finding | None:
     """Returns why the key alone does not get in, if there is a way in all the same."""
     if session.answers.is_local:
+        if session.host is None:
+            session.log_in()
         return None
     # An open connection hides what the next login will meet.
     obstacle = session.access.obstacle(with_key=_key_is_enough(session))
@@ -124,6 +139,8 @@ def _log_in(session: Session) -> Finding | None:
 def _route(session: Session, failure: Finding | None) -> Iterator[Link]:
     if session.answers.is_local:
         return
+    if failure and failure.fault in (EXPIRED, "certificate"):
+        yield EXPIRED, "laptop", "", failure
     if failure and failure.is_at_jump_host:
         failure = structs.replace(failure, fault="jump_host")
         yield "jump_host", "remote", "", failure
@@ -145,7 +162,7 @@ def _no_command_runs(session: Session, error: HostLost) -> Finding:
 
 
 def _on_host(session: Session, links: HostLinks, rejection: Finding | None) -> Iterator[Link]:
-    if not (session.answers.is_local or session.context().lab):
+    if not (session.answers.is_local or session.answers.works_in_pod or session.context().lab):
         yield "host_permissions", "remote", "sshd trusts your ~/.ssh", links.permissions()
         if rejection and rejection.fault == "key_rejected" and not links.has_key():
             detail = "the host rejects your key, which is not in authorized_keys"
@@ -166,6 +183,9 @@ def _on_host(session: Session, links: HostLinks, rejection: Finding | None) -> I
 
 def _services(session: Session, comparison: Comparison) -> Iterator[Link]:
     findings = comparison.findings
+    for login in (each for each in comparison.resources if isinstance(each, ExpiringLogin)):
+        finding = findings[login.id]
+        yield EXPIRED, login.place, f"your {login.title} is valid", None if finding.status == "ok" else finding
     yield "quota", "remote", "no quota is used up", host_links.quota(comparison)
     if any(name.startswith("kube.") for name in findings):
         refused = next((each for each in findings.values() if each.fault == "kube_token"), None)

@@ -17,7 +17,7 @@ from bootstrap.errors import Refusal, Stopped
 from bootstrap.features import workplace
 from bootstrap.formats.wording import last_lines
 from bootstrap.login import login_failures
-from bootstrap.login.access import Unreachable
+from bootstrap.login.unreachable import Unreachable
 from bootstrap.resources.base import Finding
 from bootstrap.schedulers import environment
 from bootstrap.schedulers.base import Scheduler
@@ -33,6 +33,7 @@ from bootstrap.waiting import wait_until
 class Allocation(Workplace, ABC):
     """A job or a pod. One that this command starts is given back unless it is handed over to an editor."""
 
+    is_job = True
     wait_minutes = 0
     # As the scheduler has last listed it.
     listed: Listed | None = None
@@ -67,7 +68,7 @@ class Allocation(Workplace, ABC):
             next_step = f"{self.context.profile.help.network} Try again later.".strip()
             detail = f"the scheduler did not answer: {said.text.strip()[-200:]}"
             raise Unreachable(Finding("unknown", detail, next_step))
-        return self.scheduler.read_queue(said.text), said.text
+        return submission.read_jobs(self.session, self.scheduler, said.text), said.text
 
     def end(self) -> list[str]:
         """End it, and return the scheduler's complaint if it is still there."""
@@ -191,7 +192,7 @@ class BehindEntry(Allocation):
 
     def write_entry(self, options: dict[str, str], keys: list[str]) -> None:
         """Write the Host entry. With no keys, the offered one is recorded, since the way is the verified login."""
-        entry_file, known_hosts = store.job_entry_files(self.context.name)
+        entry_file, known_hosts, _ = store.job_entry_files(self.context.name)
         alias, text = workplace.alias(self.context), workplace.entry(self.context, options, str(known_hosts))
         store.write_private(known_hosts, "".join(f"{alias} {key}\n" for key in keys).encode())
         store.write_private(entry_file, os.fsencode(text))
@@ -201,11 +202,8 @@ class BehindEntry(Allocation):
             self.ssh(checking, "-oHashKnownHosts=no", alias, "sh -s").run(":", probe.deadline() * 3)
         except HostLost as error:
             desk = self.context.profile.help.desk or self.context.profile.help.admin
-            next_step = (
-                f"Run: labstrap doctor {self.context.name}. If it finds nothing, "
-                f"ask {desk} whether ssh into a job is allowed."
-            )
-            raise Stopped(f"ssh cannot get into {self.title}: {error}", next_step=next_step) from None
+            next_step = f"Run: labstrap doctor {self.context.name}. If it finds nothing, show this to {desk}."
+            raise Stopped(f"there is no way into {self.title}: {error}", next_step=next_step) from None
         if problem := windows_side.write_job_entry(self.context, text, known_hosts.read_text().splitlines()):
             raise Stopped(f"Windows's ssh config was left alone: {problem}", next_step="Mend it, and try again.")
 

@@ -23,6 +23,11 @@ def environment(context: Context) -> dict[str, str]:
 
 def require_kubectl(context: Context, editor: Editor) -> None:
     """Before the pod is asked for, since it costs money while the editor fails."""
+    if context.answers.has_kubectl_on_host:
+        raise Refusal(
+            f"{editor.title} attaches with this machine's kubectl, and this cluster is reached only from its host",
+            next_step=f"Edit here and use `labstrap run`, or get a notebook: labstrap tunnel {context.name} jupyter",
+        )
     if client_places.client_places(context)[0].place != "laptop":
         raise Refusal(
             f"{editor.title} attaches with this machine's kubectl, and this setup has one only on the host",

@@ -1,4 +1,4 @@
-"""A pod to work in: an interactive Run:AI workload, or the one of a site's launcher."""
+"""A pod to work in: an interactive one on Kubernetes or Run:AI, or the one of a site's launcher."""
 
 import contextlib
 import functools
@@ -8,22 +8,24 @@ import secrets
 from collections.abc import Iterator
 from dataclasses import replace
 
+from bootstrap import schedulers
 from bootstrap.editor import windows_side
 from bootstrap.editor.allocation import Allocation, BehindEntry, complaint
 from bootstrap.editor.workplace import Workplace
 from bootstrap.engine import submission
 from bootstrap.engine.submission import LONGEST_DELAY, USUAL_DELAY, NotAccepted, Submission
 from bootstrap.features import host_entries, kube, pods, project, python, runai_pods, workplace
-from bootstrap.login.access import Unreachable
+from bootstrap.login.unreachable import Unreachable
 from bootstrap.resources.base import Finding
-from bootstrap.schedulers import kubernetes
 from bootstrap.schedulers.launcher import Launcher
+from bootstrap.schedulers.on_volume import VolumeScheduler
+from bootstrap.schedulers.pods import retried
 from bootstrap.schedulers.request import Commands
-from bootstrap.schedulers.runai import Runai
+from bootstrap.transport.executor import Laptop
 from bootstrap.transport.host import Host, drain, ended, read_until, send
 from bootstrap.transport.host_lock import STATE_FOLDER
 from bootstrap.transport.inside import Inside
-from bootstrap.transport.login_shell import in_login_shell
+from bootstrap.transport.login_shell import in_login_shell, keeping_stdin
 from bootstrap.transport.queries import Output
 from bootstrap.waiting import wait_until
 
@@ -31,15 +33,17 @@ _LAUNCH_SECONDS = 1800
 _SECONDS_TO_GO = 60
 
 
-class RunaiPod(Allocation):
+class AttachedPod(Allocation):
     """A workload shows some time after it was submitted, and keeps its name for some time after it was deleted."""
 
     # Whether this command has submitted it, has seen a pod of it since, and is giving it back.
     is_submitted = was_seen = is_ending = False
 
     @functools.cached_property
-    def scheduler(self) -> Runai:
-        return Runai(self.context, replace(self.request, pod=self._name()))
+    def scheduler(self) -> VolumeScheduler:
+        scheduler = schedulers.of(self.context, replace(self.request, pod=self._name()))
+        assert isinstance(scheduler, VolumeScheduler)
+        return scheduler
 
     def commands(self) -> list[str]:
         return [self.scheduler.script(self._sleeping()).rstrip()]
@@ -69,14 +73,15 @@ class RunaiPod(Allocation):
 
     def guard(self) -> tuple[Host, str]:
         # It stops trying once a later command has the name.
-        return self._place(), self._deleting(LONGEST_DELAY, f"grep -qs {self._token} {self._note()}")
+        deletion = self._deleting(LONGEST_DELAY, f"grep -qs {self._token} {self._note()}")
+        return self._place(), submission.for_place(self._place(), deletion)
 
     def end(self) -> list[str]:
         is_unseen = self._is_on_its_way()
         self.is_submitted = False
         self.is_ending = True
         self.session.dialogue.progress(f"Ending {self.title}")
-        said = self._place().run(self._deleting(USUAL_DELAY * is_unseen), 120)
+        said = self._place().run(submission.for_place(self._place(), self._deleting(USUAL_DELAY * is_unseen)), 120)
         if said.status and is_unseen:
             return ["Run:AI does not show it yet, and may still start it within some minutes."]
         has_gone = wait_until(lambda: not self.find(), 0 if said.status else _SECONDS_TO_GO, self.pause)
@@ -112,15 +117,20 @@ class RunaiPod(Allocation):
 
     def files(self) -> Host:
         assert self.listed
-        return Inside(self._place(), self.scheduler.join(self.listed, "exec sh -s", has_tty=False), login_shell=False)
+        joining = self.scheduler.join(self.listed, "exec sh -s", has_tty=False)
+        return Inside(self._place(), joining, login_shell=self.context.answers.has_kubectl_on_host)
+
+    def ssh_host(self) -> Host:
+        return self._place()
 
     @contextlib.contextmanager
     def forwarding(self, local: int, remote: int) -> Iterator[int]:
-        is_here = self.scheduler.place == "laptop"
+        is_here = isinstance(self._place(), Laptop)
         ports = f"{local if is_here else ''}:{remote}"
         forward = f"{self.scheduler.kubectl()} port-forward --address 127.0.0.1 {self._pod()} {ports}"
         with ended(self._place().start()) as process:
-            send(process, f"{{ {forward} </dev/null & head -n 1; kill $!; }}; exit\n")
+            watched = f"{{ {forward} </dev/null & head -n 1; kill $!; }}; exit"
+            send(process, f"{watched if is_here else f'exec {keeping_stdin(watched)}'}\n")
             port = int(read_until(process, rb"Forwarding from 127\.0\.0\.1:(\d+) ", 60)[1])
             drain(process)
             with contextlib.nullcontext(port) if is_here else Workplace.forwarding(self, local, port) as reached:
@@ -154,7 +164,7 @@ class RunaiPod(Allocation):
         self.find()
 
     def _deleting(self, seconds: int, is_ours: str = ":") -> str:
-        deletion = kubernetes.retried(self.scheduler.cancel(self._name()), seconds, is_ours)
+        deletion = retried(self.scheduler.cancel(self._name()), seconds, is_ours)
         return f"{deletion} && rm -f {self._note()}"
 
     def _is_on_its_way(self) -> bool:
@@ -164,7 +174,7 @@ class RunaiPod(Allocation):
         return bool(self._run(f"find {self._note()} -mmin -{LONGEST_DELAY // 60} 2>/dev/null").text)
 
     def _is_known(self) -> bool:
-        return not self._run(self.scheduler.is_known(self._name())).status
+        return not self._run(self.scheduler.is_known(self._name()) or "false").status
 
     @functools.cached_property
     def _token(self) -> str:
@@ -178,7 +188,7 @@ class RunaiPod(Allocation):
         return workplace.workload_name(self.context)
 
     def _pod(self) -> str:
-        return self.listed.pod if self.listed else f"{self._name()}-0-0"
+        return (self.listed and self.listed.pod) or self._name() + ("-0-0" if self.scheduler.pod_suffix else "")
 
     def _place(self) -> Host:
         return submission.place_of(self.session, self.scheduler)

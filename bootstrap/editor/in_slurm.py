@@ -6,15 +6,18 @@ import shlex
 import time
 from pathlib import Path
 
+from bootstrap.editor import node_server
 from bootstrap.editor.allocation import BehindEntry
 from bootstrap.engine.submission import NotAccepted, Submission
 from bootstrap.errors import Refusal, Stopped
 from bootstrap.features import host_entries, workplace
-from bootstrap.formats import ssh_keys
+from bootstrap.formats import quoting, ssh_keys
 from bootstrap.formats.wording import last_lines
 from bootstrap.schedulers.own_options import OURS
 from bootstrap.schedulers.request import Commands
 from bootstrap.schedulers.slurm import Slurm
+from bootstrap.state import store
+from bootstrap.transport import laptop
 from bootstrap.transport.host import Host
 from bootstrap.transport.inside import Inside
 from bootstrap.transport.login_shell import in_login_shell
@@ -58,6 +61,12 @@ class _InQueue(BehindEntry):
     def guard(self) -> tuple[Host, str]:
         return self.session.logged_in(), in_login_shell(self._ending())
 
+    def _connects(self, options: dict[str, str], keys: list[str]) -> bool:
+        with contextlib.suppress(Stopped):
+            self.write_entry(options, keys)
+            return True
+        return False
+
     def _say_note(self) -> None:
         if note := self.context.profile.editor.job_note:
             self.session.dialogue.say(note)
@@ -84,16 +93,31 @@ class NodeJob(_InQueue):
         wait_until(self._port, min(2 + waited, 60), 1 + min(waited / 30, 4))
 
     def connect(self) -> None:
+        # Sites count failed logins, so ssh is tried once for each job.
+        was_refused = self.is_reused and b"enter.sh" in laptop.read(str(store.job_entry_files(self.context.name)[0]))
+        if was_refused or not (self.context.profile.login.ssh_to_nodes and self._connects_by_ssh()):
+            self._connect_through_slurm()
+
+    def _connects_by_ssh(self) -> bool:
         port, output = wait_until(self._port, _OUTPUT_SECONDS, 0.5), self._output()
         keys = ssh_keys.keys_in(output.encode())
         if not (port and keys and re.fullmatch(r"\w[\w.-]*", self.node)):
-            lines = last_lines(output, 4)
-            raise Stopped(
-                f"{self.title} did not tell its node's host key:",
-                *lines,
-                next_step=f"Run: labstrap code {self.context.name} --stop",
-            )
-        self.write_entry({"HostName": self.node, "Port": port, **workplace.jump(self.context)}, keys)
+            return False
+        return self._connects({"HostName": self.node, "Port": port, **workplace.jump(self.context)}, keys)
+
+    def _connect_through_slurm(self) -> None:
+        session, context, job = self.session, self.context, self.listed
+        assert job
+        options = {"ProxyCommand": host_entries.through_login(context, node_server.entering(session, context.name))}
+        public_key = context.laptop.public_key
+        if not public_key:
+            key = store.job_entry_files(context.name)[2]
+            key.parent.mkdir(0o700, parents=True, exist_ok=True)
+            public_key, options["IdentityFile"] = node_server.new_key(key), quoting.ssh_path(str(key))
+        keys = node_server.prepare(
+            session, context.name, public_key, lambda script: self.slurm.join(job, script, False)
+        )
+        self.write_entry(options | {"PubkeyAuthentication": "yes", "IdentitiesOnly": "yes"}, keys)
 
     def inside(self) -> Host:
         assert self.listed
@@ -110,7 +134,8 @@ class NodeJob(_InQueue):
         return self.session.logged_in().run(f"cat {path}", 60).readable
 
     def _commands(self) -> Commands:
-        ports = dict.fromkeys([self.context.answers.text("port") or "22", "22"])
+        may_ask = self.context.profile.login.ssh_to_nodes
+        ports = dict.fromkeys([self.context.answers.text("port") or "22", "22"] if may_ask else [])
         hold = Library(__file__, "hold_node.sh").script("hold_node", self.request.minutes * 60, *ports)
         # The environment is entered first, so that a job in which it cannot be had ends at once.
         return Commands(f"{self.environment()}\n{hold}")
@@ -144,12 +169,6 @@ class SiteTunnel(_InQueue):
         # Its ssh server needs a moment once the job runs.
         if not wait_until(lambda: self._connects(options, keys), 10, 2):
             self.write_entry(options, keys)
-
-    def _connects(self, options: dict[str, str], keys: list[str]) -> bool:
-        with contextlib.suppress(Stopped):
-            self.write_entry(options, keys)
-            return True
-        return False
 
     def _keys(self) -> list[str]:
         said = self.session.run_on_host(f"{self._program()} config")

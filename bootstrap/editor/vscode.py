@@ -7,7 +7,7 @@ from typing import Any
 
 from bootstrap.discover.editors import editors
 from bootstrap.editor import attach
-from bootstrap.editor.in_pods import RunaiPod
+from bootstrap.editor.in_pods import AttachedPod
 from bootstrap.editor.workplace import Workplace
 from bootstrap.errors import Refusal, Stopped
 from bootstrap.facts import Editor
@@ -25,7 +25,7 @@ def choose_editor(place: Workplace, command: str | None, must_exist: bool) -> Ed
     asked_for = {command, f"windows.{command}"} if command else set()
     installed = editors(facts.home, sys.platform, asked_for, facts.windows)
     named = [each for each in installed if command in (None, each.command)]
-    fit = [each for each in named if not (isinstance(place, RunaiPod) and workplace.why_no_attaching(each))]
+    fit = [each for each in named if not (isinstance(place, AttachedPod) and workplace.why_no_attaching(each))]
     if usable := [each for each in fit if each.program]:
         return usable[0]
     if fit and not must_exist:
@@ -43,7 +43,7 @@ def choose_editor(place: Workplace, command: str | None, must_exist: bool) -> Ed
 
 
 def require_ready(place: Workplace, editor: Editor) -> None:
-    if isinstance(place, RunaiPod):
+    if isinstance(place, AttachedPod):
         attach.require_kubectl(place.context, editor)
 
 
@@ -56,7 +56,9 @@ def opening(place: Workplace, editor: Editor, folder: str) -> list[str]:
 def install_extensions(place: Workplace, editor: Editor) -> None:
     if not place.authority():
         return
-    wanted = place.context.profile.editor.pod_extensions if isinstance(place, RunaiPod) else [editor.remote_extension]
+    wanted = (
+        place.context.profile.editor.pod_extensions if isinstance(place, AttachedPod) else [editor.remote_extension]
+    )
     for extension in (each for each in wanted if not is_installed(editor, each)):
         place.session.dialogue.progress(f"Installing {extension}")
         if (done := laptop.run(editor.argv("--install-extension", extension), 180)).status:
@@ -100,7 +102,7 @@ def prepare_project(place: Workplace, folder: str) -> str:
 
 
 def start(place: Workplace, editor: Editor, folder: str) -> None:
-    env = attach.environment(place.context) if isinstance(place, RunaiPod) else None
+    env = attach.environment(place.context) if isinstance(place, AttachedPod) else None
     if (done := laptop.launch(opening(place, editor, folder), env=env)).status:
         raise Stopped(
             f"{editor.title} did not start: {done.text.strip()[-300:]}", next_step="See the command by adding --print."

@@ -16,6 +16,8 @@ from bootstrap.transport.host import Host, SshHost
 
 
 class Workplace:
+    is_job = False
+
     def __init__(self, session: Session, context: Context, request: Request) -> None:
         self.session = session
         self.context = context
@@ -84,10 +86,14 @@ class Workplace:
         """Give a shell within its allocation."""
         return self.files()
 
+    def ssh_host(self) -> Host:
+        """Give the machine whose ports `forwarding` reaches."""
+        return self.session.logged_in()
+
     @contextlib.contextmanager
     def forwarding(self, local: int, remote: int) -> Iterator[int]:
         """Forward a port, and yield its number on the laptop."""
-        host, route = self.session.logged_in(), f"-L127.0.0.1:{local}:127.0.0.1:{remote}"
+        host, route = self.ssh_host(), f"-L127.0.0.1:{local}:127.0.0.1:{remote}"
         if not isinstance(host, SshHost):
             yield remote
             return

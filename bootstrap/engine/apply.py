@@ -147,6 +147,7 @@ class HostRun:
                 self.attempts[resource.id] = explained or dispatch.setback(resource, view(resource), outcome)
                 continue
             self.changed.add(resource.id)
+            self.session.applied.add(resource.id)
             self.attempts[resource.id] = Finding("drift", "", cause="failed")
             if outcome.message:
                 self._notes[resource.id] = outcome.message

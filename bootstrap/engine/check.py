@@ -14,7 +14,8 @@ from bootstrap.engine.compare import Comparison
 from bootstrap.engine.hosts import Hosts, in_parallel, joined
 from bootstrap.engine.session import Session
 from bootstrap.errors import Refusal
-from bootstrap.login import login_failures
+from bootstrap.features import host_entries
+from bootstrap.login import login_failures, renewing
 from bootstrap.profiles import sources
 from bootstrap.results import Report, Result, of_records
 from bootstrap.state import history, store
@@ -111,13 +112,25 @@ def log_in(hosts: Hosts) -> Report:
                 return False
             if session.host is None:
                 master.stop()
-            else:
-                session.access.renew_certificate()
+            elif renewing.on_laptop(session.context(), session.dialogue) and _passes_ticket_on(session):
+                master.stop()
+                session.host = None
+        elif session.host:
+            renewing.on_laptop(session.context(), session.dialogue)
         return session.host is None
 
     due = itertools.compress(hosts.sessions, in_parallel(needs_new_master, hosts.sessions))
     hosts.log_in(due, leave_no_trace=False, may_trust=bool(hosts.setup.fleet))
+    for session in hosts.sessions:
+        if session.host and not hosts.setup.fleet:
+            renewing.on_host(session.context(), session.dialogue, session.host)
     return Report(setup=hosts.setup.name, results=joined(each.login_result() for each in hosts.sessions))
+
+
+def _passes_ticket_on(session: Session) -> bool:
+    """Tell whether the host gets a copy of the Kerberos ticket, which only a new login renews."""
+    options = session.laptop.route[-1].carried | host_entries.lab_options(session.context())
+    return options.get("GSSAPIDelegateCredentials", "").lower() == "yes"
 
 
 def _source_changes(setup: Setup) -> Iterator[Result]:

@@ -83,8 +83,10 @@ class Draft:
             first, setup.alias = self.parent
             setup.parent, setup.confirmed = first.name, list(first.confirmed)
         earlier = self.saved.answers() if self.saved else answers
-        if host_change.follow_answers(setup, earlier):
-            self.notes.append(f"The setup moves; what it did on {earlier.text('host')} stays there.")
+        was_used = setup.host_facts.known or not earlier.works_in_pod
+        if host_change.follow_answers(setup, earlier) and was_used:
+            left = earlier.text("pvc" if earlier.works_in_pod else "host")
+            self.notes.append(f"The setup moves; what it did on {left} stays there.")
         return setup
 
 

@@ -70,12 +70,13 @@ def profile_of(parent: Setup, alias: str, own: Setup | None) -> Pinned:
     )
     # The rules for a cluster's jobs do not hold for a machine beside it.
     is_beside = answers.holds("scheduler") and not (own and own.answers().holds("scheduler"))
+    login = profile.login
     derived = structs.replace(
         profile,
         answers=layer,
         questions=questions,
         lookups=_share_lookup(parent),
-        login=Login(renew=profile.login.renew),
+        login=Login(renew=login.renew, check=login.check, title=login.title, place=login.place, also=login.also),
         jobs=Jobs(wrap="" if profile.jobs.wrap.startswith("srun") else profile.jobs.wrap)
         if is_beside
         else profile.jobs,

@@ -77,7 +77,8 @@ class Hosts:
         in_parallel(lambda each: each.log_in(leave_no_trace=True, may_trust=False), filter(may_log_in, self.sessions))
         self.become_root(self.sessions, may_ask=False)
         for session in filter(Session.lacks_login, self.sessions):
-            session.note_login(structs.replace(session.login_finding, status="unknown"))
+            if session.login_finding.status != "skipped":
+                session.note_login(structs.replace(session.login_finding, status="unknown"))
 
     def preview(self, results: list[Result], notes: list[str]) -> Preview:
         return Preview(setup=self.setup.name, results=results, notes=notes, is_fleet=bool(self.setup.fleet))

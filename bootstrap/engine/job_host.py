@@ -87,7 +87,7 @@ class JobHost:
         rows, _, rest = said.rpartition("@@listed ")
         is_answered = rest.startswith("0\n")
         return Listing(
-            rows=scheduler.read_queue(rows) if is_answered else [],
+            rows=submission.read_jobs(self.session, scheduler, rows) if is_answered else [],
             records=job_records.read(noted),
             now=int(_value("now", noted) or 0),
             problem="" if is_answered else " ".join(last_lines(rows or rest, 3)) or "it said nothing",

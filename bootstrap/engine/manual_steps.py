@@ -27,6 +27,8 @@ def allow_login(session: Session) -> bool:
 
 
 def close_by_login(session: Session) -> None:
+    if not steps.has_login(session.context()):
+        return
     authentication = session.access.authentication
     we_installed_key = any(step.resource.id == "ssh.authorized_key" for step in session.setup.steps())
     # A master that was open already cannot say how it logged in, which matters only if a password would have done.

@@ -24,7 +24,7 @@ from bootstrap.resources.python.environment import Environment
 from bootstrap.resources.python.pod_env import PodEnv
 from bootstrap.resources.python.prefix import Prefix
 from bootstrap.resources.unconfirmed import Unconfirmed
-from bootstrap.results import Preview, Report, Result
+from bootstrap.results import FINE, Preview, Report, Result
 from bootstrap.state import laptops
 from bootstrap.state.journal import Inputs
 from bootstrap.transport.host import HostLost, SshHost
@@ -67,6 +67,8 @@ class MemberRun(Converge):
         self.host_run.spares_live_jobs = spares_live_jobs
         # The key is made first, so that it can be installed in the one login.
         self._login_is_due = session.lacks_login()
+        # A pod that takes the host's place comes after any ssh login, once the cluster has all that it needs.
+        self._pod_is_due = False
         self._offered: set[str] = set()
         self._previewed: set[str] = set()
         # Previewed for a new account, before there was a login.
@@ -90,6 +92,8 @@ class MemberRun(Converge):
             self._look_at_host()
         else:
             self.host_run.look(self._assumes_new_account())
+        if session.setup.host_facts.known and not self.dry_run:
+            self._start_pod()
 
     def preview(self) -> Preview:
         preview, due = super().preview(), self.host_run.comparison.actionable()
@@ -103,10 +107,11 @@ class MemberRun(Converge):
             assert self._revise
             self._revise()
             self._login_is_due, self.host_run.attempts = self.session.lacks_login(), {}
+            self._pod_is_due = False
             self.first_look()
             self.host_run.plan_unwanted()
         for each in self.host_run.comparison.actionable():
-            (self._assumed if self._login_is_due and each.place == "remote" else self._previewed).add(_shown(each))
+            (self._assumed if self._is_unreached and each.place == "remote" else self._previewed).add(_shown(each))
 
     def _is_confirmed(self) -> bool:
         """False if the person would first change an answer."""
@@ -142,9 +147,9 @@ class MemberRun(Converge):
         self._make_offers()
         self._accept_commands()
         comparison = self.host_run.comparison
-        unreached = [each.id for each in comparison.resources if each.place == "remote" and self._login_is_due]
+        unreached = [each.id for each in comparison.resources if each.place == "remote" and self._is_unreached]
         due = [each for each in plan.ready(comparison, unreached) if each.id not in unreached]
-        if not due and not self._login_is_due:
+        if not due and not self._is_unreached:
             return None
         return {self.host_run: due if self._has_consent(due) else []}
 
@@ -162,8 +167,10 @@ class MemberRun(Converge):
             # What was written for an assumed host may have to change for the real one.
             for name in run.changed:
                 run.attempts.pop(name, None)
-            return self._look_at_host()
+            if not self._pod_is_due:
+                return self._look_at_host()
         self.look(run)
+        self._start_pod()
         # A clone's files may ask for a Python that was not looked for yet.
         if session.host and any(isinstance(each, Repository) for each in work[run]):
             try:
@@ -217,12 +224,34 @@ class MemberRun(Converge):
     def _assumes_new_account(self) -> bool:
         """Not for a host that is known, while only its key awaits repair."""
         is_known = self.session.setup.host_facts.known
-        return self._login_is_due and not (is_known and os.path.exists(self.session.context().key_path))
+        has_way_in = self._pod_is_due or os.path.exists(self.session.context().key_path)
+        return self._is_unreached and not (is_known and has_way_in)
+
+    @property
+    def _is_unreached(self) -> bool:
+        return self._login_is_due or self._pod_is_due
+
+    def _start_pod(self) -> None:
+        session, comparison = self.session, self.host_run.comparison
+        if not self._pod_is_due or any(each.place == "laptop" for each in plan.ready(comparison)):
+            return
+        self._pod_is_due = False
+        ours = (each for each in comparison.results() if each.id.startswith("kube.") and not each.blocked_by)
+        if obstacle := next((each for each in ours if each.status not in (*FINE, "warning")), None):
+            session.note_login(Finding(obstacle.status, f"it needs {obstacle.id}", blocked_by=obstacle.id))
+        else:
+            session.log_in()
+        self._look_at_host()
 
     def _log_in(self) -> None:
         session, self._login_is_due = self.session, False
         if self.dry_run or manual_steps.allow_login(session):
+            # Only a login that fails leaves a finding of its own.
+            before = session.login_finding
             first_login.log_in(session, leave_no_trace=self.dry_run)
+            self._pod_is_due = session.answers.works_in_pod and session.login_finding is before
+        if self._pod_is_due:
+            session.note_login(Finding("drift", "a small pod starts once you have confirmed", cause="missing"))
 
     def _look_at_host(self) -> None:
         """With a new master if the one that was open is frozen or lacks a group."""

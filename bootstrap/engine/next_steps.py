@@ -15,10 +15,10 @@ def report(session: Session, results: list[Result], project: str = "") -> Report
     in_order = {result.id for result in results if result.status == "ok"}
     if context.project:
         return Report(setup=name, results=results, next_commands=_for_project(context, in_order))
-    is_remote = not session.answers.is_local and session.host is not None
+    is_remote = not session.is_on_laptop and session.host is not None
     editor = next((each for each in context.laptop.editors if each.program), None)
     commands = []
-    if is_remote:
+    if is_remote and not session.answers.is_local:
         commands.append(Command(f"ssh {name}", "log in"))
     if "modules.activation" in in_order:
         commands.append(
@@ -35,11 +35,13 @@ def report(session: Session, results: list[Result], project: str = "") -> Report
             Command(f"{runai_pods.starter_folder(context)}/{step}.sh", f"{step} your image")
             for step in ("build", "push")
         ]
-    if in_order & {"jobs.cpu", "starter.train.sh", "pods.idle"}:
+    if in_order & {"jobs.cpu", "starter.train.sh", "pods.idle", "kube.volume"}:
         commands.append(Command(f"labstrap job {name} --test", "run a tiny job"))
     if is_remote:
         commands.append(Command(f"labstrap run {name} -- python train.py", "in your project's folder: run it there"))
-    if is_remote and editor:
+    if is_remote and session.answers.works_in_pod:
+        commands.append(Command(f"labstrap shell {name}", "get a terminal in a pod"))
+    elif is_remote and editor:
         commands.append(Command(f"labstrap code {name}", "open the editor where the site allows it"))
     commands.append(Command(f"labstrap check {name}", "see later whether anything has drifted"))
     notes = [f"Job scripts to start from are in ~/jobs/{name}."] if "jobs.cpu" in in_order else []

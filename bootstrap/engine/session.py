@@ -15,11 +15,12 @@ from bootstrap.engine.observe import Seen
 from bootstrap.engine.other_setups import OtherSetups
 from bootstrap.errors import Refusal
 from bootstrap.facts import Interpreter
-from bootstrap.features import host_variables, project
+from bootstrap.features import host_variables, kube, project
 from bootstrap.features.context import Context
 from bootstrap.formats import diffs, requirements
 from bootstrap.login import login_failures
-from bootstrap.login.access import Access, Unreachable
+from bootstrap.login.access import Access
+from bootstrap.login.unreachable import Unreachable
 from bootstrap.resources.base import Finding, Place, Resource, View
 from bootstrap.resources.notice import Notice
 from bootstrap.resources.python.conda import CondaBase
@@ -31,6 +32,7 @@ from bootstrap.state import journal, store
 from bootstrap.state.journal import Inputs
 from bootstrap.state.memos import Memos
 from bootstrap.state.store import Setup
+from bootstrap.transport.executor import Laptop
 from bootstrap.transport.host import Host, HostLost, LocalHost, StartupBlocks
 from bootstrap.transport.queries import NoAnswer, Output
 
@@ -114,6 +116,8 @@ class Session:
         self.proved_faults: dict[str, dict[str, str]] = {}
         # By resource, what is reported whatever a look finds, since applying it has done harm.
         self.verdicts: dict[str, Finding] = {}
+        # The ids of the resources that this command has applied.
+        self.applied: set[str] = set()
         # Whether the command was told to leave out a place.
         self.is_partial = only is not None
         if locations.is_native_windows():
@@ -126,6 +130,7 @@ class Session:
         self.access = self._new_access()
         self.other_setups = OtherSetups(setup, store.others(setup.name) if others is None else others)
         self.host: Host | None = None
+        self._master: Host | None = None
         self.was_reached = False
         self.hung = observe.Hung()
         self.memos = Memos(setup)
@@ -156,13 +161,32 @@ class Session:
                 setup.trusted_keys[each.known_as] = self.laptop.trusted_keys[each.known_as] = key
         hop = self.laptop.route[-1] if self.laptop.route else None
         setup.login = f"{hop.user}@{hop.hostname}:{hop.port}" if hop else "local"
+        if self.answers.works_in_pod:
+            setup.login = f"{self.answers.text('user')}@{self.answers.text('namespace')}/{kube.claim(self.context())}"
         setup.socket = hop.socket if hop else ""
         if "remote" in self.places:
             self._reached(self._open_host())
 
     def _open_host(self) -> Host | None:
         """Give the host, if it can be reached with no login."""
+        if self.answers.works_in_pod:
+            from bootstrap.engine import file_pod
+
+            return file_pod.running(self)
         return LocalHost() if self.answers.is_local else self.access.open_master()
+
+    def client_host(self, leave_no_trace: bool = False, may_trust: bool = False) -> Host:
+        """Give the place of a cluster's kubectl that is not with the member's files. Raises Unreachable."""
+        if not self.answers.has_kubectl_on_host:
+            return Laptop()
+        if self._master is None:
+            self._master = self.access.open_master() or self.access.log_in(leave_no_trace, may_trust)
+        return self._master
+
+    @property
+    def is_on_laptop(self) -> bool:
+        """Whether the host is this very machine."""
+        return self.answers.is_local and not self.answers.works_in_pod
 
     def context(self, project: str = "") -> Context:
         """Give what a feature may know, of the setup or of one of its synced projects."""
@@ -178,6 +202,7 @@ class Session:
             has_secrets=bool(self.answers.profile.secrets) or has_token,
             confirmed=setup.confirmed,
             parent=setup.parent,
+            is_signed_in=any(name.startswith("kube.login") for name in (*setup.settled, *self.applied)),
             is_new=all(each.place == "laptop" for each in setup.settled.values()),
         )
         return context.of_project(project) if project else context
@@ -188,7 +213,8 @@ class Session:
 
     @property
     def host_label(self) -> str:
-        return self.answers.text("host")
+        answers = self.answers
+        return f"the volume {kube.claim(self.context())}" if answers.works_in_pod else answers.text("host")
 
     @property
     def can_log_in(self) -> bool:
@@ -245,9 +271,16 @@ class Session:
         self.answers = self.setup.answers()
         self.laptop = structs.replace(laptop_facts(self.setup, self.answers), kube_source=self.laptop.kube_source)
 
-    def log_in(self, leave_no_trace: bool = False, may_trust: bool = True) -> None:
+    def log_in(self, leave_no_trace: bool = False, may_trust: bool = True, leaves_pod: bool = False) -> None:
+        """With `leaves_pod`, a pod that takes the host's place is not started yet."""
         try:
-            self._reached(self.access.log_in(leave_no_trace, may_trust))
+            if self.answers.works_in_pod:
+                from bootstrap.engine import file_pod
+
+                self.client_host(leave_no_trace, may_trust)
+                self._reached(None if leaves_pod else file_pod.opened(self))
+            else:
+                self._reached(self.access.log_in(leave_no_trace, may_trust))
         except Unreachable as obstacle:
             self.leave_host(obstacle.finding)
         self.laptop = structs.replace(self.laptop, trusted_keys=dict(self.setup.trusted_keys))
@@ -277,7 +310,7 @@ class Session:
         return Observation(self, resources, seen, added, scope)
 
     def login_result(self) -> list[Result]:
-        if "remote" not in self.places or (self.answers.is_local and self.host):
+        if "remote" not in self.places or (self.is_on_laptop and self.host):
             return []
         notice = Notice(id=LOGIN, place="remote", reason="Your login", status="ok", detail="")
         return [self.result(notice, self.login_finding)]
@@ -317,11 +350,12 @@ class Session:
     def _reached(self, host: Host | None) -> None:
         if host:
             self.was_reached = True
-            self.host, self.login_finding = host, Finding("ok", f"logged in as {self.answers.text('user')}")
+            how = f"pod {host.place} reaches your files" if host.place else f"logged in as {self.answers.text('user')}"
+            self.host, self.login_finding = host, Finding("ok", how)
 
     def _observe_host(self, host: Host, resources_of: Callable[[], list[Resource]], tries_imports: bool) -> Seen:
         seen: Seen = {}
-        self.dialogue.progress(f"Looking at {'this machine' if self.answers.is_local else self.answers.text('host')}")
+        self.dialogue.progress(f"Looking at {'this machine' if self.is_on_laptop else self.host_label}")
         names = host_variables.names(self.context())
         variables = [host_facts.of_variables(names)] if names else []
         for _ in range(_MAX_TRIPS):
@@ -357,7 +391,7 @@ class Session:
                 facts = host_facts.with_newest(facts, synced, seen[query])
             self.setup.host_facts = facts
             if isinstance(said, Output):
-                self.setup.host_facts = host_facts.parse(said.text, noise, facts, self.answers.is_local)
+                self.setup.host_facts = host_facts.parse(said.text, noise, facts, self.is_on_laptop)
             for query in variables:
                 self.setup.host_facts = host_facts.with_variables(self.setup.host_facts, seen[query])
             if not self.setup.host_facts.known:

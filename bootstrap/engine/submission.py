@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator
 from bootstrap import interrupts
 from bootstrap.engine.session import Session
 from bootstrap.errors import Refusal, Stopped
-from bootstrap.login.access import Unreachable
+from bootstrap.login.unreachable import Unreachable
 from bootstrap.resources.base import Finding
-from bootstrap.schedulers import kubernetes
 from bootstrap.schedulers.base import ENDED, UNSURE, Accepted, Job, Scheduler
 from bootstrap.schedulers.listed import Listed
+from bootstrap.schedulers.pods import retried
 from bootstrap.schedulers.request import Commands
 from bootstrap.transport.executor import Laptop
 from bootstrap.transport.guard import guarded
@@ -46,7 +46,7 @@ def require_set_up(scheduler: Scheduler) -> None:
 
 def place_of(session: Session, scheduler: Scheduler) -> Host:
     """Give the laptop or the host, whichever runs the scheduler's commands."""
-    return session.logged_in() if scheduler.place == "remote" else Laptop()
+    return session.logged_in() if scheduler.place == "remote" else session.client_host()
 
 
 def on_scheduler(session: Session, scheduler: Scheduler, script: str, seconds: float = _SECONDS) -> Output:
@@ -54,11 +54,30 @@ def on_scheduler(session: Session, scheduler: Scheduler, script: str, seconds: f
     if scheduler.place == "remote":
         return session.run_on_host(script, seconds)
     try:
-        reply = Laptop().run(f"exec 2>&1\n{script}", seconds)
+        place = session.client_host()
+        reply = place.run(for_place(place, f"exec 2>&1\n{script}"), seconds)
     except HostLost as error:
         network = session.answers.profile.help.network
         raise Unreachable(Finding("unknown", f"the scheduler did not answer: {error}", network)) from None
     return Output(reply.status, reply.text)
+
+
+def for_place(place: Host, script: str) -> str:
+    """On a host, only a login shell may find the scheduler's commands."""
+    return script if isinstance(place, Laptop) else in_login_shell(script)
+
+
+def read_jobs(session: Session, scheduler: Scheduler, listing: str) -> list[Listed]:
+    """Read the scheduler's list. The pod that reaches the member's files is no job, and makes way for those."""
+    jobs = scheduler.read_queue(listing)
+    if not session.answers.works_in_pod or scheduler.request.holds_files:
+        return jobs
+    from bootstrap.engine import file_pod
+
+    jobs = [job for job in jobs if not file_pod.is_ours(session, job)]
+    if isinstance(session.host, file_pod.FilePod):
+        session.host.make_way(jobs)
+    return jobs
 
 
 def usual_pause(waited: float) -> None:
@@ -202,7 +221,7 @@ class Submission:
         if said.status:
             self._progress = f"the scheduler did not answer: {said.text.strip()[-200:]}"
             return
-        self.listed = next((job for job in scheduler.read_queue(said.text) if job.id == job_id), None)
+        self.listed = next((job for job in read_jobs(self.session, scheduler, said.text) if job.id == job_id), None)
         self._progress = self.listed.progress if self.listed else "submitted"
         if self.listed and self.listed.error:
             raise scheduler.never_starts(self.listed)
@@ -218,10 +237,9 @@ class Submission:
         """Delete a pod at the end, also if labstrap is killed."""
         scheduler = self.scheduler
         deletion = scheduler.cancel(job_id)
-        insisting = kubernetes.retried(deletion, LONGEST_DELAY)
-        guard = in_login_shell(insisting) if scheduler.place == "remote" else insisting
-        is_refused = False
-        with guarded(place_of(self.session, scheduler), guard) as dismiss:
+        insisting = retried(deletion, LONGEST_DELAY)
+        place, is_refused = place_of(self.session, scheduler), False
+        with guarded(place, for_place(place, insisting)) as dismiss:
             try:
                 yield
             except Refusal:
@@ -230,7 +248,7 @@ class Submission:
             finally:
                 may_show_later = not (is_refused or self._was_seen)
                 self.session.dialogue.progress(f"Deleting job {job_id}")
-                said = self._run(kubernetes.retried(deletion, USUAL_DELAY) if may_show_later else deletion)
+                said = self._run(retried(deletion, USUAL_DELAY) if may_show_later else deletion)
                 if said.status and may_show_later:
                     by_hand = scheduler.accepted(job_id, "").job.cancel
                     self.session.dialogue.say(f"The job may still start. If it does, delete it: {by_hand}")

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from bootstrap.engine import leftovers, undo_steps
+from bootstrap.engine.file_pod import FilePod
 from bootstrap.engine.hosts import Hosts, in_parallel, joined
 from bootstrap.engine.locks import Locks, locked
 from bootstrap.engine.session import Scope, Session
@@ -79,6 +80,8 @@ def remove(hosts: Hosts, lock: Lock, dry_run: bool, forget: bool) -> Report | Pr
         remaining = [_forget_all(session.setup, finished) for session, finished in _carry_out(hosts, plans).items()]
         if is_gone := forget or not any(remaining):
             store.forget(name)
+            if isinstance(first.host, FilePod):
+                first.host.end()
             notes = _what_stays(setup, "" if forget or first.answers.is_local else f"~/{STATE_FOLDER}")
         else:
             hosts.save()

@@ -17,9 +17,10 @@ _ALWAYS_IN_EFFECT = {"group", "email", "git_name", "git_email", "laptop", "done"
 _LOGIN_FAILURES = {"lookup", "timeout", "refused", "not_forwarded", "too_many_keys", "denied", "closed", "other"}
 _LOGIN_FAILURES |= {"changed_key", "unknown_key"}
 _IN_PODS = "|".join(scheduler_kinds.names(lambda kind: kind.in_pods))
+_BY_MANIFEST = "|".join(scheduler_kinds.names(lambda kind: kind.is_plain_kubernetes))
 # Patterns for keys, each with the condition under which they count.
 _NEEDS = {
-    "jobs.options jobs.cpu_options jobs.gpu_options": "scheduler",
+    "jobs.options jobs.cpu_options jobs.gpu_options": f"scheduler!=none|{_BY_MANIFEST}",
     "jobs.modules jobs.portal_form jobs.debug jobs.in_job jobs.whole_cpu_node *.in_job": f"scheduler!=none|{_IN_PODS}",
     "jobs.wrap": f"scheduler!={_IN_PODS}",
     **{
@@ -27,11 +28,13 @@ _NEEDS = {
         for kind in SCHEDULERS.values()
         for key in kind.own_keys
     },
-    "editor.host_settings editor.laptop_settings editor.extensions editor.locks_in_tmp": "vscode=yes and host!=local",
+    "editor.*_settings editor.extensions editor.locks_in_tmp": "vscode=yes and host!=local|none",
     "python.modules python.tool python.wheel_lookup python.no_uv": "python=venv",
     "storage.charged_by_group": "homes and group",
     "storage.made_by": "homes",
-    "steps hosts ssh_options login host_keys guidance": "host!=local",
+    "login.place login.also.*.place software images": "host!=none and share!=none",
+    "hosts ssh_options host_keys guidance": "host!=local|none",
+    "login.before_first login.keys_hide_prompts login.compute_nodes": "host!=local|none",
 }
 
 
@@ -93,8 +96,6 @@ def _of_answers(answers: Answers, source: str) -> Iterator[tuple[str, str]]:
     through = {"account": "charged_to", "gpu_account": "charged_to", "partition": "queue", "gpu_partition": "queue"}
     through["gpu_type"] = "gpu_model"
     for key in (key for key in answers.questions if answers.sources[key] == source and answers.holds(key)):
-        if source == "lab" and templates.keys_used(answers.text(key)):
-            yield f"answers.{key}", f"its {{{{ }}}} stays as it is written; make it questions.{key}.default instead"
         if answers.questions[key].type == "remote_path" and (why := _stray_variable(answers.text(key))):
             yield f"answers.{key}", why
         if key in _ALWAYS_IN_EFFECT or key in used:

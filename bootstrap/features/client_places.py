@@ -27,7 +27,7 @@ class ClientPlace(NamedTuple):
 def client_places(context: Context, chosen: str | None = None) -> list[ClientPlace]:
     """List the places with clients, by default those of the answer kube_place."""
     laptop, host, chosen = context.laptop, context.host, chosen or context.answers.text("kube_place")
-    if chosen and context.answers.is_local:
+    if chosen and (context.answers.is_local or context.answers.works_in_pod):
         chosen = "laptop"
     every = [
         ClientPlace("laptop", laptop.home, os.path.basename(laptop.shell), laptop.clients),

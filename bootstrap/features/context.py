@@ -74,6 +74,8 @@ class Context:
     parent: str = ""
     # Whether nothing on the host has been set up yet.
     is_new: bool = False
+    # Whether a run has signed in to a Kubernetes cluster, so that its login plugin will hardly open a browser again.
+    is_signed_in: bool = False
     # Set in a rehearsal.
     throwaway: Throwaway | None = None
 

@@ -89,7 +89,10 @@ def _pods(context: Context) -> Iterator[str]:
 
 
 def _entry(context: Context, hop: Hop, through: Hop | None) -> str:
-    key = _path(context, context.key_path)
+    is_known_jump = hop.alias != context.name and context.answers.holds("jump_key")
+    key = _path(
+        context, context.path(context.answers.text("jump_key"), "laptop") if is_known_jump else context.key_path
+    )
     login = {"HostName": hop.hostname, "User": hop.user, "Port": str(hop.port), "IdentityFile": key}
     if not key and hop.alias == context.name and not context.lab:
         login["PubkeyAuthentication"] = "no"
@@ -100,8 +103,8 @@ def _entry(context: Context, hop: Hop, through: Hop | None) -> str:
     if known_hosts := _known_hosts(context, hop):
         login["UserKnownHostsFile"] = known_hosts
     comforts = {
-        # A jump host may know another of the user's keys.
-        "IdentitiesOnly": "yes" if hop.alias == context.name and key and not context.lab else "",
+        # Until its key is known, a jump host may want any of the user's.
+        "IdentitiesOnly": "yes" if is_known_jump or (hop.alias == context.name and key and not context.lab) else "",
         "AddKeysToAgent": "yes",
         "ServerAliveInterval": "30",
         "ServerAliveCountMax": "4",

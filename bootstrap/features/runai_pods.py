@@ -15,6 +15,10 @@ ON_SHARE = "pods.env"
 def ids(context: Context) -> tuple[int, int] | None:
     """The uid, and the gid that the share wants, which is seldom the account's own. None until they are known."""
     answers, host = context.answers, context.host
+    if answers.works_in_pod:
+        return (
+            (int(answers.text("uid")), int(answers.text("gid") or answers.text("uid"))) if answers.text("uid") else None
+        )
     groups = {name: gid for gid, name in host.account_groups.items()} | {str(gid): gid for gid in host.account_groups}
     uid = int(answers.text("uid") or host.uid)
     gid = int(answers.text("gid") or (groups.get(answers.text("group"), -1) if answers.text("group") else host.gid))
@@ -40,7 +44,8 @@ def image(context: Context) -> str:
 
 def in_pod(context: Context, path: str) -> str:
     """Where a pod sees a path of the host's; empty if it does not."""
-    on_host, mounted = context.answers.text("share"), context.answers.text("pvc_path")
+    mounted = context.answers.text("pvc_path")
+    on_host = mounted if context.answers.works_in_pod else context.answers.text("share")
     if not (path and on_host and context.answers.holds("pvc") and locations.lies_in(path, on_host)):
         return ""
     return os.path.normpath(f"{mounted}/{os.path.relpath(path, on_host)}")
@@ -59,7 +64,13 @@ def builds_in_pod(context: Context) -> bool:
         return False
     source = project.source(context)
     is_served = context.answers.holds("env_file") and environment_in_pod(context)
-    return source is not None and (source.project is None or source.found is not None) and not is_served
+    has_project = source is not None and (source.project is None or source.found is not None)
+    return (has_project or _has_own_packages(context)) and not is_served
+
+
+def _has_own_packages(context: Context) -> bool:
+    """With an ssh host, the answer `packages` is for the environment there."""
+    return context.answers.works_in_pod and context.answers.holds("packages")
 
 
 def built_environment(context: Context) -> str:
@@ -69,8 +80,10 @@ def built_environment(context: Context) -> str:
 
 def project_environment(context: Context) -> str:
     """The one that a pod has built from the project's files; empty if there is none."""
-    source = project.source(context) if builds_in_pod(context) else None
-    return built_environment(context) if source and source.found and "pods" not in context.answers.items("skip") else ""
+    if not builds_in_pod(context) or "pods" in context.answers.items("skip"):
+        return ""
+    source = project.source(context)
+    return built_environment(context) if (source and source.found) or _has_own_packages(context) else ""
 
 
 def which_environment(context: Context) -> str:

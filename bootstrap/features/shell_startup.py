@@ -73,9 +73,21 @@ def _once_set_up(context: Context, folders: list[str]) -> str:
 def _block(
     context: Context, name: str, files: tuple[str, ...], content: str, at: str = "end", label: str = "modules"
 ) -> Block:
-    file = next((file for file in files if file in context.host.startup_files), files[-1])
+    file = next((file for file in files if _takes_block(context, file)), files[-1])
     path, label = context.path(f"~/{file}"), f"{context.name} {label}"
     return Block(**on_host(name, _REASON), path=path, label=label, content=content, at=at)
+
+
+def _takes_block(context: Context, file: str) -> bool:
+    """Tell whether a file is there, or soon will be. One that is wholly the lab's goes on to the next."""
+    kinds = {
+        each.kind
+        for each in context.profile.resources
+        if getattr(each, each.kind).strip() == f"~/{file}"
+        and each.place == "remote"
+        and context.answers.holds(each.when)
+    }
+    return "file" not in kinds and bool(file in context.host.startup_files or kinds & {"block", "line"})
 
 
 def _for_each(folders: list[str], template: str, quote: Callable[[str], str]) -> str:

@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterator
 
 from bootstrap.facts import Hop
-from bootstrap.features import host_entries
+from bootstrap.features import host_entries, renewals
 from bootstrap.features.context import Context
 from bootstrap.formats import diffs, quoting
 from bootstrap.profiles import ssh_options
 from bootstrap.resources.base import Resource, on_host, on_laptop
+from bootstrap.resources.confirmed import Confirmed
 from bootstrap.resources.files.directory import Directory
 from bootstrap.resources.files.file import File
 from bootstrap.resources.files.permissions import Permissions
@@ -16,7 +17,7 @@ from bootstrap.resources.notice import Notice
 from bootstrap.resources.site.expiry import AccountExpiry
 from bootstrap.resources.ssh.agent_key import AgentKey
 from bootstrap.resources.ssh.authorized_key import AuthorizedKey
-from bootstrap.resources.ssh.certificate import Certificate, LoginCommands
+from bootstrap.resources.ssh.certificate import Certificate
 from bootstrap.resources.ssh.host_entry import HostEntry, SshInclude
 from bootstrap.resources.ssh.known_host import KnownHost
 from bootstrap.resources.ssh.ssh_key import SshKey
@@ -25,28 +26,32 @@ _COMMANDS = "ssh.commands"
 
 
 def resources(context: Context) -> Iterator[Resource]:
-    if context.answers.is_local:
-        return
-    yield from key(context)
+    yield from () if context.answers.is_local else key(context)
     if commands := login_commands(context):
         yield commands
+    yield from renewals.with_proof(context) if may_log_in(context) else ()
+    if context.answers.is_local:
+        return
     if certificate_path(context) or _certificate_file(context) in context.laptop.certificates:
         yield Certificate(
             **on_laptop("ssh.certificate", "The site's certificate for your key"),
             path=_certificate_file(context),
-            is_renewed_by_hand=not context.profile.login.renew,
+            is_renewed_by_hand=not certificate_path(context),
         )
     yield from _config(context)
     yield from known_hosts(context)
-    yield from _on_the_host(context)
+    yield from () if context.answers.works_in_pod else _on_the_host(context)
 
 
-def login_commands(context: Context) -> LoginCommands | None:
-    options = host_entries.lab_options(context)
+def login_commands(context: Context) -> Confirmed | None:
+    options = {} if context.answers.is_local else host_entries.lab_options(context)
     texts = {f"ssh's {name}": options[name] for name in ssh_options.COMMANDS if name in options}
-    if renew := context.filled(context.profile.login.renew).strip():
-        texts["when your certificate has expired"] = renew
-    return LoginCommands(**on_laptop(_COMMANDS, "Commands that come with the login"), texts=texts) if texts else None
+    if not context.answers.is_local and (renew := renewals.without_proof(context)):
+        texts["when your certificate has expired" if certificate_path(context) else "before each new login"] = renew
+    for login in renewals.with_proof(context):
+        what = f"your {login.title}{' on the host' if login.place == 'remote' else ''}"
+        texts |= {f"to see whether {what} is valid": login.check, f"when {what} has expired": login.renew}
+    return Confirmed(**on_laptop(_COMMANDS, "Commands that come with the login"), texts=texts) if texts else None
 
 
 def may_log_in(context: Context) -> bool:
@@ -56,7 +61,8 @@ def may_log_in(context: Context) -> bool:
 
 def certificate_path(context: Context) -> str:
     """Empty unless the profile can renew it."""
-    return _certificate_file(context) if context.profile.login.renew else ""
+    has_key = context.key_path or "CertificateFile" in host_entries.lab_options(context)
+    return _certificate_file(context) if has_key and renewals.without_proof(context) else ""
 
 
 def _certificate_file(context: Context) -> str:
@@ -146,8 +152,9 @@ def _on_the_host(context: Context) -> Iterator[Resource]:
     for name, path in (("home_mode", "~"), ("folder_mode", "~/.ssh"), ("authorized_keys_mode", keys)):
         reason = "sshd ignores your keys if others can write here"
         yield Permissions(**on_host(f"ssh.{name}", reason), path=context.path(path), access=True)
-    # An installed key would get round a certificate's end.
-    if context.key_path and not context.profile.login.renew:
+    login = context.profile.login
+    # An installed key would get round the end of a certificate or a ticket.
+    if context.key_path and not (login.renew and login.place == "laptop"):
         yield AuthorizedKey(
             **on_host("ssh.authorized_key", "Your public key on the host"),
             path=keys,

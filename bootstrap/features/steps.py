@@ -10,9 +10,20 @@ from bootstrap.resources.notice import Notice
 
 
 def applicable(context: Context) -> dict[str, Step]:
-    if context.answers.is_local:
-        return {}
-    return {name: step for name, step in context.profile.steps.items() if context.answers.holds(step.when)}
+    steps = context.profile.steps.items()
+    return {name: step for name, step in steps if context.answers.holds(step.when) and not _is_past(context, name)}
+
+
+def _is_past(context: Context, name: str) -> bool:
+    """With no ssh there is no key to upload, and whoever runs labstrap on the site itself has the site's account."""
+    answers, proof = context.answers, context.profile.steps[name].proof
+    is_sites = answers.pinned.origins.get(f"steps.{name}", "").startswith("site ")
+    return answers.is_local and (proof == "key_login" or (proof == "login" and is_sites and not has_login(context)))
+
+
+def has_login(context: Context) -> bool:
+    """Tell whether anything is logged in to, which could prove a step."""
+    return not context.answers.is_local or context.answers.works_in_pod
 
 
 def token(context: Context, name: str) -> str:
@@ -39,6 +50,7 @@ def resources(context: Context) -> Iterator[Resource]:
             yield Notice(**on_laptop(f"steps.{name}", title), status="ok", detail="done")
             continue
         is_optional = bool(step.optional_when) and context.answers.holds(step.optional_when)
+        is_optional |= step.proof == "login" and not has_login(context)
         next_step = instructions(context, step)
         if is_optional or step.proof == "none":
             done = quoting.sh(",".join([*context.answers.items("done"), name]))

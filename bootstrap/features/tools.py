@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable, Iterator
 
 from bootstrap.facts import Clients
-from bootstrap.features import downloads, registry
+from bootstrap.features import downloads, hidden_startup, registry
 from bootstrap.features.client_places import ClientPlace, client_places
 from bootstrap.features.context import Context
 from bootstrap.formats import templates
@@ -41,7 +41,7 @@ def resources(context: Context) -> Iterator[Resource]:
             # On macOS a terminal's bash is a login shell.
             bash = ".bash_profile" if client_place.clients.system == "darwin" else ".bashrc"
             file, line = _STARTUP.get(client_place.shell, (bash, _SH))
-            yield PathBlock(
+            block = PathBlock(
                 id=client_place.id("tools.path"),
                 place=client_place.place,
                 reason=f"~/{BIN} on your PATH, from your next terminal on",
@@ -50,6 +50,7 @@ def resources(context: Context) -> Iterator[Resource]:
                 content=line,
                 programs=tuple(ours),
             )
+            yield from hidden_startup.with_reading_on(block, client_place.home)
 
 
 def clients(
@@ -98,7 +99,8 @@ def _has_registry(context: Context, client_place: ClientPlace) -> bool:
 
 def _programs(context: Context, client_place: ClientPlace) -> Iterator[Program]:
     def is_wanted(place: str | None) -> bool:
-        return client_place in client_places(context, _place(context, place))
+        is_sites_to_provide = place is None and context.answers.has_kubectl_on_host
+        return client_place in client_places(context, _place(context, place)) and not is_sites_to_provide
 
     folder = f"{client_place.home}/{BIN}"
     yield from clients(

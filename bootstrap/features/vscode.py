@@ -18,7 +18,7 @@ _SERVER_MEGABYTES, _SERVER_FILES = 1000, 15_000
 def resources(context: Context) -> Iterator[Resource]:
     if not context.answers.is_local and context.answers.text("vscode") == "yes":
         yield from _on_the_laptop(context)
-        yield from _on_the_host(context)
+        yield from () if context.answers.works_in_pod else _on_the_host(context)
 
 
 def _on_the_laptop(context: Context) -> Iterator[Resource]:

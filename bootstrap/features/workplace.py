@@ -54,7 +54,9 @@ def entry(context: Context, options: dict[str, str], known_hosts: str) -> str:
         # A shared connection would outlive the job, and lead to the last one's node.
         "ControlPath": "none",
     }
-    return f"# Written by `labstrap code {context.name}`.\n" + host_entries.entry_text(alias(context), options | rest)
+    return f"# Written by `labstrap code {context.name}`.\n" + host_entries.entry_text(
+        alias(context), options | rest | options
+    )
 
 
 def jump(context: Context) -> dict[str, str]:

@@ -45,11 +45,13 @@ def find(config: Config, section: str, name: str) -> Entry | None:
     return next((entry for entry in config.get(section) or [] if entry["name"] == name), None)
 
 
-def site_entries(config: Config) -> dict[str, Entry]:
-    """The current or only context, with its cluster and user."""
+def site_entries(config: Config, named: str = "") -> dict[str, Entry]:
+    """The named, current or only context, with its cluster and user."""
     contexts = config.get("contexts") or []
+    if named and not find(config, "contexts", named):
+        raise ValueError(f"it has no context {named}, only {', '.join(each['name'] for each in contexts) or 'none'}")
     only = contexts[0] if len(contexts) == 1 else None
-    context = find(config, "contexts", config.get("current-context", "")) or only
+    context = find(config, "contexts", named or config.get("current-context", "")) or only
     links = (context or {}).get("context") or {}
     cluster, user = find(config, "clusters", links.get("cluster", "")), find(config, "users", links.get("user", ""))
     if not (context and cluster and user):

@@ -31,17 +31,30 @@ class Usage(NamedTuple):
     is_marked_exceeded: bool = False
     # What the tool said in place of this area's figures.
     problem: str = ""
+    # The two figures with their units, as the tool wrote them. Empty for one that counts blocks or files.
+    written: tuple[str, str] | None = None
 
     @property
     def share(self) -> float:
         return max(self.used / self.limit if self.limit else 0, float(self.is_marked_exceeded))
 
     def shown(self, number: float) -> str:
-        return shown_bytes(number) if self.unit == "bytes" else f"{number:,.0f} {self.unit}"
+        """Bytes are counted by the thousand or by 1,024, whichever the site's tool does."""
+        is_decimal = bool(self.written and re.search(r"(?i)[kMGTP]B$", self.written[1]))
+        return shown_bytes(number, not is_decimal) if self.unit == "bytes" else f"{number:,.0f} {self.unit}"
 
     def __str__(self) -> str:
         area = f"{self.area} ({self.group})" if self.group else self.area
-        return f"{area} is at {self.share:.0%}: {self.shown(self.used)} of {self.shown(self.limit)}"
+        used, limit = self.written or (self.shown(self.used), self.shown(self.limit))
+        return f"{area} is at {self.share:.0%}: {used} of {limit}"
+
+
+def _space(area: str, used: str, limit: str, group: str = "") -> Usage:
+    """Read a row of storage. A tool may write the unit only once, as in 98.27/100 GiB."""
+    used, limit = (re.sub(r"(?<=\d) *(?=[A-Za-z])", " ", each.strip()) for each in (used, limit))
+    unit = limit.partition(" ")[2]
+    used = used if " " in used else f"{used} {unit}".strip()
+    return Usage(area, "bytes", amount(used), amount(limit), group, written=(used, limit) if unit else None)
 
 
 def diskusage_report(text: str) -> list[Usage]:
@@ -50,7 +63,7 @@ def diskusage_report(text: str) -> list[Usage]:
         if row := _DISKUSAGE_ROW.fullmatch(line):
             area, owner = "/" + row[1].lower().lstrip("/"), row[2].split()
             group = owner[-1] if owner and area in ("/project", "/nearline") else ""
-            found.append(Usage(area, "bytes", amount(row[3]), amount(row[4]), group))
+            found.append(_space(area, row[3], row[4], group))
             found.append(Usage(area, "files", amount(row[5], 1000), amount(row[6], 1000), group))
         elif row := re.match(r"[\s>-]*((?:/|Home|Scratch|Project|Nearline)\S*).*", line):
             found.append(_unread(row[1], line))
@@ -63,8 +76,9 @@ def lquota(text: str) -> list[Usage]:
         cells = [cell.strip() for cell in line.strip().strip("|").split("|")]
         if line.lstrip().startswith("|") and cells[0].startswith("/"):
             area, kind, used, soft, hard = cells
-            limit = next((amount(each) for each in (soft, hard) if each not in ("-", "") and amount(each)), 0)
-            found.append(Usage(area, "bytes" if kind == "space" else "files", amount(used), limit))
+            limit = next((each for each in (soft, hard) if each not in ("-", "") and amount(each)), "0")
+            is_space = kind == "space"
+            found.append(_space(area, used, limit) if is_space else Usage(area, "files", amount(used), amount(limit)))
     # Euler keeps a few kilobytes of its own for each account there.
     return _at_least_one([each for each in found if each.area != "/cluster/shadow"], text)
 
@@ -127,13 +141,14 @@ def hc(text: str) -> list[Usage]:
 def by_pattern(text: str, pattern: str, unit: Literal["bytes", "files", "hours"], area: str) -> list[Usage]:
     """Each match is an area. A limit that is no figure, such as a dash, means that there is none."""
 
-    def figure(written: str) -> float:
-        return amount(re.sub(r",(?=\d{3}\b)|\*", "", written), 1024 if unit == "bytes" else 1000)
-
     found = []
     for match in re.finditer(pattern, _plain(text), re.MULTILINE):
-        limit = figure(match["limit"]) if re.search(r"\d", match["limit"] or "") else 0
-        found.append(Usage((match.groupdict().get("area") or area).strip(), unit, figure(match["used"] or ""), limit))
+        used, limit = (re.sub(r",(?=\d{3}\b)|\*", "", match[name] or "") for name in ("used", "limit"))
+        name, limit = (match.groupdict().get("area") or area).strip(), limit if re.search(r"\d", limit) else "0"
+        is_space = unit == "bytes"
+        found.append(
+            _space(name, used, limit) if is_space else Usage(name, unit, amount(used, 1000), amount(limit, 1000))
+        )
     return _at_least_one(found, text)
 
 

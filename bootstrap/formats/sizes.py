@@ -53,6 +53,14 @@ def shown_megabytes(total: int) -> str:
     return f"{total}M" if total % 1024 else f"{total // 1024}G"
 
 
-def shown_bytes(size: float) -> str:
-    power = min(max(len(str(int(size))) - 1, 0) // 3, len(_PREFIXES))
-    return f"{size / 1000**power:.3g} {' kMGTP'[power].strip()}B".replace("1e+03", "1000")
+def shown_bytes(size: float, is_binary: bool = False) -> str:
+    base = 1024 if is_binary else 1000
+    power = sum(size >= base**each for each in range(1, len(_PREFIXES) + 1))
+    prefix = f"{_PREFIXES[power - 1]}i" if power and is_binary else " kMGTP"[power].strip()
+    return f"{float(f'{size / base**power:.3g}'):g} {prefix}B"
+
+
+def seconds(duration: str) -> int:
+    """Read a time as ssh writes it, such as 90, 10m or 1h30m."""
+    units = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+    return sum(int(number) * units[unit] for number, unit in re.findall(r"(\d+)([smhd]?)", duration))

@@ -10,7 +10,7 @@ from bootstrap.errors import Refusal
 from bootstrap.features import project
 from bootstrap.jobs import status
 from bootstrap.jobs.status import Status
-from bootstrap.login.access import Unreachable
+from bootstrap.login.unreachable import Unreachable
 from bootstrap.projects import tidying
 from bootstrap.resources.base import Finding
 from bootstrap.schedulers.listed import Gpus, Listed

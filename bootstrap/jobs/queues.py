@@ -9,7 +9,7 @@ from bootstrap.engine.session import Session
 from bootstrap.errors import Refusal
 from bootstrap.jobs import endings, overview
 from bootstrap.jobs.status import Status
-from bootstrap.login.access import Unreachable
+from bootstrap.login.unreachable import Unreachable
 from bootstrap.projects import project_host
 from bootstrap.schedulers.listed import Gpus
 from bootstrap.state import store

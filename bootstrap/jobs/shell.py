@@ -14,7 +14,7 @@ from bootstrap.jobs.overview import Found
 from bootstrap.schedulers import environment
 from bootstrap.schedulers.base import Scheduler
 from bootstrap.schedulers.request import Commands, Request
-from bootstrap.transport.executor import hand_over
+from bootstrap.transport.executor import Laptop, hand_over
 from bootstrap.transport.login_shell import keeping_stdin
 
 
@@ -80,4 +80,4 @@ def _script(scheduler: Scheduler, has_tty: bool) -> str:
 def _attach(session: Session, scheduler: Scheduler, command: str, has_tty: bool) -> int:
     place = place_of(session, scheduler)
     session.dialogue.rest()
-    return hand_over(place, f"exec {keeping_stdin(command)}" if scheduler.place == "remote" else command, has_tty)
+    return hand_over(place, f"exec {keeping_stdin(command)}" if not isinstance(place, Laptop) else command, has_tty)

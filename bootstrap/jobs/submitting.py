@@ -22,9 +22,10 @@ from bootstrap.jobs import status
 from bootstrap.jobs.overview import Found
 from bootstrap.projects import project_host
 from bootstrap.projects.syncing import Outcome
-from bootstrap.schedulers import environment, job_limits, kubernetes
+from bootstrap.schedulers import environment, job_limits
 from bootstrap.schedulers.base import Scheduler
 from bootstrap.schedulers.listed import Listed
+from bootstrap.schedulers.pods import answer
 from bootstrap.schedulers.request import Commands, Request, Size
 from bootstrap.transport.shell_library import Library
 
@@ -82,7 +83,7 @@ def _with_record(host: JobHost, scheduler: Scheduler, preparing: str, command: s
     if scheduler.place == "remote":
         answering = f'said=$({with_site_commands(command)} 9<&-)\nnote_answer "$said"'
     else:
-        answering = f"note_answer {shlex.quote(kubernetes.answer(scheduler.foreseen_id))}"
+        answering = f"note_answer {shlex.quote(answer(scheduler.foreseen_id))}"
     made, mark, said = host.on_host(f"{preparing}\n{answering}", _SECONDS).text.partition("@@said\n")
     if not mark:
         raise _not_written(host, made)

@@ -9,39 +9,24 @@ from collections.abc import Callable, Iterator
 
 from bootstrap.dialogue import Dialogue
 from bootstrap.discover import laptop_answers
-from bootstrap.errors import Refusal
 from bootstrap.facts import Hop, TrustedKey
 from bootstrap.features import host_entries, ssh
 from bootstrap.features.context import Context
 from bootstrap.formats import ssh_keys
-from bootstrap.login import login_failures
+from bootstrap.login import login_failures, renewing
+from bootstrap.login.unreachable import Unreachable
 from bootstrap.resources.base import Finding
-from bootstrap.resources.command import PATH
-from bootstrap.resources.ssh import certificate
 from bootstrap.state.store import Setup
 from bootstrap.transport import laptop
-from bootstrap.transport.executor import Executor, Laptop
 from bootstrap.transport.host import SshHost
 from bootstrap.transport.login import Authentication, LoginFailed, SshLogin
 from bootstrap.transport.user_config import UserConfig
 from bootstrap.writer import LocalDisk
 
 # sshd hangs up after six tries, and a password may need some of them.
-_TRIES, _SPARE_KEYS = 6, 2
+_TRIES, _SPARE_KEYS, _SPARE_KEYS_AT_JUMP = 6, 2, 4
 # For a master that is closed when the run ends; it only bounds the life of a killed run's.
 _WHILE_RUNNING, _WHILE_TRYING = "10m", "2"
-
-
-class Unreachable(Exception):
-    def __init__(self, finding: Finding) -> None:
-        super().__init__(finding.detail)
-        self.finding = finding
-
-    def as_refusal(self) -> Refusal:
-        """Give the error for a command that cannot go on, with the exit code that a report would have."""
-        refusal = Refusal(self.finding.detail, next_step=self.finding.next_step)
-        refusal.exit_code = 4 if self.finding.status == "waiting" else 3
-        return refusal
 
 
 class Access:
@@ -56,6 +41,8 @@ class Access:
         self.opened: list[SshHost] = []
         # Folders made for a socket before any preview, deepest first, until a journal has them.
         self.made_folders: list[str] = []
+        # By alias, the key file that a jump host has turned out to want. Empty if only the agent has that key.
+        self.jump_keys: dict[str, str] = {}
         self._scratch = ""
         self._last_login: SshLogin | None = None
 
@@ -68,7 +55,7 @@ class Access:
         if not ssh.may_log_in(self.context()):
             detail = "the profile's login runs commands that you have not confirmed"
             raise Unreachable(Finding("waiting", detail, self.context().again))
-        self.renew_certificate()
+        renewing.before_login(self.context(), self.dialogue)
         try:
             for hop in self.context().laptop.route:
                 through = _master_of(hop) or self._enter(hop, through, leave_no_trace, may_trust)
@@ -77,23 +64,6 @@ class Access:
             raise Unreachable(login_failures.explain(failure, self.context(), self.dialogue.can_log_in)) from None
         assert through is not None
         return through
-
-    def renew_certificate(self) -> None:
-        """If it is over. A check never does, since the command may open a browser."""
-        context = self.context()
-        path = ssh.certificate_path(context)
-        if not path or not (problem := certificate.problem(path)):
-            return
-        if not (self.dialogue.may_renew and ssh.may_log_in(context)):
-            raise Unreachable(Finding("waiting", problem, f"labstrap login {context.name}", fault="certificate"))
-        command = context.filled(context.profile.login.renew).strip()
-        with self.dialogue.paused():
-            self.dialogue.say(f"Getting a new certificate, with: {command}")
-            status = Executor(Laptop(), "").attend(f"{PATH}\n{command}")
-        if problem := certificate.problem(path):
-            detail = f"`{command}` ended with exit code {status}, and still {problem} ({path})"
-            next_step = f"Read what it printed above, or ask {context.profile.help.admin}. Then run: {context.again}"
-            raise Unreachable(Finding("waiting", detail, next_step, fault="certificate"))
 
     def key_alone_fails(self) -> str:
         """Log in by key, with no prompt, and leave. Returns ssh's complaint, if any."""
@@ -128,6 +98,7 @@ class Access:
         *jumps, last = self.context().laptop.route
         through = None
         try:
+            renewing.require_valid(self.context())
             for hop in jumps:
                 master = _master_of(hop)
                 if master is None:
@@ -142,6 +113,8 @@ class Access:
         except LoginFailed as failure:
             could_prompt = self.dialogue.can_log_in and not login_failures.key_is_locked(self.context())
             return login_failures.explain(failure, self.context(), could_prompt)
+        except Unreachable as expired:
+            return expired.finding
         return None
 
     def offers_password(self) -> bool:
@@ -202,23 +175,50 @@ class Access:
         return master
 
     def _authenticate(self, login: SshLogin, socket: str) -> Authentication:
-        """Until our key is installed, the user's other keys are offered too."""
-        context, dialogue = self.context(), self.dialogue
-        persist = context.answers.text("persist")
-        persist = _WHILE_RUNNING if persist in ("", "no") else persist
-        is_first = "ssh.authorized_key" not in self.setup.settled and login.hop.ours
-        host = context.answers.text("host") if login.hop.alias == context.name else login.hop.hostname
-        others = laptop_answers.other_keys(context.name, host, context.key_path) if is_first else []
-        dialogue.progress(f"Logging in to {login.hop.hostname} as {login.hop.user}")
+        """Until our key is installed, or a jump host's is known, the user's other keys are offered too."""
+        context, dialogue, hop = self.context(), self.dialogue, login.hop
+        is_first = "ssh.authorized_key" not in self.setup.settled and hop.ours
+        dialogue.progress(f"Logging in to {hop.hostname} as {hop.user}")
+        if hop.alias == context.name or not hop.ours or context.lab or not context.key_path:
+            host = context.answers.text("host") if hop.alias == context.name else hop.hostname
+            others = laptop_answers.other_keys(context.name, host, context.key_path) if is_first else []
+            return self._with_others(login, socket, others, _SPARE_KEYS, is_first)
+        if context.answers.text("jump_key"):
+            return self._with_others(login, socket, [], 0, is_first)
+        login.offers_only_named = "identitiesonly" not in hop.chosen
+        others = laptop_answers.other_keys(context.name, hop.hostname, context.key_path)
+        self.jump_keys[hop.alias] = context.key_path
+        # ssh would offer the agent's keys first, so ours gets a try of its own, which prompts for nothing.
         try:
-            return self._open_master(login, socket, persist, others[:_SPARE_KEYS], is_first)
+            if others:
+                return login.open_master(socket, self._persist(), [], None)
         except LoginFailed as failure:
-            if failure.cause not in ("denied", "too_many_keys") or not others[_SPARE_KEYS:]:
+            if failure.cause != "denied":
+                raise
+            others = others if "publickey" in failure.methods else []
+        how = self._with_others(login, socket, others, _SPARE_KEYS_AT_JUMP, is_first)
+        if others and (how.by_key or not how.is_named):
+            self.jump_keys[hop.alias] = how.spare_key
+        return how
+
+    def _persist(self) -> str:
+        persist = self.context().answers.text("persist")
+        return _WHILE_RUNNING if persist in ("", "no") else persist
+
+    def _with_others(
+        self, login: SshLogin, socket: str, others: list[str], spare: int, is_first: bool
+    ) -> Authentication:
+        """Log in with the first `spare` of the other keys beside ours, and if need be once more with the rest."""
+        dialogue, persist = self.dialogue, self._persist()
+        try:
+            return self._open_master(login, socket, persist, others[:spare], is_first)
+        except LoginFailed as failure:
+            if failure.cause not in ("denied", "too_many_keys") or not others[spare:]:
                 raise
             # The user is never prompted a second time.
-            say = dialogue.say if dialogue.can_log_in and str(failure).endswith("(publickey).") else None
+            say = dialogue.say if dialogue.can_log_in and failure.methods == ["publickey"] else None
             with dialogue.paused(), contextlib.suppress(LoginFailed):
-                return login.open_master(socket, persist, others[_SPARE_KEYS:_TRIES], say)
+                return login.open_master(socket, persist, others[spare:][: _TRIES - _SPARE_KEYS], say)
             raise
 
     def _open_master(

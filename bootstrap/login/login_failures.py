@@ -6,10 +6,13 @@ from fnmatch import fnmatch
 from msgspec import structs
 
 from bootstrap.facts import Hop
+from bootstrap.features import host_entries
 from bootstrap.features.context import Context
 from bootstrap.formats import ssh_keys
+from bootstrap.profiles.known_logins import KERBEROS
 from bootstrap.resources.base import Finding, message_for
 from bootstrap.resources.ssh.agent_key import agent_keys
+from bootstrap.resources.ssh.expiring_login import EXPIRED
 from bootstrap.resources.ssh.ssh_key import why_ignored
 from bootstrap.transport import laptop
 from bootstrap.transport.login import LoginFailed
@@ -33,6 +36,10 @@ def explain(failure: LoginFailed, context: Context, could_prompt: bool) -> Findi
     network = f"{help.network} " if help.network else ""
     where = hop.hostname if hop.port == 22 else f"{hop.hostname}, port {hop.port},"
     desk = f" If it lasts, ask {help.desk or help.admin}."
+    if failure.cause == "denied" and _lacks_ticket(failure, context):
+        detail = f"{hop.hostname} takes a Kerberos ticket, and yours has expired, or you have none yet"
+        next_step = f"Run: kinit {hop.user}@REALM, with your site's realm. Then run: labstrap login {context.name}"
+        return Finding("waiting", detail, next_step, fault=EXPIRED)
     if failure.cause == "denied" and (why := why_ignored(context.key_path)):
         return Finding("waiting", f"ssh ignores your key, since {why}", again, fault="key_rejected")
     if failure.cause == "denied" and not could_prompt and key_is_locked(context):
@@ -59,7 +66,7 @@ def explain(failure: LoginFailed, context: Context, could_prompt: bool) -> Findi
         ),
         "too_many_keys": (
             f"{hop.hostname} hung up after too many keys or wrong passwords",
-            f"Name the right key: {again} --set key=PATH",
+            f"Name the right key: {again} --set {'key' if hop.alias == context.name else 'jump_key'}=PATH",
         ),
         "changed_key": (
             f"the host key of {hop.hostname} has changed: it was reinstalled, or another machine poses as it",
@@ -76,6 +83,14 @@ def explain(failure: LoginFailed, context: Context, could_prompt: bool) -> Findi
     is_at_jump_host = hop.alias != context.name
     finding = Finding("unknown", f"at the jump host: {detail}" if is_at_jump_host else detail, next_step)
     return structs.replace(_with_guidance(finding, failure, context), is_at_jump_host=is_at_jump_host)
+
+
+def _lacks_ticket(failure: LoginFailed, context: Context) -> bool:
+    """Many hosts offer Kerberos in vain, so the profile must ask for it, or the host take nothing else."""
+    options = failure.hop.carried | host_entries.lab_options(context)
+    is_asked = options.get("GSSAPIAuthentication", "").lower() == "yes"
+    is_used = is_asked or all(method.startswith("gssapi") for method in failure.methods)
+    return "gssapi-with-mic" in failure.methods and is_used and laptop.run(KERBEROS.check.split()).status != 0
 
 
 def blocked_by_startup(culprit: str, again: str) -> Finding:

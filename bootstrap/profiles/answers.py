@@ -5,6 +5,8 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 
+from msgspec import structs
+
 from bootstrap.errors import Refusal, did_you_mean
 from bootstrap.formats import requirements, ssh_config, templates
 from bootstrap.profiles import values
@@ -26,7 +28,8 @@ kubectl_version lab laptop launcher lifetime limits_raised memory models modules
 partition persist pixi_env port private_python project pvc pvc_path python python_version registry registry_project
 registry_user repo repo_folder reserved_until robot runai_cli runai_download runai_url scheduler second_factor share
 skip software stack system_packages uid user vscode vscode_everywhere vscode_server wheelhouse_only windows_key
-workspaces exclusive roster_only known_keys protect_data cuda r_mirror"""
+workspaces exclusive roster_only known_keys protect_data cuda r_mirror jump_key
+kube_context pvc_size pvc_class pvc_access keep_pod"""
 KEYS = frozenset([*_BUNDLED.split(), "agent_key"])
 _IN_A_CONTAINER = "jobs.wrap runs jobs in a container, whose own Python conda would hide. Set python to venv or none."
 
@@ -46,12 +49,21 @@ class Answers:
         layers = {"default": defaults, "discovered": discovered, "lab": pinned.profile.answers, "you": own}
         self.sources = {key: source for source, layer in layers.items() for key in layer}
         self._values = {key: layers[source][key] for key, source in self.sources.items()}
-        self._values |= {key: "" for key, value in defaults.items() if self.sources[key] == "default" and "{{" in value}
-        # Only a default may refer to other answers, and the further passes are for those that refer to later defaults.
-        for key, default in [*defaults.items()] * 3:
-            if self.sources[key] == "default" and isinstance(default, str) and "{{" in default:
-                self._values[key] = self.filled(default)
+        # A member's answers stay text. They are the lab's layer of a further host, which has no lab of its own.
+        profiles = ("default", "lab") if pinned.has_lab else ("default",)
+        self._templates = {
+            key: value for key, value in self._values.items() if self.sources[key] in profiles and "{{" in str(value)
+        }
+        self._values |= dict.fromkeys(self._templates, "")
+        # The further passes are for those that refer to later ones.
+        for key, value in [*self._templates.items()] * 3:
+            self._values[key] = (
+                self.filled(value) if isinstance(value, str) else [*filter(None, map(self.filled, value))]
+            )
         self._adjust(given)
+        if self.works_in_pod:
+            # That pod is too small to build in.
+            self.profile = structs.replace(self.profile, python=structs.replace(self.profile.python, only_in_pods=True))
 
     def changed(self, layer: Mapping[str, Answer]) -> "Answers":
         """A copy in which these are given as well. Defaults that refer to them stay as they are."""
@@ -93,11 +105,22 @@ class Answers:
 
     @property
     def is_local(self) -> bool:
-        return self.text("host") == "local"
+        """Whether there is no ssh host."""
+        return self.text("host") in ("local", "none")
+
+    @property
+    def works_in_pod(self) -> bool:
+        """Whether no ssh host has the cluster's volume, so that a small pod takes the host's place."""
+        return self.scheduler.has_home_on_share and "none" in (self.text("host"), self.text("share"))
+
+    @property
+    def has_kubectl_on_host(self) -> bool:
+        """Whether the ssh host serves only as the place where kubectl and its kubeconfig are."""
+        return self.works_in_pod and not self.is_local
 
     @property
     def has_second_factor(self) -> bool:
-        return self.text("second_factor") != "no"
+        return self.text("second_factor") != "no" and not self.is_local
 
     def holds(self, condition: str) -> bool:
         """`key`, `key=value` or `key!=value`, several joined by `and`. A value may be `this|that`."""
@@ -123,6 +146,8 @@ class Answers:
 
     def forbidden(self) -> list[str]:
         broken = [f"{rule.when}: {rule.why}" for rule in self.pinned.profile.policy if self.holds(rule.when)]
+        if self.text("host") == "none" and not self.works_in_pod:
+            broken.append("host=none: only a Kubernetes cluster does without a host. For this machine, say local.")
         is_twice = self.profile.jobs.wrap and self.holds("python=conda")
         return broken + ([f"python={self.text('python')}: {_IN_A_CONTAINER}"] if is_twice else [])
 
@@ -134,12 +159,17 @@ class Answers:
         """For an empty answer: the lookup that would bring it, directly or through its default."""
         if key in self.profile.lookups:
             return key
-        sources = (each for each in templates.keys_used(str(self.questions[key].default)) if not self.text(each))
+        written = self._templates.get(key, self.questions[key].default)
+        sources = (each for each in templates.keys_used(str(written)) if not self.text(each))
         return next(filter(None, (self.awaited(each) for each in sources if each != key)), "")
 
     def require_valid(self) -> None:
         if forbidden := self.forbidden():
             raise Refusal(*forbidden, next_step="Choose another answer with --set KEY=VALUE.")
+        filled = {key: self._values[key] for key in self._templates if self.sources[key] == "lab"}
+        origins = {key: self.pinned.origins.get(f"answers.{key}", "the profile") for key in filled}
+        if unfit := checked(filled, self.questions, origins, "/")[1]:
+            raise Refusal(*unfit, next_step="Give that answer yourself, with --set KEY=VALUE.")
         # A cluster brings its host's name.
         if missing := [key for key in self.missing() if key != "host" or "cluster" not in self.missing()]:
             problems = (f"no answer for '{key}': {self.questions[key].prompt}" for key in missing)

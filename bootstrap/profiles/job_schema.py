@@ -1,6 +1,6 @@
 """The parts of a profile that describe jobs, schedulers and pods."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from bootstrap.profiles.question import Section
 
@@ -132,3 +132,28 @@ class Pods(Section, frozen=True, kw_only=True):
     # A file for bash to source before kubectl, where it can be read.
     kubectl_setup: str = ""
     launcher: Launcher = Launcher()
+
+
+class Toleration(Section, frozen=True, kw_only=True):
+    """As in a pod's manifest."""
+
+    key: str = ""
+    operator: str = ""
+    value: str = ""
+    effect: str = ""
+
+
+class Kubernetes(Section, frozen=True, kw_only=True):
+    """What the pods of a plain Kubernetes cluster need. Its texts can use the answers."""
+
+    labels: dict[str, str] = {}
+    node_selector: dict[str, str] = {}
+    tolerations: list[Toleration] = []
+    gpu_resource: str = "nvidia.com/gpu"
+    # The node's label that names its GPU model, and its value for each of the short names that members type.
+    gpu_label: str = "nvidia.com/gpu.product"
+    gpu_models: dict[str, str] = {}
+    # Further claims, each with the folder at which pods see it.
+    volumes: dict[str, str] = {}
+    # Any other part of a pod's `spec`, as Kubernetes writes it.
+    pod_spec: dict[str, Any] = {}

@@ -34,6 +34,7 @@ def schedulers(profile: Profile, known: list[str]) -> Iterator[Mistake]:
         yield from _described(f"schedulers.{name}", described, known)
     if not launcher.options and any(SCHEDULERS[name].has_workspaces for _, name in named if name in SCHEDULERS):
         yield "pods.launcher.options", "a launcher needs its options. For DSMLP's, add `extends: dsmlp`"
+    yield from _kubernetes(profile, known)
     yield from placeholders("pods.launcher.prepare", launcher.prepare, known)
     yield from by_rule("pods.launcher.time_variable", launcher.time_variable, of_type("name"))
     for use, option in launcher.options.items():
@@ -41,6 +42,22 @@ def schedulers(profile: Profile, known: list[str]) -> Iterator[Mistake]:
         yield from placeholders(key, option, [*known, "workspace", "pod", "cpus", "gigabytes", "gpus", "gpu_model"])
         if use not in _LAUNCHER_USES:
             yield key, f"a launcher has no option for '{use}'. {did_you_mean(use, _LAUNCHER_USES)}"
+
+
+def _kubernetes(profile: Profile, known: list[str]) -> Iterator[Mistake]:
+    rules = profile.kubernetes
+    for section in ("labels", "node_selector", "volumes"):
+        for name, value in getattr(rules, section).items():
+            yield from placeholders(f"kubernetes.{section}.{name}", f"{name} {value}", known)
+    yield from placeholders("kubernetes.pod_spec", str(rules.pod_spec), known)
+    for claim, folder in rules.volumes.items():
+        if not folder.startswith(("/", "{{")):
+            yield (
+                f"kubernetes.volumes.{claim}",
+                f"'{folder}' must be the folder at which pods see {claim}, such as /data",
+            )
+    for key in rules.pod_spec.keys() & {"containers", "restartPolicy"}:
+        yield f"kubernetes.pod_spec.{key}", f"labstrap sets a pod's {key} itself"
 
 
 def _described(key: str, rules: DescribedScheduler, known: list[str]) -> Iterator[Mistake]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from bootstrap.errors import Refusal, did_you_mean
-from bootstrap.formats import text
+from bootstrap.formats import templates, text
 from bootstrap.profiles import merging, repositories, sources, validation, values
 from bootstrap.profiles.answers import checked
 from bootstrap.profiles.question import Question
@@ -115,7 +115,15 @@ def _read(source: str, label: str) -> _File:
 def _normalise(file: _File, questions: dict[str, Question]) -> list[str]:
     """Bring a file's answers and paths into the form that no longer depends on where the file is."""
     origins = {key.removeprefix("answers."): origin for key, origin in file.walker.origins.items() if "answers." in key}
-    file.data["answers"], problems = checked(file.data.get("answers", {}), questions, origins, file.folder)
+    written = file.data.get("answers", {})
+    # Each member's folder in it is named after them anyway.
+    if isinstance(homes := written.get("homes"), str):
+        written["homes"] = re.sub(r"(?<=.)/\{\{\s*user\s*\}\}/?\s*$", "", homes)
+    # Those with placeholders are checked once they are filled in.
+    unfilled = {key: value for key, value in written.items() if key in questions and templates.keys_used(str(value))}
+    plain = {key: value for key, value in written.items() if key not in unfilled}
+    file.data["answers"], problems = checked(plain, questions, origins, file.folder)
+    file.data["answers"] |= {key: values.split(questions[key], value) for key, value in unfilled.items()}
     for key, question in file.data.get("questions", {}).items():
         if "default" in question and "{{" not in question["default"]:
             where = {key: file.walker.origins[f"questions.{key}.default"]}

@@ -39,6 +39,7 @@ AnswerType = Literal[
     "image",
     "registry",
     "memory",
+    "quantity",
     "time",
     "date",
     "folder_or_none",

@@ -16,6 +16,8 @@ class Kind(NamedTuple):
     # A job's home is the member's folder on the share, where a pod also builds its environments.
     has_home_on_share: bool = False
     has_workspaces: bool = False
+    # Its jobs are submitted with kubectl itself, and get their tokens from a Secret.
+    is_plain_kubernetes: bool = False
     # The profile's keys that count only with those schedulers that list them.
     own_keys: tuple[str, ...] = ()
 
@@ -30,10 +32,22 @@ class Kind(NamedTuple):
 
 # Each name is also that of a module in `schedulers`.
 SCHEDULERS = {
-    "slurm": Kind("batch", "job", "has_slurm", own_keys=("jobs.gpu_option", "editor.tunnel", "editor.job_note")),
+    "slurm": Kind(
+        "batch",
+        "job",
+        "has_slurm",
+        own_keys=("jobs.gpu_option", "editor.tunnel", "editor.job_note", "login.ssh_to_nodes"),
+    ),
     "lsf": Kind("batch", detect="command -v bsub", own_keys=("jobs.gpu_option",)),
     "runai": Kind(
         "pods", "attached_pod", has_home_on_share=True, own_keys=("jobs.preemptible_pools", "editor.pod_extensions")
+    ),
+    "kubernetes": Kind(
+        "pods",
+        "attached_pod",
+        has_home_on_share=True,
+        is_plain_kubernetes=True,
+        own_keys=("kubernetes", "editor.pod_extensions"),
     ),
     "launcher": Kind("pods", "ssh_pod", has_workspaces=True, own_keys=("pods",)),
 }

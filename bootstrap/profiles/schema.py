@@ -4,13 +4,14 @@ from typing import Literal
 
 from msgspec import Struct
 
-from bootstrap.profiles.job_schema import DescribedScheduler, Jobs, Pods
+from bootstrap.profiles.job_schema import DescribedScheduler, Jobs, Kubernetes, Pods
 from bootstrap.profiles.machine_schema import Machine
 from bootstrap.profiles.question import Answer, Question, Section
 from bootstrap.profiles.resource_schema import LabResource
 from bootstrap.writer import digest
 
 FORMAT = 1
+SERVICE_PLACEHOLDERS = ("port", "secret", "secret_file", "private_folder")
 
 
 class Help(Section, frozen=True, kw_only=True):
@@ -50,14 +51,27 @@ class Step(Section, frozen=True, kw_only=True):
     optional_when: str = ""
 
 
-class Login(Section, frozen=True, kw_only=True):
+class Renewal(Section, frozen=True, kw_only=True):
+    """A login that expires."""
+
+    # It may prompt.
+    renew: str = ""
+    # It succeeds while the login is valid. With none, the proof is the key's certificate.
+    check: str = ""
+    title: str = ""
+    place: Literal["laptop", "remote"] = "laptop"
+
+
+class Login(Renewal, frozen=True, kw_only=True):
     before_first: str = ""
     # At the first login, offering a key would hide a prompt that must be answered.
     keys_hide_prompts: bool = False
     # How compute nodes' names begin, or ssh's patterns for them.
     compute_nodes: list[str] = []
-    # A command for the laptop, which gets the key a new certificate.
-    renew: str = ""
+    # Whether a member may use ssh to get to a node on which they have a job.
+    ssh_to_nodes: bool = True
+    # Further logins that expire, by name.
+    also: dict[str, Renewal] = {}
 
 
 class Lookup(Section, frozen=True, kw_only=True):
@@ -175,6 +189,21 @@ class Program(Section, frozen=True, kw_only=True):
     how: str = ""
 
 
+class Service(Section, frozen=True, kw_only=True):
+    """An application for `tunnel`. Its texts can use the answers and SERVICE_PLACEHOLDERS."""
+
+    # Lines of bash. Other people can read a command line, so the secret has no place here.
+    command: str = ""
+    env: dict[str, str] = {}
+    # What follows the port in its address.
+    path: str = ""
+    # What the member is told, where the address alone does not let them in.
+    note: str = ""
+    local_port: int = 0
+    # The Python package to suggest if the command is not found.
+    package: str = ""
+
+
 class Unattended(Section, frozen=True, kw_only=True):
     """Each is the site's reason against it."""
 
@@ -226,6 +255,7 @@ class Profile(Section, frozen=True, kw_only=True):
     unattended: Unattended = Unattended()
     # The names of tokens that setup asks for.
     secrets: list[str] = []
+    services: dict[str, Service] = {}
     software: dict[str, Tool] = {}
     images: dict[str, Image] = {}
     # By program, then by processor.
@@ -234,6 +264,7 @@ class Profile(Section, frozen=True, kw_only=True):
     # By host name.
     git_hosts: dict[str, GitHost] = {}
     pods: Pods = Pods()
+    kubernetes: Kubernetes = Kubernetes()
     machine: Machine = Machine()
     clusters: dict[str, Cluster] = {}
     questions: dict[str, Question] = {}

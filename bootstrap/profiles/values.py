@@ -48,6 +48,13 @@ def normalise(question: Question, written: Answer, folder: str = "") -> Answer:
     return _choice(value, question.choices) if question.choices else _RULES.get(question.type, str)(value)
 
 
+def split(question: Question, written: Answer) -> Answer:
+    """Give an answer with placeholders the shape of its type, since nothing else can be known of it yet."""
+    if not isinstance(written, str):
+        return [each.strip() for each in written]
+    return requirements.split(written.strip()) if question.type in LIST_TYPES else written.strip()
+
+
 def _bounded(value: str) -> str:
     if len(value) > _LONGEST:
         raise ValueError(f"it is longer than {_LONGEST:,} characters")
@@ -197,6 +204,14 @@ def _name(value: str) -> str:
     return _matching(r"(?a)[A-Za-z0-9][\w.-]{0,63}", "a name of letters, digits and . _ -")(value)
 
 
+def _quantity(value: str) -> str:
+    """Write a size as Kubernetes does, to which 50GB means nothing and 50m is a fraction of a byte."""
+    found = re.fullmatch(r"(?i)([1-9][0-9]{0,6}) ?([MGT])(i?)B?", value)
+    if found is None:
+        raise ValueError(f"'{value}' is not a size with its unit, such as 50Gi")
+    return f"{found[1]}{found[2].upper()}{found[3].lower()}"
+
+
 def _means_none(value: str) -> bool:
     return value.lower() == "none" or yes_or_no(value) == "no"
 
@@ -229,6 +244,7 @@ _RULES: dict[str, Callable[[str], str]] = {
     "registry": lambda value: _matching(r"[a-z0-9][a-z0-9.-]*(:[0-9]{1,5})?", "a registry's host name")(
         value.lower().removeprefix("https://").rstrip("/")
     ),
+    "quantity": _quantity,
     "date": dates.parse,
     "folder_or_none": lambda value: "none" if _means_none(value) else remote_path(value),
     "system_packages": _matching(r"(?a)[A-Za-z0-9][\w.+-]*(=[\w.+:~*-]+)?", "a package's name, or NAME=VERSION"),

@@ -19,7 +19,7 @@ from bootstrap.errors import Refusal
 from bootstrap.features import lookups, python, ssh
 from bootstrap.features.throwaway import Throwaway
 from bootstrap.jobs import selftest
-from bootstrap.login.access import Unreachable
+from bootstrap.login.unreachable import Unreachable
 from bootstrap.rehearsal import casting
 from bootstrap.rehearsal.casting import Order
 from bootstrap.rehearsal.newcomer import Newcomer

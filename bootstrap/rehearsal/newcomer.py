@@ -9,7 +9,8 @@ from bootstrap.dialogue import Dialogue
 from bootstrap.engine.session import PLAIN_LOOK, Observation, Scope, Session
 from bootstrap.features.context import Context
 from bootstrap.features.throwaway import Throwaway
-from bootstrap.login.access import Access, Unreachable
+from bootstrap.login.access import Access
+from bootstrap.login.unreachable import Unreachable
 from bootstrap.rehearsal.stage import HostStage
 from bootstrap.resources.base import LEFT_OUT, Finding, Place, Resource
 from bootstrap.resources.files.link import Link

@@ -2,13 +2,14 @@
 
 import re
 import shlex
+from collections.abc import Callable
 from typing import Self
 
 from bootstrap.resources.base import Finding, Reversal, Trace, View, edited, missing
 from bootstrap.resources.command import Command, SecretSource
 from bootstrap.transport.executor import Executor
 from bootstrap.transport.host_lock import STATE_FOLDER
-from bootstrap.transport.queries import Ask
+from bootstrap.transport.queries import Ask, Output
 from bootstrap.transport.shell_library import Library
 from bootstrap.writer import Outcome
 
@@ -48,12 +49,18 @@ def value(text: str) -> str:
     return text
 
 
-def listing(path: str) -> Ask:
-    return _LIBRARY.ask("secret_keys", path, touches=path)
+def ask_and_write(
+    name: str, key: str, writing: Callable[[str], str], view: View, executor: Executor, secret: SecretSource
+) -> Outcome:
+    try:
+        script = writing(value(secret(key, key, f"{key} (empty to leave it for now)") or ""))
+    except ValueError:
+        return Outcome(name, "left_alone", f"to give it, run: labstrap secret set {view.setup} {key}")
+    return _outcome(name, executor.run(script))
 
 
-def keys_in(said: str) -> list[str]:
-    return sorted(re.findall(r"(?m)^key (\w+)$", said))
+def _outcome(name: str, done: Output) -> Outcome:
+    return Outcome(name, "failed", done.text) if done.status else Outcome(name, "changed")
 
 
 class Secret(Command, frozen=True, kw_only=True, tag="secret"):
@@ -62,30 +69,29 @@ class Secret(Command, frozen=True, kw_only=True, tag="secret"):
     may_prompt = True
 
     def query(self) -> Ask:
-        return listing(self.path)
+        return _LIBRARY.ask("secret_keys", self.path, touches=self.path)
+
+    @property
+    def store(self) -> str:
+        return self.path
+
+    def keys_in(self, said: str) -> list[str]:
+        return sorted(re.findall(r"(?m)^key (\w+)$", said))
 
     def compare(self, view: View) -> Finding:
         said = view[self.query()]
         if said.status:
             return view.by_hand(f"{self.shown(view)} cannot be read", "Make it yours again, or delete it")
-        if self.key not in keys_in(said.text):
+        if self.key not in self.keys_in(said.text):
             return missing(f"ask for it, and keep it in {self.shown(view)}", detail="it is not set")
         if EXPOSED in said.text:
             return edited("other people can read the file; consider replacing the token", "make it private again")
         return Finding("ok", "it is set")
 
     def act(self, view: View, executor: Executor, secret: SecretSource) -> Outcome:
-        if self.key in keys_in(view[self.query()].text):
-            script = f"chmod 600 {shlex.quote(self.path)}"
-        else:
-            try:
-                script = self.writing(
-                    value(secret(self.key, self.key, f"{self.key} (empty to leave it for now)") or "")
-                )
-            except ValueError:
-                return Outcome(self.id, "left_alone", f"to give it, run: labstrap secret set {view.setup} {self.key}")
-        done = executor.run(script)
-        return Outcome(self.id, "failed", done.text) if done.status else Outcome(self.id, "changed")
+        if self.key in self.keys_in(view[self.query()].text):
+            return _outcome(self.id, executor.run(f"chmod 600 {shlex.quote(self.path)}"))
+        return ask_and_write(self.id, self.key, self.writing, view, executor, secret)
 
     def writing(self, text: str) -> str:
         """The script that sets it, or with no text removes it. It must travel on stdin."""
@@ -94,7 +100,7 @@ class Secret(Command, frozen=True, kw_only=True, tag="secret"):
         return _LIBRARY.script("write_secret", home, FILE, self.key, line, _HOOK, _HOOK_TEXT)
 
     def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
-        if self.key not in keys_in(view[self.query()].text):
+        if self.key not in self.keys_in(view[self.query()].text):
             return None
         return Reversal(f"waiting jobs may need it; to delete all your tokens, run there: rm {shlex.quote(self.path)}")
 

@@ -88,6 +88,11 @@ class Scheduler(ABC):
         return self.context.host.known
 
     @property
+    def has_shell(self) -> bool:
+        """Whether it is known how to get a terminal in a new job."""
+        return True
+
+    @property
     def foreseen_id(self) -> str:
         """The job's id, where it is known before the job is submitted."""
         return ""

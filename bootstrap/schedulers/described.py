@@ -99,8 +99,12 @@ class Described(BatchScheduler):
         endings = (templates.render(self.rules.cancel_task, values | {"task": shlex.quote(task)}) for task in tasks)
         return " && ".join(f"{{\n{ending}\n}}" for ending in endings)
 
+    @property
+    def has_shell(self) -> bool:
+        return bool(self.rules.shell)
+
     def shell(self, script: str, has_tty: bool) -> str:
-        if not self.rules.shell:
+        if not self.has_shell:
             problem = f"the profile does not say how to get a terminal from {self.title}"
             raise Refusal(problem, next_step=f"Ask {self.context.profile.help.admin} to add that.")
         job_limits.require_right_host(self.context, self.size)

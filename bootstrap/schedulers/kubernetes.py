@@ -1,151 +1,87 @@
-"""What Run:AI and a site's launcher share: a job is a pod, which kubectl follows."""
+"""Plain Kubernetes. A job is a Job, which Kueue admits where the cluster has it."""
 
-import json
 import re
-import secrets
 import shlex
-from abc import abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import Any
 
 from bootstrap.errors import Stopped
-from bootstrap.features import pods
-from bootstrap.features.context import Context
-from bootstrap.resources.base import Resource
-from bootstrap.schedulers import pod_queue
-from bootstrap.schedulers.base import Scheduler
-from bootstrap.schedulers.listed import Gpus, Listed
-from bootstrap.schedulers.request import Commands, Request
-from bootstrap.transport.shell_library import Library
+from bootstrap.features import kube, pods
+from bootstrap.schedulers import kubernetes_manifest, kubernetes_queue, pod_queue
+from bootstrap.schedulers.base import Accepted, Job
+from bootstrap.schedulers.kubernetes_manifest import MEMBER
+from bootstrap.schedulers.listed import Listed
+from bootstrap.schedulers.on_volume import VolumeScheduler
 
-# It defines the shell function `packed`.
-PACKER = Library(__file__, "pack_command.sh").text
+_END = "LABSTRAP_MANIFEST"
 
 
-class PodScheduler(Scheduler):
-    """A pod stays until it is deleted, and has the image's Python, not the host's."""
+class Kubernetes(VolumeScheduler):
+    def accepted(self, job_id: str, said: str) -> Accepted:
+        kubectl, is_bare = (
+            kube.usual_cluster(self.context).kubectl(),
+            kubernetes_manifest.is_bare(self.context, self.request),
+        )
+        name = f"{'pod' if is_bare else 'job'}/{job_id}"
+        job = Job(id=job_id, output=f"`{kubectl} logs {name}`", cancel=f"{kubectl} delete {name}")
+        return Accepted(job, self.size._replace(minutes=self.request.minutes if self.request.has_time_limit else 0))
 
-    gpu_variable = "NVIDIA_VISIBLE_DEVICES"
-    # A pattern for what follows a job's name in its pods' names.
-    pod_suffix = ""
-
-    def __init__(self, context: Context, request: Request) -> None:
-        super().__init__(context, request)
-        self._name = request.pod or f"{pods.label(request.name)[:40]}-{secrets.token_hex(3)}"
-
-    @property
-    def foreseen_id(self) -> str:
-        return self._name
-
-    @abstractmethod
-    def kubectl(self) -> str:
-        """Write the beginning of a line of bash that runs kubectl for the member's pods."""
-
-    @abstractmethod
-    def deletion(self, name: str) -> str:
-        """Write the command that deletes one pod's job, however it was submitted."""
-
-    @abstractmethod
-    def environments(self) -> Iterable[Resource]:
-        """List the environments that pods build and run in."""
-
-    def test_opening(self) -> str:
-        # The termination message stays readable where logs are not.
-        folder = self._folder_to_write_in()
-        proof = f'; [ -w {folder} ] || {{ echo "cannot write in "{folder}" as $(id)"; exit 1; }}' if folder else ""
-        return f"exec >/dev/termination-log 2>&1{proof}"
-
-    def script(self, commands: Commands) -> str:
-        return self._starting(self._name, commands.as_words())
-
-    def submit(self, commands: Commands, folder: str = "") -> str:
-        """Start a pod for each task. If one is refused, the others are deleted."""
-        lines, deletions = [], [":"]
-        for task in self.size.indexes or [""]:
-            name = task_name(self._name, task)
-            index = ["env", f"LABSTRAP_TASK_ID={task}"] if task else []
-            starting = self._starting(name, [*index, *commands.as_words()])
-            lines.append(f"(\n{starting}) || {{ {'; '.join(deletions)}; exit 1; }}")
-            deletions.append(f"({self.deletion(name)}) >/dev/null 2>&1")
-        return "\n".join([*lines, f"echo {answer(self._name)}"])
-
-    def read_id(self, said: str) -> str:
-        return "".join(re.findall(r"(?m)^submitted=(\S+)$", said))
+    def pods(self) -> str:
+        return f"{self._get()} pods -l {self._own()} -o json"
 
     def queue(self, job_id: str = "", with_past: bool = True) -> str:
-        is_one_pod = job_id and not (with_past or self.pod_suffix)
-        which = f" --field-selector metadata.name={shlex.quote(job_id)}" if is_one_pod else ""
-        return f"{self.kubectl()} get pods --request-timeout 20s{which} -o json"
+        # A member may be forbidden the others, which only explain a wait.
+        return f"""listed=$({self._get()} jobs,pods -l {self._own()} -o json) || exit
+printf '%s\\n' "$listed"
+({self._get()} events --field-selector type=Warning -o json) 2>/dev/null
+case $listed in *'"suspend": true'*) ({self._get()} workloads.kueue.x-k8s.io -o json) 2>/dev/null ;; esac
+:"""
 
     def read_queue(self, text: str) -> list[Listed]:
-        # kubectl may warn before it, and more may follow.
-        document = json.JSONDecoder().raw_decode(text, f"\n{text}".index("\n{"))[0]
-        jobs = [pod_queue.read_pod(pod, self.pod_suffix)._replace(owner=self._owner(pod)) for pod in document["items"]]
-        # Of a job's pods, the newest that lives counts, or else the newest.
-        jobs.sort(key=lambda job: (job.is_live and not job.is_ending, job.submitted, job.pod))
-        return list({(job.id, job.task): job for job in jobs}.values())
+        return kubernetes_queue.read(pod_queue.items(text))
+
+    def owner(self, job_id: str) -> str:
+        label = shlex.quote(f'jsonpath={{.metadata.labels.{MEMBER}}}{{"\\n"}}')
+        return f"{self._get()} job {shlex.quote(job_id)} -o {label} | sed 's/^$/another-member/; s/^/owner=/'"
+
+    def deletion(self, name: str) -> str:
+        return f"{self.kubectl()} --request-timeout 60s delete job,pod {name} --ignore-not-found --wait=false"
+
+    def has_volume_on_one_node(self) -> str:
+        modes = f"{self._get()} pvc {kube.claim(self.context)} -o 'jsonpath={{.spec.accessModes}}'"
+        return f"modes=$({modes}) && case $modes in *Many*) false ;; esac"
 
     def never_starts(self, job: Listed, first: str = "") -> Stopped:
-        problem = f"the cluster cannot download the image of pod {job.pod}:"
-        return Stopped(problem, job.error, next_step="\n".join(filter(None, [first, *self._image_advice()])))
+        if job.reason.startswith(pod_queue.NOT_PULLED):
+            return super().never_starts(job, first)
+        advice = f"Ask for another size or queue, or show this to {self.context.profile.help.admin}."
+        return Stopped(f"job {job.id} cannot start:", job.error, next_step="\n".join(filter(None, [first, advice])))
 
-    def gpus(self) -> str:
-        # Few clusters let a member see this.
-        get = f"{self.kubectl()} --request-timeout 10s get"
-        unfinished = "--field-selector status.phase!=Succeeded,status.phase!=Failed"
-        uses, nodes = (shlex.quote(f"jsonpath={rows}") for rows in (pod_queue.USE_ROWS, pod_queue.NODE_ROWS))
-        return f"({get} pods -A {unfinished} -o {uses}) && ({get} nodes -o {nodes})"
-
-    def read_gpus(self, text: str) -> list[Gpus]:
-        return pod_queue.read_gpus(text)
-
-    def logs(self, job: Listed) -> str:
-        return f"{self.kubectl()} --request-timeout 60s logs {job.pod}"
-
-    def cancel(self, job_id: str, tasks: Sequence[str] = (), is_whole: bool = True) -> str:
-        deletions = [f"({self.deletion(task_name(job_id, task))}) || status=1" for task in tasks or [""]]
-        return "\n".join(["(status=0", *deletions, "exit $status)"])
-
-    def join(self, job: Listed, script: str, has_tty: bool) -> str:
-        return f"{self.kubectl()} exec -i{' -t' if has_tty else ''} {job.pod} -- sh -c {shlex.quote(script)}"
-
-    @abstractmethod
     def _starting(self, name: str, command: list[str]) -> str:
-        """Write the lines of bash that start one pod."""
+        import yaml
 
-    @abstractmethod
-    def _folder_to_write_in(self) -> str:
-        """Name the folder that a test job must be able to write in, as a word for the shell, if there is one."""
-
-    def _owner(self, pod: dict[str, Any]) -> str:
-        """Name a pod's owner. It is empty for the member's own."""
-        return ""
-
-    def _image_advice(self) -> list[str]:
-        return [f"If its name is wrong: {self.context.again} --set image=IMAGE"]
+        if not self.is_set_up:
+            raise self.context.unfinished()
+        self.require_allowed()
+        manifest = kubernetes_manifest.of(self.context, self.request, self.size, name, command, self._working_folder())
+        # Each line of a text is indented or escaped, so none can end the document early.
+        text = yaml.safe_dump(manifest, sort_keys=False, width=10**6)
+        return f"{self.kubectl()} --request-timeout 60s create -f - <<'{_END}'\n{text}{_END}\n"
 
     def _unsupported(self) -> list[str]:
         problems = super()._unsupported()
-        return [*problems, "a job here is one pod, so it takes no --nodes"] if self.request.nodes > 1 else problems
+        if self.request.options:
+            problems.append("a Kubernetes job takes no --option; a profile can add to its pod under `kubernetes`")
+        if not re.fullmatch(r"[\w.-]*", kubernetes_manifest.queue(self.context, self.request)):
+            problems.append("a job goes to one queue here")
+        return problems
+
+    def _image_advice(self) -> list[str]:
+        return [*super()._image_advice(), f"If it is private: {self.context.again} --set robot=ACCOUNT"]
+
+    def _get(self) -> str:
+        return f"{self.kubectl()} --request-timeout 20s get"
+
+    def _own(self) -> str:
+        return f"{MEMBER}={pods.label(self.context.user)}"
 
 
-def answer(job_id: str) -> str:
-    """Write what `submit` prints for a job that was taken."""
-    return f"submitted={job_id}"
-
-
-def retried(script: str, seconds: int, condition: str = ":") -> str:
-    """Repeat a deletion for so long, since a new job takes time to show. It stops trying once the condition fails."""
-    pause = 2 if seconds <= 60 else 5
-    again = f"[ $((tries -= 1)) -ge 0 ] && sleep {pause} && {condition} || exit 1"
-    return f"(tries={seconds // pause}; until {script}; do {again}; done)"
-
-
-def task_name(job_id: str, task: str) -> str:
-    return f"{job_id}-t{task}" if task else job_id
-
-
-def carried(words: list[str]) -> tuple[str, str]:
-    """Get a command into a pod unchanged. Returns what must come first in the script, and the text for the words."""
-    typed = shlex.join(words)
-    return ("", typed) if typed == " ".join(words) else (PACKER, f'sh -c "$(packed {typed})"')
+SCHEDULER = Kubernetes

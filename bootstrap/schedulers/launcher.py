@@ -14,7 +14,7 @@ from bootstrap.resources.files.file import File, stamp
 from bootstrap.resources.kube.pods import IdlePods, PodHome
 from bootstrap.resources.python.pod_env import PodEnv
 from bootstrap.schedulers.base import Accepted, Job
-from bootstrap.schedulers.kubernetes import PodScheduler, carried
+from bootstrap.schedulers.pods import PodScheduler, carried
 from bootstrap.schedulers.request import Request
 from bootstrap.transport.login_shell import in_login_shell
 

@@ -1,5 +1,6 @@
 """What the Kubernetes API says of pods and nodes, in plain words."""
 
+import json
 import re
 from collections import Counter
 from datetime import datetime
@@ -10,6 +11,7 @@ from bootstrap.schedulers.listed import Gpus, JobState, Listed
 
 # A node keeps such a pod Pending, and tries for ever.
 NO_IMAGE = ("ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
+NOT_PULLED = "its image was not pulled"
 _GPU = r"nvidia\.com/gpu"
 NODE_ROWS = (
     rf"{{range .items[*]}}node|{{.status.allocatable.{_GPU}}}|{{.metadata.labels.{_GPU}\.product}}|"
@@ -25,14 +27,30 @@ _WHY_IT_DIED = {
 }
 
 
-def read_pod(pod: dict[str, Any], suffix: str) -> Listed:
-    """Read one pod. `suffix` is a pattern for what follows a job's name in its pods' names."""
+def items(text: str) -> list[dict[str, Any]]:
+    """Read the lists that kubectl has printed as JSON. It may warn before each, and more may follow."""
+    starts = (found.start() for found in re.finditer(r"(?m)^\{", text))
+    return [item for start in starts for item in json.JSONDecoder().raw_decode(text, start)[0]["items"]]
+
+
+def names(job: str) -> tuple[str, str, str]:
+    """Give a job's id, its index in an array, and the name that the member gave it."""
+    in_array = re.fullmatch(r"(.*-[0-9a-f]{6})-t(\d+)", job)
+    job_id, task = in_array.groups() if in_array else (job, "")
+    return job_id, task, re.sub("-[0-9a-f]{6}$", "", job_id)
+
+
+def newest(pods: list[Listed]) -> list[Listed]:
+    """Of a job's pods, the newest that lives counts, or else the newest."""
+    ordered = sorted(pods, key=lambda pod: (pod.is_live and not pod.is_ending, pod.submitted, pod.pod))
+    return list({(pod.id, pod.task): pod for pod in ordered}.values())
+
+
+def read_pod(pod: dict[str, Any], job: str) -> Listed:
     about, status = pod["metadata"], pod.get("status", {})
     container = (status.get("containerStatuses") or [{}])[0].get("state", {})
     waiting, ended = container.get("waiting", {}), container.get("terminated", {})
-    job = re.sub(f"{suffix}$", "", about["name"])
-    in_array = re.fullmatch(r"(.*-[0-9a-f]{6})-t(\d+)", job)
-    job_id, task = in_array.groups() if in_array else (job, "")
+    job_id, task, name = names(job)
     state: JobState = _STATES.get(status.get("phase", ""), "waiting")
     reason = error = ""
     if state == "failed":
@@ -42,7 +60,7 @@ def read_pod(pod: dict[str, Any], suffix: str) -> Listed:
     elif about.get("deletionTimestamp") and state != "done":
         reason = "it is being deleted"
     elif waiting.get("reason") in (*NO_IMAGE, "ErrImagePull"):
-        reason = f"its image was not pulled: {waiting.get('message') or waiting['reason']}"
+        reason = f"{NOT_PULLED}: {waiting.get('message') or waiting['reason']}"
         error = reason.partition(": ")[2] if waiting["reason"] in NO_IMAGE else ""
     elif state == "waiting":
         reason = "its image is being downloaded" if waiting.get("reason") == "ContainerCreating" else _why(status)
@@ -51,7 +69,7 @@ def read_pod(pod: dict[str, Any], suffix: str) -> Listed:
         job_id,
         state,
         task,
-        re.sub("-[0-9a-f]{6}$", "", job_id),
+        name,
         reason,
         ended.get("exitCode"),
         datetime.fromisoformat(about["creationTimestamp"]).timestamp(),

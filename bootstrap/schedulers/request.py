@@ -49,6 +49,9 @@ class Request:
     script_path: str = ""
     # A name by which the pod can be found again. Empty for a new one.
     pod: str = ""
+    # It is the small pod that reaches the member's files, and must go to this node if one is named.
+    holds_files: bool = False
+    node: str = ""
 
     def states(self, subject: str) -> bool:
         """Tell whether labstrap says anything on a subject. A member's script gets none of its defaults."""

@@ -1,55 +1,30 @@
 """Run:AI, through the older (v1) or the newer (v2) runai program."""
 
-import json
 import math
-import posixpath
 import re
 import shlex
 from collections.abc import Iterator
 from typing import Any
 
 from bootstrap.errors import Refusal
-from bootstrap.facts import Project
-from bootstrap.features import home, kube, pod_envs, project, python, runai_pods, workplace
+from bootstrap.features import kube, runai_pods
 from bootstrap.features.client_places import client_places
-from bootstrap.resources.base import Place, Resource
-from bootstrap.resources.python.pod_env import PodEnv
+from bootstrap.resources.base import Resource
 from bootstrap.schedulers import runai_starter
 from bootstrap.schedulers.base import Accepted, Job
-from bootstrap.schedulers.kubernetes import PodScheduler, carried, task_name
-from bootstrap.schedulers.request import Commands, Request
+from bootstrap.schedulers.on_volume import VolumeScheduler
+from bootstrap.schedulers.pods import carried, task_name
+from bootstrap.schedulers.request import Request
 
 # Version 3 has a new name for this option, and older ones know only the old.
 _PORTION = "--gpu-portion-request"
 _NEW_PORTION = "--gpu-memory-portion-request"
 
 
-class Runai(PodScheduler):
+class Runai(VolumeScheduler):
     # It numbers a workload's pods, and makes another for one that was preempted.
     pod_suffix = r"-\d+-\d+"
     shares_gpus = True
-    keeps_time = False
-
-    @property
-    def place(self) -> Place:
-        return client_places(self.context)[0].place
-
-    @property
-    def cluster(self) -> str:
-        return f"runai {self.context.answers.text('namespace')}"
-
-    @property
-    def is_set_up(self) -> bool:
-        return bool(self.context.laptop.kube_entries) and runai_pods.ids(self.context) is not None
-
-    def kubectl(self) -> str:
-        return f"{self._environment()}; kubectl -n {shlex.quote(self.context.answers.text('namespace'))}"
-
-    def script(self, commands: Commands) -> str:
-        return super().script(self._with_time_limit(commands))
-
-    def submit(self, commands: Commands, folder: str = "") -> str:
-        return super().submit(self._with_time_limit(commands), folder)
 
     def submit_verb(self) -> list[str]:
         """Give the words that the job's name follows."""
@@ -61,7 +36,7 @@ class Runai(PodScheduler):
         """List the options, each as a flag and its value, or as a switch alone."""
         context, answers, is_v1 = self.context, self.context.answers, self._is_v1()
         uid, gid = runai_pods.ids(context) or (0, 0)
-        pools, folder = self._pools(), project.folder(context) if context.project else context.member_folder
+        pools = self._pools()
         options = [
             ("--project", answers.text("project")),
             ("--image", runai_pods.image(context)),
@@ -71,7 +46,7 @@ class Runai(PodScheduler):
             ("--supplemental-groups", ",".join(map(str, runai_pods.other_groups(context)))),
             *(("--node-pools", each) for each in ([",".join(pools)] if is_v1 else pools)),
             ("--existing-pvc", self._volume() if answers.holds("pvc") else ""),
-            ("--working-dir", runai_pods.in_pod(context, folder)),
+            ("--working-dir", self._working_folder()),
             *(("-e", f"{name}={value}") for name, value in runai_pods.variables(context).items()),
             # Otherwise a job that fails or reaches its time limit runs, and is billed, six more times.
             ("--backoff-limit", "" if is_v1 and self.request.interactive else "0"),
@@ -80,15 +55,6 @@ class Runai(PodScheduler):
         switches = ["--large-shm", *(["--preemptible"] if self.preemption() else [])]
         switches += [*self._site_words(bool(self.request.gpus)), *self.request.options]
         return [[flag, value] for flag, value in options if value] + [[switch] for switch in switches]
-
-    def path_in_job(self, path: str) -> str:
-        return runai_pods.in_pod(self.context, path)
-
-    def activation(self) -> list[str]:
-        if built := runai_pods.project_environment(self.context):
-            return [f". {shlex.quote(f'{built}/.labstrap-activate')}"]
-        environment = runai_pods.environment_in_pod(self.context)
-        return [f'export PATH={shlex.quote(environment)}/bin:"$PATH"'] if environment else []
 
     def separator(self) -> list[str]:
         """Give the words before the command. --command replaces the entrypoint, which the member's own image needs."""
@@ -117,51 +83,13 @@ class Runai(PodScheduler):
         deletions = dict.fromkeys(self._command("delete", name, kind) for kind in self._kinds())
         return f"{self._environment()}\n{' || '.join(deletions)}"
 
-    def editor_job(self) -> str:
-        return f"pod={workplace.workload_name(self.context)}-0-0\n{kube.usual_cluster(self.context).api().script}"
-
     def resources(self, feature: str) -> Iterator[Resource]:
-        if feature == "starter":
-            yield from runai_starter.resources(self.context, self._example)
-        elif feature == "pods":
-            yield from self.environments()
-
-    def environments(self) -> Iterator[Resource]:
-        context = self.context
-        if not (runai_pods.builds_in_pod(context) and (source := project.source(context))):
-            return
-        path = runai_pods.built_environment(context)
-        step: dict[str, Any] = {"path": path}
-        program, base = python.tool(context, source.found or Project()).replace("venv", ""), {}
-        if program:
-            prefix, package = f"{posixpath.dirname(path)}/.{program}-base", python.pinned(context, program).package
-            base = python.conda_base(context, id="base", reason="", path=prefix, packages=(package or program,)).keys()
-            step[program] = f"{prefix}/bin/pixi" if program == "pixi" else prefix
-        logins = map(client_places(context)[0].id, ("kube.login", "kube.access", "kube.project"))
-        yield PodEnv(
-            **pod_envs.keys(context, source, step),
-            id=context.id(runai_pods.ON_SHARE),
-            reason=f"The environment of {context.project or 'your project'}, for pods",
-            needs=(home.FOLDER, *project.needs(context), *logins),
-            home_pattern=shlex.quote(context.member_folder),
-            folder=runai_pods.ENVIRONMENTS,
-            kernel="",
-            source_in_pod=runai_pods.in_pod(context, source.folder),
-            script=f"{context.member_folder}/.labstrap-build{context.project and '-'}{context.project}.sh",
-            base=json.dumps(base) if base else "",
-            version=python.version(context, source.found) if program == "conda" else "",
-            launch="",
-        )
+        yield from runai_starter.resources(self.context, self._example) if feature == "starter" else ()
+        yield from super().resources(feature)
 
     def _example(self, request: Request) -> runai_starter.Example:
         other = Runai(self.context, request)
         return runai_starter.Example(other.submit_verb(), other.options(), other.separator(), other.preemption())
-
-    def _with_time_limit(self, commands: Commands) -> Commands:
-        """End the program at its time limit, since Run:AI has none to ask for. The script of `run` does that itself."""
-        if not self.request.has_time_limit:
-            return commands
-        return commands._replace(words=["timeout", f"{self.request.minutes}m", *commands.words])
 
     def _starting(self, name: str, command: list[str]) -> str:
         if not self.is_set_up:
@@ -193,10 +121,6 @@ class Runai(PodScheduler):
         uid = (spec.get("securityContext", {}) | container.get("securityContext", {})).get("runAsUser")
         is_own = user == self.context.user if user else uid == (runai_pods.ids(self.context) or (-1,))[0]
         return "" if is_own else user or pod["metadata"].get("annotations", {}).get("user") or "another member"
-
-    def _folder_to_write_in(self) -> str:
-        folder = runai_pods.in_pod(self.context, self.context.member_folder)
-        return folder and shlex.quote(folder)
 
     def _image_advice(self) -> list[str]:
         context = self.context
@@ -240,9 +164,6 @@ class Runai(PodScheduler):
 
     def _is_v1(self) -> bool:
         return kube.cli(self.context, client_places(self.context)[0]) == "v1"
-
-    def _environment(self) -> str:
-        return kube.usual_cluster(self.context).environment()
 
 
 SCHEDULER = Runai

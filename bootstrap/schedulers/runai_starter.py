@@ -14,7 +14,7 @@ from bootstrap.resources.base import Resource, on_host, on_laptop
 from bootstrap.resources.containers.prerequisites import Engine, HarborProject
 from bootstrap.resources.files.starter import Starter
 from bootstrap.resources.notice import Notice
-from bootstrap.schedulers.kubernetes import PACKER
+from bootstrap.schedulers.pods import PACKER
 from bootstrap.schedulers.request import Request
 
 _FOR_BUILDING = ("Dockerfile", "dockerignore", "entrypoint.sh", "requirements.txt", "build.sh", "push.sh")

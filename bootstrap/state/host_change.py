@@ -10,10 +10,15 @@ _HOSTS_REMEMBERED = 3
 
 def follow_answers(setup: Setup, earlier: Answers) -> bool:
     """Returns whether the setup has moved since it had the `earlier` answers."""
-    old, new = (f"{each.text('user')}@{each.text('host')}" for each in (earlier, setup.answers()))
+    old, new = map(_account, (earlier, setup.answers()))
     if old != new:
         _move(setup, old, new)
     return old != new
+
+
+def _account(answers: Answers) -> str:
+    volume = f"/{answers.text('namespace')}/{answers.text('pvc')}" if answers.works_in_pod else ""
+    return f"{answers.text('user')}@{answers.text('host')}{volume}"
 
 
 def _move(setup: Setup, old: str, new: str) -> None:

@@ -236,10 +236,10 @@ def forget(name: str) -> None:
     _known.pop(_file(name), None)
 
 
-def job_entry_files(name: str) -> tuple[Path, Path]:
-    """The Host entry of the job or pod of `code` or `tunnel`, and its host keys."""
+def job_entry_files(name: str) -> tuple[Path, Path, Path]:
+    """The Host entry of the job or pod of `code` or `tunnel`, its host keys, and a key for a member who has none."""
     ours = Path(locations.home(), ".ssh", "labstrap")
-    return ours / f"{name}.job.conf", ours / f"{name}.job.known_hosts"
+    return ours / f"{name}.job.conf", ours / f"{name}.job.known_hosts", ours / f"{name}.job.key"
 
 
 def editor_job_file(name: str) -> Path:

@@ -1,6 +1,5 @@
 """Acting on the laptop or the host without Ansible: for clients that prompt, and for whatever handles a secret."""
 
-import shlex
 import signal
 import subprocess
 from collections.abc import Sequence
@@ -51,10 +50,10 @@ class Executor:
         return fabric_tasks.run(self.host, script, seconds)
 
     def attend(self, script: str) -> int:
-        """With the person's terminal. The script must be one line with no ! in it, for any login shell to pass on."""
+        """Run a script with the person's terminal, and return its exit code."""
         argv = ["sh", "-c", script]
         if isinstance(self.host, SshHost):
-            argv = ["ssh", *self.host.riding_options(), "-qt", "labstrap", shlex.join(argv)]
+            argv = ["ssh", *self.host.riding_options(), "-qt", "labstrap", quoting.for_any_shell(script)]
         return subprocess.run(argv, stdout=2, env=self.host.environment()).returncode
 
     def apply(self, item: Item) -> Outcome:

@@ -56,6 +56,8 @@ class Reply(NamedTuple):
 
 class Host:
     sudo_password: str | None = None
+    # It changes when a host has moved, as a pod can, so that a shell which is open there no longer counts.
+    place = ""
 
     def shell_argv(self, prefix: Sequence[str] = ()) -> list[str]:
         """A command that runs the script on its stdin. Only `sh -s` means the same to bash, zsh, fish and tcsh."""

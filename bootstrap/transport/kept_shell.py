@@ -18,6 +18,7 @@ class KeptShell:
         # Whether the host is known to allow further sessions beside this one.
         self.has_room = host.runs_several_at_once()
         self._process: subprocess.Popen[bytes] | None = None
+        self._place = host.place
         # No file that passes through can hold it.
         self.mark = f"@@{secrets.token_hex(12)}"
         self.on_bytes: Callable[[int], None] = lambda _: None
@@ -27,6 +28,8 @@ class KeptShell:
 
         `feed` is its stdin. The host counts as lost after `silence` seconds in which nothing has moved.
         """
+        if self._place != self.host.place:
+            self.close()
         silence, mark = silence or probe.deadline() * 3, self.mark
         stdin = "true" if feed is None else f"printf '\\n{mark} 0\\n' >&3; head -c {len(feed)}"
         work = f"{{ {stdin}; }} | {{ labstrap_script 2>&1 >&3 3>&-; s=$?; cat >/dev/null; exit $s; }}"
@@ -56,6 +59,7 @@ class KeptShell:
 
     def _open(self, first: bytes, silence: float) -> bytes:
         self.close()
+        self._place = self.host.place
         self._process = self._stack.enter_context(ended(self.host.start()))
         assert self._process.stdin
         os.set_blocking(self._process.stdin.fileno(), False)

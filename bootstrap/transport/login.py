@@ -32,7 +32,9 @@ _CAUSES = {
     "denied": r"Permission denied \(|Permission denied, please|: Permission denied\.?$",
     "closed": r"Connection (closed|reset)|kex_exchange_identification",
 }
-_CHATTER = re.compile(r"Authenticated (to|using) |Transferred: |Bytes per second|ControlSocket |no such identity: ")
+_CHATTER = re.compile(
+    r"debug1: |OpenSSH_|Authenticated (to|using) |Transferred: |Bytes per second|ControlSocket |no such identity: "
+)
 _HOST_KEY_TYPES = ("ssh-ed25519", "ecdsa-sha2-nistp256", "rsa-sha2-512")
 
 
@@ -42,12 +44,19 @@ class LoginFailed(Exception):
         self.cause = cause
         self.hop = hop
 
+    @property
+    def methods(self) -> list[str]:
+        """The ways to log in that the host still offered. Once it has taken a key, publickey is not among them."""
+        return "".join(re.findall(r"\(([a-z,-]+)\)\.?$", str(self))).split(",")
+
 
 class Authentication(NamedTuple):
     by_key: bool
     by_prompt: bool
     # OpenSSH before 8.7 does not say how it logged in.
     is_named: bool = True
+    # The file of the spare key that the host took, where `offers_only_named` is set.
+    spare_key: str = ""
 
 
 class SshLogin:
@@ -59,6 +68,8 @@ class SshLogin:
         self.through = through
         # A verified host key that is not in known_hosts yet.
         self.trusted_key = ""
+        # Whether the agent's other keys are kept back, also where the Host entry does not say so.
+        self.offers_only_named = False
 
     def open_master(
         self,
@@ -80,14 +91,17 @@ class SshLogin:
             options += [f"IdentityFile={quoting.ssh_path(path)}" for path in paths]
             # A smart card's keys have no file.
             options += ["IdentitiesOnly=no"] if "PKCS11Provider" in self.hop.carried else []
+            options += ["IdentitiesOnly=yes", "LogLevel=DEBUG1"] if self.offers_only_named else []
             said = self._verified(options, ["-f", "-N"], relay)
         methods = re.findall(r'Authenticated (?:to .* )?using "([\w-]+)"', said)
         # OpenSSH before 8.7 does not name the method, so assume that it prompted if it could.
         prompted = {"password", "keyboard-interactive"} & set(methods) if methods else relay
-        return Authentication("publickey" in methods, bool(prompted), bool(methods))
+        taken = (path for path in spare_keys if f"Server accepts key: {path} " in said)
+        return Authentication("publickey" in methods, bool(prompted), bool(methods), next(taken, ""))
 
     def prove_key(self) -> None:
-        self._verified(["ControlPath=none", "PreferredAuthentications=publickey"], [], None)
+        """Log in with no prompt, by key or with a Kerberos ticket, and leave."""
+        self._verified(["ControlPath=none", "PreferredAuthentications=gssapi-with-mic,publickey"], [], None)
 
     def verify_host_key(self) -> None:
         """No login is attempted."""
@@ -159,6 +173,7 @@ class SshLogin:
             return _converse(argv, relay)
 
     def _failure(self, said: str) -> LoginFailed:
+        said = re.sub(r"(?m)^debug1: .*\n?", "", said)
         cause = next((name for name, pattern in _CAUSES.items() if re.search(pattern, said, re.MULTILINE)), "other")
         if cause == "closed" and self.through and "UNKNOWN port" in said:
             cause = "not_forwarded"

@@ -71,6 +71,7 @@ class Kube:
             f"--listen-peer-urls {peer} --initial-advertise-peer-urls {peer} --initial-cluster default={peer}",
             f"kube-apiserver --etcd-servers={client} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 "
             f"--endpoint-reconciler-type=none --secure-port={port} --cert-dir=certs --token-auth-file=tokens.csv "
+            "--enable-admission-plugins=ExtendedResourceToleration "
             "--authorization-mode=RBAC --service-account-key-file=sa.key --service-account-signing-key-file=sa.key "
             "--service-account-issuer=https://kubernetes.default.svc --service-cluster-ip-range=10.96.0.0/24",
         ]
@@ -88,9 +89,9 @@ class Kube:
 
     def _is_ready(self):
         with contextlib.suppress(OSError, AssertionError):
-            return self._request("GET", "/readyz") == b"ok"
+            return self.request("GET", "/readyz") == b"ok"
 
-    def _request(self, method, path, body=None):
+    def request(self, method, path, body=None):
         """The rig's own calls do without kubectl, whose start costs twenty times as much."""
         kind = "application/strategic-merge-patch+json" if method == "PATCH" else "application/json"
         headers = {"Authorization": "Bearer admin-token", "Content-Type": kind}
@@ -132,7 +133,7 @@ class Kube:
         project = Project(user, f"lab-{user}", f"runai-lab-{user}", token_of(user))
         inside = {"namespace": project.namespace}
         claim = {"accessModes": ["ReadWriteMany"], "resources": {"requests": {"storage": "1Gi"}}}
-        self._create(
+        self.create(
             {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": project.namespace}},
             {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default", **inside}},
             {
@@ -152,8 +153,13 @@ class Kube:
             "metadata": {"name": "member", "namespace": project.namespace},
         }
         kinds = ["pods", "pods/log", "pods/exec", "persistentvolumeclaims", "secrets", "serviceaccounts"]
-        self._create(
-            {**about, "kind": "Role", "rules": [{"apiGroups": [""], "resources": kinds, "verbs": ["*"]}]},
+        kinds += ["events", "jobs", "workloads"]
+        self.create(
+            {
+                **about,
+                "kind": "Role",
+                "rules": [{"apiGroups": ["", "batch", "kueue.x-k8s.io"], "resources": kinds, "verbs": ["*"]}],
+            },
             {
                 **about,
                 "kind": "RoleBinding",
@@ -163,10 +169,10 @@ class Kube:
         )
 
     def pods(self, project):
-        return json.loads(self._request("GET", f"/api/v1/namespaces/{project.namespace}/pods"))["items"]
+        return json.loads(self.request("GET", f"/api/v1/namespaces/{project.namespace}/pods"))["items"]
 
     def set_status(self, project, pod, status):
-        self._request("PATCH", f"/api/v1/namespaces/{project.namespace}/pods/{pod}/status", {"status": status})
+        self.request("PATCH", f"/api/v1/namespaces/{project.namespace}/pods/{pod}/status", {"status": status})
 
     def set_container(self, project, pod, phase, state):
         container = {"name": pod["spec"]["containers"][0]["name"], "image": "", "imageID": "", "state": state}
@@ -191,8 +197,11 @@ class Kube:
         self.set_container(project, pod, "Failed" if code else "Succeeded", ended)
         return pod
 
-    def _create(self, *items):
+    def create(self, *items):
         for item in items:
-            group = "/api/v1" if item["apiVersion"] == "v1" else f"/apis/{item['apiVersion']}"
-            inside = f"/namespaces/{item['metadata']['namespace']}" if "namespace" in item["metadata"] else ""
-            self._request("POST", f"{group}{inside}/{item['kind'].lower()}s", item)
+            self.request("POST", self.collection(item), item)
+
+    def collection(self, item):
+        group = "/api/v1" if item["apiVersion"] == "v1" else f"/apis/{item['apiVersion']}"
+        inside = f"/namespaces/{item['metadata']['namespace']}" if "namespace" in item["metadata"] else ""
+        return f"{group}{inside}/{item['kind'].lower()}s"

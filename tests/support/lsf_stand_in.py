@@ -34,6 +34,11 @@ def submit():
 
 JOBS.mkdir(exist_ok=True)
 match Path(sys.argv[0]).name, sys.argv[1:]:
+    case "bsub", ["-I", *_, command]:
+        sys.stdout.write("Job <99> is submitted to default queue <normal>.\n")
+        sys.stdout.flush()
+        sys.stderr.write("<<Waiting for dispatch ...>>\n")
+        os.execvpe("sh", ["sh", "-c", command], os.environ | {"LSB_JOBID": "99"})
     case "bsub", _:
         submit()
     case "bjobs", ["-a", "-noheader", "-o", fields]:

@@ -8,7 +8,7 @@ from bootstrap.engine.session import Session
 from bootstrap.engine.submission import Submission
 from bootstrap.errors import Refusal
 from bootstrap.formats import diffs
-from bootstrap.login.access import Unreachable
+from bootstrap.login.unreachable import Unreachable
 from bootstrap.resources.base import Finding, Resource, View
 from bootstrap.resources.lab_command import LabCommand
 from bootstrap.schedulers import batch, job_limits

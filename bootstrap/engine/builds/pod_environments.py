@@ -12,7 +12,7 @@ from bootstrap.engine.session import Session
 from bootstrap.engine.submission import Submission
 from bootstrap.errors import Refusal
 from bootstrap.features import runai_pods
-from bootstrap.login.access import Unreachable
+from bootstrap.login.unreachable import Unreachable
 from bootstrap.resources.base import Finding, View
 from bootstrap.resources.python.pod_env import PodEnv
 from bootstrap.schedulers.request import Commands, Request

@@ -1,7 +1,8 @@
-"""The Run:AI login and project, and what the Kubernetes API says about them."""
+"""A member's rights on a cluster, Run:AI's login and project, and what the Kubernetes API says about them."""
 
 import json
 import re
+import shlex
 from pathlib import Path
 
 from msgspec import Struct
@@ -22,7 +23,7 @@ _TOKENS = rf"""{BOUNDED}
 stored_token() {{ sed -n 's/.*"accessToken": *"\([^"]*\)".*/\1/p' "{_FOLDER}/authentication.json" 2>/dev/null; }}
 fresh_token() {{ bounded 10 runai auth get-token --output plaintext </dev/null 2>/dev/null; }}"""
 _ADDRESS = Ask(f"""grep -El '"https?://' {_SETTINGS} 2>/dev/null""")
-NOT_ASKED = "not asked"
+NOT_ASKED, _NO_CONNECTION = "not asked", "no connection"
 
 
 class Cluster(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -32,6 +33,7 @@ class Cluster(Struct, frozen=True, kw_only=True, omit_defaults=True):
     context: str
     project: str
     namespace: str
+    # The version of runai. It is empty on plain Kubernetes.
     cli: str
     pvc: str = ""
     secret: str = ""
@@ -39,13 +41,28 @@ class Cluster(Struct, frozen=True, kw_only=True, omit_defaults=True):
     may_refresh: bool = False
     # Of the control plane, for the newer runai.
     url: str = ""
+    # The Secret with the member's tokens.
+    tokens: str = ""
+    # Where kubectl is on the ssh host and the laptop has no kubeconfig: a command that runs a script of sh there.
+    through: tuple[str, ...] = ()
 
     def environment(self) -> str:
+        if self.through:
+            return f"export {PATH}" + (f'; kubectl() {{ command {self._in_context()} "$@"; }}' if self.context else "")
         return f"export {PATH} SUPPRESS_DEPRECATION_MESSAGE=true {self._selection()}"
 
     def kubectl(self) -> str:
         """For a person to paste, whose current context may be another."""
-        return f"kubectl --context {quoting.sh(self.context)} -n {self.namespace}"
+        return f"{self._in_context()} -n {self.namespace}"
+
+    def from_laptop(self, script: str) -> str:
+        """Write a script for the laptop that runs this one where kubectl is. It stays out of every argv."""
+        script = f"{self.environment()}\n{script}"
+        whole = quoting.sh(f"there() {{\n{script}\n}}\nthere </dev/null")
+        return f"printf '%s\\n' {whole} | {shlex.join(self.through)}" if self.through else script
+
+    def _in_context(self) -> str:
+        return f"kubectl --context {quoting.sh(self.context)}" if self.context else "kubectl"
 
     def selecting(self, runai: str) -> str:
         """The same for a runai command, which has no flag for the context."""
@@ -58,12 +75,17 @@ class Cluster(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def _selection(self) -> str:
         return f"KUBECONFIG={quoting.sh(':'.join([self.selector, *self.files]))}"
 
-    def api(self) -> Ask:
+    def api(self, workload: str = "") -> Ask:
         values = {"context": self.context, "namespace": self.namespace, "pvc": self.pvc, "secret": self.secret}
-        assignments = " ".join(f"{name}={quoting.sh(value)}" for name, value in values.items())
-        script = Path(__file__).with_name("kube_api.sh").read_text()
-        given = f"{assignments} may_refresh={'yes' * self.may_refresh}"
-        return Ask(f"{self.environment()}\n{_TOKENS}\n{given}\n{script}", touches="the API")
+        values |= {
+            "tokens": self.tokens,
+            "may_refresh": "yes" * self.may_refresh,
+            "is_plain": "" if self.cli else "yes",
+        }
+        given = " ".join(f"{name}={quoting.sh(value)}" for name, value in values.items())
+        script = f"{_TOKENS}\n{given} workload={workload}\n{Path(__file__).with_name('kube_api.sh').read_text()}"
+        lost = f" || echo failure={_NO_CONNECTION}" if self.through else ""
+        return Ask(self.from_laptop(script) + lost, touches="the API")
 
     def said(self, view: View) -> dict[str, str]:
         return dict(re.findall(r"^(\w+)=(.*)$", view[self.api()].text, re.MULTILINE))
@@ -92,7 +114,9 @@ class OnCluster(Command, frozen=True, kw_only=True):
         if failure == NOT_ASKED:
             detail = f"not asked, since a program gives your token, and a check runs none. This asks: {view.again}"
             return Finding("skipped", detail)
-        if _is_rejection(failure):
+        if failure == _NO_CONNECTION:
+            return Finding("unknown", "kubectl is on the host, so it needs a login", f"labstrap login {view.setup}")
+        if is_rejection(failure):
             return Finding(
                 "unknown",
                 "the token has run out, and a check never renews it",
@@ -120,7 +144,7 @@ class KubeLogin(OnCluster, frozen=True, kw_only=True, tag="kube_login"):
             return unseen
         has_login = re.search(r'"(token|id-token|refresh-token|exec|tokenFile|client-key[\w-]*)": ("[^"]|\{)', user)
         may_renew = not self.cluster.may_refresh and re.search('"(refresh-token|exec)"', user)
-        if has_login and (may_renew or not _is_rejection(said.get("failure", ""))):
+        if has_login and (may_renew or not is_rejection(said.get("failure", ""))):
             if ending := list(expiry.of_kube_user(self.cluster.entries(view)[1])):
                 return listing(ending, f"Before then, log in again with `runai login`, or ask {view.admin}.")
             return Finding("ok", f"logged in as {said['user']}" if said.get("user") else "the kubeconfig holds a login")
@@ -165,6 +189,8 @@ class KubeAccess(OnCluster, frozen=True, kw_only=True, tag="kube_access"):
         if unseen := self.unseen(view):
             return unseen
         who = said.get("user") or "me"
+        if not cluster.cli and (said.get("allowed") != "yes" or "forbidden" in said):
+            return self._not_allowed(view, who, said.get("forbidden") if said.get("allowed") == "yes" else "list pods")
         if said.get("allowed") != "yes":
             request = [f"Hello, could you add {who} to the lab's Run:AI group? I need the project {cluster.project}."]
             next_step = message_for(view.admin, request, view.again)
@@ -173,6 +199,14 @@ class KubeAccess(OnCluster, frozen=True, kw_only=True, tag="kube_access"):
                 "waiting", f"you have no rights in the namespace {cluster.namespace}", f"{other}\n{next_step}"
             )
         return Finding("ok", f"{who} may work in {cluster.namespace}")
+
+    def _not_allowed(self, view: View, who: str, what: str | None) -> Finding:
+        namespace = self.cluster.namespace
+        request = message_for(
+            view.admin, [f"Hello, could you let {who} {what} in the namespace {namespace}?"], view.again
+        )
+        other = f"If your namespace has another name, run: {view.again} --set namespace=NAME"
+        return Finding("waiting", f"you may not {what} in the namespace {namespace}", f"{other}\n{request}")
 
 
 class KubeVolume(OnCluster, frozen=True, kw_only=True, tag="kube_volume"):
@@ -214,5 +248,5 @@ class KubeProject(OnCluster, frozen=True, kw_only=True, tag="kube_project"):
         return Ask(f"grep -Fl {quoting.sh(json.dumps(self.cluster.project))} {_SETTINGS} 2>/dev/null")
 
 
-def _is_rejection(failure: str) -> bool:
+def is_rejection(failure: str) -> bool:
     return re.search(r"Unauthorized|must be logged in|refresh token|id-token", failure) is not None

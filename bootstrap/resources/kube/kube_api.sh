@@ -1,5 +1,5 @@
 # Asks the API server who you are and what you may do, and prints KEY=VALUE lines.
-# It is given $context, $namespace, $pvc, $secret and $may_refresh, and perhaps a $pod to tell the phase of.
+# It is given $context, $namespace, $pvc, $secret, $tokens, $may_refresh, $is_plain and a $workload to tell the phase of.
 # It is also given the functions `stored_token` and `fresh_token`, which print the token of the newer runai.
 # shellcheck disable=SC2154,SC2016
 
@@ -12,6 +12,7 @@ contexts: [{name: c, context: {cluster: c, user: u}}]
 clusters: [{name: c, cluster: { {{range .clusters}}{{template "fields" .cluster}}{{end}} }}]
 users: [{name: u, user: { {{range .users}}{{with index .user "auth-provider"}}{{with index .config "id-token"}}token: {{printf "%q" .}}{{end}}{{else}}{{template "fields" .user}}{{end}}{{end}} }}]
 {{range .users}}{{with index .user "exec"}}# program {{.command}}{{end}}{{end}}'
+command -v kubectl >/dev/null || { echo "failure=kubectl is not installed" && exit 0; }
 config=$(kubectl config view --raw --minify --flatten --context "$context" -o go-template="$frozen" 2>&1) || {
   echo "failure=kubectl cannot read the context $context"
   exit 0
@@ -42,7 +43,7 @@ api() {
   if [ -n "$may_refresh" ]; then
     kubectl --context "$context" --request-timeout 6s "$@" 2>&1
   else
-    kubectl --kubeconfig /dev/fd/3 --request-timeout 6s "$@" 2>&1 3<<END
+    command kubectl --kubeconfig /dev/fd/3 --request-timeout 6s "$@" 2>&1 3<<END
 $config
 END
   fi
@@ -61,7 +62,21 @@ fetch() {
 
 may() {
   review authorization.k8s.io SelfSubjectAccessReview selfsubjectaccessreviews \
-    "\"resourceAttributes\": {\"namespace\": \"$namespace\", \"verb\": \"$1\", \"resource\": \"$2\"}"
+    "\"resourceAttributes\": {\"namespace\": \"$namespace\", \"verb\": \"$1\", \"resource\": \"$2\"${3:+, \"$3\": \"$4\"}}"
+}
+
+# What a claim that has no volume yet last heard from the cluster, such as that its storage class does not exist.
+describe_claim() {
+  case $said in *'"phase":"Bound"'*) return ;; esac
+  columns='jsonpath={range .items[*]}unbound={.reason}: {.message}{"\n"}{end}'
+  echo "unbound=:"
+  api -n "$namespace" get events --field-selector "involvedObject.name=$pvc" --sort-by .lastTimestamp -o "$columns" | grep ^unbound=
+}
+
+# Only the tokens' names are printed.
+describe_tokens() {
+  names='go-template={{range $name, $_ := .data}}{{$name}} {{end}}'
+  if said=$(api -n "$namespace" get secret "$tokens" --ignore-not-found -o "$names"); then echo "tokens=$said"; fi
 }
 
 # Of its content, only the registries' names are printed.
@@ -75,10 +90,10 @@ describe_secret() {
   case $(may patch serviceaccounts) in *'"allowed":true'*) echo detached=mendable ;; *) echo detached=yes ;; esac
 }
 
-# Its pods are numbered. Until the first shows, only the note that `labstrap code` leaves tells of it.
+# Its pods are named after it. Until the first shows, only the note that `labstrap code` leaves tells of it.
 describe_workload() {
   pods=/api/v1/namespaces/$namespace/pods
-  for name in $(api get --raw "$pods" | grep -Eo "\"name\":\"$1-[0-9]+-[0-9]+\"" | cut -d '"' -f 4 | sort -u); do
+  for name in $(api get --raw "$pods" | grep -Eo "\"name\":\"$1(-[0-9]+-[0-9]+|-[a-z0-9]{5})?\"" | cut -d '"' -f 4 | sort -u); do
     api get --raw "$pods/$name" | sed -n "s/.*\"phase\":\"\([A-Za-z]*\)\".*/job|$name|\1/p"
   done
   [ -z "$(find "$HOME/.local/state/labstrap/submitted-$1" -mmin -10 2>/dev/null)" ] || echo "job|$1|Pending"
@@ -90,7 +105,12 @@ rights=$(may list pods) || {
 }
 case $rights in *'"allowed":true'*) echo allowed=yes ;; *) echo allowed=no ;; esac
 echo "user=$(review authentication.k8s.io SelfSubjectReview selfsubjectreviews '' | sed -n 's/.*"username":"\([^"]*\)".*/\1/p')"
-[ -z "$pvc" ] || fetch pvc "persistentvolumeclaims/$pvc"
+[ -z "$pvc" ] || { fetch pvc "persistentvolumeclaims/$pvc" && [ -n "$is_plain" ] && describe_claim; }
+if [ -n "$is_plain" ]; then
+  case $(may create pods subresource exec) in *'"allowed":true'*) ;; *) echo "forbidden=run commands in pods" ;; esac
+  case $(may create jobs group batch) in *'"allowed":true'*) ;; *) echo "forbidden=create jobs" ;; esac
+fi
+[ -z "$tokens" ] || describe_tokens
 [ -z "$secret" ] || describe_secret
-[ -z "${pod-}" ] || describe_workload "${pod%-0-0}"
+[ -z "$workload" ] || describe_workload "$workload"
 exit 0

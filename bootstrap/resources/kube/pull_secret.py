@@ -69,7 +69,7 @@ class PullSecret(OnCluster, frozen=True, kw_only=True, tag="pull_secret"):
 
     def _kubectl(self, executor: Executor, arguments: str, stdin: str = "") -> Output:
         kubectl = f"kubectl --request-timeout 20s -n {self.cluster.namespace} {arguments}"
-        return executor.run(f"{self.cluster.environment()}\nprintf %s {quoting.sh(stdin)} | {kubectl}")
+        return executor.run(self.cluster.from_laptop(f"printf %s {quoting.sh(stdin)} | {kubectl}"))
 
     def _manifest(self, password: str) -> str:
         auths = {"auths": {self.registry: {"auth": base64.b64encode(f"{self.robot}:{password}".encode()).decode()}}}

@@ -1,9 +1,9 @@
-"""The certificate that a site gives a key for a while, and the profile's commands that a login runs."""
+"""The certificate that a site gives a key for a while."""
 
 import datetime
 import re
 
-from bootstrap.resources.base import Commands, Finding, Resource, View, listing
+from bootstrap.resources.base import Finding, Resource, View, listing
 from bootstrap.resources.site import expiry
 from bootstrap.resources.site.expiry import Term
 from bootstrap.transport import laptop
@@ -51,18 +51,3 @@ class Certificate(Resource, frozen=True, kw_only=True, tag="certificate"):
         if points := list(expiry.warning("end", "your key's certificate", seen) if seen else ()):
             return listing(points, f"Ask {view.admin} for a new one. If you no longer need it, delete the file.")
         return Finding("ok", "it needs no renewal ahead of time")
-
-
-class LoginCommands(Resource, frozen=True, kw_only=True, tag="login_commands"):
-    texts: dict[str, str]
-
-    has_claims = False
-
-    def commands(self) -> Commands:
-        return Commands("let each login run this", self.texts)
-
-    def queries(self) -> list[Query]:
-        return []
-
-    def compare(self, view: View) -> Finding:
-        return Finding("ok", "you have confirmed them")

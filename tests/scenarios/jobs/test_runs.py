@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from support import application
 from support.needs import SUPPORT, wait_for
 from support.week import Week
 
@@ -209,10 +210,15 @@ def test_where_jobs_can_write_only_on_scratch(laptop, cluster):
 def test_on_lsf(laptop, member):
     for program in ("bsub", "bjobs", "bqueues", "bkill"):
         member.write(f"bin/{program}", (SUPPORT / "lsf_stand_in.py").read_text(), "755")
-    laptop.setup(member, "generic", scheduler="lsf")
+    profile = laptop.profile(json.dumps({"name": "generic", "services": application.SERVICES}))
+    laptop.setup(member, profile, scheduler="lsf")
     week = Week(laptop, member, "generic")
     assert not week.queue()["jobs"]
-    assert "labstrap shell generic" in week.do("tunnel", "jupyter", "--gpus", "1", expect=2).err
+    assert "labstrap shell generic" in week.do("code", "--print", "--gpus", "1", expect=2).err
+    serving, variable = application.start(laptop, "generic", "--gpus", "1")
+    assert variable("LSB_JOBID") == "99"
+    serving.kill()
+    wait_for(lambda: not member.sh(f"pgrep -u {member.uid} python3 || ls .local/state/labstrap/in-jobs"), "its end")
     assert shell(week, "cat settings.py; exit 4", "--gpus", "1", "--partition", "gpu", expect=4).out == "rate = 1\n"
     assert "#BSUB -q gpu" in member.read(".lsf-jobs/100.sh") and "-gpu num=1:" in member.read(".lsf-jobs/100.sh")
     job_id = week.submit("--", "sleep", "4321")

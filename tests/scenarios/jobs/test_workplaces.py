@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 import websocket
-from support import browser, editors, runai, tools
+from support import application, browser, editors, runai, tools
 from support.needs import SUPPORT, free_port, wait_for
 from support.secrets import sightings
 from support.week import Week
@@ -115,6 +115,27 @@ def test_code_gets_a_job_reuses_it_and_gives_it_back(laptop, cluster):
     wait_for(lambda: not member.sh(f"pgrep -u {member.name} -f 'http[.]server' || :"), "the service to end")
     assert "Ended job" in laptop.run("code", "generic", "--stop").out and not queue(member)
     assert not laptop.check().having("warning") and not list(laptop.home.glob(".ssh/labstrap/*.job.*"))
+
+
+@pytest.mark.parametrize("is_in_profile", [True, False])
+def test_where_nodes_take_no_ssh_the_way_is_through_slurm(laptop, cluster, is_in_profile):
+    member = cluster.add_user()
+    keys = {"services": application.SERVICES, "login": {"ssh_to_nodes": not is_in_profile}}
+    laptop.setup(member, laptop.profile(json.dumps(keys)), scheduler="slurm", key="none" if is_in_profile else None)
+    laptop.install_editor()
+    # Only the open connection still gets in.
+    member.sh("rm -f .ssh/authorized_keys")
+    before = member.connections()
+    laptop.run("code", "lab", "--gpus", "1")
+    job = member.sh(f"squeue -h -u {member.name} -o %i").strip()
+    assert re.fullmatch(rf"{job} \d\n", in_editors_place(laptop, "echo $SLURM_JOB_ID $CUDA_VISIBLE_DEVICES").out)
+    assert in_vscodiums_place(laptop, "id -un").out == f"{member.name}\n"
+    serving, variable = application.start(laptop, "lab")
+    assert variable("SLURM_JOB_ID") == job
+    serving.kill()
+    assert member.connections() - before == (0 if is_in_profile else 1)
+    laptop.run("code", "lab", "--stop")
+    assert not queue(member) and not list(laptop.home.glob(".ssh/labstrap/*.job.*"))
 
 
 @pytest.mark.parametrize("how", ["ctrl-c", "kill", "dropped", "too long"])
@@ -311,6 +332,7 @@ def test_tensorboard_answers_only_its_owner(laptop, member, index):
     index.offer(member)
     laptop.setup(member, python="venv", packages="tensorboard")
     process, url = tunnel(laptop, "haas", "tensorboard")
+    assert ":6006/" in url or subprocess.run(["nc", "-z", "127.0.0.1", "6006"]).returncode == 0, "unless it is taken"
     assert "data_location" in fetch(f"{url}data/environment")
     token = url.split("/")[3]
     commands = member.sh(f"ps -ww -u {member.uid} -o args=")

@@ -130,6 +130,21 @@ def test_a_hashed_entry_counts_as_on_record(laptop, member):
     assert known_hosts.read_text() == hashed
 
 
+@pytest.mark.parametrize("gateways_key", ["ours", "other5"])
+def test_each_hop_is_offered_its_key_whatever_the_agent_holds(laptop, own_host, member, gateways_key):
+    guest = own_host.add_member("key", uid=29999)
+    laptop.write(".ssh/known_hosts", f"[127.0.0.1]:{own_host.port} {own_host.public_key}\n")
+    laptop.start_agent()
+    keys = {name: laptop.make_key(name) for name in ("ours", *(f"other{number}" for number in range(6)))}
+    laptop.execute(["ssh-add", *sorted(laptop.home.glob(".ssh/other?"))])
+    guest.authorize(keys[gateways_key])
+    member.authorize(keys["ours"])
+    laptop.setup(member, jump=f"{guest.name}@127.0.0.1:{own_host.port}", key="~/.ssh/ours")
+    laptop.close_connections()
+    assert laptop.ssh("-oBatchMode=yes", "haas", "id -un").out == f"{member.name}\n"
+    assert ("Failed publickey" in own_host.log()) == (gateways_key != "ours")
+
+
 def test_through_a_jump_host(laptop, own_host, member):
     guest = own_host.add_member(uid=29999)
     laptop.write(".ssh/known_hosts", f"[127.0.0.1]:{own_host.port} {own_host.public_key}\n")

@@ -1,5 +1,7 @@
 """Start-up files that start another shell, or wait for input."""
 
+import json
+
 import pexpect
 import pytest
 from support.needs import need
@@ -90,3 +92,24 @@ def test_the_line_that_takes_the_connection_is_named(laptop, host):
     member.write(".bashrc", harmless)
     member.write(".bash_profile", "umask 022\nexec zsh\n")
     assert "~/.bash_profile, line 2, starts zsh" in laptop.check().results["ssh.login_shell"]["detail"]
+
+
+@pytest.mark.parametrize("kind", [{"block": "~/.bash_profile"}, {"file": "~/.bash_profile"}])
+def test_a_new_start_up_file_hides_none_of_the_members(laptop, member, kind):
+    # It reads the new file, as some people's do.
+    member.write(".profile", "MINE=$MINE-read\n[ ! -r ~/.bash_profile ] || . ~/.bash_profile\n")
+    laptop.profile(json.dumps({"env": {"A": "b"}, "resources": [kind | {"content": "LAB=set"}]}))
+    laptop.setup(member, "lab.yml")
+    assert member.sh("bash -lc 'module load work; echo $MINE $LAB $A'") == "-read set b\n"
+    assert not laptop.repair(name="lab").changed
+    if "block" in kind:
+        # As an earlier release has left it.
+        member.sh("sed -i '/>>> labstrap read on/,/<<< labstrap read on/d' .bash_profile")
+        assert laptop.check(expect=1).having("drift") == {"startup:~/.bash_profile"}
+        laptop.repair(name="lab")
+    laptop.json("remove", "lab", "--yes")
+    assert not member.file(".bash_profile").exists
+    if "block" in kind:
+        member.write(".bash_profile", "OWN=yes\n")
+        laptop.setup(member, "lab.yml")
+        assert member.sh("bash -lc 'echo $MINE $LAB $OWN'") == "set yes\n"

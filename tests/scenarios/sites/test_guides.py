@@ -6,10 +6,11 @@ Each keeps its example's keys, and is given addresses on this machine.
 import json
 import re
 import shlex
+import signal
 import zipfile
 
 import pytest
-from support import packages, tools
+from support import application, packages, tools
 from support.cluster import GridCluster
 from support.host import HOMES
 from support.needs import ROOT, SUPPORT, need, wait_for
@@ -71,7 +72,10 @@ def test_grid_engine_with_tcl_modules(laptop, grid):
     with zipfile.ZipFile(grid.share / "data.zip", "w") as archive:
         archive.writestr("data/a.csv", "1,2\n")
     repo = packages.make_repository(member, **{"requirements.txt": "labtools\n"})
-    laptop.setup(member, EXAMPLES / "myriad.yml", python=None, repo=repo, data="file:///mnt/data.zip")
+    laptop.profile(
+        json.dumps({"name": "myriad", "extends": f"{EXAMPLES}/myriad.yml", "services": application.SERVICES})
+    )
+    laptop.setup(member, "lab.yml", python=None, repo=repo, data="file:///mnt/data.zip")
     assert member.read(f"{clone}/data/a.csv") == "1,2\n"
     assert json.loads(laptop.json("job", "myriad", "--test", "--gpus", "1").out)["job"]["imported"] == ["labtools"]
     assert member.sh("qsub -terse jobs/myriad/cpu.qsub").strip().isdigit()
@@ -121,6 +125,11 @@ def test_grid_engine_with_tcl_modules(laptop, grid):
         r"job \d+ \S+/project-thesis",
         do("shell", stdin=None, input="echo job $JOB_ID $VIRTUAL_ENV; exit 5", expect=5).out,
     )
+    serving, variable = application.start(laptop, "myriad", "--cpus", "2")
+    assert variable("NSLOTS") == "2" and variable("JOB_ID") in member.sh("qstat")
+    serving.send_signal(signal.SIGINT)
+    assert serving.wait() == 130
+    wait_for(lambda: not member.sh("qstat"), "the service's job to end")
     check_and_remove(laptop, member, "myriad", bashrc)
 
     laptop.setup(member, "generic")

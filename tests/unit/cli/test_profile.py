@@ -21,7 +21,7 @@ def test_each_site_has_an_example_and_each_example_is_rehearsed_and_leaves_two_q
         loading.load(name).site for name in sources.site_names()
     }
     for checked in json.loads(laptop.json("profile", "validate", *EXAMPLES).out)["profiles"]:
-        assert 0 < len(checked["asks"]) <= 2 and not checked["warnings"], checked
+        assert 0 < len(set(checked["asks"]) - {"git_email"}) <= 2 and not checked["warnings"], checked
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,6 @@ def test_new_asks_only_what_members_share(laptop):
         ("answers: {scheduler: none, account: a}", "answers.account has no effect: scheduler is none"),
         ("answers: {scheduler: sge, gpu_type: a100}", "uses {{ gpu_model }}"),
         ("answers: {home_mode: '0700'}", "homes is empty"),
-        ("answers: {homes: '/a/{{ user }}'}", "make it questions.homes.default"),
         ("answers: {homes: /a/of_$USER}", "write ${USER}"),
         ("resources: [{directory: /a/$(whoami)}]", "$(whoami) stays text"),
         ("env: {A: '${TMPDIR:-/tmp}', B: '$$(a) ${HOME}'}", "${TMPDIR:-/tmp} stays text"),

@@ -78,3 +78,21 @@ def test_what_cannot_be_read_is_never_fine(tool, said):
 )
 def test_times(text, minutes):
     assert sizes.minutes(text) == minutes
+
+
+@pytest.mark.parametrize(
+    ("said", "shown", "half"),
+    [
+        ("98.27GiB/100GiB", "98%: 98.27 GiB of 100 GiB", "50 GiB"),
+        ("98.27/100 GiB", "98%: 98.27 GiB of 100 GiB", "50 GiB"),
+        ("900GB/1TB", "90%: 900 GB of 1 TB", "500 GB"),
+        ("512M/2G", "25%: 512 M of 2 G", "1 GiB"),
+    ],
+)
+def test_a_quota_is_shown_in_the_sites_unit(said, shown, half):
+    (usage,) = quotas.by_pattern(said, "(?P<used>.*)/(?P<limit>.*)", "bytes", "/a")
+    assert (str(usage), usage.shown(usage.limit / 2)) == (f"/a is at {shown}", half)
+
+
+def test_blocks_are_shown_as_df_and_quota_show_them():
+    assert str(quotas.classic(f"{HEADER}/a 103043564 104857600 0 1 2 2\n")[0]) == "/a is at 98%: 98.3 GiB of 100 GiB"

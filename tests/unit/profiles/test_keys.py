@@ -15,6 +15,8 @@ from support.needs import ROOT
 from bootstrap import features, schedulers
 from bootstrap.cli import answering, lab_questions, prompts, sites
 from bootstrap.discover import survey
+from bootstrap.editor import services
+from bootstrap.editor.services import Wanted
 from bootstrap.engine import lookups, profile_trial
 from bootstrap.engine.drafts import Draft
 from bootstrap.engine.wanted import wanted
@@ -49,6 +51,7 @@ SCENES = [
         "leonhard",
         {"account": "es_a", "python": "conda", "homes": "/cluster/work/a", "conda_mirror": "https://example.org"},
     ),
+    (TESTS / "rare_pod_keys.yml", {}),
     ("euler", {}),
     ("generic", {}),
     *(("alliance", {"cluster": name}) for name in ("tamia", "fir")),
@@ -67,6 +70,9 @@ ELSEWHERE = {
     "resources.every_host": "test_further_hosts_come_and_go_with_the_profile",
     "accept": "test_the_board_shows_versions_drift_and_gpus_and_findings_can_be_accepted",
     "login.keys_hide_prompts": "test_the_first_login_offers_no_key_that_could_hide_its_prompts",
+    "login.ssh_to_nodes": "test_where_nodes_take_no_ssh_the_way_is_through_slurm",
+    "services.local_port": "test_tensorboard_answers_only_its_owner",
+    "services.package": "test_on_a_plain_host_and_code_server_reads_the_projects_settings",
     "editor.job_note": "test_every_cluster_side_by_side_with_scripts_that_slurm_accepts",
     **dict.fromkeys(("machine.hosts", "machine.roster"), "test_the_example_makes_three_wiped_machines_the_labs"),
     **dict.fromkeys(
@@ -153,6 +159,9 @@ def outcomes(pinned, given, asked):
         login_failures.explain(LoginFailed(cause, HOP), context, True) for cause in ("timeout", "denied", "closed")
     ]
     yield lambda: (workplace.usual_route(context), environment.offline_note(context), job_limits.of_setup(context))
+    for service in (Wanted(name, rules, ["a"]) for name, rules in answers.profile.services.items()):
+        values = services.placeholders(context, "1", "secret", "/a")
+        yield lambda s=service, values=values: (s.script(values), s.note(values))
     yield lambda: workplace.route(context, on_login=True)
     yield lambda: (answers.missing(), checked({"user": "a@b"}, answers.questions, {"user": ""}, ""))
     for request in REQUESTS:

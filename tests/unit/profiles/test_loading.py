@@ -12,6 +12,7 @@ from support.secrets import make_certificate
 
 from bootstrap.errors import Refusal
 from bootstrap.profiles import loading, sources
+from bootstrap.profiles.answers import Answers
 
 LOCAL = "name: lab\nanswers: {host: local, python: none}\n"
 
@@ -208,3 +209,42 @@ def test_a_profile_by_https_is_verified_pinned_and_asked_for_at_most_daily(local
     (local.home / "a").unlink()
     assert "saved copy" in local.run("setup", "lab", "--yes").text
     assert (local.home / "a").read_text() == "x"
+
+
+def test_a_labs_answers_are_filled_in_and_a_members_stay_text(tmp_path):
+    text = "answers:\n  host: a\n  homes: /staging/{{ user }}\n  envs: /fast/{{ user }}/envs\n"
+    pinned = load(tmp_path, text + "  account: '{{ lab }}'\n  modules: ['{{ lab }}/1', gcc]\n")
+    answers = Answers(pinned, {}, {"user": "ada", "lab": "vision", "git_name": "{{ user }}"})
+    assert [answers.text(key) for key in ("homes", "envs", "account", "modules", "git_name")] == [
+        "/staging",
+        "/fast/ada/envs",
+        "vision",
+        "vision/1, gcc",
+        "{{ user }}",
+    ]
+    answers.require_valid()
+    with pytest.raises(Refusal, match=r"lab\.yml:1: account: 'a@b' is not a name"):
+        Answers(load(tmp_path, "answers: {host: a, account: '{{ user }}'}"), {}, {"user": "a@b"}).require_valid()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("answers: {envs: '/a/{{ usr }}'}", "Did you mean 'user'"),
+        ("login: {check: klist -s}", "needs 'renew'"),
+        ("login: {also: {a: {renew: tsh login}}}", "needs 'check'"),
+        ("services: {a: {command: 'a {{ port }} {{ secret }}'}}", "can read a command line"),
+        ("services: {a: {command: 'a {{ port }}'}}", "anybody with an account"),
+        ("services: {a: {command: 'a {{ secret_file }}'}}", "must listen on"),
+    ],
+)
+def test_a_login_or_a_service_that_cannot_work_is_refused(tmp_path, text, cause):
+    with pytest.raises(Refusal, match=cause):
+        load(tmp_path, text)
+
+
+def test_steps_are_shown_with_no_ssh_host(local):
+    steps = "steps: {portal: {title: Join the portal}, chat: {title: Join the chat, proof: none}}"
+    run = local.json("setup", local.profile(LOCAL + steps), "--yes", expect=4)
+    assert (run.having("warning"), run.having("waiting")) == ({"steps.portal"}, {"steps.chat"})
+    assert not local.repair("--set", "done=portal,chat", name="lab").having("warning")
