@@ -99,6 +99,14 @@ class Choices(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # The site's reasons against each.
     no_conda: str = ""
     no_uv: str = ""
+    # The host's, unless it is x86_64.
+    processor: str = ""
+    # The answer cuda. Where that is empty, whether jobs run on other machines that have GPUs, or that may have.
+    cuda: str = ""
+    gpus: Literal["", "maybe", "yes"] = ""
+
+
+Format = Literal["requirements", "pyproject", "package", "pipenv", "script", "conda", "pixi", "renv"]
 
 
 class Project(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -106,9 +114,9 @@ class Project(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     # Empty if it has no such file.
     file: str = ""
-    format: Literal["requirements", "pyproject", "package", "conda", "pixi"] = "requirements"
+    format: Format = "requirements"
     lock: str = ""
-    # It has a uv.lock, or settings that only uv reads.
+    # It has a lock of Python packages, or settings that only uv reads.
     needs_uv: bool = False
     # Where its tool is run.
     folder: str = ""
@@ -130,6 +138,11 @@ class Project(Struct, frozen=True, kw_only=True, omit_defaults=True):
     local: tuple[str, ...] = ()
     # What the person should know that is not as written.
     notes: tuple[str, ...] = ()
+    # Its package files that labstrap does not install from.
+    unused: tuple[str, ...] = ()
+    # What its renv.lock asks for, which has a library of its own; and in that, the version of R.
+    r: "Project | None" = None
+    r_version: str = ""
 
     @property
     def uses_conda(self) -> bool:

@@ -1,5 +1,6 @@
 """Finding out about the laptop."""
 
+import contextlib
 import os
 import platform
 import re
@@ -17,7 +18,8 @@ from bootstrap.errors import Refusal
 from bootstrap.facts import Choices, Clients, LaptopFacts, LaptopProject, Project, processor_name
 from bootstrap.features import project
 from bootstrap.formats import projects, ssh_keys
-from bootstrap.formats.text import decode
+from bootstrap.formats.projects import names
+from bootstrap.formats.text import decode, plain
 from bootstrap.profiles.answers import Answers
 from bootstrap.resources.containers.credential_store import CredentialStore
 from bootstrap.resources.kube.config import KubeConfig
@@ -31,6 +33,8 @@ from bootstrap.transport import laptop
 from bootstrap.transport.queries import Look
 from bootstrap.transport.user_config import BrokenConfig, UserConfig
 from bootstrap.writer import digest
+
+_MOST_SEARCHED, _LARGEST_SEARCHED = 300, 512_000
 
 
 def laptop_facts(setup: Setup, answers: Answers) -> LaptopFacts:
@@ -107,7 +111,7 @@ def _project(setup: Setup, answers: Answers) -> LaptopProject | None:
     path = locations.expand(answers.text("env_file") or ".", locations.home())
     if not path.startswith("/") or setup.fleet:
         return None
-    (folder, name), choices = os.path.split(path), project.for_file(project.choices(answers))
+    (folder, name), choices = os.path.split(path), project.for_file(project.choices(answers, setup.host_facts.platform))
     if os.path.isfile(path):
         return LaptopProject(folder, *read_project(folder, choices))
     for settled in (each for each in setup.settled.values() if isinstance(each, Environment | PodEnv)):
@@ -128,16 +132,45 @@ def read_project(folder: str, choices: Choices) -> tuple[Project, dict[str, str]
         return line[0].replace(line[1], os.path.relpath(line[1], folder)) if os.path.isfile(line[1]) else line[0]
 
     texts, due, tried = dict[str, str](), projects.to_fetch(choices), set[str]()
+    due += [] if choices.file else [*names.FOREIGN, *_searched(folder)]
     while due:
         for name in due:
             if (entry := laptop.look(Look(os.path.join(folder, name), read=True))).kind == "file":
-                texts[name] = digest(entry.content) if name.endswith(".lock") else decode(entry.content)
-            elif name.endswith(".lock") and entry.problem and not entry.absent:
-                texts[name] = str(os.path.getmtime(os.path.join(folder, name)))
+                texts[name] = _as_fetched(name, entry.content)
+            elif names.is_lock(name) and entry.problem and not entry.absent:
+                # It is too large for a look.
+                with contextlib.suppress(OSError):
+                    texts[name] = _as_fetched(name, Path(folder, name).read_bytes())
         texts = {
             name: re.sub(r"(?m)^(?:-[rc]|--requirement|--constraint)[ =]*(/\S+) *$", relative, text)
             for name, text in texts.items()
         }
         found, tried = projects.read(texts, choices).project, tried | set(due)
         due = [name for name in found.reads if name not in tried]
-    return found, {name: text for name, text in texts.items() if name in (found.file, *found.reads)}
+    return found, {
+        name: text
+        for name, text in texts.items()
+        if name in (found.file, *found.reads, *(found.r.reads if found.r else ()))
+    }
+
+
+def _as_fetched(name: str, content: bytes) -> str:
+    """As much of a file as a host would tell."""
+    if names.is_lock(name):
+        return digest(content) + names.gist(name, plain(content.decode(errors="replace")))
+    if name.endswith(".py") and os.path.basename(name) != "setup.py":
+        from bootstrap.formats.projects import script
+
+        return script.block_of(plain(content.decode(errors="replace")))
+    return decode(content)
+
+
+def _searched(folder: str) -> list[str]:
+    """The small files that show by a line that they list packages."""
+    found, telling = [], re.compile(names.TELLING_LINE.encode(), re.MULTILINE)
+    paths = (path for each in names.SEARCHED_FOLDERS for path in Path(folder, each).glob("*.*"))
+    for path in sorted(each for each in paths if each.suffix in names.SEARCHED_ENDINGS)[:_MOST_SEARCHED]:
+        with contextlib.suppress(OSError):
+            if path.is_file() and path.stat().st_size < _LARGEST_SEARCHED and telling.search(path.read_bytes()):
+                found.append(path.relative_to(folder).as_posix())
+    return found

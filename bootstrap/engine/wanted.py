@@ -11,6 +11,7 @@ from bootstrap.errors import Refusal, did_you_mean
 from bootstrap.features import (
     caches,
     containers,
+    environments,
     git,
     home,
     host_variables,
@@ -21,7 +22,7 @@ from bootstrap.features import (
     machine_setup,
     members,
     modules,
-    python,
+    r,
     registry,
     secrets,
     software,
@@ -50,7 +51,8 @@ def _projects(context: Context) -> Iterator[Resource]:
     for each in context.projects():
         scheduler = schedulers.of(each)
         yield synced.folder(each)
-        yield from () if "python" in skip else python.resources(each)
+        yield from () if "python" in skip else environments.for_python(each)
+        yield from r.resources(each)
         yield from () if "modules" in skip else modules.resources(each)
         yield from () if "pods" in skip or not scheduler.kind.in_pods else scheduler.environments()
 
@@ -77,7 +79,8 @@ FEATURES: dict[str, Callable[[Context], Iterable[Resource]]] = {
     "caches": caches.resources,
     "resources": lab.resources,
     "git": git.resources,
-    "python": python.resources,
+    "python": environments.for_python,
+    "r": r.resources,
     "modules": modules.resources,
     "software": software.resources,
     "containers": containers.resources,

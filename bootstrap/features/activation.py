@@ -3,7 +3,7 @@
 import os
 import re
 
-from bootstrap.features import lab_variables, python
+from bootstrap.features import lab_variables, python, r
 from bootstrap.features.context import Context
 from bootstrap.formats import quoting
 from bootstrap.transport.login_shell import loading
@@ -19,7 +19,7 @@ if {{[info exists env({variable})] && [lindex [split $env({variable}) +] 0] eq "
 }}"""
 _PINNED_IN_SH = """case ${{{variable}-}} in
   {name}) ;;
-  {first} | {first}+*) export {prefix}={beside}/"${variable}" PATH={beside}/"${variable}/bin:$PATH" ;;
+  {first} | {first}+*) export {settings} ;;
 esac"""
 # Packages such as compilers and GDAL set their variables in these scripts.
 _CONDA_HOOKS = 'for hook in $(ls {folder} 2>/dev/null | grep "[.]sh$"); do . {folder}/"$hook"; done'
@@ -134,15 +134,23 @@ def in_shell(context: Context, dialect: str) -> list[str]:
     if python.tool(context) == "conda":
         lines += [_conda_function(context, dialect), *([_hooks(context, "activate")] if dialect == "sh" else [])]
     if (name := _later_name(context)) and dialect == "sh":
-        beside = quote(os.path.dirname(python.env_path(context)))
-        settings = {"variable": PINNED, "name": name, "first": name.partition("+")[0], "prefix": next(iter(variables))}
-        lines.append(_PINNED_IN_SH.format(beside=beside, **settings))
+        own = [f"{key}={_as_pinned(value, name)}" for key, value in variables.items() if f"/{name}" in value]
+        front = "".join(f"{_as_pinned(path, name)}:" for path in reversed(paths) if f"/{name}" in path)
+        settings = " ".join([*own, f'PATH={front}"$PATH"'])
+        lines.append(_PINNED_IN_SH.format(variable=PINNED, name=name, first=name.partition("+")[0], settings=settings))
     return lines + lab_variables.in_shell(context, dialect)
+
+
+def _as_pinned(path: str, name: str) -> str:
+    """A word for sh, with the job's own environment in the place of the newest."""
+    before, _, after = path.rpartition(f"/{name}")
+    return f'{quoting.sh(before)}/"${PINNED}{after}"'
 
 
 def _later_name(context: Context) -> str:
     """The folder name of a project's environment that has had an earlier one; empty for any other."""
-    is_later = python.env_path(context) and context.host.newest_of(context.project).environment
+    has_one = python.env_path(context) or r.path_on_host(context)
+    is_later = has_one and context.host.newest_of(context.project).environment
     return python.env_folder_name(context) if is_later else ""
 
 
@@ -152,6 +160,13 @@ def _title(context: Context) -> str:
 
 def _settings(context: Context) -> tuple[dict[str, str], list[str]]:
     """Variables, and the folders for the front of PATH."""
+    variables, paths = _for_python(context)
+    if library := r.path_on_host(context):
+        return variables | r.variables(context), [*paths, f"{library}/bin"]
+    return variables, paths
+
+
+def _for_python(context: Context) -> tuple[dict[str, str], list[str]]:
     environment = python.env_path(context)
     if not environment:
         return {}, []

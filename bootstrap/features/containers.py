@@ -1,17 +1,18 @@
 """A folder of Singularity or Apptainer images, and a container as the environment."""
 
 import json
-import re
+import posixpath
 import shlex
 from collections.abc import Iterator
 
-from bootstrap.features import modules
+from bootstrap.features import modules, python, r, wrapping
 from bootstrap.features.context import Context
 from bootstrap.resources.base import Resource, on_host
 from bootstrap.resources.containers.image import Image
 from bootstrap.resources.files.directory import Directory
 from bootstrap.resources.files.file import File
 
+_ENTER_VENV = 'PATH=$VIRTUAL_ENV/bin:$PATH exec "$@"'
 _KERNEL = 'exec "$(command -v python || command -v python3)" -m ipykernel_launcher -f "$0"'
 
 
@@ -22,14 +23,13 @@ def folder(context: Context) -> str:
 
 
 def wrap(context: Context) -> str:
-    """Shell to put before a command, ending in a space; empty if there is no container."""
-    text = context.filled(context.profile.jobs.wrap).strip()
-    if not (re.match(r"(\S*/)?(apptainer|singularity) ", text) and re.fullmatch("[^,:]+", context.member_folder)):
-        return text and f"{text} "
-    # They show a container only the home and the current folder, and a job's links lead to the rest of this one.
-    folder = shlex.quote(context.member_folder)
-    binds = (f'{name}={folder}"${{{name}:+,${name}}}"' for name in ("APPTAINER_BIND", "SINGULARITY_BIND"))
-    return f"env {' '.join(binds)} {text} "
+    """Shell that runs a command in the container and its environments. It ends in a space, or is empty for none."""
+    venv, library = python.path_in_container(context), r.library_path(context) if wrapping.is_wanted(context) else ""
+    words = wrapping.words(context, *map(posixpath.dirname, (venv, library)))
+    # They are set inside, since a container may start with none of the variables from outside.
+    variables = ({"VIRTUAL_ENV": venv} if venv else {}) | (r.variables(context) if library else {})
+    setting = f"env {shlex.join(f'{name}={value}' for name, value in variables.items())} " if variables else ""
+    return words + setting + (f"sh -c {shlex.quote(_ENTER_VENV)} sh " if venv else "")
 
 
 def _kernel(context: Context) -> Resource:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bootstrap.features import activation, lab_variables, python, shell_startup, site_names, software, tools
+from bootstrap.features import activation, lab_variables, python, r, shell_startup, site_names, software, tools
 from bootstrap.features.context import Context
 from bootstrap.formats import quoting
 from bootstrap.resources.base import Resource, on_host
@@ -17,9 +17,13 @@ _NO_PYTHON = {"python": "none"}
 
 
 def is_wanted(context: Context) -> bool:
-    """Whether there is anything to activate on the host: a Python environment, modules or the lab's variables."""
+    """Whether there is anything to activate on the host: an environment, modules or the lab's variables."""
     has_pods = context.answers.scheduler.in_pods
-    return bool(python.env_path(context) or ((python.modules(context) or context.profile.env) and not has_pods))
+    return bool(_environment(context) or ((python.modules(context) or context.profile.env) and not has_pods))
+
+
+def _environment(context: Context) -> str:
+    return python.env_path(context) or r.path_on_host(context)
 
 
 def activation_command(context: Context) -> str:
@@ -34,7 +38,7 @@ def activation_command(context: Context) -> str:
 
 def activation_in_bash(context: Context) -> list[str]:
     """For a job script, which runs in bash whatever the member's own shell is."""
-    environment = python.env_path(context)
+    environment = _environment(context)
     if environment and context.is_further and not context.project:
         # The setup's own environment is there only if this machine shares its storage.
         there, otherwise = (
@@ -80,12 +84,13 @@ def resources(context: Context) -> Iterator[Resource]:
     if is_wanted(context):
         yield Activation(
             **on_host(context.id("modules.activation"), "Proof that one command activates the environment"),
-            needs=(context.id(python.ENVIRONMENT), *(part.id for part in parts)),
+            needs=(context.id(python.ENVIRONMENT), context.id(r.LIBRARY), *(part.id for part in parts)),
             shell=host.shell,
             terminal_shell=host.terminal_shell,
             in_commands=host.has_modules and os.path.basename(host.shell) in shell_startup.READ_FOR_COMMANDS,
             command=activation_command(context),
             python=environment and f"{environment}/bin/python",
+            r_library=r.variables(context)["R_LIBS"] if r.path_on_host(context) else "",
             variables=lab_variables.expected_at_login(context),
         )
 

@@ -1,7 +1,7 @@
 """Which folder and file decide an environment: a synced folder's, the clone's, or a file on the laptop."""
 
 import posixpath
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import structs
 
@@ -14,6 +14,7 @@ from bootstrap.profiles.answers import Answers
 from bootstrap.resources.python.project_source import Source
 
 FOLDER = "projects.folder"
+_IN_A_CONTAINER = "Jobs run in the lab's container, whose own Python conda would hide"
 _LARGEST_SAVED = 200_000
 
 
@@ -45,11 +46,12 @@ def folder(context: Context) -> str:
     return own_folder(context) + context.host.newest_of(context.project).folder
 
 
-def choices(answers: Answers) -> Choices:
+def choices(answers: Answers, platform: str = "") -> Choices:
     with_conda, is_for_site = answers.changed({"python": "conda"}), answers.text("wheelhouse_only") != "no"
     against_conda = (
         rule.why for rule in answers.profile.policy if "python" in rule.when and with_conda.holds(rule.when)
     )
+    is_wrapped = answers.profile.jobs.wrap and not answers.scheduler.in_pods
     return Choices(
         file=answers.text("env_file").rpartition("/./")[2],
         extras=tuple(answers.items("extras")),
@@ -59,34 +61,56 @@ def choices(answers: Answers) -> Choices:
         anaconda=answers.holds("anaconda_channels"),
         is_conda=answers.text("python") == "conda",
         mirror=answers.text("conda_mirror"),
-        no_conda=next(against_conda, ""),
+        no_conda=next(against_conda, _IN_A_CONTAINER if is_wrapped else ""),
+        processor="" if platform.endswith(("x86_64", "PLATFORM")) else platform.rpartition("-")[2],
+        cuda=answers.text("cuda"),
+        gpus=_gpus(answers),
         no_uv=answers.profile.python.no_uv if is_for_site else "",
     )
+
+
+def _gpus(answers: Answers) -> Literal["", "maybe", "yes"]:
+    """With no scheduler, jobs run where the environment is built."""
+    if not answers.holds("scheduler"):
+        return ""
+    is_named = any(map(answers.text, ("gpu_type", "gpu_partition", "gpu_account")))
+    return "yes" if is_named or answers.scheduler.in_pods else "maybe"
+
+
+def choices_of(context: Context) -> Choices:
+    return choices(context.answers, context.host.platform)
 
 
 def on_host(context: Context) -> dict[str, Files]:
     """The projects whose files are facts about the host, by their own folders."""
     listed = (each for each in (context, *context.projects()) if _is_in_folder(each))
-    return {own_folder(each): Files(folder(each), choices(each.answers)) for each in listed}
+    return {own_folder(each): Files(folder(each), choices_of(each)) for each in listed}
 
 
 def _is_in_folder(context: Context) -> bool:
     answers = context.answers
     name, skipped = choices(answers).file, {"git", git.CLONE} & set(answers.items("skip"))
     is_looked_for = name[:1] not in ("/", "~") and name != "none" and bool(name or context.project or not skipped)
-    return answers.holds("python") and bool(folder(context)) and is_looked_for
+    return bool(folder(context)) and is_looked_for
 
 
 def source(context: Context) -> Source | None:
-    chosen, on_laptop = choices(context.answers), None if context.project else context.laptop.project
+    """The source of the Python environment."""
+    return any_source(context) if context.answers.holds("python") else None
+
+
+def any_source(context: Context) -> Source | None:
+    chosen, on_laptop = choices_of(context), None if context.project else context.laptop.project
     if _is_in_folder(context):
         seen = context.host.projects.get(own_folder(context))
-        if seen and chosen.file and not seen.file and not on_laptop:
+        if seen and chosen.file and not (seen.file or (seen.r and seen.r.file == chosen.file)) and not on_laptop:
             where = "not in the project" if context.project else "neither in the repository nor on this laptop"
             seen = Project(file=chosen.file, problem=f"it is {where}")
-        if seen is None or seen.file or not on_laptop:
+        if seen is None or seen.file or (seen.r and seen.r.file == chosen.file) or not on_laptop:
             return Source(folder=folder(context), choices=chosen, project=seen, synced=context.project)
     if chosen.file in ("", "none"):
+        return None
+    if on_laptop is None and not context.answers.holds("python"):
         return None
     if on_laptop is None:
         raise Refusal(f"env_file: {context.answers.text('env_file')} cannot be read", next_step="Check the path.")
@@ -104,7 +128,7 @@ def _from_laptop(context: Context, found: LaptopProject) -> Source:
     texts = "\n".join(found.texts.values())
     return Source(
         folder=posixpath.join(context.work_folder, "synced", f".files-{context.answers.text('env_name')}", *tail),
-        choices=for_file(choices(context.answers)),
+        choices=for_file(choices_of(context)),
         project=found.project,
         on_laptop=found.folder,
         texts=found.texts if len(texts) < _LARGEST_SAVED and diffs.mask(texts) == texts else {},

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from bootstrap import locations
 from bootstrap.facts import Interpreter, Newest, Project
-from bootstrap.features import downloads, lab_variables, project, storage
+from bootstrap.features import downloads, lab_variables, project, storage, wrapping
 from bootstrap.features.context import Context
 from bootstrap.features.search_paths import require_searchable
 from bootstrap.formats import projects, quoting, requirements
@@ -72,10 +72,18 @@ def env_folder_name(context: Context) -> str:
 
 
 def env_path(context: Context) -> str:
-    """Empty if no environment is wanted."""
+    """Empty if no environment is wanted for the host itself."""
     is_in_pods = context.profile.python.only_in_pods or (context.project and is_left_to_pods(context))
-    is_wanted = context.answers.holds("python") and not is_in_pods
+    is_wanted = context.answers.holds("python") and not is_in_pods and not wrapping.is_wanted(context)
     return f"{_folder(context)}/{env_folder_name(context)}" if is_wanted else ""
+
+
+def path_in_container(context: Context) -> str:
+    """The venv on top of the lab's container; empty if none is wanted. It is of no use to the host's own Python."""
+    is_wanted = context.answers.holds("python") and wrapping.is_wanted(context)
+    if not is_wanted or "python" in context.answers.items("skip"):
+        return ""
+    return f"{environments_folder(context, for_conda=False)}/in-container/{env_folder_name(context)}"
 
 
 def conda_prefix(context: Context) -> str:
@@ -92,7 +100,7 @@ def pixi_program(context: Context) -> str:
 def version(context: Context, found: Project | None = None) -> str:
     """The answer's, unless the project rules that out; else the one that the project names. It may be empty."""
     found, answered = found or files(context), context.answers.text("python_version")
-    if found.format == "pixi":
+    if found.format == "pixi" or (found.uses_conda and found.lock):
         return ""
     allowed = requirements.from_conda(found.python).removeprefix("python") if found.uses_conda else found.python
     if answered and (requirements.allows_python(allowed, answered) or (site_modules(context) and not found.uses_conda)):
@@ -114,7 +122,7 @@ def base_interpreter(context: Context) -> Interpreter | None:
 
 def modules(context: Context) -> tuple[str, ...]:
     """What must be loaded before the environment is built or used."""
-    if not context.answers.holds("python"):
+    if not context.answers.holds("python") or wrapping.is_wanted(context):
         return tuple(context.answers.items("modules"))
     base = site_modules(context)
     if not base and not uses_conda(context) and (found := base_interpreter(context)):
@@ -167,11 +175,15 @@ def pinned(context: Context, program: str) -> Download:
 
 
 def _folder(context: Context) -> str:
+    return environments_folder(context, uses_conda(context))
+
+
+def environments_folder(context: Context, for_conda: bool) -> str:
     """On a share they are apart by platform, since other machines mount it too."""
     if context.answers.text("envs"):
         return f"{context.path(context.answers.text('envs'))}/{context.host.platform}"
     rules = context.profile.storage
-    unfit = [*rules.purged, *(rules.no_conda_on if uses_conda(context) else [])]
+    unfit = [*rules.purged, *(rules.no_conda_on if for_conda else [])]
     if context.member_folder and not any(
         locations.lies_in(context.member_folder, context.path(each)) for each in unfit
     ):
@@ -208,7 +220,7 @@ def _with_notes(context: Context) -> Source | None:
         notes.append(f"the answer python_version is not used, since {found.file} decides that")
     base = base_interpreter(context)
     used = version(context) or (f"3.{base.version[1]}" if base else found.pinned_python)
-    if found.pinned_python and not f"{used}.".startswith(f"{found.pinned_python}."):
+    if found.pinned_python and not f"{used}.".startswith(f"{found.pinned_python}.") and found.format != "pipenv":
         notes.append(f".python-version asks for {found.pinned_python}, and the Python here is {used}")
     return structs.replace(source, project=structs.replace(found, notes=tuple(notes)))
 
@@ -223,11 +235,14 @@ def _conda(context: Context) -> Iterator[Resource]:
         room = (_CONDA_ROOM[0] + _PYTHON_ROOM[0], _CONDA_ROOM[1] + _PYTHON_ROOM[1])
         space = _space(context, room, for_conda=True)
         yield conda_base(context, id=CONDA, reason="conda itself", path=prefix, packages=("conda",), space=space)
+    uv = pinned(context, "uv") if files(context).lock else Download()
     yield CondaEnv(
         **_common(context, CONDA),
         conda=prefix,
         channel=_channel(context),
-        choices=project.choices(context.answers),
+        choices=project.choices_of(context),
+        uv=uv.package,
+        uv_sha256=uv.sha256,
         space=_space(context, _PYTHON_ROOM, for_conda=True),
     )
 

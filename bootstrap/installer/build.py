@@ -12,10 +12,12 @@ import signal
 import sys
 from typing import Any, Callable, Iterator
 
-from . import inspection, pods, settings, successor
+from . import inspection, pods, renv, settings, successor
 from .builders import Builder, displace, link_or_copy, remove
 from .conda import Conda, Pixi
+from .conda_locks import LockedConda
 from .inspection import UNFINISHED
+from .locks import LockedVenv
 from .step import Build, Failure, NeedsAdmin
 from .venvs import Venv
 
@@ -41,7 +43,7 @@ def build(step: dict[str, Any], tell: Callable[[str], object]) -> dict[str, Any]
         with _alone(build):
             found = settings.prepare(build)
             successor.begin(build)
-            is_whole = os.path.exists(build.python) and not _is_unfinished(build)
+            is_whole = os.path.exists(build.sign) and not _is_unfinished(build)
             kept = (is_whole or os.path.isdir(_earlier(build))) and not step.get("displace")
             with _revertible(build) if kept else contextlib.nullcontext():
                 status, message = "changed" if _build(build, found) else "unchanged", ""
@@ -55,8 +57,10 @@ def build(step: dict[str, Any], tell: Callable[[str], object]) -> dict[str, Any]
 def is_due(step: dict[str, Any]) -> bool:
     """Whether a build would change anything. It writes nothing."""
     build = Build(step, lambda _: None)
-    if step.get("displace") or _is_unfinished(build) or not os.path.exists(build.python):
+    if step.get("displace") or _is_unfinished(build) or not os.path.exists(build.sign):
         return True
+    if step.get("format") == "renv":
+        return renv.is_due(build)
     is_same = inspection.read_json(f"{build.path}/{inspection.MANIFEST}").get("inputs") == _inputs(build)
     faults = inspection.look(build.path, build.listed("roots")) or (step.get("deep") and inspection.verify(build.path))
     return bool(faults) or not is_same
@@ -150,9 +154,10 @@ def _build(build: Build, pip_settings: dict[str, str]) -> bool:
     is_whole = os.path.exists(build.python)
     for name, text in (step.get("files") or {}).items():
         inspection.write(os.path.normpath(os.path.join(build.folder, name)), text, 0o600)
+    if step.get("format") == "renv":
+        return renv.restore(build)
     inspection.write(f"{path}/{UNFINISHED}", "")
-    kind = Pixi if step.get("pixi") else Conda if step.get("conda") else Venv
-    builder = kind(build, pip_settings)
+    builder = _kind(step)(build, pip_settings)
     before, imported = inspection.installed(path), inspection.read_json(f"{path}/{inspection.IMPORTS}")
     builder.create()
     known, faults = inspection.installed(path), inspection.look(path, build.listed("roots"))
@@ -163,7 +168,7 @@ def _build(build: Build, pip_settings: dict[str, str]) -> bool:
     # What came from an address or a folder may have no name in the file.
     manifest = inspection.read_json(f"{path}/{inspection.MANIFEST}")
     unnamed = [key for key in [*added, *manifest.get("roots", [])] if key in packages and packages[key].origin()]
-    roots = list(dict.fromkeys([*build.listed("roots"), *unnamed]))
+    roots = list(dict.fromkeys([*build.listed("roots"), *unnamed, *_tops(builder, packages)]))
     results = _imports(builder, roots)
     failing = [f"{manager}:{name}" for name in inspection.failures(results) for manager in ("pip", "conda")]
     if failing and is_whole and (damaged := inspection.verify(path, inspection.closure(failing, packages))):
@@ -188,6 +193,24 @@ def _build(build: Build, pip_settings: dict[str, str]) -> bool:
     _finish(builder, results)
     is_new = not is_whole or manifest.get("inputs") != further["inputs"]
     return bool(mended) or is_new or _records(before) != _records(inspection.installed(path))
+
+
+def _kind(step: dict[str, Any]) -> type[Builder]:
+    if step.get("pixi"):
+        return Pixi
+    if step.get("conda"):
+        return LockedConda if step.get("locker") else Conda
+    return LockedVenv if step.get("locker") else Venv
+
+
+def _tops(builder: Builder, packages: dict[str, inspection.Package]) -> list[str]:
+    """For a lock that does not say what was asked for: those of its packages that no other needs."""
+    if not builder.build.step.get("has_no_roots"):
+        return []
+    locked = [key for key in builder.locked if key in packages]
+    locked = [key for key in locked if key.startswith("conda:") or not packages[key].is_condas()]
+    needed = {need for key in locked for need in packages[key].requires()}
+    return [key for key in locked if key not in needed]
 
 
 def _records(packages: dict[str, inspection.Package]) -> set[str]:
@@ -234,6 +257,7 @@ def _imports(builder: Builder, roots: list[str]) -> dict[str, str]:
 
 def _finish(builder: Builder, imports: dict[str, str]) -> None:
     build, folder = builder.build, f"{builder.build.path}/.labstrap-variables"
+    builder.finish()
     # A file for each, which any shell and Lmod can read with no quoting. They may hold a token.
     remove(folder)
     for name, value in builder.variables.items():

@@ -30,6 +30,9 @@ class Builder:
         """`missing` are the keys of dependencies that have gone."""
         raise NotImplementedError
 
+    def finish(self) -> None:
+        """Leave what a check or a later build must know."""
+
     def reinstall(self, damaged: list[Package]) -> None:
         """The same versions again, where they can be had. `install` follows, and the caller sees what is lacking."""
         for package, requirement in [(each, pip.same_again(each)) for each in damaged]:

@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 
-from . import inspection, pip
+from . import cuda, inspection, pip
 from .builders import Builder, displace, forget, remove
 from .inspection import CondaPackage, Package
 from .step import CREDENTIALS, Failure
@@ -27,6 +27,8 @@ _SET_BY_THE_MODULE = re.compile(r"CONDA_(PREFIX.*|DEFAULT_ENV|SHLVL)|PIXI_(IN_SH
 class _OfCondaPackages(Builder):
     def create(self) -> None:
         build = self.build
+        self.for_gpus = cuda.override(build)
+        build.variables.update(self.for_gpus)
         os.makedirs(f"{build.path}/conda-meta", exist_ok=True)
         open(f"{build.path}/conda-meta/history", "a").close()
         python = inspection.installed(build.path).get("conda:python")
@@ -47,6 +49,9 @@ class _OfCondaPackages(Builder):
     def reinstall_conda(self, damaged: list[CondaPackage]) -> None:
         raise NotImplementedError
 
+    def finish(self) -> None:
+        cuda.record(self.build, self.for_gpus, inspection.installed(self.build.path))
+
     def isolate(self) -> None:
         for folder in glob.glob(f"{glob.escape(self.build.path)}/lib/python3*/site-packages"):
             inspection.write(f"{folder}/labstrap-no-user-site.pth", _ISOLATION)
@@ -55,24 +60,33 @@ class _OfCondaPackages(Builder):
 class Conda(_OfCondaPackages):
     def install(self, missing: list[str]) -> None:
         build = self.build
+        packages = inspection.installed(build.path)
+        needed = inspection.read_json(f"{build.path}/{inspection.MANIFEST}").get("needed", {})
+        gone = [key for key in missing if key.startswith("conda:") and key not in packages]
+        names = [os.path.basename(needed[key]["record"]).rsplit("-", 2)[0] for key in gone if key in needed]
+        # conda keeps any build that will do, such as the CPU's.
+        unfit = [each.name for each in packages.values() if each.manager == "conda" and cuda.is_variant(each)]
+        if unfit and cuda.has_changed(build, self.for_gpus):
+            self.conda(["--force-remove", "--override-channels", "--channel=local", *unfit], "remove")
+            names += [each for each in unfit if f"conda:{inspection.canonical(each)}" not in needed]
+        self.solve([], [*build.listed("specs"), *names])
+        self.isolate()
+        if words := pip.wanted(build):
+            pip.install(build, words, build.folder)
+        self.set_variables()
+
+    def solve(self, options: list[str], wanted: list[str]) -> None:
+        build = self.build
         channels = build.listed("channels") or [build.step["channel"]]
         condarc = f"{build.path}/.condarc"
         if not os.path.exists(condarc) or _OUR_CONDARC.fullmatch(inspection.read(condarc)):
             lines = "".join(f"  - {json.dumps(each)}\n" for each in channels)
             inspection.write(condarc, f"channels:\n{lines}  - nodefaults\n", 0o600)
-        packages = inspection.installed(build.path)
-        needed = inspection.read_json(f"{build.path}/{inspection.MANIFEST}").get("needed", {})
-        gone = [key for key in missing if key.startswith("conda:") and key not in packages]
-        names = [os.path.basename(needed[key]["record"]).rsplit("-", 2)[0] for key in gone if key in needed]
         # Not `conda env update`: only this keeps out the channels of the account's own .condarc, and their terms.
-        specs = [spec.rpartition("::") for spec in build.listed("specs")]
+        specs = [spec.rpartition("::") for spec in wanted]
         aliases = self._aliases([*channels, *(channel for channel, _, _ in specs)])
-        options = ["--override-channels", *(f"--channel={aliases.get(each, each)}" for each in channels)]
-        self._conda([*options, *(aliases.get(channel, channel) + mark + rest for channel, mark, rest in specs), *names])
-        self.isolate()
-        if words := pip.wanted(build):
-            pip.install(build, words, build.folder)
-        self._set_variables()
+        options = [*options, "--override-channels", *(f"--channel={aliases.get(each, each)}" for each in channels)]
+        self.conda([*options, *(aliases.get(channel, channel) + mark + rest for channel, mark, rest in specs)])
 
     def reinstall_conda(self, damaged: list[CondaPackage]) -> None:
         addresses = [each.about().get("url") for each in damaged]
@@ -80,7 +94,7 @@ class Conda(_OfCondaPackages):
             forget(package)
         if any(addresses):
             with contextlib.suppress(Failure):
-                self._conda(list(filter(None, addresses)))
+                self.conda(list(filter(None, addresses)))
 
     def _aliases(self, channels: list[str]) -> dict[str, str]:
         """Names for the addresses that hold a password, which others could read in argv."""
@@ -91,11 +105,11 @@ class Conda(_OfCondaPackages):
             inspection.write(self.build.variables["CONDARC"], json.dumps(settings), 0o600)
         return aliases
 
-    def _conda(self, words: list[str]) -> None:
+    def conda(self, words: list[str], verb: str = "install") -> None:
         build = self.build
         argv = [
             f"{os.path.expanduser(build.step['conda'])}/bin/conda",
-            "install",
+            verb,
             "--yes",
             "--quiet",
             "--prefix",
@@ -105,7 +119,7 @@ class Conda(_OfCondaPackages):
         build.say("Asking conda for the packages")
         build.run(argv, CONDA_PKGS_DIRS=f"{build.beside}/.pkgs")
 
-    def _set_variables(self) -> None:
+    def set_variables(self) -> None:
         """Where `conda activate` looks for them. Those that the member has set stay."""
         path, ours = f"{self.build.path}/conda-meta/state", f"{self.build.path}/.labstrap-variables"
         state, earlier = inspection.read_json(path), os.listdir(ours) if os.path.isdir(ours) else []
@@ -136,6 +150,8 @@ class Pixi(_OfCondaPackages):
         old = build.variables.get("PATH", "").split(":")
         added = [each for each in found.pop("PATH", "").split(":") if each not in (*old, f"{self.links[0]}/bin")]
         self.variables = {name: value for name, value in found.items() if not _SET_BY_THE_MODULE.fullmatch(name)}
+        # So that `pixi run` works on the login node too.
+        self.variables.update(self.for_gpus)
         self.variables.update({"PATH": ":".join(added)} if added else {})
         self.isolate()
         packages = inspection.installed(build.path).items()

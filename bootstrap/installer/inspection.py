@@ -221,7 +221,9 @@ def look(prefix: str, roots: List[str]) -> Dict[str, str]:
             faults[key] = "has lost its list of files"
         elif key in manifest.get("locked", ()) and package.version != then["version"]:
             faults[key] = f"is {package.version}, and the lock file says {then['version']}"
-        elif not _is_replaced(package, packages):
+        elif key in manifest.get("locked", ()) and package.manager == "conda" and key in upgraded:
+            faults[key] = "is another build than the lock file's"
+        elif not is_replaced(package, packages):
             paths = marks(package) if key in upgraded else then["marks"]
             lost = [path for path in paths if not os.path.lexists(f"{prefix}/{path}")]
             if lost:
@@ -229,7 +231,7 @@ def look(prefix: str, roots: List[str]) -> Dict[str, str]:
     return faults
 
 
-def _is_replaced(package: Package, packages: Dict[str, Package]) -> bool:
+def is_replaced(package: Package, packages: Dict[str, Package]) -> bool:
     """pip has put its own version over conda's, whose record stays."""
     twin = packages.get("pip:" + canonical(package.name))
     if package.manager == "pip" or twin is None or twin.version == package.version or twin.is_condas():
@@ -258,7 +260,7 @@ def owners(packages: Dict[str, Package]) -> Dict[str, Dict[str, str]]:
     """By file, the hash that each package which brings it has on record."""
     found: Dict[str, Dict[str, str]] = {}
     for key, package in packages.items():
-        if not (_is_replaced(package, packages) or (package.manager == "pip" and package.is_condas())):
+        if not (is_replaced(package, packages) or (package.manager == "pip" and package.is_condas())):
             for path, digest in package.files().items():
                 found.setdefault(path, {})[key] = digest
     return found

@@ -70,7 +70,7 @@ def as_file(build: Build, text: str, name: str = "requirements.txt") -> str:
 
 def wanted(build: Build) -> list[str]:
     """The words for the step's `requirements` and `packages`, and for a requirements file in its folder."""
-    is_listed = build.step.get("format") == "requirements"
+    is_listed = build.step.get("format") == "requirements" and not build.step.get("is_rewritten")
     files = [build.step["file"]] if is_listed else []
     files += [as_file(build, build.step["requirements"])] if build.step.get("requirements") else []
     packages = build.listed("packages")

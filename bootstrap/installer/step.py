@@ -13,9 +13,11 @@ import time
 from typing import Any, Callable, Sequence
 
 NOTICE = "@@notice "
+R_MARK = ".labstrap-r"
 _LOGS_KEPT, _FIRST_LINES, _LAST_LINES = 5, 18, 8
 CREDENTIALS = re.compile(r"(?<=://)[^/\s@]+(?=@)|(?<=/t/)[\w-]{20,}(?=/)")
-_ERROR = re.compile(r"(?i)\s*(\u00d7|error\b|critical\b|\w+Error\b)")
+_ERROR = re.compile(r"(?i)\s*(\u00d7|error\b|critical\b|\w+Error\b|The following package\(s\) were not)")
+_COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 _COMPILING = re.compile(r"\s*Building (?:wheel for )?([\w.-]+)(?:==| @ (?!file:)| \(.*: started)")
 
 
@@ -32,6 +34,8 @@ class Build:
         self.step, self._tell = step, tell
         self.path: str = os.path.expanduser(step["path"]).rstrip("/")
         self.python = f"{self.path}/bin/python"
+        # What only a finished one has.
+        self.sign = f"{self.path}/{R_MARK if step.get('format') == 'renv' else 'bin/python'}"
         # Caches, tools and logs lie beside the environment: not in a small home, and where hard links work.
         self.beside, self.name = os.path.split(self.path)
         self.scratch = f"{self.beside}/.tmp-{self.name}"
@@ -77,7 +81,7 @@ class Build:
         lines = []
         try:
             assert process.stdout
-            for line in filter(None, map(str.rstrip, process.stdout)):
+            for line in filter(None, (_COLOUR.sub("", each).rstrip() for each in process.stdout)):
                 lines.append(line)
                 if not quiet:
                     self._follow(line)

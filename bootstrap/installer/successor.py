@@ -21,7 +21,7 @@ _LARGEST_SCRIPT = 1_000_000
 
 def begin(build: Build) -> None:
     """Does nothing unless the environment is new and follows a whole one of its kind."""
-    earlier = "" if os.path.exists(build.python) and not os.path.exists(_mark(build)) else _predecessor(build)
+    earlier = "" if os.path.exists(build.sign) and not os.path.exists(_mark(build)) else _predecessor(build)
     # pixi removes whatever its files do not list, so there is nothing to keep.
     if not earlier or build.step.get("pixi") or os.path.isdir(f"{earlier}/conda-meta") != bool(build.step.get("conda")):
         return
@@ -47,7 +47,7 @@ def _predecessor(build: Build) -> str:
         path = f"{build.beside}/{numbered[1]}{f'+{number}' if number > 1 else ''}"
         if (
             not os.path.islink(path)
-            and os.path.lexists(f"{path}/bin/python")
+            and os.path.lexists(path + build.sign[len(build.path) :])
             and not os.path.exists(f"{path}/{UNFINISHED}")
         ):
             return path

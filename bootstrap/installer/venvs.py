@@ -46,7 +46,7 @@ class Venv(Builder):
         if not pip.add_to(build):
             # If the index has none either, the result says so.
             with contextlib.suppress(Failure):
-                self._uv_install(["pip"]) if uv.find(build) or (has_work and self._uv) else pip.install(build, ["pip"])
+                self.uv_install(["pip"]) if uv.find(build) or (has_work and self._uv) else pip.install(build, ["pip"])
 
     def install(self, missing: list[str]) -> None:
         build, kind = self.build, self.build.step.get("format")
@@ -54,13 +54,13 @@ class Venv(Builder):
         if build.step.get("lock"):
             self._from_lock()
             if build.listed("packages"):
-                self._uv_install(["--constraint", pins(self), "--", *build.listed("packages")])
+                self.uv_install(["--constraint", pins(self), "--", *build.listed("packages")])
         elif kind == "pyproject" and self._uv:
             package = ["--editable", "."] if build.step.get("is_package") else []
-            words = ["--requirement", "pyproject.toml", *package, *self._selection(), "--", *build.listed("packages")]
-            self._uv_install(words)
+            words = ["--requirement", "pyproject.toml", *package, *self.selection(), "--", *build.listed("packages")]
+            self.uv_install(words)
         elif words := pip.wanted(build):
-            self._uv_install(words) if self._uv else pip.install(build, words, build.folder)
+            self.uv_install(words) if self._uv else pip.install(build, words, build.folder)
 
     def install_alone(self, package: Package, file: str) -> None:
         # They come with Python, and a site's index may lack them.
@@ -71,9 +71,9 @@ class Venv(Builder):
             super().install_alone(package, file)
             return
         # Its files are hard links into the cache, so the damage is there too.
-        self._run_uv(["cache", "clean", package.name])
+        self.run_uv(["cache", "clean", package.name])
         if not self.build.step.get("lock") or package.key not in self._locked_before():
-            self._uv_install(["--no-deps", "--requirement", file])
+            self.uv_install(["--no-deps", "--requirement", file])
 
     def _locked_before(self) -> list[str]:
         return list(inspection.read_json(f"{self.build.path}/{inspection.MANIFEST}").get("locked", []))
@@ -87,54 +87,56 @@ class Venv(Builder):
         needs_pip = (
             build.step.get("needs_pip") or build.step.get("wheel_lookup") or build.step.get("tool") == "virtualenv"
         )
-        if not build.step.get("lock") and (needs_pip or (sees_others and not build.step.get("needs_uv"))):
+        is_locked = build.step.get("lock") or build.step.get("locker")
+        if not is_locked and (needs_pip or (sees_others and not build.step.get("needs_uv"))):
             return ""
         try:
             return uv.find(build) or uv.fetch(build, self.settings)
         except NeedsAdmin:
             raise
         except Failure as reason:
-            if build.step.get("lock") or build.step.get("needs_uv"):
-                lack = f"only uv can read {build.step.get('lock') or 'its [tool.uv] table'}, and the host has none"
+            if is_locked or build.step.get("needs_uv"):
+                lack = f"only uv can install from {build.step.get('lock') or build.step['file']}, and the host has none"
                 raise Failure(f"{lack}. Install uv in ~/.local/bin there. Fetching it failed:\n{reason}") from None
             build.say(f"uv cannot be had here, so pip installs: {str(reason).splitlines()[-1]}")
             return ""
 
-    def _run_uv(self, words: list[str], quiet: bool = False, **variables: str) -> str:
+    def run_uv(self, words: list[str], quiet: bool = False, **variables: str) -> str:
         build = self.build
         return build.run([self._uv, *words], build.folder, quiet, **uv.basics(build, self.settings), **variables)
 
-    def _uv_install(self, words: list[str]) -> None:
+    def uv_install(self, words: list[str], has_index: bool | None = None) -> None:
         # Its copies of the index's pages would hide a version that has just been published.
         # While another environment is built from the same cache, they are asked for again and not deleted.
         is_shared = any(path != self.build.scratch for path in glob.glob(f"{glob.escape(self.build.beside)}/.tmp-*"))
         for pages in [] if is_shared else glob.glob(f"{glob.escape(self.build.beside)}/.uv-cache/simple-v*"):
             remove(pages)
-        options, variables = uv.sources(self.build, self.settings, bool(self.build.step.get("has_index")))
+        is_own = self.build.step.get("has_index") if has_index is None else has_index
+        options, variables = uv.sources(self.build, self.settings, bool(is_own))
         options += ["--refresh"] if is_shared else []
-        self._run_uv(["pip", "install", "--python", self.build.python, *options, *words], False, **variables)
+        self.run_uv(["pip", "install", "--python", self.build.python, *options, *words], False, **variables)
 
-    def _selection(self) -> list[str]:
+    def selection(self) -> list[str]:
         return [f"--{flag}={name}" for flag in ("extra", "group") for name in self.build.listed(f"{flag}s")]
 
     def _from_lock(self) -> None:
         """--frozen never writes the lock, and --inexact keeps what was installed by hand."""
         build = self.build
-        selection = ["--frozen", "--python", build.python, "--no-default-groups", *self._selection()]
+        selection = ["--frozen", "--python", build.python, "--no-default-groups", *self.selection()]
         exported = f"{build.scratch}/locked.txt"
-        self._run_uv(["export", *selection, "--output-file", exported], quiet=True)
+        self.run_uv(["export", *selection, "--output-file", exported], quiet=True)
         names = re.findall(r"(?m)^([\w.-]+)==", inspection.read(exported))
         self.locked = [f"pip:{inspection.canonical(name)}" for name in names]
         # A lock holds the addresses that its author used. The site's index has the same files, as the hashes prove.
         if self.settings.get("index-url") or uv.is_on(self.settings, "no-index"):
             try:
-                self._uv_install(["--no-deps", "--no-sources", "--requirement", exported])
+                self.uv_install(["--no-deps", "--no-sources", "--requirement", exported])
                 return
             except Failure:
                 if uv.is_on(self.settings, "no-index"):
                     raise
                 build.say("The site's index lacks some of the lock, so the lock's own addresses are tried")
-        self._run_uv(["sync", "--inexact", *selection])
+        self.run_uv(["sync", "--inexact", *selection])
 
     def _look_up_wheels(self) -> None:
         build, absent = self.build, []

@@ -4,16 +4,22 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec import structs
 
 from bootstrap import schedulers
+from bootstrap.discover.laptop_facts import read_project
 from bootstrap.engine.job_host import JobHost
 from bootstrap.engine.session import Session
 from bootstrap.engine.sync import consent, listing
 from bootstrap.errors import Refusal
-from bootstrap.features import modules
+from bootstrap.features import environments, modules, project
 from bootstrap.features.context import Context
+from bootstrap.formats.projects.script import block_of
 from bootstrap.jobs import submitting
 from bootstrap.jobs.overview import Found
+from bootstrap.profiles.answers import Layer
 from bootstrap.projects import choosing, syncing
 from bootstrap.results import exit_code
 from bootstrap.schedulers import environment, job_limits
@@ -68,10 +74,12 @@ class Launch:
         if not order.project:
             return
         answers = choosing.own_answers(self._session, order.source, order.project, (), ())
-        sending = syncing.Order(order.project, order.source, answers, order.in_place)
+        sending = syncing.Order(order.project, order.source, answers | self._for_script(answers), order.in_place)
         self._code = syncing.sync(host, sending, self._files)
         show(self._code)
-        if code := exit_code(self._code.report.results):
+        # A job may well be what installs from a file that labstrap does not use.
+        unused = self._session.context(order.project).id(environments.UNUSED)
+        if code := exit_code(each for each in self._code.report.results if each.id != unused):
             problem = "no job was submitted, since it would not have run your code as you have it"
             refusal = Refusal(problem, next_step="Do what is said above, and run the command again.")
             refusal.exit_code = code
@@ -83,6 +91,26 @@ class Launch:
         for note in filter(None, [*scheduler.remarks(), *self._warnings(scheduler), environment.offline_note(context)]):
             self._session.dialogue.say(note)
         return submitting.submit(host, context, request, self._work, self._code)
+
+    def _for_script(self, answers: Layer) -> Layer:
+        """In a project with no other list of packages, the script that is run decides, if it lists its own."""
+        session, order = self._session, self._order
+        word = next((each for each in order.words if each.endswith(".py")), "")
+        name = os.path.normpath(os.path.join(self._work.subfolder, word))
+        if not (name in self._files.files and session.answers.holds("python")) or order.script_file:
+            return {}
+        if not block_of(Path(order.source, name).read_text(errors="replace")):
+            return {}
+        chosen = str(answers.get("env_file", ""))
+        found = read_project(order.source, structs.replace(project.choices(session.answers), file=chosen))[0]
+        if name == found.file or chosen == "none":
+            return {}
+        if found.file and found.format != "script":
+            picking = f"To use those instead: labstrap sync {session.setup.name} --set env_file={name}"
+            session.dialogue.say(f"{name} lists its own packages, but the job gets those of {found.title}. {picking}")
+            return {}
+        session.dialogue.say(f"{name} lists its own packages, so it is now the project's env_file.")
+        return {"env_file": name}
 
     def _subfolder(self) -> str:
         source, found = self._order.source, self._files

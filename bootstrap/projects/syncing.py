@@ -21,6 +21,7 @@ from bootstrap.facts import Project
 from bootstrap.features import project, python, synced
 from bootstrap.features.context import Synced
 from bootstrap.formats import projects
+from bootstrap.formats.projects import names
 from bootstrap.formats.wording import first_few
 from bootstrap.profiles.answers import Layer
 from bootstrap.projects.folders import ProjectFolders
@@ -87,7 +88,9 @@ def sync(host: JobHost, order: Order, found: Listing) -> Outcome:
     folders.adopt_newest()
     seen = setup.host_facts.projects.get(resource.path, Project())
     deciding = {*projects.to_fetch(project.choices(session.context(name).answers)), *seen.reads}
-    is_untouched = deciding.isdisjoint([*sent.plan.to_send, *sent.plan.remove])
+    touched = [*sent.plan.to_send, *sent.plan.remove]
+    # Until a project has a list of packages, any file may turn out to be one.
+    is_untouched = deciding.union(names.FOREIGN, seen.unused).isdisjoint(touched) and bool(seen.file or not touched)
     comparison = looking.result() if looking and is_untouched and is_same_environment and not has_moved else None
     host.shell.make_room()
     new_environment = ""
@@ -122,13 +125,15 @@ def _spare_environment(folders: ProjectFolders, comparison: Comparison) -> str:
 
 
 def _foreseen(session: Session, name: str, folder: str) -> list[str]:
-    choices = project.choices(session.context(name).answers)
-    source = Source(folder=folder, project=read_project(folder, choices)[0])
-    if not (source.found and session.answers.holds("python")):
-        return []
-    if source.found.problem:
-        return [f"{source.found.title}: {source.found.problem}"]
-    return [f"Its environment gets {source.described()}{source.notes()}"]
+    found = read_project(folder, project.choices_of(session.context(name)))[0]
+    parts = {"environment": found if found.file and session.answers.holds("python") else None, "R library": found.r}
+    notes = [] if any(parts.values()) or not found.unused else [f"Nothing is installed from {', '.join(found.unused)}"]
+    for what, part in ((what, part) for what, part in parts.items() if part):
+        source = Source(folder=folder, project=part)
+        notes.append(
+            f"{part.title}: {part.problem}" if part.problem else f"Its {what} gets {source.described()}{source.notes()}"
+        )
+    return notes
 
 
 def _results(session: Session, name: str, sent: Sent, found: Listing) -> list[Result]:
@@ -149,9 +154,12 @@ def _results(session: Session, name: str, sent: Sent, found: Listing) -> list[Re
         ("left_out", found.left_out, "warning", "not sent", "Name it in .gitignore, and this is not said again."),
         ("missed", sent.missed, "warning", "ignored or outside the project, so a job may miss it", always),
     ]
-    if context.profile.jobs.wrap:
-        files = [name for name in projects.USUAL if name in plan.to_send]
-        kinds.append(("unused", files, "warning", "not installed, since the lab's container is the environment", ""))
+    seen = context.host.projects.get(project.own_folder(context), Project())
+    if seen.file and not context.answers.holds("python"):
+        files = [name for name in dict.fromkeys([seen.title, seen.file, *seen.unused]) if name in plan.to_send]
+        why = "the lab's container is the environment" if context.profile.jobs.wrap else "the answer python is none"
+        installing = f"To install its Python packages: {context.again} --set python=venv"
+        kinds.append(("unused", files, "warning", f"not installed, since {why}", installing))
     results = []
     for kind, paths, status, what, next_step in (each for each in kinds if each[1]):
         detail = f"{what}:\n  " + first_few(paths, 8, "\n  ")

@@ -10,13 +10,13 @@ from ansible.module_utils.labstrap_installer.build import build, is_due
 
 DOCUMENTATION = """
 module: labstrap_environment
-short_description: Build a Python environment with uv, pip, conda or pixi, and import its packages
+short_description: Build a Python environment or an R library, and import its packages
 description:
   - A failed update leaves the environment as it was.
 author: The labstrap maintainers
 options:
   step:
-    description: The keys of the python_env or conda_env role, as a mapping or as JSON text.
+    description: The keys of the python_env, conda_env or r_library role, as a mapping or as JSON text.
     type: raw
     required: true
 """

@@ -112,12 +112,17 @@ def add_archive(path, files, mode="w:gz"):
             archive.addfile(entry, io.BytesIO(text.encode()))
 
 
-def make_channel(folder, name):
-    """A conda channel with one small Python package."""
+def make_channel(folder, name, **differing):
+    """A conda channel with a small Python package. A further call adds another."""
     about = {"name": name, "version": "1.0", "build": "0", "build_number": 0, "depends": ["python"], "noarch": "python"}
-    module, text = f"site-packages/{name}.py", "channel = True\n"
+    about |= differing
+    version = about["version"]
+    module, text = f"site-packages/{name}.py", f"channel, build = True, '{about['build']}'\n"
     # As with PySide6: a description for pip that has no RECORD, and does not name conda.
-    contents = {module: text, f"site-packages/{name}-1.0.dist-info/METADATA": f"Name: {name}\nVersion: 1.0\n"}
+    contents = {
+        module: text,
+        f"site-packages/{name}-{version}.dist-info/METADATA": f"Name: {name}\nVersion: {version}\n",
+    }
     entries = [
         {
             "_path": path,
@@ -134,14 +139,15 @@ def make_channel(folder, name):
         "info/paths.json": json.dumps({"paths": entries, "paths_version": 1}),
         **contents,
     }
-    archive = folder / f"noarch/{name}-1.0-0.tar.bz2"
-    for subdir in ("linux-64", "linux-aarch64", "noarch"):
+    archive = folder / f"noarch/{name}-{version}-{about['build']}.tar.bz2"
+    for subdir in [] if folder.exists() else ("linux-64", "linux-aarch64", "noarch"):
         (folder / subdir).mkdir(parents=True)
         (folder / subdir / "repodata.json").write_text(json.dumps({"info": {"subdir": subdir}, "packages": {}}))
     add_archive(archive, files, "w:bz2")
     data = archive.read_bytes()
     sums = {"sha256": hashlib.sha256(data).hexdigest(), "md5": hashlib.md5(data).hexdigest(), "size": len(data)}
-    listed = {"info": {"subdir": "noarch"}, "packages": {archive.name: about | sums | {"subdir": "noarch"}}}
+    listed = json.loads((folder / "noarch/repodata.json").read_text())
+    listed["packages"][archive.name] = about | sums | {"subdir": "noarch"}
     (folder / "noarch/repodata.json").write_text(json.dumps(listed))
 
 

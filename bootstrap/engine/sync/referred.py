@@ -10,7 +10,7 @@ from bootstrap.engine.sync import consent, listing
 from bootstrap.engine.sync.listing import Listing
 from bootstrap.engine.sync.transfer import Transfer, unusable
 from bootstrap.errors import Refusal, Stopped
-from bootstrap.formats import projects
+from bootstrap.formats.projects import names
 from bootstrap.resources.base import Finding
 from bootstrap.resources.python.project_source import Source
 from bootstrap.transport.host import Host
@@ -23,8 +23,8 @@ def send(session: Session, host: Host, source: Source) -> Finding | None:
     named = [posixpath.normpath(f"{source.on_laptop}/{each}") for each in written]
     top = posixpath.commonpath([source.on_laptop, *named])
     target = posixpath.normpath(f"{source.folder}/{posixpath.relpath(top, source.on_laptop)}")
-    texts = session.laptop.project.texts.keys() - projects.LOCKS if session.laptop.project else set()
-    apart = {posixpath.normpath(f"{source.on_laptop}/{name}") for name in texts}
+    texts = session.laptop.project.texts if session.laptop.project else {}
+    apart = {posixpath.normpath(f"{source.on_laptop}/{name}") for name in texts if not names.is_lock(name)}
     try:
         files = _files(named, source.project.file)
         found = Listing({posixpath.relpath(path, top): files[path] for path in files.keys() - apart})

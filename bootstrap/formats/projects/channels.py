@@ -18,12 +18,16 @@ class Plan(NamedTuple):
     unusual: list[str]
 
 
+def is_licensed(channel: str) -> bool:
+    return bool(_LICENSED.fullmatch(channel.lower()))
+
+
 def plan(written: list[str], specs: list[str], choices: Choices, adds_python: bool = True) -> Plan:
     """`written` are a file's channels. The answer's go before them."""
     free, replaced = choices.mirror or _FREE, dict[str, None]()
 
     def used(channel: str) -> str:
-        if _LICENSED.fullmatch(channel.lower()) and not choices.anaconda:
+        if is_licensed(channel) and not choices.anaconda:
             replaced[channel] = None
             return free
         return free if channel == _FREE else channel

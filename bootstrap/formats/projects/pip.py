@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from bootstrap.facts import Project
 from bootstrap.formats import diffs, requirements
+from bootstrap.formats.projects import exports
 from bootstrap.formats.projects.reading import Files, Reading, Unusable
 
 _MAX_DEPTH = 4
@@ -13,6 +14,7 @@ _OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(.*)")
 _LONG = {"-r": "--requirement", "-c": "--constraint", "-e": "--editable", "-f": "--find-links", "-i": "--index-url"}
 _UV_KNOWS = (*_LONG.values(), "--extra-index-url", "--no-index", "--no-binary", "--only-binary")
 _PIP_KNOWS = ("--pre", "--prefer-binary", "--trusted-host", "--require-hashes", "--use-feature", "--pypi-url")
+_INCLUDING = re.compile(r"(?m)^(-[rc]|--requirement|--constraint)[ =]*([^/ =][^:\n]*)$")
 _ARCHIVES = (".whl", ".tar.gz", ".zip", ".tgz", ".tar.bz2")
 
 
@@ -88,13 +90,18 @@ def read_package(files: Files, name: str) -> Reading | None:
 
 
 def read(files: Files, name: str) -> Reading:
-    text, lines = files.get(name) or "", Lines(files)
+    written, lines = files.get(name) or "", Lines(files)
+    text, notes = exports.installable(written)
     lines.add(text, name)
     # In requirements/dev.txt, `-e .` means the project's folder, and `-e ..` starts from the file's.
     is_from_top = lines.local and not any(each.startswith("..") for each in lines.local)
     folder = "" if is_from_top else posixpath.dirname(name)
     named, local = tuple(dict.fromkeys(lines.named)), tuple(lines.local)
-    project = Project(file=name, format="requirements", folder=folder, requirements=named, local=local)
-    step = {"has_index": lines.has_index, "needs_pip": lines.needs_pip}
+    project = Project(file=name, format="requirements", folder=folder, requirements=named, local=local, notes=notes)
+    step: dict[str, object] = {"has_index": lines.has_index, "needs_pip": lines.needs_pip}
+    if notes:
+        # These lines are installed instead of the file.
+        within = posixpath.relpath(posixpath.dirname(name) or ".", folder or ".")
+        step |= {"is_rewritten": True, "requirements": _INCLUDING.sub(rf"\1 {within}/\2", text)}
     # The empty list gives the stamp the shape that existing environments have stored.
     return Reading(project, step, ([], text, *lines.included, *lines.descriptions(folder)))

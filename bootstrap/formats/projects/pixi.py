@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from bootstrap.errors import did_you_mean
 from bootstrap.facts import Choices, Project
 from bootstrap.formats import diffs, requirements
-from bootstrap.formats.projects.reading import Files, Reading, Table, Unusable, table_at
+from bootstrap.formats.projects import cuda
+from bootstrap.formats.projects.reading import Files, Reading, Table, Unusable, table_at, values_under
 
 
 def read(files: Files, name: str, manifest: Table, own: list[str], choices: Choices) -> Reading:
@@ -29,7 +30,9 @@ def read(files: Files, name: str, manifest: Table, own: list[str], choices: Choi
         local=(".",),
         notes=(f"its environment is {chosen}; the answer pixi_env picks another",) if environments[1:] else (),
     )
-    return Reading(project, {"pixi_env": chosen}, (manifest, own, lock, chosen))
+    needed = [f"__cuda={each}" for each in values_under(manifest, ("cuda",))]
+    step = {"pixi_env": chosen} | cuda.keys(choices, needed)
+    return Reading(project, step, (manifest, own, lock, chosen, *cuda.identity(choices)))
 
 
 def _channels(manifest: Table) -> Iterator[str]:

@@ -16,6 +16,7 @@ _REPORT = (
     "echo labstrap-shell=`cat /proc/$PPID/comm`; echo labstrap-end'"
 )
 _LOADED = "/bin/sh -c 'echo; echo labstrap-loaded=yes'"
+_R_LIBRARY = "/bin/sh -c 'echo; echo labstrap-r=`printenv R_LIBS`'"
 _UNSET = "/bin/sh -c 'echo; for name in {}; do printenv $name >/dev/null || echo labstrap-unset=$name,; done'"
 _SHELLS = {"bash", "zsh", "fish", "tcsh"}
 
@@ -30,6 +31,8 @@ class Activation(Resource, frozen=True, kw_only=True, tag="activation"):
     terminal_shell: str = ""
     # It must work in `ssh NAME COMMAND` too.
     in_commands: bool = False
+    # The folder in which R must look first; empty where it activates no R library.
+    r_library: str = ""
 
     derived = True
     has_claims = False
@@ -71,7 +74,8 @@ class Activation(Resource, frozen=True, kw_only=True, tag="activation"):
     def _failure(self, said: str) -> str:
         python = _reported(said, "python")
         if python == self.python if self.python else _reported(said, "loaded"):
-            return ""
+            first = _reported(said, "r").partition(":")[0]
+            return f"R_LIBS is {first or 'not set'}" if first != self.r_library else ""
         errors = re.findall(r"(?im)^(?!.*(?:job control|terminal process)).*(?:error|not found|unknown).*$", said)
         return (
             errors[0].strip()
@@ -85,6 +89,7 @@ class Activation(Resource, frozen=True, kw_only=True, tag="activation"):
         settings = {"shell": self.shell, "terminal_shell": self.terminal_shell}
         command = self.command if self.python else f"{self.command} && {_LOADED}"
         looks = [_UNSET.format(" ".join(self.variables))] if self.variables else []
+        looks += [_R_LIBRARY] if self.r_library else []
         settings["trial"] = "\n".join([command, *looks, _REPORT, "exit"])
         script = "".join(f"{name}={quoting.sh(value)}\n" for name, value in settings.items()) + how
         return Ask(script, touches=f"a shell {how}", library=_FUNCTIONS)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from bootstrap.facts import NEWEST_PYTHON, OLDEST_PYTHON, Choices, Interpreter, Project
 from bootstrap.formats import requirements
-from bootstrap.formats.projects import channels
+from bootstrap.formats.projects import channels, cuda
 from bootstrap.resources.base import Finding, View, role_item
 from bootstrap.resources.python.environment import Environment
 from bootstrap.resources.python.prefix import Prefix
@@ -16,7 +16,7 @@ USUAL_PYTHON = "3.12"
 
 
 class CondaBase(Prefix, frozen=True, kw_only=True, tag="conda_base"):
-    """Made by a pinned micromamba, with no Python needed: conda, pixi, or a private interpreter."""
+    """Made by a pinned micromamba, with no Python needed: conda, pixi, R, or a private interpreter."""
 
     channel: str
     # Where to fetch micromamba, in the order to try; none if there is no build for the host.
@@ -30,6 +30,8 @@ class CondaBase(Prefix, frozen=True, kw_only=True, tag="conda_base"):
     mark: ClassVar[str] = "conda-meta"
 
     def parts(self) -> tuple[str, ...]:
+        if any(each.startswith("r-base") for each in self.packages):
+            return ("bin/Rscript", *(["bin/python"] if "python" in self.packages else []))
         programs = [f"bin/{requirements.name_of(each)}" for each in self.packages]
         return tuple(programs) if "bin/pixi" in programs else ("bin/python", *programs)
 
@@ -60,6 +62,9 @@ class CondaEnv(Environment, frozen=True, kw_only=True, tag="conda_env"):
     conda: str
     channel: str
     choices: Choices = Choices()
+    # The wheel to fetch, if the lock's own tool is needed and the host has no uv.
+    uv: str = ""
+    uv_sha256: str = ""
 
     role = "conda_env"
     noun: ClassVar[str] = "a conda environment"
@@ -69,6 +74,13 @@ class CondaEnv(Environment, frozen=True, kw_only=True, tag="conda_env"):
         specs, for_pip = split_packages(self.packages)
         listed = self.project.requirements if self.project else ()
         return {"conda": [*map(requirements.from_conda, specs), *super().needed()["conda"]], "pip": [*for_pip, *listed]}
+
+    def compare_contents(self, view: View, signs: list[str]) -> Finding:
+        finding, wanted = super().compare_contents(view, signs), self.choices.cuda
+        if finding.status != "ok" or not wanted or f"cuda={wanted}" in signs:
+            return finding
+        action = "pick its builds for no GPU" if wanted == "none" else f"pick its builds for CUDA {wanted}"
+        return Finding("drift", "the answer cuda has changed", cause="profile_changed", action=action)
 
     def contents(self) -> str:
         plan = channels.plan([], split_packages(self.packages)[0], self.choices)
@@ -80,6 +92,7 @@ class CondaEnv(Environment, frozen=True, kw_only=True, tag="conda_env"):
 
     def item(self, view: View) -> Item:
         keys = self.common_keys(view)
+        keys |= {"uv": self.uv, "uv_sha256": self.uv_sha256} if self.uv else {}
         return role_item(
             keys | {"conda": self.conda} | conda_keys(self.project, keys, self.version, self.packages, self.choices)
         )
@@ -108,8 +121,11 @@ def conda_keys(
 ) -> dict[str, Any]:
     specs, for_pip = split_packages(packages)
     plan = channels.plan([], specs, choices)
+    if found and found.uses_conda and found.lock:
+        return {"specs": plan.specs, "packages": for_pip}
     specs = [*([f"python={version}"] if version else []), *of_project.get("specs", ()), *plan.specs]
     if found and found.python and not found.uses_conda:
         specs.append(f"python{found.python.replace(' ', '')}")
     specs += [each for each in ("python", "pip") if each not in map(requirements.name_of, specs)]
-    return {"channels": of_project.get("channels") or plan.channels, "specs": specs, "packages": for_pip}
+    keys = {"channels": of_project.get("channels") or plan.channels, "specs": specs, "packages": for_pip}
+    return keys | cuda.keys(choices, specs)

@@ -26,18 +26,23 @@ def problem_of(source: Source | None, view: View) -> Finding | None:
     return Finding("waiting", f"{source.project.title}: {source.project.problem}", next_step)
 
 
-def stale_lock(source: Source | None, view: View, installed: dict[str, str]) -> Finding | None:
-    """For an environment that holds all of its lock: what pyproject.toml asks for beyond that."""
+def stale_lock(
+    source: Source | None, view: View, installed: dict[str, str], by_conda: dict[str, str] | None = None
+) -> Finding | None:
+    """For an environment that holds all of its lock: what the file that it was made from asks for beyond that."""
     project = source.found if source else None
-    unmet = (
-        (requirements.unmet(each, installed) for each in project.requirements)
-        if project and project.lock == "uv.lock"
-        else ()
-    )
+    if not (project and project.lock):
+        return None
+    unmet = [requirements.unmet(each, installed) for each in project.requirements]
+    unmet += [requirements.unmet(each, by_conda) for each in project.conda] if by_conda else []
     if not (why := next(filter(None, unmet), "")):
         return None
-    instruction = "Run `uv lock` in the project, and bring the new lock file to the host"
-    return view.by_hand(f"uv.lock is older than pyproject.toml: {why}", instruction)
+    origin = "its environment file" if project.uses_conda else project.file.rpartition("/")[2]
+    commands = {"uv.lock": "uv lock", f"{origin}.lock": f"uv lock --script {origin}"}
+    command = "conda-lock lock" if project.uses_conda else commands.get(project.lock)
+    instruction = f"Run `{command}` in the project" if command else "Make it again with the tool that wrote it"
+    detail = f"{project.lock} is older than {origin}: {why}"
+    return view.by_hand(detail, f"{instruction}, and bring the new lock file to the host")
 
 
 class Environment(Prefix, frozen=True, kw_only=True):
@@ -56,6 +61,10 @@ class Environment(Prefix, frozen=True, kw_only=True):
 
     def inspecting(self, action: Action = "look") -> Ask:
         return inspection.ask(self.path, self.loaded_modules(), action, self.roots())
+
+    def test_in_job(self) -> str:
+        """The shell by which a job proves its packages; empty if it has none."""
+        return inspection.command("python", "test", self.roots()) if self.roots() or self.project else ""
 
     def verification(self) -> str:
         """The script that reads every installed file."""
@@ -135,7 +144,11 @@ class Environment(Prefix, frozen=True, kw_only=True):
 
     def _detail(self, finding: Finding) -> str:
         detail, line_break, notes = finding.detail.partition("\n")
-        if self.source and self.source.project and not self.project:
+        if (
+            self.source
+            and self.source.project
+            and not (self.project or self.source.project.r or self.source.project.unused)
+        ):
             detail += "; its project has no file that lists packages"
         return detail + line_break + notes
 
@@ -154,7 +167,7 @@ class Environment(Prefix, frozen=True, kw_only=True):
             if (why := requirements.unmet(each, installed[by]))
         }
         faults = seen.faults | view.proved_faults.get(self.id, {})
-        if not faults and (finding := stale_lock(self.source, view, installed["pip"])):
+        if not faults and (finding := stale_lock(self.source, view, installed["pip"], installed["conda"])):
             return finding
         if unmet:
             return Finding("drift", "; ".join(unmet.values()), cause="edited", action=f"install {', '.join(unmet)}")

@@ -1,10 +1,11 @@
 # prefix_state FOLDER prints a word for each sign of a whole or broken environment.
 prefix_state() {
   cd "$1" 2>/dev/null || exit 0
-  for sign in .labstrap-unfinished pyvenv.cfg conda-meta conda-meta/pixi_env_prefix; do [ -e $sign ] && echo $sign; done
-  for sign in bin/activate bin/python bin/conda bin/pixi; do [ -s $sign ] && echo $sign; done
+  for sign in .labstrap-unfinished .labstrap-r pyvenv.cfg conda-meta conda-meta/pixi_env_prefix; do [ -e $sign ] && echo $sign; done
+  for sign in bin/activate bin/python bin/conda bin/pixi bin/Rscript; do [ -s $sign ] && echo $sign; done
   [ -n "$(ls -A)" ] && echo filled
   [ -f .labstrap-env-file ] && echo "env-file=$(cat .labstrap-env-file)"
+  [ -f .labstrap-cuda ] && read -r cuda <.labstrap-cuda && echo "cuda=$cuda"
   # shellcheck disable=SC2015
   python=$(readlink -f bin/python) && python=${python##*/} && [ -d "lib/$python" ] || case $python in
     python3.*) ;;
@@ -16,13 +17,45 @@ prefix_state() {
   exit 0
 }
 
-# project_files FOLDER NAME... A lock file is only told by its checksum.
+# project_file GIST NAME. A lock is told by its checksum and its gist, and a script by its comment, as in names.py.
+project_file() {
+  printf '@@file %s\n' "$2"
+  case ${2##*/} in
+    uv.lock | pixi.lock | poetry.lock | pdm.lock | Pipfile.lock) cksum <"./$2" ;;
+    *.lock | pylock.*toml | *conda-lock.yml | *conda-lock.yaml)
+      cksum <"./$2" && tr -d '\r' <"./$2" | LC_ALL=C grep -aoE "$1" | awk '!seen[$0]++' ;;
+    setup.py) head -c 2000000 "./$2" ;;
+    *.py) tr -d '\r' <"./$2" | sed -n '\,^# /// script$,,\,^# ///$,p' ;;
+    *) head -c 2000000 "./$2" ;;
+  esac | base64
+}
+
+# project_files FOLDER GIST NAME...
 project_files() {
   cd "$1" 2>/dev/null && [ -n "$(ls -A)" ] || exit 0
-  echo @@folder; shift
+  echo @@folder
+  gist=$2 has_file=
+  shift 2
   for name; do
-    [ -f "./$name" ] || continue
-    printf '@@file %s\n' "$name"
-    case $name in *.lock) cksum <"./$name" | base64 ;; *) head -c 2000000 "./$name" | base64 ;; esac
+    [ ! -f "./$name" ] || { project_file "$gist" "$name" && has_file=yes; }
   done
+}
+
+# other_files LINE FOREIGN DEEPER follows it. It names the FOREIGN files, and reads those that have the LINE.
+other_files() {
+  for name in $2; do [ ! -f "$name" ] || printf '@@file %s\n' "$name"; done
+  [ ! -f uv.lock ] || return 0
+  find . scripts -maxdepth 1 -type f -size -1000 \( -name '*.py' -o -name '*.txt' -o -name '*.lock' -o -name '*.y*ml' \) \
+    2>/dev/null | sort | head -n 300 | tr '\n' '\0' | xargs -0 grep -lsE "$1" /dev/null |
+    while IFS= read -r name; do project_file "$gist" "${name#./}"; done
+  [ -z "$has_file" ] || return 0
+  # Only git is asked for more than one level, since a search would go through the project's data.
+  deeper=$3
+  set -f --
+  for name in $deeper; do set -- "$@" "*/$name"; done
+  set +f
+  {
+    [ ! -e .git ] || git -c core.fsmonitor=false ls-files -- "$@" 2>/dev/null
+    for name in $deeper; do for found in */"$name"; do [ ! -f "$found" ] || printf '%s\n' "$found"; done; done
+  } | grep -v '^docs*/' | sort -u | head -n 20 | sed 's/^/@@file /'
 }

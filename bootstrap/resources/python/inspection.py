@@ -1,6 +1,7 @@
 """Having an environment's own Python look at it."""
 
 import functools
+import re
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -49,7 +50,25 @@ def ask(environment: str, modules: tuple[str, ...], action: Action, roots: Seque
 def parse(said: str) -> Inspection | None:
     """None if its Python did not get that far."""
     answer = said.partition(_ANSWER)[2].partition("\n")[0]
-    return msgspec.json.decode(answer, type=Inspection) if answer else None
+    return msgspec.json.decode(answer, type=Inspection) if answer else _of_r_library(said)
+
+
+def _of_r_library(said: str) -> Inspection | None:
+    """From the lines of r_library.sh, and those of R if it has loaded the packages."""
+    if not (recorded := re.search(r"(?m)^labstrap-r loaded ?(.*)", said)):
+        return None
+    try:
+        imports = msgspec.json.decode(recorded[1], type=dict[str, str])
+    except msgspec.DecodeError:
+        imports = None
+    faults = {f"r:{name}": why for name, why in re.findall(r"(?m)^labstrap-r fault (\S+) (.*)", said)}
+    for name, result in re.findall(r"(?m)^labstrap-loaded (\S+) (.*)", said):
+        # Either way a build follows, which puts the news on record.
+        if (result == "ok") != ((imports or {}).get(name) == "ok"):
+            faults.setdefault(
+                f"r:{name}", "is not on record as loading" if result == "ok" else f"does not load: {result}"
+            )
+    return Inspection(faults, {}, imports, [], "labstrap-r unfinished" in said, False)
 
 
 def is_too_old(said: str) -> bool:

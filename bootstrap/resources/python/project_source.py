@@ -3,12 +3,14 @@
 import base64
 import posixpath
 import re
+import shlex
 from typing import Any
 
 from msgspec import Struct
 
 from bootstrap.facts import Choices, Project
 from bootstrap.formats import projects, text
+from bootstrap.formats.projects import names
 from bootstrap.resources.base import View
 from bootstrap.transport.queries import Ask, Query
 from bootstrap.transport.shell_library import Library
@@ -17,14 +19,18 @@ SHELL = Library(__file__, "environments.sh")
 
 
 def fetching(folder: str, choices: Choices, project: Project | None) -> Ask:
-    names = sorted({*projects.to_fetch(choices), *(project.reads if project else ())})
-    return SHELL.ask("project_files", folder, *names, touches=folder)
+    wanted = sorted({*projects.to_fetch(choices), *(project.reads if project else ())})
+    calls = [["project_files", folder, names.GIST, *wanted]]
+    if not choices.file:
+        calls.append(["other_files", names.TELLING_LINE, " ".join(names.FOREIGN), " ".join(names.DEEPER)])
+    return Ask("\n".join(map(shlex.join, calls)), touches=folder, library=SHELL.text)
 
 
 def fetched(said: str) -> dict[str, str] | None:
     """None if the folder is missing or empty."""
     files = re.findall(r"(?m)^@@file (.*)\n((?:[A-Za-z0-9+/=]*\n)*)", said)
-    texts = {name: text.decode(base64.b64decode(content)) for name, content in files}
+    # One that was both read and only named keeps its text.
+    texts = {name: text.decode(base64.b64decode(content)) for name, content in sorted(files)}
     return texts if said.startswith("@@folder") else None
 
 
@@ -68,15 +74,21 @@ class Source(Struct, frozen=True, kw_only=True, omit_defaults=True):
         if not (project := self.found):
             return {}
         texts = self._texts(view) or {}
-        keys = {
+        files = {name: each for name, each in texts.items() if self.on_laptop and not names.is_lock(name)}
+        is_bare = project.lock and not (project.requirements or project.conda or project.roots)
+        keys = self.location(folder) | {"files": files} | ({"has_no_roots": True} if is_bare else {})
+        return keys | projects.read(texts, self.choices).step
+
+    def location(self, folder: str = "") -> dict[str, Any]:
+        """Those of the installer's keys that say which file it is."""
+        project = self.found or Project()
+        return {
             "format": project.format,
             "folder": posixpath.normpath(posixpath.join(folder or self.folder, project.folder)),
             "file": posixpath.relpath(project.file, project.folder or "."),
             "lock": project.lock,
             "stamp": project.stamp,
-            "files": {name: each for name, each in texts.items() if self.on_laptop and name not in projects.LOCKS},
         }
-        return keys | projects.read(texts, self.choices).step
 
     def _texts(self, view: View) -> dict[str, str] | None:
         if self.on_laptop:

@@ -1,9 +1,16 @@
 """How a project's files are found and planned. No host is needed."""
 
-import pytest
+import re
+import subprocess
 
+import pytest
+from msgspec import structs
+
+from bootstrap.discover.laptop_facts import read_project
 from bootstrap.facts import Choices
 from bootstrap.formats import diffs, projects, requirements
+from bootstrap.formats.projects import names
+from bootstrap.resources.python.project_source import fetched, fetching
 
 PYPROJECT = '[project]\nname = "thesis"\ndependencies = ["numpy>=2"]\n'
 PIXI = '[workspace]\nchannels = ["conda-forge"]\n[dependencies]\nnumpy = "*"\n'
@@ -111,7 +118,6 @@ def test_what_only_pip_reads_goes_to_pip(line, needs_pip):
         ({"uv.lock": "1"}, "pyproject.toml that it belongs to is not there"),
         ({"pyproject.toml": "[project"}, "not valid TOML"),
         ({"pyproject.toml": '[project]\ndependencies = "numpy"'}, "dependencies must be a list"),
-        ({"pyproject.toml": '[tool.poetry]\npackage-mode = false\ndependencies = {a = "*"}'}, "poetry export"),
         ({"pixi.toml": "[dependencies]"}, "no [workspace] table"),
         ({"env.yml": "dependencies: numpy"}, "line 1: dependencies must be a list"),
         ({"env.yml": CONDA + "variables: {'../x': 1}"}, "not the name of a variable"),
@@ -159,3 +165,140 @@ def test_a_version_is_no_secret_and_a_secret_is_not_saved():
 )
 def test_a_python_fits_if_one_of_its_releases_does(specifier, allowed):
     assert requirements.allows_python(specifier, "3.11") == allowed
+
+
+def lock(name, text):
+    """As a host tells it."""
+    return {name: "1234 56" + names.gist(name, text)}
+
+
+def address(platform, channel="conda-forge", package="python-3.10.4-h1_0"):
+    return f"https://example.org/{channel}/{platform}/{package}.conda"
+
+
+POETRY = '[tool.poetry.dependencies]\npython = "~3.10"\nsix = "*"\n'
+SCRIPT = '# /// script\n# requires-python = ">=3.12"\n# dependencies = ["six"]\n# ///\n'
+CONDA_LOCK = lock(
+    "conda-lock.yml", f"  sources:\n  - env.yml\n  url: {address('linux-64')}\n  url: {address('win-64')}"
+)
+EXPLICIT = f"@EXPLICIT\n{address('linux-64')}\n"
+FOR_ARM = lock("conda-linux-aarch64.lock", EXPLICIT.replace("linux-64", "linux-aarch64"))
+RENV = lock("renv.lock", '{"R": {"Version": "4.2.1"}, "Packages": {"a": {"Version": "1.0.0"}}}')
+
+
+@pytest.mark.parametrize(
+    ("files", "choices", "title", "python"),
+    [
+        ({"pyproject.toml": POETRY, "poetry.lock": "1", "env.yml": CONDA}, {}, "poetry.lock", "==3.10.*"),
+        ({"pyproject.toml": POETRY, "poetry.lock": "1"}, {"file": "pyproject.toml"}, "poetry.lock", "==3.10.*"),
+        ({"pyproject.toml": PYPROJECT, "pdm.lock": "1", "requirements.txt": "a"}, {}, "pdm.lock", ""),
+        (lock("pylock.toml", 'requires-python = ">=3.9"\n[[packages]]\n'), {}, "pylock.toml", ">=3.9"),
+        (lock("pylock.toml", '[[packages]]\nrequires-python = ">=3.9"\n'), {}, "pylock.toml", ""),
+        (lock("a/pylock.gpu.toml", ""), {"file": "a/pylock.gpu.toml"}, "a/pylock.gpu.toml", ""),
+        ({"Pipfile": '[requires]\npython_version = "3.6"', "Pipfile.lock": "1"}, {}, "Pipfile.lock", "==3.6.*"),
+        (CONDA_LOCK | {"env.yml": CONDA}, {}, "conda-lock.yml", "python=3.10"),
+        ({"requirements.txt": EXPLICIT}, {}, "requirements.txt", "python=3.10"),
+        ({"spec-file.txt": EXPLICIT} | FOR_ARM, {}, "spec-file.txt", "python=3.10"),
+        ({"spec-file.txt": EXPLICIT} | FOR_ARM, {"processor": "aarch64"}, "conda-linux-aarch64.lock", "python=3.10"),
+        ({"train.py": SCRIPT}, {}, "train.py", ">=3.12"),
+        ({"train.py": SCRIPT, "train.py.lock": "1"}, {}, "train.py.lock", ">=3.12"),
+    ],
+)
+def test_a_lock_decides_and_brings_its_python(files, choices, title, python):
+    project = read(files, **choices).project
+    assert (project.title, project.python, project.problem, project.unused) == (title, python, "", ())
+
+
+def test_a_lock_that_pip_wrote_for_one_python_gets_that_one():
+    wheels = "[[packages]]\nname = 'a-1-cp313-cp313-linux_x86_64.whl'\nname = 'b-1-cp39-abi3-linux_x86_64.whl'\n"
+    assert read(lock("pylock.toml", wheels)).project.pinned_python == "3.13"
+    assert read(lock("pylock.toml", wheels + "a-1-cp312-cp312-any.whl")).project.pinned_python == ""
+
+
+@pytest.mark.parametrize(
+    ("files", "choices", "cause"),
+    [
+        (CONDA_LOCK, {"processor": "aarch64"}, "conda-lock lock --platform linux-aarch64"),
+        ({"explicit.txt": f"@EXPLICIT\n{address('linux-64', 'pkgs/main')}"}, {}, "anaconda_channels=yes"),
+        ({"pyproject.toml": POETRY, "poetry.lock": "1"}, {"no_uv": "Use pip."}, "wheelhouse_only=no"),
+        ({"pyproject.toml": POETRY, "poetry.lock": "1"}, {"groups": ("tests",)}, "no group 'tests'"),
+        ({"Pipfile.lock": "1"}, {}, "Pipfile that it belongs to is not there"),
+        ({"Cargo.lock": "1"}, {"file": "Cargo.lock"}, "nor any other that labstrap knows"),
+        ({"train.py": ""}, {"file": "train.py"}, "lists no dependencies"),
+        (
+            {"requirements.txt": "Brotli @ file:///croot/brotli-split_1714483155106/work"},
+            {},
+            "pip list --format=freeze",
+        ),
+        ({"requirements.txt": "own @ file:///Users/ada/own-1.0-py3-none-any.whl"}, {}, "pip list --format=freeze"),
+    ],
+)
+def test_a_lock_or_a_list_that_cannot_be_obeyed_is_refused(files, choices, cause):
+    assert cause in read(files, **choices).project.problem
+
+
+@pytest.mark.parametrize(
+    ("text", "specs", "system"),
+    [
+        ("dependencies: [numpy=1.2=py_0, vc=14.1]", ["numpy==1.2"], "Windows"),
+        ("dependencies: [numpy=1.2=py_0, libcxx=14=h_0]\nprefix: /Users/ada/a", ["numpy==1.2"], "a Mac"),
+        (
+            "dependencies: [numpy=1.2=py_0, libcxx=14=h_0, libgcc=1]",
+            ["numpy=1.2=py_0", "libcxx=14=h_0", "libgcc=1"],
+            "",
+        ),
+        ("dependencies: [numpy, pytorch=2=*cuda*]\nprefix: C:/a", ["numpy", "pytorch=2=*cuda*"], ""),
+    ],
+)
+def test_an_export_from_another_system_keeps_its_versions(text, specs, system):
+    reading = read({"environment.yml": text})
+    assert reading.step["specs"] == specs
+    assert re.findall("exported on (.*?),", " ".join(reading.project.notes)) == [system] * bool(system)
+
+
+def test_what_conda_list_exports_is_for_conda():
+    text = "# $ conda create --name <env> --file <this file>\n# platform: osx-64\nnumpy=1.2=py_0\nsix=1.16=pypi_0\n"
+    step = read({"requirements.txt": text}).step
+    assert (step["specs"], step["requirements"]) == (["numpy==1.2"], "six==1.16\n")
+
+
+def test_every_package_file_is_used_or_named():
+    files = {"requirements.txt": "a", "Pipfile.lock": "1", "Pipfile": "", "b.py": SCRIPT, "Dockerfile": ""} | RENV
+    project = read(files).project
+    assert (project.title, project.r.r_version, project.unused) == ("Pipfile.lock", "4.2.1", ("Dockerfile",))
+    assert all(name in " ".join(project.notes) for name in ("requirements.txt", "b.py", "Dockerfile"))
+    assert "Dockerfile" in read(RENV | {"Dockerfile": ""}).project.r.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("choices", "spec", "keys"),
+    [
+        ({}, "jaxlib", {}),
+        ({"gpus": "maybe"}, "jaxlib", {"likely_cuda": "12.9", "has_gpus": False}),
+        ({"gpus": "maybe"}, "cuda-version=13", {"likely_cuda": "13.0", "has_gpus": True}),
+        ({"gpus": "yes", "cuda": "11.8"}, "jaxlib", {"cuda": "11.8"}),
+    ],
+)
+def test_which_cuda_conda_is_told(choices, spec, keys):
+    step = read({"env.yml": f"dependencies: [{spec}]"}, **choices).step
+    assert {key: step[key] for key in step if "cuda" in key or "gpus" in key} == keys
+
+
+def test_a_host_and_the_laptop_read_a_folder_alike(tmp_path):
+    files = {
+        "conda-lock.yml": f"  sources:\r\n  - env.yml\r\n  url: {address('linux-64')}\r\n" * 2,
+        "env.yml": CONDA,
+        "renv.lock": '{\n "R": {\n  "Version": "4.2.1"\n }\n}',
+        "scripts/a b.py": f"import os\n{SCRIPT}print()\n",
+        "list.txt": EXPLICIT,
+        "Project.toml": "[deps]\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    here = read_project(str(tmp_path), Choices())[0]
+    asking = fetching(str(tmp_path), Choices(), here)
+    there = read(fetched(subprocess.check_output(["sh", "-c", asking.library + asking.script], text=True))).project
+    assert structs.replace(there, stamp="", r=None) == structs.replace(here, stamp="", r=None)
+    assert (there.conda, there.r.r_version, there.unused) == (("numpy",), "4.2.1", ("Project.toml",))
+    assert "list.txt, scripts/a b.py is not used" in there.notes[0]

@@ -5,7 +5,7 @@ is_whole() {
   for spec in $specs; do
     name=${spec%%[=<>!]*} version=
     case $spec in "$name"=[0-9]*) version=${spec#*=} ;; esac
-    case $name in python | conda | pixi) [ -s "$path/bin/$name" ] || return ;; esac
+    case $name in python | conda | pixi) [ -s "$path/bin/$name" ] || return ;; r-base) [ -s "$path/bin/Rscript" ] || return ;; esac
     [ -n "$(find -H "$path/conda-meta" -name "$name-${version:-[0-9]}*.json")" ] || return
   done
 }
@@ -36,6 +36,7 @@ touch "$path/conda-meta/history"
 for program in python conda pixi; do
   [ -s "$path/bin/$program" ] || find "$path/conda-meta" -name "$program-[0-9]*.json" -delete
 done
+[ -s "$path/bin/Rscript" ] || find "$path/conda-meta" -name "r-base-[0-9]*.json" -delete
 # /tmp may forbid running programs.
 cp "$scratch/bin/micromamba" "$path/.micromamba"
 if ! grep -q 'pkgs_dirs\|ssl_verify' "$path/.condarc"; then

@@ -16,7 +16,7 @@ argument_specs:
           folder: { type: str, description: "Where its relative paths start." }
           stamp: { type: str, description: "Recorded in the environment once it is whole." }
           displace: { type: str, description: "Any text renames what is at the path to *.displaced first." }
-          format: { type: str, choices: [requirements, pyproject, package, conda, pixi], description: "The kind of the project's file." }
+          format: { type: str, choices: [requirements, pyproject, package, pipenv, script, conda, pixi], description: "The kind of the project's file." }
           file: { type: str, description: "Its path from the folder." }
           lock: { type: str, description: "The name of the lock file beside it." }
           files: { type: dict, description: "Texts to write into the folder first, by name." }
@@ -32,3 +32,14 @@ argument_specs:
           variables: { type: dict, description: "What activation sets." }
           pixi: { type: str, description: "The pixi program, to use instead of conda." }
           pixi_env: { type: str, description: "Which of the project's pixi environments." }
+          locker: { type: str, choices: [poetry, pdm, pipenv, pylock, script, conda-lock, explicit], description: "Who reads the lock." }
+          has_own_groups: { type: bool, description: "The groups were asked for, and are not the project's usual ones." }
+          has_no_roots: { type: bool, description: "The lock does not say which packages were asked for." }
+          is_rewritten: { type: bool, description: "Install requirements instead of the file." }
+          platform: { type: str, description: "The platform to take from a lock, such as linux-64." }
+          mirror: { type: str, description: "The address that takes the place of conda-forge's in a lock." }
+          cuda: { type: str, description: "The CUDA version to pick builds for, or none." }
+          likely_cuda: { type: str, description: "The same, if this machine has no driver and its cluster may have GPUs." }
+          has_gpus: { type: bool, description: "The cluster surely has some." }
+          uv: { type: str, description: "The wheel to fetch if a lock's own tool is needed and the host has no uv." }
+          uv_sha256: { type: str, description: "Its checksum." }

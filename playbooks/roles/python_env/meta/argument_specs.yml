@@ -18,7 +18,7 @@ argument_specs:
           folder: { type: str, description: "Where its relative paths start." }
           stamp: { type: str, description: "Recorded in the environment once it is whole." }
           displace: { type: str, description: "Any text renames what is at the path to *.displaced first." }
-          format: { type: str, choices: [requirements, pyproject, package, conda, pixi], description: "The kind of the project's file." }
+          format: { type: str, choices: [requirements, pyproject, package, pipenv, script, conda, pixi], description: "The kind of the project's file." }
           file: { type: str, description: "Its path from the folder." }
           lock: { type: str, description: "The name of the lock file beside it." }
           files: { type: dict, description: "Texts to write into the folder first, by name." }
@@ -32,3 +32,7 @@ argument_specs:
           needs_uv: { type: bool, description: "The file has settings that only uv reads." }
           uv: { type: str, description: "The wheel to fetch if the host has no uv, such as uv==0.9.0." }
           uv_sha256: { type: str, description: "Its checksum." }
+          locker: { type: str, choices: [poetry, pdm, pipenv, pylock, script, conda-lock, explicit], description: "Who reads the lock." }
+          has_own_groups: { type: bool, description: "The groups were asked for, and are not the project's usual ones." }
+          has_no_roots: { type: bool, description: "The lock does not say which packages were asked for." }
+          is_rewritten: { type: bool, description: "Install requirements instead of the file." }

@@ -1,0 +1,1 @@
+../../../library/labstrap_environment.py
