@@ -49,6 +49,17 @@ images:
       From: rocker/rstudio:4.4.1
       %post
           apt-get update && apt-get install -y libxml2 libz-dev libbz2-dev liblzma-dev libxtst6 libxt6
+services:
+  # The options are those of the Rocker project's guide to Singularity. The command runs inside `jobs.wrap`.
+  rstudio:
+    command: |
+      cd {{ private_folder | sh }} && mkdir data &&
+      printf 'provider=sqlite\ndirectory=%s\n' "$PWD" >database.conf &&
+      exec rserver --www-address=127.0.0.1 --www-port={{ port }} --server-user={{ user | sh }} \
+        --auth-none=0 --auth-pam-helper-path=pam-helper --server-data-dir="$PWD/data" \
+        --database-config-file="$PWD/database.conf" --secure-cookie-key-file="$PWD/cookie-key"
+    env: { PASSWORD: "{{ secret }}", USER: "{{ user }}" }
+    local_port: 8787
 resources:
   - directory: "{{ scrubbed }}/{{ user }}"
     reason: Your folder for large jobs, whose files are deleted after 30 days

@@ -299,7 +299,6 @@ questions:
     help: A path in the repository or on this laptop. Leave it empty to have labstrap find it, or say 'none'.
     type: env_file
     asked: review
-    when: python
   extras:
     prompt: Extras of the project's pyproject.toml
     help: Such as gpu. Leave it empty for none.
@@ -353,7 +352,6 @@ questions:
     help: Leave it empty for your folder on the share, or else your home.
     type: remote_path
     asked: review
-    when: python
   private_python:
     prompt: Install a Python of your own if the host has none that fits
     type: yes_no
@@ -368,7 +366,6 @@ questions:
     prompt: Mirror of the conda-forge channel
     type: url
     asked: review
-    when: python
   software:
     prompt: Folder for the group's own software
     type: remote_path

@@ -271,6 +271,26 @@
   group: ok
   type: drift
   target: waiting
+- kind: r_library
+  at: [r remote r.library]
+  proof: R_LIBS=$ENV/library $ENV/bin/Rscript -e 'library(model)'
+  removed: [drift, {is: drift, path: "{path}/bin/Rscript"}]
+  edited: {is: drift, by: rm "$P"/library/maths/R/maths.rdb}
+  mode: [ok, {is: drift, by: chmod 0 "$P"}]
+  owner: waiting
+  group: ok
+  type: drift
+  target: waiting
+- kind: container_env
+  at: [container remote python.in_container]
+  proof: ls "$ENV"/lib/*/site-packages/tiny.py
+  removed: drift
+  edited: {is: drift, by: rm -r "$P"/lib/*/site-packages/tiny*}
+  mode: [ok, {is: drift, by: chmod 0 "$P"}]
+  owner: waiting
+  group: ok
+  type: drift
+  target: waiting
 - kind: pod_env
   at: [pods remote pods.env.cse-1]
   path: "{ENV}"

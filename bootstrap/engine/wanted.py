@@ -25,6 +25,7 @@ from bootstrap.features import (
     r,
     registry,
     secrets,
+    services,
     software,
     ssh,
     steps,
@@ -78,6 +79,7 @@ FEATURES: dict[str, Callable[[Context], Iterable[Resource]]] = {
     "home": home.resources,
     "caches": caches.resources,
     "resources": lab.resources,
+    "services": services.resources,
     "git": git.resources,
     "python": environments.for_python,
     "r": r.resources,
@@ -103,7 +105,18 @@ MACHINE_FEATURES = {
     "data": machine.data_folders,
 }
 # One of a profile's further `hosts` gets the way in, the lab's files, and what `run` and `code` need.
-_OF_FURTHER_HOSTS = ("ssh", "windows", "lookups", "variables", "vscode", "home", "resources", "projects", "code")
+_OF_FURTHER_HOSTS = (
+    "ssh",
+    "windows",
+    "lookups",
+    "variables",
+    "vscode",
+    "home",
+    "resources",
+    "services",
+    "projects",
+    "code",
+)
 # `hosts` has no resources, since each of them is a setup.
 EVERY_FEATURE = [*{**FEATURES, **MACHINE_FEATURES}, "hosts"]
 

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from bootstrap import locations
 from bootstrap.errors import Refusal
-from bootstrap.features import git, hidden_startup, home, lookups, modules, python, services
+from bootstrap.features import git, hidden_startup, home, lookups, modules, python
 from bootstrap.features.context import Context
 from bootstrap.formats import templates
 from bootstrap.profiles import values
@@ -50,7 +50,6 @@ def resources(context: Context) -> Iterator[Resource]:
         )
     if problems:
         raise Refusal(*problems, next_step="Give the answer with --set KEY=VALUE, or correct the profile.")
-    yield from services.resources(context)
     for resource in found.values():
         yield from hidden_startup.with_reading_on(resource, context.path("~", resource.place))
 

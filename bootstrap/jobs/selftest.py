@@ -9,7 +9,6 @@ from bootstrap.engine.submission import Submission
 from bootstrap.errors import Stopped
 from bootstrap.features import python
 from bootstrap.formats.wording import last_lines
-from bootstrap.resources.python import inspection
 from bootstrap.resources.python.environment import Environment
 from bootstrap.resources.python.pod_env import PodEnv
 from bootstrap.schedulers import environment
@@ -28,14 +27,13 @@ _NOT_SHARED = "labstrap-sees-no-file"
 
 def commands(scheduler: Scheduler, proof: str = "") -> Commands:
     """Write the test job. `proof` is a file of the login host's that it must see."""
-    roots = list(dict.fromkeys(root for resource in _environments(scheduler) for root in resource.roots()))
     lines = [
         _ANY_PYTHON if scheduler.wrap() or scheduler.kind.in_pods else "",
         'echo "node=$(uname -n)"',
         """echo "python=$(python -c 'import sys; print(sys.prefix)' 2>/dev/null)\"""",
         f'echo "gpus=${{{scheduler.gpu_variable}-}}"',
         _GPU_MODEL if scheduler.request.gpus else "",
-        inspection.command("python", "test", roots) if roots else "",
+        *dict.fromkeys(resource.test_in_job() for resource in _environments(scheduler)),
     ]
     test = environment.of_command(scheduler, ["sh", "-c", "\n".join(filter(None, lines))])
     seeing = f"[ -e {shlex.quote(proof)} ] || {{ echo {_NOT_SHARED}; exit 1; }}" if proof else ""
@@ -100,7 +98,7 @@ def _require_packages(submission: Submission, output: str) -> None:
     """Pass the test only if the packages import, and are those that the project's files ask for now."""
     session, job, environments = submission.session, submission.job, _environments(submission.scheduler)
     problems = re.findall(r"(?m)^broken=(.*)$", output)
-    if any(resource.roots() for resource in environments) and "imported=" not in output:
+    if any(resource.test_in_job() for resource in environments) and "imported=" not in output:
         problems += last_lines(output, 4)
     if not problems and session.host and environments:
         findings = filter(None, map(Comparison(session).findings.get, (resource.id for resource in environments)))

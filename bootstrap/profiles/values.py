@@ -158,7 +158,7 @@ def _env_file(value: str, folder: str) -> str:
     if value.lower() == "none":
         return "none"
     if not projects.is_known(value):
-        files = "requirements.txt, environment.yml, pyproject.toml, uv.lock, pixi.toml or pixi.lock"
+        files = "list of packages, such as requirements.txt, environment.yml, pyproject.toml, a lock file or a script"
         raise ValueError(f"'{value}' is not a {files}")
     return value if value.startswith(("/", "~/")) or not folder else f"{folder}/./{os.path.normpath(value)}"
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from bootstrap.errors import Refusal, Stopped
-from bootstrap.features import containers, modules, python
+from bootstrap.features import containers, environments, modules
 from bootstrap.features.context import Context
 from bootstrap.formats import arrays
 from bootstrap.profiles.scheduler_kinds import Kind
@@ -213,7 +213,7 @@ class Scheduler(ABC):
 
     def environments(self) -> Iterable[Resource]:
         """List the environments that its jobs run in."""
-        return python.resources(self.context)
+        return environments.resources(self.context)
 
     def _unsupported(self) -> list[str]:
         """List what the request asks for and this scheduler has no way to give."""

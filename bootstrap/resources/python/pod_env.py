@@ -9,7 +9,7 @@ from bootstrap.formats import quoting, requirements
 from bootstrap.resources.base import Finding, Reversal, Trace, View, edited, missing
 from bootstrap.resources.command import DISPLACE, Command
 from bootstrap.resources.kube.pods import ENTER
-from bootstrap.resources.python import conda, imports
+from bootstrap.resources.python import conda, imports, inspection
 from bootstrap.resources.python.environment import problem_of, stale_lock
 from bootstrap.resources.python.project_source import Source
 from bootstrap.transport.queries import Ask, Query
@@ -46,10 +46,10 @@ class PodEnv(Command, frozen=True, kw_only=True, tag="pod_env"):
 
     def compare(self, view: View) -> Finding:
         text, _, imported = view[self._state()].text.partition("\nimports=")
-        said, place = text.split(), f"{self.folder}/{self.name}"
+        said = text.split()
         listed = [*self.packages, *filter(None, [self.source.described() if self.source else ""])]
         contents = (f" with {', '.join(listed)}" if listed else "") + (self.source.notes() if self.source else "")
-        action = f"start a small pod with no GPU, which makes it{contents}"
+        action = self.building() + contents
         gone = dict.fromkeys(word.removeprefix("gone=").split("-")[0] for word in said if word.startswith("gone="))
         if problem := problem_of(self.source, view):
             return problem
@@ -57,9 +57,9 @@ class PodEnv(Command, frozen=True, kw_only=True, tag="pod_env"):
             command = f"chown -hR {view.host.uid} {quoting.sh(taken[1])}"
             return view.ask_admin("it belongs to root", f"{taken[1]} should be mine. Could you run:", command)
         if "link" in said:
-            return view.by_hand("it is a link that leads nowhere here", f"In a pod, rename ~/{place}")
+            return view.by_hand("it is a link that leads nowhere here", self.renaming())
         if "obstacle" in said and view.settled is None:
-            return view.by_hand("it is no folder", f"In a pod, rename ~/{place}")
+            return view.by_hand("it is no folder", self.renaming())
         if "obstacle" in said:
             return edited("it is no folder", f"rename it to *.displaced, and {action}")
         if "closed" in said:
@@ -77,8 +77,22 @@ class PodEnv(Command, frozen=True, kw_only=True, tag="pod_env"):
         if imported.strip() and (finding := imports.verdict(json.loads(imported), self, view)).status != "ok":
             return finding
         return Finding(
-            "ok", f"~/{place} in the pod{', with a Jupyter kernel,' * bool(self.kernel)}{contents}".rstrip(",")
+            "ok", f"{self.whereabouts()}{', with a Jupyter kernel,' * bool(self.kernel)}{contents}".rstrip(",")
         )
+
+    def building(self) -> str:
+        return "start a small pod with no GPU, which makes it"
+
+    def whereabouts(self) -> str:
+        return f"~/{self.folder}/{self.name} in the pod"
+
+    def renaming(self) -> str:
+        return f"In a pod, rename ~/{self.folder}/{self.name}"
+
+    def test_in_job(self) -> str:
+        """The shell by which a job proves its packages; empty if it has none."""
+        has_packages = self.roots() or (self.source and self.source.found)
+        return inspection.command("python", "test", self.roots()) if has_packages else ""
 
     def is_built(self, view: View) -> bool:
         return bool(re.search(r"(?m)^stamp=\S", view[self._state()].text))

@@ -37,6 +37,12 @@ def submit(laptop, name, *flags, **settings):
     return json.loads(laptop.run("run", name, "-d", "--format=json", *flags, **settings).out)["jobs"][0]["id"]
 
 
+def live_pods(cluster, project):
+    return [
+        pod["metadata"]["name"] for pod in cluster.pods(project) if pod["status"]["phase"] in ("Pending", "Running")
+    ]
+
+
 def serve_plugin(laptop, project):
     archive = laptop.folder / "mirror" / "kubelogin_linux_amd64.zip"
     archive.parent.mkdir()
@@ -113,7 +119,7 @@ def test_nautilus_from_an_empty_laptop_to_a_result_with_no_ssh_host(laptop, clus
     before = calls.read_text()
     assert laptop.check().results["ssh.login"]["status"] == "skipped" and calls.read_text() == before
     assert "delete pvc pvc-ada" in laptop.run("remove", "nautilus", "--yes").text
-    wait_for(lambda: all(pod["status"]["phase"] == "Succeeded" for pod in cluster.pods(project)), "the pods to go")
+    wait_for(lambda: not live_pods(cluster, project), "the pods to go")
     assert (cluster.kubelet.volume("pvc-ada") / "ada/synced/thesis/result").exists()
     assert not (laptop.home / ".kube").exists()
 
@@ -164,8 +170,9 @@ def test_eidf_with_kueue_where_kubectl_is_on_a_vm(laptop, cluster, member):
     assert "cannot download the image" in laptop.repair("--set", "image=missing", name="eidf", expect=1).text
     laptop.repair("--unset", "image", name="eidf")
     laptop.run("doctor", "eidf")
+    laptop.run("code", "eidf", "--stop")
     laptop.json("remove", "eidf", "--yes")
-    wait_for(lambda: all(pod["status"]["phase"] == "Succeeded" for pod in cluster.pods(project)), "the pods to go")
+    wait_for(lambda: not live_pods(cluster, project), "the pods to go")
 
 
 def test_on_runai_with_no_host_a_pod_reaches_the_files_and_ends_by_itself(laptop, cluster):
@@ -185,7 +192,7 @@ def test_on_runai_with_no_host_a_pod_reaches_the_files_and_ends_by_itself(laptop
     )
     laptop.run("run", "runai", "--", "python", "train.py", cwd=folder)
 
-    wait_for(lambda: all(pod["status"]["phase"] == "Succeeded" for pod in cluster.pods(project)), "the pod to end")
+    wait_for(lambda: not live_pods(cluster, project), "the pod to end")
     laptop.run("pull", "runai", "result", cwd=folder)
     assert (folder / "result").read_text() == "2001" and len(jobs(laptop, "runai")) == 1
     assert {each["status"] for each in laptop.check().results.values()} == {"ok"}
