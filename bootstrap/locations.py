@@ -38,6 +38,14 @@ def setups_directory() -> Path:
     return state_directory() / "setups"
 
 
+def spare_directory() -> Path:
+    return state_directory() / "spare"
+
+
+def sent_directory() -> Path:
+    return state_directory() / "sent"
+
+
 def bundled(name: str) -> Path:
     """A data folder: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).parent

@@ -12,7 +12,7 @@ from bootstrap.state import store
 
 
 @click.command("export")
-@options.setup_name
+@options.any_setup_name
 @click.argument("folder", metavar="DIR")
 @options.verbose
 def command(name: str, folder: str) -> None:

@@ -13,7 +13,7 @@ from bootstrap.state import store
 
 
 @click.command("login")
-@options.setup_name
+@options.any_setup_name
 @options.of_output
 def command(name: str, output_format: str) -> int:
     """Open a setup's shared connection, so that checks, ssh and editors need no further login while it lasts."""

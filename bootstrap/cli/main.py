@@ -11,37 +11,10 @@ from collections.abc import Sequence
 import click
 
 from bootstrap import __version__, locations
+from bootstrap.cli import overview
+from bootstrap.cli.overview import COMMANDS
 from bootstrap.errors import Refusal
 
-COMMANDS = {
-    "setup": "Set up your access to a site, or repair it.",
-    "check": "Report what has drifted. Changes nothing.",
-    "sync": "Send a project's folder to the host, and update its environment.",
-    "run": "Send a project, run a command on it as a job, and show its output.",
-    "queue": "Show your jobs, why one waits or has died, and the free GPUs.",
-    "logs": "Show or follow a job's output.",
-    "cancel": "End a job and all its processes.",
-    "shell": "Open a terminal on a compute node or in a pod.",
-    "pull": "Fetch results from the host.",
-    "push": "Send data to the host.",
-    "secret": "Keep tokens, such as HF_TOKEN, for your jobs.",
-    "job": "Print, test or submit a job that is right for the site.",
-    "code": "Open VS Code where the site allows it.",
-    "tunnel": "Start Jupyter or TensorBoard there, on a local port.",
-    "login": "Open a setup's shared connection.",
-    "doctor": "Find out why something fails.",
-    "schedule": "Install, show or remove a periodic check.",
-    "provision": "Make machines ready for a lab and its members.",
-    "adopt": "Describe hand-kept machines as a profile and a roster.",
-    "roster": "Show a roster as it is understood.",
-    "export": "Write a setup as a plain Ansible project.",
-    "undo": "Take back a setup's last run.",
-    "remove": "Take back all that a setup did, and forget it.",
-    "list": "List your saved setups.",
-    "sites": "List the known sites, or describe one.",
-    "profile": "Write, validate or show a lab's profile.",
-    "demo": "Take a tour in a throwaway folder.",
-}
 REFUSED, INTERNAL_ERROR, INTERRUPTED = 2, 70, 130
 _BROKEN_PIPE = 141
 _ON_NATIVE_WINDOWS = ("setup", "check", "undo", "remove", "list", "sites", "profile", "roster")
@@ -58,8 +31,17 @@ class _LazyGroup(click.Group):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+        overview.write(formatter)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        from bootstrap.cli import setup_argument
+
+        if not (args[0] in COMMANDS or args[0].startswith("-") or ctx.resilient_parsing):
+            raise overview.unknown(args[0], args[1:])
+        name, command, words = super().resolve_command(ctx, args)
+        return name, command, setup_argument.with_name(command, ctx, words) if command else words
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
 
+from bootstrap.cli import setup_argument
+
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
@@ -19,9 +21,9 @@ def _note_verbose(context: click.Context, _: click.Parameter, verbose: bool) -> 
 
 
 def saved_names(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
-    from bootstrap.state import store
+    from bootstrap.state import outlines
 
-    return [name for name in store.names() if name.startswith(typed)]
+    return [name for name in outlines.names() if name.startswith(typed)]
 
 
 def combined(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -70,7 +72,10 @@ settings = click.option(
     help="Give an answer. KEY+=VALUE adds to a list, and KEY-=VALUE takes from it.",
 )
 unset = click.option("--unset", metavar="KEY", multiple=True, help="Forget a saved answer.")
-setup_name = click.argument("name", shell_complete=saved_names)
+# NAME can be left out. These differ in which setups then fit: a member's, narrowed down by the project, or any.
+setup_name = setup_argument.argument("project")
+any_setup_name = setup_argument.argument("setup")
+setup_name_to_take_back = setup_argument.argument("taking back")
 setup_names = click.argument("names", metavar="[NAME]...", nargs=-1, shell_complete=saved_names)
 project = click.option(
     "--project", metavar="PROJECT", help="A synced project, or 'none'. Default: the one whose folder you are in."

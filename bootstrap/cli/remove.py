@@ -9,7 +9,7 @@ from bootstrap.resources.base import Place
 
 
 @click.command("remove")
-@options.setup_name
+@options.setup_name_to_take_back
 @click.option(
     "--forget", is_flag=True, help="For a host that is gone: take back the laptop's part and forget the rest."
 )

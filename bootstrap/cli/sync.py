@@ -4,12 +4,12 @@ import os
 
 import click
 
-from bootstrap.cli import options
+from bootstrap.cli import options, setup_argument
 from bootstrap.cli.head_start import head_start
 
 
 @click.command("sync")
-@options.setup_name
+@setup_argument.argument("project", folder="folder")
 @click.argument("folder", metavar="[DIR]", required=False)
 @click.option("--as", "project", metavar="PROJECT", help="The project's name there. Default: the folder's.")
 @options.settings

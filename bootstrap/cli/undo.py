@@ -19,7 +19,7 @@ from bootstrap.state.lock import Lock
 
 
 @click.command("undo")
-@options.setup_name
+@options.setup_name_to_take_back
 @options.of_change
 def command(name: str, yes: bool, dry_run: bool, only: Place | None, output_format: str) -> int:
     """Take back the last run that changed something. Each call goes one run further back."""

@@ -10,11 +10,12 @@ from msgspec import structs
 from bootstrap import locations
 from bootstrap.discover.laptop_facts import read_project
 from bootstrap.engine.session import Session
-from bootstrap.engine.sync import consent, laptop_git
+from bootstrap.engine.sync import consent
 from bootstrap.errors import Refusal, did_you_mean
 from bootstrap.features import pods, project, python
 from bootstrap.features.context import Context, Synced
 from bootstrap.profiles.answers import Layer, base_key, given_on_command_line
+from bootstrap.projects import usual
 
 # What a project can answer for itself.
 OWN_ANSWERS = (
@@ -26,11 +27,7 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
 def usual_folder(session: Session) -> str:
     """The synced folder or the repository that this command was typed in, else the current folder."""
-    here, top = os.getcwd(), laptop_git.repository_around(os.getcwd())
-    if name := around(session, here):
-        folder = session.setup.inputs.projects[name].folder
-        return top if top and top != folder and locations.lies_in(top, folder) else folder
-    return top if top and not locations.lies_in(os.path.realpath(locations.home()), top) else here
+    return usual.folder_around(os.getcwd(), [each.folder for each in session.setup.inputs.projects.values()])
 
 
 def found_here(session: Session) -> tuple[str, str]:

@@ -24,6 +24,7 @@ from bootstrap.formats import projects
 from bootstrap.formats.projects import names
 from bootstrap.formats.wording import first_few
 from bootstrap.profiles.answers import Layer
+from bootstrap.projects import usual
 from bootstrap.projects.folders import ProjectFolders
 from bootstrap.projects.sending import Sender, Sent
 from bootstrap.resources.base import Finding, Status, Trace
@@ -83,6 +84,7 @@ def sync(host: JobHost, order: Order, found: Listing) -> Outcome:
         looking = meanwhile.submit(Comparison, session, scope=scope) if is_routine else None
         repository = laptop_git.repository_at(order.folder)
         sent = Sender(folders, transfer, repository).send(order.in_place)
+    usual.note_use(setup.name, name)
     is_same_environment = newest.environment == folders.survey.newest.environment
     has_moved = newest != folders.survey.newest and not sent.is_copy
     folders.adopt_newest()

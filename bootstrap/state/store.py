@@ -188,7 +188,7 @@ def _file(name: str) -> Path:
 
 
 def _spare_file(name: str) -> Path:
-    return locations.state_directory() / "spare" / f"{name}.json"
+    return locations.spare_directory() / f"{name}.json"
 
 
 def others(name: str) -> list[Setup]:
@@ -254,7 +254,7 @@ def damaged_file(name: str) -> Path:
 
 def sent_folder(name: str) -> Path:
     """What `sync` remembers of each folder, to spare it reading every file."""
-    return locations.state_directory() / "sent" / name
+    return locations.sent_directory() / name
 
 
 def logs_folder(name: str) -> Path:
