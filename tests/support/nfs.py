@@ -15,6 +15,7 @@ _BOOT = """tap=tap${1##*.}; ip link delete $tap 2>/dev/null || :
 ip tuntap add $tap mode tap; ip link set $tap master lab up
 # The guest drops frames that the kernel has merged.
 ip link set $tap gso_max_segs 1
+export LD_PRELOAD="$0/registers.so"
 exec linux.uml mem=1G uml_dir="$0" root=/dev/root rootfstype=hostfs ro init="$0/init" DIR="$0" ADDRESS="$1" \\
   ubd0="$0/disk" vec0:transport=tap,ifname=$tap,mac=02:00:00:00:00:0${1##*.} con=null con0=null,fd:1"""
 
@@ -25,7 +26,7 @@ class NfsMachine:
     def __init__(self, beside=None):
         """With another machine, it is the second on that one's network."""
         need_root()
-        need("linux.uml", "rpc.nfsd", "setquota", "nc", "ip", "mkfs.ext4")
+        need("linux.uml", "rpc.nfsd", "setquota", "nc", "ip", "mkfs.ext4", "gcc")
         self.hostname = "10.231.0.3" if beside else ADDRESS
         self.folder = new_folder("lsn-")
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "env": {"PATH": SYSTEM_PATH}}
@@ -35,6 +36,8 @@ class NfsMachine:
         shutil.copy(Path(__file__).with_name("nfs.sh"), self.folder / "init")
         self._prepare("chmod +x init; truncate -s 256M disk; mkfs.ext4 -q -O quota disk")
         self._prepare("ssh-keygen -q -t ed25519 -N '' -f key")
+        shutil.copy(Path(__file__).with_name("whole_registers.c"), self.folder)
+        self._prepare("gcc -O2 -shared -fPIC -Wl,-z,now -o registers.so whole_registers.c")
         self.route = f"Host {self.hostname}\n  ProxyCommand nsenter -t {self._network} -n nc %h %p\n"
         options = f"  User root\n  IdentityFile {self.folder}/key\n  UserKnownHostsFile {self.folder}/known_hosts\n"
         (self.folder / "config").write_text(f"{self.route}{options}  BatchMode yes\n  ConnectTimeout 5\n")
@@ -73,7 +76,12 @@ class NfsMachine:
                 stderr=log,
                 start_new_session=True,
             )
-        wait_for(lambda: self._ssh("true").returncode == 0, "the guest", 90)
+        try:
+            wait_for(lambda: self._ssh("true").returncode == 0, "the guest", 90)
+        except AssertionError as error:
+            # A kernel that has panicked keeps a core busy.
+            self._halt()
+            raise AssertionError(f"{error}:\n{(folder / 'log').read_text()[-3000:]}") from None
 
     def _halt(self):
         self._process.kill()
