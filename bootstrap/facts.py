@@ -223,6 +223,15 @@ class Newest(Struct, frozen=True):
     def text(self) -> str:
         return f"{self.folder},{self.environment}"
 
+    @staticmethod
+    def ending_for_rerun(number: int) -> str:
+        """Name an environment with an earlier job's packages. The zero keeps it out of the line of newest ones."""
+        return f"+0{number}"
+
+    @property
+    def is_for_rerun(self) -> bool:
+        return self.environment.startswith("+0")
+
 
 class HostFacts(Struct, frozen=True, kw_only=True):
     """The defaults describe a typical host, so that a preview can be shown before the first login."""

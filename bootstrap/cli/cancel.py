@@ -1,24 +1,49 @@
 """labstrap cancel"""
 
 import click
+from msgspec import structs
 
 from bootstrap.cli import options
 from bootstrap.cli.job_commands import host_of
+from bootstrap.engine.job_host import JobHost
+from bootstrap.errors import Refusal
 from bootstrap.formats.diffs import printable
+from bootstrap.formats.wording import counted, first_few
 from bootstrap.jobs import cancelling, overview
+from bootstrap.jobs.overview import Found
 from bootstrap.reports import job_text
 
 
 @click.command("cancel")
 @options.setup_name
-@click.argument("job_ids", metavar="ID...", nargs=-1, required=True)
-@options.verbose
-def command(name: str, job_ids: tuple[str, ...]) -> None:
+@click.argument("job_ids", metavar="[ID]...", nargs=-1)
+@click.option("-a", "--all", "is_all", is_flag=True, help="End all your jobs there, however they were submitted.")
+@click.option("-y", "--yes", is_flag=True, help="With --all, do not ask first.")
+@options.of_output
+def command(name: str, job_ids: tuple[str, ...], is_all: bool, yes: bool, output_format: str) -> None:
     """End a job and all its processes. What it has written stays. ID_N is one task of an array."""
-    with host_of(name) as host:
-        for job in [overview.find(host, each) for each in dict.fromkeys(job_ids)]:
+    if is_all == bool(job_ids):
+        raise click.UsageError("give either the id of a job, as `labstrap queue` shows it, or --all")
+    with host_of(name, yes) as host:
+        jobs = _all(host) if is_all else [overview.find(host, each) for each in dict.fromkeys(job_ids)]
+        endings = []
+        for job in jobs:
             if job.status.is_over:
-                click.echo(printable(f"Nothing to cancel. {job_text.state(job.status)}"))
+                line = printable(f"Nothing to cancel. {job_text.state(job.status)}")
+                endings.append(job.status)
             else:
                 cancelling.cancel(host, job)
-                click.echo(f"Cancelled job {job.status.id}.")
+                line = f"Cancelled job {job.status.id}."
+                endings.append(structs.replace(job.status, state="cancelled", reason="", seconds_left=None))
+            options.show([line], err=output_format == "json")
+    if output_format == "json" or not jobs:
+        options.show_as(output_format, [f"Nothing to cancel. No job of yours waits or runs on {name}."], jobs=endings)
+
+
+def _all(host: JobHost) -> list[Found]:
+    """List the live jobs, the newest first, so that none starts in the room that an older one has left."""
+    jobs, dialogue = cancelling.live(host)[::-1], host.session.dialogue
+    named = first_few([f"{job.status.id} ({job.status.name})" for job in reversed(jobs)], 10)
+    if jobs and not dialogue.allows(printable(f"Cancel {counted(len(jobs), 'job')}: {named}?")):
+        raise Refusal(f"not confirmed, so these go on: {named}", next_step="To cancel them unasked, add --yes.")
+    return jobs

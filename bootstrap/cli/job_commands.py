@@ -22,6 +22,6 @@ def session_of(name: str, yes: bool = False) -> Iterator[Session]:
 
 
 @contextlib.contextmanager
-def host_of(name: str) -> Iterator[JobHost]:
-    with session_of(name) as session, project_host.opened(session) as host:
+def host_of(name: str, yes: bool = False) -> Iterator[JobHost]:
+    with session_of(name, yes) as session, project_host.opened(session) as host:
         yield host

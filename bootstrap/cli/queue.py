@@ -10,9 +10,10 @@ from bootstrap.cli.head_start import head_start
 
 @click.command("queue")
 @options.setup_names
+@click.option("-a", "--all", "is_whole", is_flag=True, help="List every job on record, and every task of a sweep.")
 @options.of_output
-def command(names: Sequence[str], output_format: str) -> int:
-    """Show your running, waiting and recent jobs, why one waits or has died, and the free GPUs.
+def command(names: Sequence[str], is_whole: bool, output_format: str) -> int:
+    """Show your live and recent jobs, their time used and left, why one waits or has died, and the free GPUs.
 
     With no NAME it asks all your setups, and prompts for no login.
     """
@@ -24,11 +25,11 @@ def command(names: Sequence[str], output_format: str) -> int:
         from bootstrap.reports.style import paint
 
         with Terminal() as terminal:
-            found = queues.of_setups(names, terminal)
+            found = queues.of_setups(names, terminal, is_whole)
     lines: list[str] = []
     for each in found:
         lines += [*([""] if lines else []), paint(each.setup, "bold")] if len(found) > 1 else []
-        lines += job_text.queue(each.setup, each.jobs, each.gpus) if each.jobs or not each.problem else []
+        lines += job_text.queue(each.setup, each.jobs, each.gpus, is_whole) if each.jobs or not each.problem else []
         lines += map(printable, [f"Not known: {each.problem}", each.next_step]) if each.problem else []
     options.show_as(
         output_format,

@@ -1,9 +1,10 @@
-"""The steps of `labstrap run`, and the watching that `logs` shares."""
+"""The steps of `labstrap run`, which `rerun` shares, and the watching that `logs` shares."""
 
 import contextlib
+import functools
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,51 +16,88 @@ from bootstrap.cli.run import Choices
 from bootstrap.cli.sizes import Sizes
 from bootstrap.cli.terminal import Terminal
 from bootstrap.engine.hosts import Hosts
+from bootstrap.engine.job_host import JobHost
 from bootstrap.engine.session import Session
 from bootstrap.errors import Refusal
-from bootstrap.formats import text
+from bootstrap.formats import sweeps, text
+from bootstrap.jobs import details
 from bootstrap.jobs.following import Follower
-from bootstrap.jobs.run import Launch, Order, project_of
+from bootstrap.jobs.overview import Found
+from bootstrap.jobs.recipe import Work
+from bootstrap.jobs.run import Launch, Order, project_of, within
 from bootstrap.jobs.status import Status
 from bootstrap.projects import choosing, project_host, syncing
-from bootstrap.reports import as_text, job_text, sync_text
+from bootstrap.reports import as_text, job_details_text, job_text, sync_text
+from bootstrap.schedulers.request import Awaited, Size
 from bootstrap.transport.host import HostLost
 
 _LARGEST_SCRIPT = 4_000_000
 
 
 def run(name: str, words: Sequence[str], sizes: Sizes, choices: Choices) -> int:
-    script = _read_script(choices.script) if choices.script else ""
-    # All that is not the job's own output goes to stderr.
-    with Terminal(choices.yes, as_json=True) as terminal, contextlib.ExitStack() as stack:
-        turn = stack.enter_context(contextlib.ExitStack())
-        taking = project_turn.taken(name, terminal, "run", lambda session: project_of(session, choices.project)[0])
-        session = turn.enter_context(taking)
-        order = _order(session, words, script, sizes, choices)
-        launch = Launch(session, order)
-        stack.enter_context(connected(Hosts(session), checks=False))
-        host = stack.enter_context(project_host.opened(session))
-        launch.send(host, lambda outcome: _show_sent(session, outcome))
+    script = read_script(choices.script) if choices.script else ""
+    with Stage(name, choices.yes, "run", lambda session: project_of(session, choices.project)[0]) as stage:
+        order = _order(stage.session, words, script, sizes, choices)
+        return stage.watch(stage.launch(order), choices.detach, choices.output_format)
+
+
+class Stage(contextlib.ExitStack):
+    """What `run` and `rerun` hold while they submit a job and watch it. All but the job's own output goes to stderr."""
+
+    def __init__(self, name: str, yes: bool, command: str, project_of: Callable[[Session], str]) -> None:
+        super().__init__()
+        with contextlib.ExitStack() as opening:
+            self._terminal = opening.enter_context(Terminal(yes, as_json=True))
+            # The project is let go once the job is submitted.
+            self._turn = opening.enter_context(contextlib.ExitStack())
+            self.session = self._turn.enter_context(project_turn.taken(name, self._terminal, command, project_of))
+            self.push(opening.pop_all())
+
+    @functools.cached_property
+    def host(self) -> JobHost:
+        self.enter_context(connected(Hosts(self.session), checks=False))
+        return self.enter_context(project_host.opened(self.session))
+
+    def launch(self, order: Order) -> tuple[Found, Size]:
+        """Send the project and submit the job."""
+        launch = Launch(self.session, order)
+        launch.send(self.host, lambda outcome: _show_sent(self.session, outcome))
+        with self.submitting():
+            return launch.submit(self.host)
+
+    @contextlib.contextmanager
+    def submitting(self) -> Iterator[None]:
         try:
-            job, size = launch.submit(host)
+            yield
         except (KeyboardInterrupt, HostLost) as error:
-            raise _left(error, "the job may have been submitted", f"To find out: labstrap queue {name}") from None
-        turn.close()
-        terminal.rest()
-        submitted = job_text.submitted(job.status.id, size)
-        if choices.detach:
-            options.show_as(choices.output_format, [submitted, job_text.ways_back(job.status)], jobs=[job.status])
+            next_step = f"To find out: labstrap queue {self.session.setup.name}"
+            raise _left(error, "the job may have been submitted", next_step) from None
+
+    def watch(self, submitted: tuple[Found, Size], detach: bool, output_format: str) -> int:
+        """Announce the job and, unless it is detached, follow it. Returns the exit code."""
+        job, size = submitted
+        self._turn.close()
+        self._terminal.rest()
+        announcement = job_text.submitted(job.status.id, size)
+        if detach:
+            options.show_as(output_format, [announcement, job_text.ways_back(job.status)], jobs=[job.status])
             return 0
         with leaving(job.status):
-            terminal.say(f"{submitted} Ctrl-C stops watching, and leaves it running.")
-            follower = Follower(host, job, write)
+            self._terminal.say(f"{announcement} Ctrl-C stops watching, and leaves it running.")
+            follower = Follower(self.host, job, write)
             follower.follow()
+        say_ending(self.host, follower.job)
         ending = follower.job.status
-        has_results = order.project and ending.state == "done"
-        terminal.say(
-            job_text.state(ending) + (f" Fetch its results with: labstrap pull {name} PATH" if has_results else "")
-        )
         return 0 if ending.state == "done" else ending.exit_code or 1
+
+
+def say_ending(host: JobHost, job: Found) -> None:
+    try:
+        lines = job_details_text.ending(details.of_ended(host, job))
+    except HostLost:
+        # How it has ended is known, and matters more than the rest.
+        lines = job_text.state(job.status)
+    options.show([lines], err=True)
 
 
 def write(data: bytes) -> None:
@@ -84,13 +122,18 @@ def _left(error: BaseException, consequence: str, next_step: str) -> Refusal:
 
 def _order(session: Session, words: Sequence[str], script: str, sizes: Sizes, choices: Choices) -> Order:
     project, source = project_of(session, choices.project)
+    if choices.sweep:
+        sizes = replace(sizes, array=f"1-{sweeps.size(choices.sweep)}")
     request = replace(
         sizes.request(session.context(), project or session.setup.name),
         script=script,
         program="" if script else words[0],
         workspace=choosing.choose_workspace(session, choices.workspace),
+        after=tuple(map(Awaited, choices.after)),
+        repeat=choices.repeat or 0,
     )
-    return Order(request, words, choices.variables, project, source, choices.script or "", choices.in_place)
+    work = Work(words, choices.variables, within(source, "."), within(source, choices.script or ""), choices.sweep)
+    return Order(request, work, project, source, choices.in_place)
 
 
 def _show_sent(session: Session, outcome: syncing.Outcome) -> None:
@@ -103,7 +146,7 @@ def _show_sent(session: Session, outcome: syncing.Outcome) -> None:
         options.show(lines, err=True)
 
 
-def _read_script(path: str) -> str:
+def read_script(path: str) -> str:
     if os.path.getsize(path) > _LARGEST_SCRIPT or "\0" in (script := text.decode(Path(path).read_bytes())):
         raise click.UsageError(f"--script: {path} is not a script of text; to run a program, name it after --")
     if not script.strip():

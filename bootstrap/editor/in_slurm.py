@@ -11,7 +11,7 @@ from bootstrap.editor.allocation import BehindEntry
 from bootstrap.engine.submission import NotAccepted, Submission
 from bootstrap.errors import Refusal, Stopped
 from bootstrap.features import host_entries, workplace
-from bootstrap.formats import quoting, ssh_keys
+from bootstrap.formats import quoting, sizes, ssh_keys
 from bootstrap.formats.wording import last_lines
 from bootstrap.schedulers.own_options import OURS
 from bootstrap.schedulers.request import Commands
@@ -46,7 +46,8 @@ class _InQueue(BehindEntry):
         self.listed = found = max(alive, key=lambda job: job.is_usable, default=None)
         if found:
             self.job, self.node, self.directory = found.id, found.node, found.folder
-            self.title = f"job {found.id}" + (f" on {found.node} ({found.time_left} left)" if found.is_usable else "")
+            left = f" ({sizes.shown_seconds(found.ends - time.time())} left)" if found.ends else ""
+            self.title = f"job {found.id}" + (f" on {found.node}{left}" if found.is_usable else "")
         return bool(found)
 
     def pause(self, waited: float) -> None:

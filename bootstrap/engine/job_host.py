@@ -70,12 +70,19 @@ class JobHost:
             return self.on_host(with_site_commands(script))
         return submission.on_scheduler(self.session, self.scheduler, script)
 
-    def list_jobs(self, job_id: str = "", with_past: bool = True, further: str = ":", on_host: str = ":") -> Listing:
-        """Ask in one trip. `further` is a script for the scheduler's place, and `on_host` one for the host."""
+    def list_jobs(
+        self, job_id: str = "", with_past: bool = True, further: str = ":", on_host: str = ":", is_whole: bool = False
+    ) -> Listing:
+        """Ask in one trip. With `is_whole` all records are read, however old.
+
+        `further` is a script for the scheduler's place, and `on_host` one for the host.
+        """
         scheduler = self.scheduler
         asking = f"(\n{scheduler.queue(job_id, with_past)}\n)\nprintf '\\n@@listed %s\\n' $?\n{further}"
         since = job_records.key_at(datetime.datetime.now(datetime.UTC) - datetime.timedelta(_DAYS_LISTED))
-        extent = [str(_RECORDS_LISTED), since] if with_past else [str(_RECORDS_FOR_LIVE_JOBS), "none"]
+        extent = (
+            [str(_RECORDS_LISTED), "" if is_whole else since] if with_past else [str(_RECORDS_FOR_LIVE_JOBS), "none"]
+        )
         # The records are read second, so that a job which the scheduler calls ended has written its last note.
         reading = f"echo @@records; {shlex.join(['recent', *extent, job_id])}"
         is_remote = scheduler.place == "remote"

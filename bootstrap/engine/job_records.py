@@ -2,6 +2,7 @@
 
 import datetime
 import functools
+import json
 import re
 from dataclasses import dataclass, field
 
@@ -23,6 +24,10 @@ class Record:
     @functools.cached_property
     def tasks(self) -> list[str]:
         return self.about.get("tasks", "").split() or [""]
+
+    @functools.cached_property
+    def sweep(self) -> dict[str, list[str]]:
+        return dict(json.loads(self.about.get("sweep") or "{}"))
 
     @property
     def has_ended(self) -> bool:

@@ -25,6 +25,11 @@ print_records() {
   return 0
 }
 
+# keys_of ID prints the keys of the records in which a scheduler's answer names the id, with or without its cluster.
+keys_of() (
+  cd "$runs" && find . -maxdepth 2 -name about -exec grep -lE "^said=(.*[^0-9a-z])?${1%%.*}([^0-9a-z]|\$)" {} + | cut -d / -f 2
+) 2>/dev/null
+
 # recent COUNT SINCE [ID]: the open runs, the latest COUNT, those whose key comes after SINCE, and any that names the id.
 recent() {
   (
@@ -36,6 +41,6 @@ recent() {
     printf '%s\n' [0-9]* | awk -v count="$1" -v since="$2" '{ keys[NR] = $0 }
       END { for (n = 1; n <= NR; n++) if (n > NR - count || keys[n] > since) print keys[n] }'
     ls open
-    [ -z "${3-}" ] || find . -maxdepth 2 -name about -exec grep -lwF -e "$3" {} + | cut -d / -f 2
+    [ -z "${3-}" ] || keys_of "$3"
   } | sort -u)
 }

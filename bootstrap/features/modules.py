@@ -49,7 +49,8 @@ def activation_in_bash(context: Context) -> list[str]:
     pinning = (
         [f"export {activation.PINNED}={python.env_folder_name(context)}"] if environment and context.project else []
     )
-    if environment and context.host.has_modules:
+    # The modulefile of a project that has had only one environment leads to that one alone.
+    if environment and context.host.has_modules and not context.host.newest_of(context.project).is_for_rerun:
         loading = [shell_startup.module_use(folders(context)), activation_command(context)]
         return [*pinning, *loading, *tools.path_in_jobs(context)]
     return [*pinning, *spelled_out(context)]

@@ -1,6 +1,7 @@
 """The indexes of a job array, as Slurm writes them."""
 
 import re
+from collections.abc import Iterable
 
 _MOST = 10_000
 
@@ -24,3 +25,14 @@ def indexes(text: str) -> list[int]:
 def checked(text: str) -> str:
     ranges(text := text.replace(" ", ""))
     return text
+
+
+def written(numbers: Iterable[int], at_once: int = 0) -> str:
+    """Write indexes as `ranges` reads them."""
+    runs: list[list[int]] = []
+    for number in sorted(numbers):
+        if runs and runs[-1][-1] == number - 1:
+            runs[-1][1:] = [number]
+        else:
+            runs.append([number])
+    return ",".join("-".join(map(str, run)) for run in runs) + (f"%{at_once}" if at_once else "")

@@ -49,6 +49,14 @@ def shown_minutes(total: int) -> str:
     return "".join(f"{number}{unit}" for unit, number in parts.items() if number)
 
 
+def shown_seconds(total: float) -> str:
+    """Write a time that has passed or is left, with its seconds only while they matter."""
+    whole, rest = divmod(max(round(total), 0), 60)
+    if whole >= 10:
+        return shown_minutes(whole)
+    return shown_minutes(whole) + (f"{rest}s" if rest or not whole else "")
+
+
 def shown_megabytes(total: int) -> str:
     return f"{total}M" if total % 1024 else f"{total // 1024}G"
 

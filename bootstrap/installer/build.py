@@ -16,6 +16,7 @@ from . import inspection, pods, renv, settings, successor
 from .builders import Builder, displace, link_or_copy, remove
 from .conda import Conda, Pixi
 from .conda_locks import LockedConda
+from .exchanging import Exchanged
 from .inspection import UNFINISHED
 from .locks import LockedVenv
 from .step import Build, Failure, NeedsAdmin
@@ -198,6 +199,8 @@ def _build(build: Build, pip_settings: dict[str, str]) -> bool:
 def _kind(step: dict[str, Any]) -> type[Builder]:
     if step.get("pixi"):
         return Pixi
+    if step.get("copy_of"):
+        return Exchanged
     if step.get("conda"):
         return LockedConda if step.get("locker") else Conda
     return LockedVenv if step.get("locker") else Venv

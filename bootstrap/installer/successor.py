@@ -41,6 +41,8 @@ def _mark(build: Build) -> str:
 
 
 def _predecessor(build: Build) -> str:
+    if build.step.get("copy_of"):
+        return str(build.step["copy_of"])
     numbered = re.fullmatch(r"(project-.*)\+(\d+)", build.path.rpartition("/")[2])
     for number in range(int(numbered[2]) - 1, 0, -1) if numbered else ():
         assert numbered

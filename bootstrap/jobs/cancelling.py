@@ -3,7 +3,18 @@
 from bootstrap.engine.job_host import JobHost
 from bootstrap.errors import Stopped
 from bootstrap.formats.wording import last_lines
+from bootstrap.jobs import overview
 from bootstrap.jobs.overview import Found
+from bootstrap.login.unreachable import Unreachable
+from bootstrap.resources.base import Finding
+
+
+def live(host: JobHost) -> list[Found]:
+    """List all that waits or runs, the oldest first."""
+    seen = overview.look(host)
+    if seen.problem:
+        raise Unreachable(Finding("unknown", f"the scheduler did not answer: {seen.problem}", "Try again later."))
+    return [job for job in seen.jobs if not job.status.is_over]
 
 
 def cancel(host: JobHost, job: Found) -> None:

@@ -28,7 +28,10 @@ _KEPT_SESSIONS, _SHORTEST_PAUSE_WITHOUT = 3, 1.5
 
 
 class Follower:
-    def __init__(self, host: JobHost, job: Found, write: Callable[[bytes], None], resume: bool = False) -> None:
+    def __init__(
+        self, host: JobHost, job: Found, write: Callable[[bytes], None], resume: bool = False, tail: int | None = None
+    ) -> None:
+        """With `tail`, it begins so many lines before the present end of each log."""
         self.host, self.job, self._write = host, job, write
         self._dialogue, self._id = host.session.dialogue, job.tasks[0].id
         self._file = store.sent_folder(job.status.setup) / "followed.json"
@@ -39,6 +42,7 @@ class Follower:
         self._unread: dict[str, int] = {}
         # For a job that `run` did not submit.
         self._other_log, self._may_ask_for_log, self._has_log = "", True, False
+        self._tail = tail
 
     def show(self) -> None:
         """Show all that the log has now."""
@@ -127,6 +131,7 @@ class Follower:
         if job.record is None:
             return self._read_other()
         pattern = f"log-{job.tasks[0].task}" if job.is_part else "log-*" if job.tasks[0].task else "log"
+        self._skip_to_tail(f'"$runs/{job.record.key}"/{pattern}')
         offsets = "\n".join(f"{offset} {name}" for name, offset in self._offsets.items())
         reading = f"new_output {shell.mark} {_MOST_BYTES} \"$runs/{job.record.key}\" '{pattern}' '{offsets}'"
         # The notes are read first, so that a job which has ended has no more to say.
@@ -140,6 +145,15 @@ class Follower:
             if self._offsets.get(log, 0) < int(size):
                 self._unread[log] = int(size)
         return bool(pieces)
+
+    def _skip_to_tail(self, files: str, name: str = "") -> None:
+        """`files` is a pattern for the shell. `name` stands for the file's own."""
+        if self._tail is None:
+            return
+        said = self.host.on_host(f"{_LOGS.text}(set +f; before_last {self._tail} {files})").text
+        for log, offset in re.findall(r"(?m)^(.*) (\d+)$", said):
+            self._offsets[name or log] = max(self._offsets.get(name or log, 0), int(offset))
+        self._tail = None
 
     def _learn(self, noted: str) -> None:
         """Take in the tasks' notes, which are newer than what the scheduler has said."""
@@ -165,15 +179,28 @@ class Follower:
             self._has_log = self._has_log or not said.status
             if scheduler.kind.in_pods:
                 data = b"" if said.status else os.fsencode(said.text)[offset:]
+                data = self._only_tail(data)
             else:
                 self._other_log = "".join(re.findall(r"(?m)^@log=(.*)$", said.text))
         if self._other_log:
             file = shlex.quote(self._other_log)
+            self._skip_to_tail(file, "log")
+            offset = self._offsets.get("log", 0)
             answer = self.host.shell.run(f"wc -c <{file} && tail -c +{offset + 1} {file} | head -c {_MOST_BYTES}").out
             size, _, data = answer.partition(b"\n")
             self._unread = {"log": int(size or 0)}
         self._emit("log", data)
         return bool(data)
+
+    def _only_tail(self, data: bytes) -> bytes:
+        """Do for a pod's output what `_skip_to_tail` does for files."""
+        if self._tail is None:
+            return data
+        lines = re.findall(rb"[^\n]*\n|[^\n]+", data)
+        last = b"".join(lines[max(len(lines) - self._tail, 0) :])
+        self._offsets["log"] = self._offsets.get("log", 0) + len(data) - len(last)
+        self._tail = None
+        return last
 
     @interrupts.deferred()
     def _emit(self, log: str, data: bytes) -> None:

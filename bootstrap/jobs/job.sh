@@ -3,18 +3,15 @@
 # The caller sets $root, $key, $project, $source, $subfolder, $tasks and $seconds, and defines `prepare` and `work`. It
 # sets $is_alone where no scheduler ends a job's processes, and $warning to a further signal that the member expects.
 # The job's ending goes to the file `task`, or `task-N`.
-# shellcheck disable=SC2154,SC2086,SC2046,SC2009,SC3013,SC2016,SC2013
+# shellcheck disable=SC2154,SC2086,SC2046,SC2009,SC3013,SC2016,SC2013,SC2034
 
 note() { echo "$1" >>"$run/task$suffix"; }
 
-# The environment's packages, by the names of their records, which starts no Python.
-note_packages() (
-  cd "${VIRTUAL_ENV:-${CONDA_PREFIX:-/nowhere}}" || exit
-  for found in lib/python3*/site-packages/*.dist-info conda-meta/*.json; do
-    name=${found##*/}
-    [ ! -e "$found" ] || printf '%s\n' "${name%.*}"
-  done >"$run/packages"
-) 2>/dev/null
+note_packages() {
+  library=${R_LIBS_USER-}
+  list_packages "${VIRTUAL_ENV:-${CONDA_PREFIX-}}"
+  [ ! -e "${library%/library}/.labstrap-r" ] || list_packages "${library%/library}"
+} >"$run/packages"
 
 start_work() {
   # A shell starts what runs in the background with these two ignored.
@@ -23,29 +20,33 @@ start_work() {
   prepare
   note "modules=${LOADEDMODULES-}"
   [ -e "$run/packages" ] || note_packages
+  note_cards
+  [ "$repeats" = 0 ] || export LABSTRAP_ROUND="$round"
   [ -z "$task" ] || export LABSTRAP_TASK_ID="$task"
   cd "$source/$subfolder" || exit
   work
 }
 
-# Keeps the time, and shows that the job lives. Each `sleep` that ends also makes NFS write the log out.
+# Keeps the time, measures, and shows that the job lives. Each `sleep` that ends also makes NFS write the log out.
 watch_over() {
-  beats=0 end=$(($(date +%s) + seconds))
+  trap '' USR1 USR2
+  beats=0
+  begin_measuring
+  plan_time
   while kill -0 $$ 2>/dev/null; do
     [ $((beats % 10)) != 0 ] || touch -c "$runs/open/$key"
     beats=$((beats + 1))
     sleep 2
-    if [ "$seconds" -gt 0 ] && [ "$(date +%s)" -ge $end ]; then
-      seconds=0
-      note why=time
-      kill -TERM $$
-    fi
+    measure $beats
+    keep_time
   done
 }
 
 # The mark in their environment also finds those that have left the process group.
+marked_processes() { grep -lsaF "LABSTRAP_JOB=$key/$task." /proc/[0-9]*/environ | cut -d / -f 3; }
+
 signal_work() {
-  marked=$(grep -lsaF "LABSTRAP_JOB=$key/$task." /proc/[0-9]*/environ | cut -d / -f 3)
+  marked=$(marked_processes)
   if kill -s "$1" -- "-$child"; then
     for each in $marked; do [ "$(sed 's/.*) //' "/proc/$each/stat" | cut -d ' ' -f 3)" = "$child" ] || kill -s "$1" "$each"; done
     [ -n "$marked" ] || [ ! -d /proc/1 ] || [ "$1" != 0 ] || ps -g "$child" -o stat= | grep -qv Z
@@ -96,21 +97,10 @@ catch_signals() {
   done
 }
 
-# Lists in `wrote` the project's files that have changed while the job ran. Hidden folders are tools' own.
-# Of a huge folder, only a part is seen.
-list_results() {
-  limit=
-  ! command -v timeout >/dev/null || limit=timeout${newline}3
-  for folder in "$root/$project" "$source"; do
-    (cd "$folder" && $limit find . -name '.?*' -type d -prune -o -name __pycache__ -prune -o -type f -newer "$run/started" -print)
-    [ "$source" != "$root/$project" ] || break
-  done | head -n 1000 | sed "s,^[.],$project," >"$run/wrote"
-}
-
-# Notes those of them that an earlier job had written, and that have changed since it ended.
-note_replaced() (
+# Lists in `wrote` what has changed, and notes what an earlier job had written and has changed since that ended.
+note_results() (
+  changed_files >"$run/wrote"
   by_lines
-  list_results
   [ -s "$run/wrote" ] && cd "$root" || exit 0
   replaced=$(for list in $(set +f && printf '%s\n' .runs/*/wrote | tail -n 50 | with_lines 'grep -lxFf "$0" "$@"' "$run/wrote"); do
     for path in $(grep -xFf "$run/wrote" "$list"); do [ ! "$path" -nt "$list" ] || printf '%s\n' "${path#*/}"; done
@@ -119,16 +109,29 @@ note_replaced() (
 ) 2>/dev/null
 
 finish() {
-  # A scheduler starts a preempted job again.
-  again=
-  if [ -n "$was_signalled" ] || [ "$1" -gt 128 ]; then grep -q ^why= "$run/task$suffix" || again=yes; fi
+  again='' why=$(sed -n 's/^why=//p; s/^warned=yes/time/p' "$run/task$suffix" | head -n 1)
   note "ended=$(date +%s)"
+  if [ "$why" = time ]; then
+    note why=time
+    ! goes_on time || again='time'
+  elif [ -z "$why" ] && { [ -n "$was_signalled" ] || [ "$1" -gt 128 ]; }; then
+    # A scheduler starts a preempted job again.
+    again=signal
+    goes_on signal
+  fi
   if [ -n "$again" ]; then note again=yes; else echo >>"$run/finished"; fi
   is_last=
   [ -n "$again" ] || [ $(wc -l <"$run/finished") -lt "$tasks" ] || is_last=yes
-  [ -z "$is_last" ] || [ -z "$project" ] || note_replaced
+  if [ -n "$project" ] && [ -n "$is_last" ]; then
+    note_results
+  elif [ -n "$project" ] && [ "$again" = signal ]; then
+    changed_files >"$run/wrote"
+  fi
   note "exit=$1"
   [ -z "$is_last" ] || [ "$tasks" != 1 ] || rm -f "$runs/open/$key"
+  [ "$again" != time ] || ! command -v labstrap_start_again >/dev/null || labstrap_start_again
+  # Work that has saved its state and exited has not succeeded, and no job that waits for it may start.
+  [ "$why" != time ] || [ "$1" != 0 ] || exit 124
   exit "$1"
 }
 
@@ -138,13 +141,15 @@ labstrap_job() {
   task=${1-} suffix=${1:+-$1} was_signalled='' child='' witness=''
   runs=$root/.runs run=$root/.runs/$key
   exec >>"$run/log$suffix" 2>&1 </dev/null
-  cd "$run" && : >"task$suffix" && [ ! -e cancelled ] && [ ! -e "cancelled$suffix" ] || exit
+  cd "$run" && begin_round && [ ! -e cancelled ] && [ ! -e "cancelled$suffix" ] || exit
   catch_signals
   ! command -v labstrap_await_turn >/dev/null || labstrap_await_turn || finish 1
-  note "started=$(date +%s)"
+  began=$(date +%s)
+  note "started=$began"
   note "node=$(uname -n)"
   [ -e started ] || : >started
   : >"$runs/open/$key"
+  start_clock
   watch_over &
   watcher=$!
   [ -z "$project" ] || link_in "${source##*/}"
@@ -166,5 +171,6 @@ labstrap_job() {
   last=$?
   [ $last = 127 ] || code=$last
   [ -z "$is_alone" ] || stop_work
+  stop_clock
   finish $code
 }

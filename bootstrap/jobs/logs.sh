@@ -12,3 +12,10 @@ new_output() (
       if [ "$offset" = 0 ]; then head -c "$2" "$file"; else tail -c "+$((offset + 1))" "$file" | head -c "$2"; fi
     done
 )
+
+# before_last LINES FILE...: for each log, its name and how many bytes come before its last lines.
+before_last() (
+  count=$1
+  shift
+  for file; do [ ! -f "$file" ] || echo "${file##*/} $(($(wc -c <"$file") - $(tail -n "$count" "$file" | wc -c)))"; done
+)

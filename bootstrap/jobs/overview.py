@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from bootstrap.engine.job_host import JobHost
 from bootstrap.engine.job_records import Record
@@ -13,7 +14,7 @@ from bootstrap.jobs.status import Status
 from bootstrap.login.unreachable import Unreachable
 from bootstrap.projects import tidying
 from bootstrap.resources.base import Finding
-from bootstrap.schedulers.listed import Gpus, Listed
+from bootstrap.schedulers.listed import Listed
 
 _ID = re.compile(r"([a-z0-9](?:[a-z0-9._-]{0,120}?[a-z0-9])??)(?:_(\d{1,7}))?")
 
@@ -31,22 +32,38 @@ class Found:
 class Overview:
     # The oldest first.
     jobs: list[Found] = field(default_factory=list)
-    gpus: list[Gpus] = field(default_factory=list)
     # Why the scheduler gave no list, in which case only recorded jobs are here, as their records have them.
     problem: str = ""
     # Of other people's jobs, by id.
     owners: dict[str, str] = field(default_factory=dict)
     runs: str = ""
+    # What the further scripts have printed.
+    from_scheduler: str = ""
+    from_host: str = ""
 
 
-def look(host: JobHost, job_id: str = "", with_gpus: bool = False, tidies: bool = True) -> Overview:
-    """List the jobs. `job_id` is looked for however old it is."""
+class Further(NamedTuple):
+    """Scripts for the scheduler's place and for the host, which go along on the same trip."""
+
+    on_scheduler: str = ":"
+    on_host: str = ":"
+
+
+_NOTHING_FURTHER = Further()
+
+
+def look(
+    host: JobHost, job_id: str = "", further: Further = _NOTHING_FURTHER, tidies: bool = True, is_whole: bool = False
+) -> Overview:
+    """List the recent jobs or, with `is_whole`, all on record. `job_id` is looked for however old it is."""
     scheduler = host.scheduler
     owner = scheduler.owner(job_id) if job_id else ":"
-    gpus = scheduler.gpus() if with_gpus else ":"
-    listing = host.list_jobs(job_id, further=f"(\n{owner}\n) 2>/dev/null\n(\n{gpus}\n) 2>/dev/null")
+    asking = f"(\n{owner}\n) 2>/dev/null\n(\n{further.on_scheduler}\n) 2>/dev/null"
+    listing = host.list_jobs(job_id, further=asking, on_host=further.on_host, is_whole=is_whole)
     runs = project.records_folder(scheduler.context)
-    overview = Overview(gpus=scheduler.read_gpus(listing.further), problem=listing.problem, runs=runs)
+    overview = Overview(
+        problem=listing.problem, runs=runs, from_scheduler=listing.further, from_host=listing.further_on_host
+    )
     rows: dict[str, list[Listed]] = {}
     for row in listing.rows:
         if row.owner:
@@ -62,11 +79,36 @@ def look(host: JobHost, job_id: str = "", with_gpus: bool = False, tidies: bool 
         if record:
             tasks = _merged(host, each, record, tasks, listing.now, was_asked=not listing.problem)
         overview.jobs.append(Found(status.summed_up(host.session.setup.name, each, tasks, record, runs), tasks, record))
+    overview.jobs = [_beside_awaited(job, overview) for job in overview.jobs]
     has_numbers = all(job.status.id.isdecimal() for job in overview.jobs)
     overview.jobs.sort(key=lambda job: _order(job, has_numbers))
     if tidies:
         tidying.after_listing(host, listing)
     return overview
+
+
+def _beside_awaited(job: Found, overview: Overview) -> Found:
+    """Say of a job that has not started what has become of those that it waits for."""
+    record = job.record
+    if not (record and record.about.get("after")) or record.has_started or record.cancelled:
+        return job
+    others = [found.status for name in record.about["after"].split() if (found := _named(overview, name))]
+    if broken := next((other for other in others if other.state in ("failed", "cancelled")), None):
+        ending = "has failed" if broken.state == "failed" else "was cancelled"
+        reason = f"it can never start, since job {broken.id} {ending}"
+        tasks = [task._replace(state="failed", reason=reason, exit_code=None) for task in job.tasks]
+    elif living := next((other for other in others if not other.is_over), None):
+        reason = f"it starts when job {living.id} has succeeded"
+        tasks = [task._replace(reason=reason) if task.state == "waiting" else task for task in job.tasks]
+    else:
+        return job
+    return Found(status.summed_up(job.status.setup, job.status.id, tasks, record, overview.runs), tasks, record)
+
+
+def _named(overview: Overview, name: str) -> Found | None:
+    job_id, _, task = name.partition("_")
+    job = next((each for each in reversed(overview.jobs) if each.status.id == job_id), None)
+    return only_task(job, task, overview.runs) if job and task else job
 
 
 def _order(job: Found, has_numbers: bool) -> tuple[float, str]:
@@ -94,12 +136,25 @@ def _merged(host: JobHost, job_id: str, record: Record, rows: list[Listed], now:
 
 def find(host: JobHost, wanted: str | None) -> Found:
     """Find the job with this id, which may be ID_TASK; or else the latest."""
-    name, parts = host.session.setup.name, _ID.fullmatch(wanted or "")
-    see = f"See your jobs with: labstrap queue {name}"
-    if wanted is not None and not parts:
-        raise Refusal(f"'{wanted}' is not the id of a job", next_step=see)
-    job_id, task = (parts[1], parts[2]) if parts else ("", None)
-    overview = look(host, job_id)
+    return pick(host, look(host, id_in(host, wanted)), wanted)
+
+
+def id_in(host: JobHost, wanted: str | None) -> str:
+    """Give the job's id in what the member has typed, which is then safe in a script."""
+    if wanted is None:
+        return ""
+    if not (parts := _ID.fullmatch(wanted)):
+        raise Refusal(f"'{wanted}' is not the id of a job", next_step=_see_queue(host))
+    return parts[1]
+
+
+def _see_queue(host: JobHost) -> str:
+    return f"See your jobs with: labstrap queue {host.session.setup.name}"
+
+
+def pick(host: JobHost, overview: Overview, wanted: str | None) -> Found:
+    name, see, job_id = host.session.setup.name, _see_queue(host), id_in(host, wanted)
+    task = (wanted or "").removeprefix(job_id).removeprefix("_")
     job = next((each for each in reversed(overview.jobs) if job_id in ("", each.status.id)), None)
     # A job on another cluster may be named by its number alone.
     job = job or next((other for other in overview.jobs if other.status.id.startswith(f"{job_id}.")), None)
@@ -112,7 +167,7 @@ def find(host: JobHost, wanted: str | None) -> Found:
         raise Refusal(
             f"you have no job {job_id + ' ' if job_id else ''}on '{name}'", next_step=see if job_id else start
         )
-    if task is None:
+    if not task:
         return job
     if not (part := only_task(job, task, overview.runs)):
         raise Refusal(f"job {job_id} has no task {task}", next_step=see)

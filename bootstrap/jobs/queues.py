@@ -37,8 +37,8 @@ class _Telling(Dialogue):
         self._dialogue.say(text)
 
 
-def of_setups(names: Sequence[str], dialogue: Dialogue) -> list[Queue]:
-    """Only a setup that is named alone may prompt for its login."""
+def of_setups(names: Sequence[str], dialogue: Dialogue, is_whole: bool = False) -> list[Queue]:
+    """Only a setup that is named alone may prompt for its login. With `is_whole` no ended job is left out."""
     setups = list(map(store.load, dict.fromkeys(names or store.names())))
     for setup in setups if names else ():
         setup.require_member()
@@ -46,11 +46,11 @@ def of_setups(names: Sequence[str], dialogue: Dialogue) -> list[Queue]:
         raise Refusal("you have no setup yet", next_step="Make one with: labstrap setup")
     may_prompt = len(names) == 1
     return in_parallel(
-        lambda setup: _of_setup(setup, dialogue if may_prompt else _Telling(dialogue), may_prompt), members
+        lambda setup: _of_setup(setup, dialogue if may_prompt else _Telling(dialogue), may_prompt, is_whole), members
     )
 
 
-def _of_setup(setup: Setup, dialogue: Dialogue, may_prompt: bool) -> Queue:
+def _of_setup(setup: Setup, dialogue: Dialogue, may_prompt: bool, is_whole: bool) -> Queue:
     session = Session(setup, dialogue, "remote")
     hosts = Hosts(session)
     try:
@@ -59,7 +59,8 @@ def _of_setup(setup: Setup, dialogue: Dialogue, may_prompt: bool) -> Queue:
             if session.lacks_login():
                 raise Unreachable(session.login_finding)
         with project_host.opened(session) as host:
-            found = overview.look(host, with_gpus=True)
+            found = overview.look(host, further=overview.Further(host.scheduler.gpus()), is_whole=is_whole)
+            gpus = host.scheduler.read_gpus(found.from_scheduler)
             endings.record(host, found.jobs)
     except Unreachable as error:
         return Queue(setup.name, problem=error.finding.detail, next_step=error.finding.next_step)
@@ -74,4 +75,4 @@ def _of_setup(setup: Setup, dialogue: Dialogue, may_prompt: bool) -> Queue:
     old = {job.id for job in [job for job in jobs if job.is_over][:-_MOST_ENDED] if job.state != "failed"}
     problem = f"the scheduler did not answer, so jobs may be missing or over: {found.problem}" if found.problem else ""
     next_step = f"Try again later. If it lasts: labstrap doctor {setup.name}"
-    return Queue(setup.name, [job for job in jobs if job.id not in old], found.gpus, problem, next_step)
+    return Queue(setup.name, [job for job in jobs if is_whole or job.id not in old], gpus, problem, next_step)

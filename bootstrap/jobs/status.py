@@ -2,6 +2,7 @@
 
 import datetime
 import posixpath
+import time
 from collections import Counter
 from collections.abc import Sequence
 from typing import cast
@@ -9,13 +10,33 @@ from typing import cast
 from msgspec import Struct
 
 from bootstrap.engine.job_records import Record
+from bootstrap.formats import sweeps
 from bootstrap.schedulers import listed
 from bootstrap.schedulers.listed import JobState, Listed
 
+_WAITS_FOR = {
+    "allowance": "your other jobs have as many GPUs as one person may",
+    "gpus": "no GPU that it can use is idle",
+    "job": listed.AWAITS_ANOTHER,
+}
+_NEVER_STARTS = "it never started, since a job that it waited for did not succeed"
 # As `timeout` has it.
-_AT_LIMIT = "your other jobs have as many GPUs as one person may"
 _TIME_LIMIT_CODE = 124
 _BY_WEIGHT: tuple[JobState, ...] = ("running", "waiting", "failed", "cancelled", "done")
+
+
+class Task(Struct, kw_only=True):
+    """One task of an array."""
+
+    id: str
+    # Its values in a sweep.
+    values: dict[str, str]
+    state: JobState
+    reason: str
+    exit_code: int | None
+    node: str
+    seconds_used: int | None
+    seconds_left: int | None
 
 
 class Status(Struct, kw_only=True):
@@ -39,6 +60,10 @@ class Status(Struct, kw_only=True):
     commit: str | None
     # Files that an earlier job had written, and that were written again while this one ran.
     replaced: list[str]
+    # In all its rounds, and for an array by its longest task. Only a running job with a limit has time left.
+    seconds_used: int | None = None
+    seconds_left: int | None = None
+    sweep: list[Task] | None = None
 
     @property
     def is_over(self) -> bool:
@@ -53,25 +78,29 @@ def of_task(record: Record, task: str, row: Listed | None, was_asked: bool = Tru
     notes, code = record.notes.get(task, {}), record.number("exit", task)
     is_cancelled = bool(record.cancelled & {"", task})
     base = (row or Listed("", "waiting"))._replace(task=task, node=notes.get("node") or (row.node if row else ""))
+    base = _with_times(base, record)
 
     def state(name: JobState, reason: str = "", exit_code: int | None = None) -> Listed:
-        return base._replace(state=name, reason=reason, exit_code=exit_code, error="")
+        # One that was killed has noted no end, and its limit is none.
+        ends = base.ends if name == "running" or "ended" in notes or (row and not row.is_live) else 0
+        return base._replace(state=name, reason=reason, exit_code=exit_code, error="", ends=ends)
 
     if row and row.state == "waiting" and not is_cancelled:
-        return base
+        return base._replace(reason=_with_round(base.reason, record, task, is_next=True))
     if code is not None and "again" not in notes:
         if notes.get("why") == "time":
-            return state("failed", listed.TIME_LIMIT, _TIME_LIMIT_CODE)
+            return state("failed", _out_of_time(record, task), _TIME_LIMIT_CODE)
+        if notes.get("why") == "after":
+            return state("failed", _NEVER_STARTS)
         reason = row.reason if row and row.state == "failed" else record.about.get("why", "") if code else ""
         return state("failed" if code or reason else "done", reason, code)
     is_alive = row.state == "running" if row else not was_asked and "started" in notes
     if is_cancelled and (code is not None or not is_alive or "started" not in notes):
         return state("cancelled")
     if is_alive and "waits" in notes and "started" not in notes:
-        is_at_limit = notes["waits"] == "allowance"
-        return state("waiting", _AT_LIMIT if is_at_limit else "no GPU that it can use is idle")
+        return state("waiting", _with_round(_WAITS_FOR[notes["waits"]], record, task))
     if is_alive:
-        return state("running", "it is being cancelled" if is_cancelled else base.reason)
+        return state("running", "it is being cancelled" if is_cancelled else _with_round(base.reason, record, task))
     if row:
         return base._replace(exit_code=row.exit_code if code is None else code)
     if record.about.get("ended") in _BY_WEIGHT:
@@ -88,6 +117,49 @@ def of_task(record: Record, task: str, row: Listed | None, was_asked: bool = Tru
     return state("failed", listed.TIME_LIMIT if allowed and lasted >= allowed - 20 else "", code)
 
 
+def _with_times(row: Listed, record: Record) -> Listed:
+    """While a job runs, the scheduler's times go before its own, since its limit may have been changed there."""
+    started, ended = record.number("started", row.task), record.number("ended", row.task)
+    if not started or (row.started and row.ends and not ended):
+        return row
+    limit = record.number("limit")
+    is_running = not ended and (row.state == "running" or not row.id)
+    return row._replace(started=started, ends=ended or (started + limit if limit and is_running else 0))
+
+
+def _out_of_time(record: Record, task: str) -> str:
+    if not (repeats := record.number("repeat")):
+        return listed.TIME_LIMIT
+    if (record.number("round", task) or 1) <= repeats and (record.number("started", task) or 0):
+        return "it reached its time limit, and the scheduler did not take it back into the queue"
+    return f"it was not finished after all its {repeats + 1} rounds; `labstrap rerun` gives it as many again"
+
+
+def _with_round(reason: str, record: Record, task: str, is_next: bool = False) -> str:
+    """Say which round it is, from the second on. With `is_next`, the notes may be those of the round before."""
+    number = (record.number("round", task) or 1) + (is_next and "started" in record.notes.get(task, {}))
+    repeats = record.number("repeat") or 0
+    if not 1 < number <= repeats + 1:
+        return reason
+    return f"round {number} of at most {repeats + 1}" + (f": {reason}" if reason else "")
+
+
+def task_of(row: Listed, record: Record | None) -> Task:
+    now, earlier = time.time(), (record.number("earlier", row.task) if record else 0) or 0
+    until = now if row.state == "running" else row.ends
+    used = earlier + max(round(until - row.started), 0) if row.started and until else earlier or None
+    return Task(
+        id=f"{row.id}_{row.task}" if row.task else row.id,
+        values=sweeps.values_of(record.sweep, row.task) if record and record.sweep else {},
+        state=row.state,
+        reason=row.reason or _explained(row),
+        exit_code=row.exit_code if row.state in ("done", "failed") else None,
+        node=row.node,
+        seconds_used=used,
+        seconds_left=max(round(row.ends - now), 0) if row.state == "running" and row.ends else None,
+    )
+
+
 def summed_up(setup: str, job_id: str, tasks: Sequence[Listed], record: Record | None, runs: str) -> Status:
     """Sum a job up. An array is in the weightiest state of its tasks."""
     first = min(tasks, key=lambda task: _BY_WEIGHT.index(task.state))
@@ -99,6 +171,7 @@ def summed_up(setup: str, job_id: str, tasks: Sequence[Listed], record: Record |
     when = (record.number("submitted") if record else 0) or first.submitted
     about = record.about if record else {}
     notes = record.notes.values() if record else []
+    each_task = [task_of(task, record) for task in tasks]
     return Status(
         setup=setup,
         id=job_id,
@@ -114,6 +187,9 @@ def summed_up(setup: str, job_id: str, tasks: Sequence[Listed], record: Record |
         folder=f"{posixpath.dirname(runs)}/{about['folder']}" if about.get("folder") else first.folder or None,
         commit=about.get("commit") or None,
         replaced=[path for each in notes for path in each.get("replaced", "").split("\t") if path],
+        seconds_used=max((task.seconds_used for task in each_task if task.seconds_used is not None), default=None),
+        seconds_left=max((task.seconds_left for task in each_task if task.seconds_left is not None), default=None),
+        sweep=each_task if record and record.sweep else None,
     )
 
 

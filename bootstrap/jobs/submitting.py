@@ -1,11 +1,12 @@
 """Making a job's record, and submitting the script that surrounds the member's command."""
 
 import datetime
+import json
 import posixpath
 import re
 import secrets
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,11 +18,12 @@ from bootstrap.engine.submission import MaybeAccepted, Submission
 from bootstrap.errors import Refusal, Stopped
 from bootstrap.features import project, python
 from bootstrap.features.context import Context
+from bootstrap.formats import sweeps
 from bootstrap.formats.wording import last_lines
 from bootstrap.jobs import status
 from bootstrap.jobs.overview import Found
+from bootstrap.jobs.recipe import Recipe, Work
 from bootstrap.projects import project_host
-from bootstrap.projects.syncing import Outcome
 from bootstrap.schedulers import environment, job_limits
 from bootstrap.schedulers.base import Scheduler
 from bootstrap.schedulers.listed import Listed
@@ -29,28 +31,29 @@ from bootstrap.schedulers.pods import answer
 from bootstrap.schedulers.request import Commands, Request, Size
 from bootstrap.transport.shell_library import Library
 
-_JOB = Library(__file__, "job.sh")
+CONTENTS = Library(__file__, "contents.sh")
+_JOB = Library(__file__, "job.sh", "measuring.sh", "rounds.sh")
 _SUBMITTING = Library(__file__, "submitting.sh")
 _SECONDS = 1800
 
 
-class Work(NamedTuple):
-    """What a job of `run` does, beside the script that its request may have."""
+class Code(NamedTuple):
+    """The project's code on the host, as a job is to run it."""
 
-    # The command or, with a script, its arguments.
-    words: Sequence[str]
-    variables: Mapping[str, str] = {}
-    # Where in the project it starts, and where its script lies in the project if it does.
-    subfolder: str = ""
-    script_file: str = ""
+    # The name of the project's own folder or of a side folder, and what stands for the code that it has now.
+    folder: str
+    version: str
+    commit: str = ""
+    branch: str = ""
 
 
-def submit(host: JobHost, context: Context, request: Request, work: Work, code: Outcome | None) -> tuple[Found, Size]:
-    """Submit a job with a record. `code` is what has just been sent, if the job has a project."""
+def submit(host: JobHost, context: Context, request: Request, work: Work, code: Code | None) -> tuple[Found, Size]:
+    """Submit a job with a record. Only a job with no project has no `code`."""
     key = f"{job_records.key_at(datetime.datetime.now())}-{secrets.token_hex(2)}"
     runs = project.records_folder(context)
     record_folder = f"{runs}/{key}"
-    folder = posixpath.normpath(f"{code.path}/{work.subfolder}") if code else record_folder
+    root = project.synced_root(context)
+    folder = posixpath.normpath(f"{root}/{code.folder}/{work.subfolder}") if code else record_folder
     # A scheduler's lines cannot carry every path, and the way from one folder to the other is always plain.
     is_plain = re.fullmatch(r"[\w/.+@-]+", record_folder, re.ASCII)
     request = replace(
@@ -59,7 +62,7 @@ def submit(host: JobHost, context: Context, request: Request, work: Work, code: 
         script_path=f"{record_folder}/project/{work.script_file}" if code and work.script_file else "",
     )
     scheduler = schedulers.of(context, request)
-    about = _about(scheduler, code)
+    about = _about(scheduler, work, code)
     preparing = _preparing(scheduler, key, about, work, code)
     # The job's own script keeps the time where the scheduler does not, and so can say why the job has ended.
     submission = Submission(host.session, schedulers.of(context, replace(request, has_time_limit=False)))
@@ -90,10 +93,9 @@ def _with_record(host: JobHost, scheduler: Scheduler, preparing: str, command: s
     return said if scheduler.place == "remote" else host.on_scheduler(command).text
 
 
-def _about(scheduler: Scheduler, code: Outcome | None) -> dict[str, str]:
+def _about(scheduler: Scheduler, work: Work, code: Code | None) -> dict[str, str]:
     """Gather what the record says of the job, as far as the laptop knows it."""
     context, size = scheduler.context, scheduler.size
-    repository = code.repository if code else None
     return {
         "cluster": scheduler.cluster,
         "name": size.name,
@@ -101,20 +103,24 @@ def _about(scheduler: Scheduler, code: Outcome | None) -> dict[str, str]:
         "tasks": " ".join(size.indexes),
         "limit": str(size.minutes * 60 if scheduler.keeps_time else job_limits.seconds(context, scheduler.request)),
         "workspace": scheduler.request.workspace,
-        "folder": code.sent.folder if code else "",
+        "folder": code.folder if code else "",
         "environment": python.env_folder_name(context),
-        "commit": repository.commit if repository else "",
-        "branch": repository.branch.removeprefix("refs/heads/") if repository else "",
+        "commit": code.commit if code else "",
+        "branch": code.branch if code else "",
+        "after": " ".join(awaited.name for awaited in scheduler.request.after),
+        "repeat": str(scheduler.request.repeat),
+        "sweep": json.dumps(work.sweep) if work.sweep else "",
     }
 
 
-def _preparing(scheduler: Scheduler, key: str, about: dict[str, str], work: Work, code: Outcome | None) -> str:
+def _preparing(scheduler: Scheduler, key: str, about: dict[str, str], work: Work, code: Code | None) -> str:
     """Write the script that makes the job's record."""
     script = scheduler.request.script
     seconds = 0 if scheduler.keeps_time else int(about["limit"])
     files = {
         "job.sh": _job_script(scheduler, key, work, about["folder"], seconds),
         "script": script,
+        "recipe": Recipe.of(work, scheduler.request, scheduler.size).text,
         "command": shlex.join([*(["./script"] if script else []), *work.words]) + "\n",
     }
     steps = [shlex.join(["create", key, "\n".join(f"{name}={value}" for name, value in about.items())])]
@@ -122,13 +128,13 @@ def _preparing(scheduler: Scheduler, key: str, about: dict[str, str], work: Work
     if scheduler.request.script_path:
         steps.append("stand_in_for_project")
     if code:
-        steps.insert(0, shlex.join(["claim_code", scheduler.context.project, code.sent.folder, code.sent.version]))
-        steps.append(shlex.join(["record_code", code.sent.folder, key, about["commit"]]))
+        steps.insert(0, shlex.join(["claim_code", scheduler.context.project, code.folder, code.version]))
+        steps.append(shlex.join(["record_code", code.folder, key, about["commit"]]))
     return f"{_SUBMITTING.text}{' && '.join(steps)} || exit"
 
 
 def _job_script(scheduler: Scheduler, key: str, work: Work, folder: str, seconds: int) -> str:
-    context, script, tasks = scheduler.context, scheduler.request.script, scheduler.size.indexes
+    context, tasks = scheduler.context, scheduler.size.indexes
     root = scheduler.path_in_job(project.synced_root(context))
     values = {
         "root": root,
@@ -139,35 +145,53 @@ def _job_script(scheduler: Scheduler, key: str, work: Work, folder: str, seconds
         "tasks": str(len(tasks) or 1),
         "seconds": str(seconds),
         "is_alone": "" if scheduler.kind.is_batch else "yes",
-        "warning": _warning_signal(scheduler.request),
+        "gpus": str(scheduler.size.gpus),
+        "repeats": str(scheduler.request.repeat),
+        **_own_warning(scheduler.request),
     }
-    command = shlex.join(work.words)
-    if script:
-        # As a scheduler reads it, and with no need for the storage to allow programs.
-        first_line = script.partition("\n")[0]
-        interpreter = first_line.removeprefix("#!").split(None, 1) if first_line.startswith("#!") else []
-        command = f'{shlex.join(word.strip() for word in interpreter or ["sh"])} "$run/script" {command}'
-        launcher = scheduler.wrap() if environment.is_wrapped(scheduler, script) else ""
-    else:
-        launcher = environment.launcher(scheduler, work.words[0])
-    exports = [f"export {name}={shlex.quote(value)}" for name, value in work.variables.items()]
     return "\n".join(
         [
             *(f"{name}={shlex.quote(value)}" for name, value in values.items()),
-            job_host.LINES.text + project_host.LINKS.text + _JOB.text,
+            job_host.LINES.text + project_host.LINKS.text + CONTENTS.text + _JOB.text,
+            scheduler.repeating() if scheduler.request.repeat else "",
             f"prepare() {{\n{environment.script(scheduler)}\n}}",
-            # The member's variables come last, since they may have the names of this script's.
-            "\n".join(["work() {", f"set -- {command}", *exports, f'exec {launcher}"$@"', "}"]),
+            f"work() {{\n{_work(scheduler, work)}\n}}",
             *(['echo "The output of this job is in $root/.runs/$key"'] if scheduler.kind.in_pods else []),
             'labstrap_job "$LABSTRAP_TASK_ID"\n' if tasks else "labstrap_job\n",
         ]
     )
 
 
-def _warning_signal(request: Request) -> str:
-    """Find the signal by which the member has asked to be warned of the time limit, which may be an unusual one."""
-    found = re.findall(r"(?i)--signal[= ](?:\w+:)?(?:SIG)?(\w+)", " ".join([request.script, *request.options]))
-    return "".join(found[-1:]).upper()
+def _work(scheduler: Scheduler, work: Work) -> str:
+    """Write the lines that start the member's command, in a sweep with the task's own values."""
+    script, reading = scheduler.request.script, ""
+    if script:
+        # As a scheduler reads it, and with no need for the storage to allow programs.
+        first_line = script.partition("\n")[0]
+        interpreter = first_line.removeprefix("#!").split(None, 1) if first_line.startswith("#!") else []
+        reading = f'{shlex.join(word.strip() for word in interpreter or ["sh"])} "$run/script" '
+        launcher = scheduler.wrap() if environment.is_wrapped(scheduler, script) else ""
+    else:
+        launcher = environment.launcher(scheduler, work.words[0])
+
+    def setting(values: Mapping[str, str]) -> str:
+        command = shlex.join(sweeps.filled(word, values) for word in work.words)
+        # The member's variables come last, since they may have the names of this script's.
+        variables = ((name, shlex.quote(sweeps.filled(value, values))) for name, value in work.variables.items())
+        return "\n".join([f"set -- {reading}{command}", *(f"export {name}={value}" for name, value in variables)])
+
+    if work.sweep:
+        cases = (f"{task}) {setting(sweeps.values_of(work.sweep, task))} ;;" for task in scheduler.size.indexes)
+        return "\n".join(["case $task in", *cases, "esac", f'exec {launcher}"$@"'])
+    return f'{setting({})}\nexec {launcher}"$@"'
+
+
+def _own_warning(request: Request) -> dict[str, str]:
+    """Find the signal by which the member has asked to be warned of the time limit, and how long before it."""
+    written = " ".join([request.script, *request.options])
+    found = re.findall(r"(?i)--signal[= ](?:\w+:)?(?:SIG)?(\w+)(?:@0*(\d+))?", written)
+    signal, seconds = found[-1] if found else ("", "")
+    return {"warning": signal.upper(), "warning_seconds": seconds or "60"}
 
 
 def _not_written(host: JobHost, said: str) -> Stopped:

@@ -16,6 +16,7 @@ record_code() {
   # Whoever has looked before this job must look again.
   note_state turn "$2"
   ln "$root/.$1.sent" "$run/hashes" 2>/dev/null || cp "$root/.$1.sent" "$run/hashes" || return
+  [ ! -f "$state/$1.git" ] || ln "$state/$1.git" "$run/git" 2>/dev/null || cp "$state/$1.git" "$run/git"
   tree=$(snapshot "$1" "$2") || return 0
   echo "code=$tree" >>"$run/about"
   [ -z "$3" ] || in_store diff-tree -r --name-status "$3" "$tree" >"$run/changes" 2>/dev/null || :

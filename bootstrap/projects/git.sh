@@ -77,7 +77,8 @@ hide_from_git() {
   lines "$1" | sed 's,^[.]/,,' | without "$untracked" | tr '\n' '\0' | git update-index --skip-worktree -z --stdin
 }
 
-# snapshot FOLDER KEY prints the tree of the folder's code as it is now. Only what has changed is read and stored.
+# snapshot FOLDER [KEY] prints the tree of the folder's code as it is now, and keeps it for that job.
+# Only what has changed is read and stored.
 snapshot() (
   open_store && cd "$root/$1" || exit
   export GIT_DIR="$state/git" GIT_WORK_TREE="$root/$1" GIT_INDEX_FILE="$state/$1.index"
@@ -95,5 +96,5 @@ snapshot() (
     threshold=1
   fi
   lines "$paths" | tr '\n' '\0' | git -c core.bigFileThreshold=$threshold update-index -z --add --remove --replace --stdin &&
-    tree=$(git write-tree) && git update-ref "refs/labstrap/jobs/$2" "$tree" && echo "$tree"
+    tree=$(git write-tree) && { [ -z "${2-}" ] || git update-ref "refs/labstrap/jobs/$2" "$tree"; } && echo "$tree"
 ) 2>/dev/null

@@ -3,33 +3,58 @@
 import datetime
 from collections.abc import Iterator, Sequence
 
-from bootstrap.formats import sizes
+from bootstrap.formats import sizes, sweeps
 from bootstrap.formats.diffs import printable
 from bootstrap.formats.wording import counted, first_few
-from bootstrap.jobs.status import Status
+from bootstrap.jobs.status import Status, Task
 from bootstrap.projects.copying import Copied
+from bootstrap.reports import style
 from bootstrap.reports.style import table
 from bootstrap.schedulers.listed import Gpus
 from bootstrap.schedulers.request import Size
 
-_COLUMNS = ["id", "name", "state", "submitted", "node", "why"]
+_COLUMNS = ["id", "name", "state", "submitted", "used", "left", "node", "why"]
+# Of a larger sweep, only so many tasks are listed, and first those that have failed or run.
+_MOST_TASKS = 20
+_BY_INTEREST = ("failed", "running", "cancelled", "waiting", "done")
 
 
-def queue(setup: str, jobs: Sequence[Status], gpus: Sequence[Gpus]) -> Iterator[str]:
-    rows = [
-        {
-            "id": job.id,
-            "name": job.name,
-            "state": job.state,
-            "submitted": _ago(job),
-            "node": job.node,
-            "why": job.reason,
-        }
-        for job in jobs
-    ]
-    yield from table(_COLUMNS, rows) if jobs else [f"No jobs. In a project's folder: labstrap run {setup} -- COMMAND"]
+def queue(setup: str, jobs: Sequence[Status], gpus: Sequence[Gpus], is_whole: bool = False) -> Iterator[str]:
+    rows = []
+    for job in jobs:
+        rows.append(_row(job) | {"name": job.name, "submitted": _ago(job)})
+        tasks = telling_tasks(job.sweep or [], is_whole)
+        rows += [_row(task) | {"id": f" {task.id}", "why": _with_values(task)} for task in tasks]
+        if left_out := len(job.sweep or []) - len(tasks):
+            rows.append({"id": " ...", "why": f"{left_out} more tasks; --all lists them"})
+    columns = [column for column in _COLUMNS if column in _COLUMNS[:3] or any(row.get(column) for row in rows)]
+    yield from _fitted(columns, rows) if jobs else [f"No jobs. In a project's folder: labstrap run {setup} -- COMMAND"]
     if gpus:
         yield printable(f"Free GPUs: {', '.join(f'{each.free} of {each.total} {each.model}' for each in gpus)}")
+
+
+def telling_tasks(tasks: Sequence[Task], is_whole: bool) -> list[Task]:
+    chosen = {task.id for task in sorted(tasks, key=lambda task: _BY_INTEREST.index(task.state))[:_MOST_TASKS]}
+    return [task for task in tasks if is_whole or task.id in chosen]
+
+
+def _row(job: Status | Task) -> dict[str, str]:
+    times = {"used": job.seconds_used, "left": job.seconds_left}
+    shown = {column: sizes.shown_seconds(seconds) for column, seconds in times.items() if seconds is not None}
+    return {"id": job.id, "state": job.state, "node": job.node, "why": job.reason, **shown}
+
+
+def _with_values(task: Task) -> str:
+    return sweeps.shown(task.values) + (f": {task.reason}" if task.reason else "")
+
+
+def _fitted(columns: list[str], rows: list[dict[str, str]]) -> Iterator[str]:
+    """Write the table. A reason that would not fit in its row gets lines of its own."""
+    heading, *lines = table(columns, rows)
+    bare = table(columns, [row | {"why": ""} for row in rows])[1:]
+    yield heading
+    for row, line, without in zip(rows, lines, bare, strict=True):
+        yield from [line] if len(line) <= style.width() else [without, *style.wrapped(row.get("why", ""), 4)]
 
 
 def _ago(job: Status) -> str:

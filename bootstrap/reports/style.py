@@ -27,14 +27,19 @@ def status(name: str) -> str:
     return paint(f"{name:<8}", _STATUS[name])
 
 
+def width() -> int:
+    """Give the longest line that fits."""
+    return min(shutil.get_terminal_size((_MAX_WIDTH, 0)).columns, _MAX_WIDTH) - 1
+
+
 def wrapped(text: str, indent: int) -> list[str]:
     """Lines that begin with a space, and the command after a colon, are for pasting and stay whole."""
-    width, margin = min(shutil.get_terminal_size((_MAX_WIDTH, 0)).columns, _MAX_WIDTH) - 1, " " * indent
-    wrapper = textwrap.TextWrapper(width, initial_indent=margin, break_long_words=False, break_on_hyphens=False)
+    longest, margin = width(), " " * indent
+    wrapper = textwrap.TextWrapper(longest, initial_indent=margin, break_long_words=False, break_on_hyphens=False)
     lines = []
     for line in diffs.printable(text).split("\n"):
         prose, *command = re.split(r"(?<=:) (?=labstrap \w+ |rm |git |ssh-add )", line, maxsplit=1)
-        if line.startswith((" ", "labstrap ")) or indent + len(line) <= width:
+        if line.startswith((" ", "labstrap ")) or indent + len(line) <= longest:
             lines.append(margin + line)
             continue
         wrapper.subsequent_indent = margin + ("  " if line.startswith("- ") else "")
@@ -50,7 +55,7 @@ def table(columns: list[str], rows: list[dict[str, str]]) -> list[str]:
     cells = [[column.upper() for column in columns]]
     cells += [[diffs.printable(row.get(column, "")) for column in columns] for row in rows]
     widths = [max(_width(line[index]) for line in cells) for index in range(len(columns))]
-    padded = ([cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)] for line in cells)
+    padded = ([cell + " " * (size - _width(cell)) for cell, size in zip(line, widths, strict=True)] for line in cells)
     return ["  ".join(line).rstrip() for line in padded]
 
 

@@ -15,7 +15,7 @@ from bootstrap.formats import arrays
 from bootstrap.profiles.scheduler_kinds import Kind
 from bootstrap.resources.base import Place, Resource
 from bootstrap.schedulers import job_limits, own_options
-from bootstrap.schedulers.listed import Gpus, Listed
+from bootstrap.schedulers.listed import Accounted, Gpus, Listed
 from bootstrap.schedulers.request import Commands, Request, Size
 
 # The last line of a job that labstrap waits for, since a batch scheduler is not asked often enough to tell.
@@ -59,6 +59,9 @@ class Scheduler(ABC):
     # Whether it ends a job at its time limit. Otherwise the job's script does.
     keeps_time = True
     gpu_variable = "CUDA_VISIBLE_DEVICES"
+    # Why it takes no --after, and no --repeat. Each is empty where it does.
+    cannot_wait = "labstrap knows no way to make one of this scheduler's jobs wait for another"
+    cannot_repeat = "labstrap knows no way to put a job back into this scheduler's queue"
 
     def __init__(self, context: Context, request: Request) -> None:
         self.context = context
@@ -129,6 +132,10 @@ class Scheduler(ABC):
         """Write what goes before a program to start it once for each of the job's tasks."""
         return ""
 
+    def repeating(self) -> str:
+        """Write the shell functions by which a job of --repeat starts again. jobs/rounds.sh describes them."""
+        return ""
+
     def test_opening(self) -> str:
         """Write the first lines of a job that labstrap waits for, and whose output it reads."""
         return f"trap 'echo {ENDED}' EXIT"
@@ -176,6 +183,14 @@ class Scheduler(ABC):
     def read_gpus(self, text: str) -> list[Gpus]:
         return []
 
+    def accounting(self, job_id: str) -> str:
+        """Write the command that tells what a job has used, or with no id the member's latest."""
+        return ":"
+
+    def read_accounting(self, text: str, job_id: str) -> dict[str, Accounted]:
+        """Read what `accounting` has printed, by task."""
+        return {}
+
     def never_starts(self, job: Listed, first: str = "") -> Stopped:
         """Explain a job's error. `first` is a step to take before the others."""
         return Stopped(job.error, next_step=first)
@@ -220,6 +235,10 @@ class Scheduler(ABC):
         request, problems = self.request, []
         if request.tasks_per_node > 1 or request.has_task_per_gpu:
             problems.append("only Slurm starts several tasks on a node, so --tasks-per-node does not work here")
+        if request.after and self.cannot_wait:
+            problems.append(f"--after does not work here: {self.cannot_wait}")
+        if request.repeat and self.cannot_repeat:
+            problems.append(f"--repeat does not work here: {self.cannot_repeat}")
         if request.array and not self.kind.is_batch:
             if arrays.ranges(request.array)[1]:
                 problems.append("only a batch scheduler can limit how many tasks of an array run at once, with %")

@@ -24,6 +24,7 @@ _TIME_LIMIT_CODE = 124
 class Direct(Scheduler):
     keeps_time = False
     limits_gpus = True
+    cannot_wait = cannot_repeat = ""
 
     @property
     def kind(self) -> Kind:
@@ -42,8 +43,9 @@ class Direct(Scheduler):
     def script(self, commands: Commands) -> str:
         self.require_allowed()
         if commands.file:
-            turn = f"labstrap_await_turn() {{ await_cards {self._cards()}; }}"
-            return f"#!/bin/bash -l\n{_CARDS.text}{turn}\n{commands.as_shell()}\n"
+            waits = [shlex.join(["await_job", other.id, other.task, *other.notes]) for other in self.request.after]
+            turn = f"labstrap_await_turn() {{ {' && '.join([*waits, f'await_cards {self._cards()}'])}; }}"
+            return f"#!/bin/bash -l\n{(_LIBRARY if waits else _CARDS).text}{turn}\n{commands.as_shell()}\n"
         seconds = job_limits.seconds(self.context, self.request)
         limited = (
             commands._replace(launcher=f"timeout --foreground {seconds} {commands.launcher}") if seconds else commands
@@ -58,6 +60,13 @@ status=$?
 [ -z "${{1-}}" ] || echo "exit=$status" >>"$1"
 exit $status
 """
+
+    def repeating(self) -> str:
+        # Jobs that wait for its cards look every few seconds, and so go first.
+        gpus = self.request.gpus
+        giving_back = f"let_go 20 {gpus}; let_go 120 {gpus}; sleep 5; " if gpus else ""
+        starting = f'{giving_back}exec bash -l "$0"'
+        return f'labstrap_again() {{ [ "$1" = time ]; }}\nlabstrap_start_again() {{ {starting}; }}\n'
 
     def submit(self, commands: Commands, folder: str = "") -> str:
         start = shlex.quote(folder or project.folder(self.context) or self.context.work_folder)

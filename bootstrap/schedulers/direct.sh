@@ -3,7 +3,7 @@
 #   $runs/numbers/ID/job.sh  The job's script.
 #   $runs/numbers/ID/about   Its processes.
 #   $runs/direct/ID          Its name, node, folder and exit code, if `run` has not made a record of it.
-# shellcheck disable=SC2154,SC2086,SC2046,SC3043,SC2044
+# shellcheck disable=SC2154,SC2086,SC2046,SC3043,SC2044,SC2015
 
 # An installed package alone does not make a cluster.
 has_scheduler() {
@@ -76,4 +76,20 @@ stop() {
     break
   done
   return 0
+}
+
+# await_job ID TASK NOTES...: in a job, it waits for the end of another, and fails unless that has succeeded.
+await_job() {
+  local id=$1 task=$2 file
+  shift 2
+  note waits=job
+  while living | grep -q "^job|$id|${task:+$task|}"; do
+    [ -z "$was_signalled" ] || return 1
+    sleep 2 &
+    wait $!
+  done
+  [ $# != 0 ] || set -- "direct/$id"
+  for file; do
+    grep -qx exit=0 "$runs/$file" && ! grep -qE '^(why|again|cancelled)=' "$runs/$file" || { note why=after; return 1; }
+  done
 }

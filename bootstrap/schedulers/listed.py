@@ -8,6 +8,7 @@ TIME_LIMIT = "it reached its time limit; ask for more with --time"
 OUT_OF_MEMORY = "it ran out of memory; ask for more with --mem"
 PREEMPTED = "it was stopped to make room for a job with a higher priority"
 NODE_FAILED = "its node failed, which is not your fault; submit it again"
+AWAITS_ANOTHER = "a job that it depends on has not ended"
 NO_ROOM = "what it asks for is not free yet"
 GONE = "it has vanished: its host was restarted, or it was deleted without labstrap"
 
@@ -36,8 +37,9 @@ class Listed(NamedTuple):
     is_ending: bool = False
     # Nothing lists it and nothing says how it ended, so it may only be missing from a list.
     has_vanished: bool = False
-    # As the scheduler writes it, for a job that runs.
-    time_left: str = ""
+    # Seconds since 1970, or 0: when it started, and when it ended or else will reach its time limit.
+    started: float = 0
+    ends: float = 0
     # Seconds since 1970, for a job that waits.
     expected_start: float = 0
     # What a pod has left as its termination message.
@@ -55,6 +57,13 @@ class Listed(NamedTuple):
     def progress(self) -> str:
         """The state and its reason, for somebody who waits for it."""
         return f"{self.state}: {self.reason}" if self.reason else self.state
+
+
+class Accounted(NamedTuple):
+    """What a site's accounting says that a job has used on each of its nodes. 0 stands for what it does not gather."""
+
+    cpu_seconds: float = 0
+    megabytes: int = 0
 
 
 class Gpus(NamedTuple):

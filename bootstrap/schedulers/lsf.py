@@ -39,6 +39,7 @@ class Lsf(BatchScheduler):
     cancel_program = "bkill"
     id_pattern = r"Job <(\d+)>"
     task_variable = "LSB_JOBINDEX"
+    cannot_wait = ""
     grammar = Grammar(
         {
             "name": ["-J"],
@@ -152,8 +153,13 @@ class Lsf(BatchScheduler):
             "-u": context.answers.text("email") if request.mail else "",
         }
         words = [word for flag, value in settings.items() if value for word in (flag, value)]
-        name, *rest = self.grammar.read([*words, *(["-N"] if settings["-u"] else [])])
+        name, *rest = self.grammar.read([*words, *(["-N"] if settings["-u"] else []), *self._dependency()])
         return self._with_site_options([name, *self._sizes, *rest], bool(size.gpus))
+
+    def _dependency(self) -> list[str]:
+        """Write the words for --after. With -ti, a job that can never start is ended at once."""
+        jobs = (f"{awaited.id}[{awaited.task}]" if awaited.task else awaited.id for awaited in self.request.after)
+        return ["-w", " && ".join(f"done({job})" for job in jobs), "-ti"] if self.request.after else []
 
     def _gpu_words(self) -> list[str]:
         number = str(self.request.gpus // self.request.nodes)

@@ -72,15 +72,21 @@ def read_pod(pod: dict[str, Any], job: str) -> Listed:
         name,
         reason,
         ended.get("exitCode"),
-        datetime.fromisoformat(about["creationTimestamp"]).timestamp(),
+        _time(about["creationTimestamp"]),
         pod["spec"].get("nodeName", ""),
         about["name"],
         pod["spec"]["containers"][0]["name"],
         error=error,
         is_ending=bool(about.get("deletionTimestamp")),
+        started=_time((ended or container.get("running", {})).get("startedAt")),
+        ends=_time(ended.get("finishedAt")),
         last_words=ended.get("message", ""),
         folder=pod["spec"]["containers"][0].get("workingDir", ""),
     )
+
+
+def _time(text: str | None) -> float:
+    return datetime.fromisoformat(text).timestamp() if text else 0
 
 
 def _why(status: dict[str, Any]) -> str:

@@ -25,6 +25,8 @@ class PodScheduler(Scheduler):
     """A pod stays until it is deleted, and has the image's Python, not the host's."""
 
     gpu_variable = "NVIDIA_VISIBLE_DEVICES"
+    cannot_wait = "a pod would hold its GPUs and memory for as long as it waits for the other job"
+    cannot_repeat = "a pod cannot start its own successor, and labstrap leaves nothing running that could"
     # A pattern for what follows a job's name in its pods' names.
     pod_suffix = ""
 

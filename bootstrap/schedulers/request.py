@@ -8,6 +8,20 @@ from typing import NamedTuple
 from bootstrap.formats import arrays
 
 
+class Awaited(NamedTuple):
+    """A job that must succeed before another starts."""
+
+    id: str
+    # One task of an array, or else all of them.
+    task: str = ""
+    # The files of its record that tell how it has ended. A job that `run` did not submit has none.
+    notes: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"{self.id}_{self.task}" if self.task else self.id
+
+
 @dataclass(frozen=True)
 class Request:
     """A job as labstrap's flags and defaults describe it, with the member's own options as they were written."""
@@ -30,6 +44,9 @@ class Request:
     partition: str = ""
     # As `formats.arrays` reads it.
     array: str = ""
+    after: tuple[Awaited, ...] = ()
+    # How many times it may start again, after its time limit or a preemption.
+    repeat: int = 0
     # The subjects, such as time or gpus, that a flag has decided. They go before a script's own lines.
     given: frozenset[str] = frozenset()
     # The words of --option, and the text of --script.

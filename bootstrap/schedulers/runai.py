@@ -25,6 +25,7 @@ class Runai(VolumeScheduler):
     # It numbers a workload's pods, and makes another for one that was preempted.
     pod_suffix = r"-\d+-\d+"
     shares_gpus = True
+    cannot_repeat = "a job has no time limit unless you give one, and Run:AI itself starts a preempted job again"
 
     def submit_verb(self) -> list[str]:
         """Give the words that the job's name follows."""

@@ -9,12 +9,12 @@ from bootstrap.features import workplace
 from bootstrap.formats import templates
 from bootstrap.resources.base import Resource
 from bootstrap.resources.notice import Notice
-from bootstrap.schedulers import job_limits, own_options, slurm_options, slurm_queue, slurm_trials
+from bootstrap.schedulers import job_limits, own_options, slurm_accounting, slurm_options, slurm_queue, slurm_trials
 from bootstrap.schedulers.base import Accepted
 from bootstrap.schedulers.batch import BatchScheduler
-from bootstrap.schedulers.listed import Gpus, Listed
+from bootstrap.schedulers.listed import Accounted, Gpus, Listed
 from bootstrap.schedulers.own_options import NEXT_PART, OURS, Option
-from bootstrap.schedulers.request import Commands, Size
+from bootstrap.schedulers.request import Awaited, Commands, Size
 from bootstrap.schedulers.slurm_options import GRES, option
 from bootstrap.schedulers.slurm_sizes import Sizing
 from bootstrap.transport.host_lock import STATE_FOLDER
@@ -22,6 +22,7 @@ from bootstrap.transport.login_shell import in_login_shell, keeping_stdin
 from bootstrap.transport.shell_library import Library
 
 _LIBRARY = Library(__file__, "slurm.sh")
+_REPEATING = Library(__file__, "slurm_repeating.sh")
 _DAYS_LISTED = 7
 _SITE_MEMORY = "@site-memory"
 # These start a job's tasks themselves.
@@ -35,6 +36,7 @@ class Slurm(BatchScheduler):
     id_pattern = r"(?m)^(\d+)(?:;\S+)?$"
     task_variable = "SLURM_ARRAY_TASK_ID"
     grammar = slurm_options.GRAMMAR
+    cannot_wait = cannot_repeat = ""
     # Whether labstrap's default memory is asked for. No node may have so much, and the site's default then stands.
     _has_default_memory = True
 
@@ -78,6 +80,9 @@ class Slurm(BatchScheduler):
         # A shell is a step already, beside which a further one must run.
         flags = "" if has_tty is None else f"--overlap {'--pty' if has_tty else '--unbuffered'} "
         return re.sub(r"^srun ", f"srun {flags}", super().wrap())
+
+    def repeating(self) -> str:
+        return _REPEATING.text
 
     def functions(self) -> str:
         """Write the shell functions that the other commands begin with."""
@@ -123,6 +128,16 @@ class Slurm(BatchScheduler):
 
     def read_gpus(self, text: str) -> list[Gpus]:
         return slurm_queue.read_gpus(text)
+
+    def accounting(self, job_id: str) -> str:
+        number, where = _number_and_cluster(job_id)
+        sacct = f'timeout 20 sacct {where}-n -P -u "$(id -un)"'
+        latest = f"$({sacct} -X -S now-{_DAYS_LISTED}days -o JobID | sed 's/[_+].*//' | sort -n | tail -n 1)"
+        asking = f'{sacct} --duplicates --units=M -j "$job" -o {slurm_accounting.FIELDS}'
+        return f"""{self.functions()}job={number or latest}; [ -z "$job" ] || {asking} | sed 's/^/used|/'"""
+
+    def read_accounting(self, text: str, job_id: str) -> dict[str, Accounted]:
+        return slurm_accounting.read(text, _number_and_cluster(job_id)[0])
 
     def logs(self, job: Listed) -> str:
         # Slurm forgets the file's name minutes after the end, but remembers the folder.
@@ -202,10 +217,14 @@ class Slurm(BatchScheduler):
             "--open-mode": "append" if request.log else "",
             "--mail-user": email,
             "--mail-type": "END,FAIL" if email else "",
+            "--dependency": ",".join(f"afterok:{_slurms_name(awaited)}" for awaited in request.after),
+            # Otherwise it would wait for ever after a failure.
+            "--kill-on-invalid-dep": "yes" if request.after else "",
         }
         ours = [option(flag, value) for flag, value in before.items() if value]
         ours += self._sizes
         ours += [option(flag, value) for flag, value in after.items() if value]
+        ours += self.grammar.read(["--requeue"] if request.repeat else [])
         return self._with_one_gres(self._with_site_options([*ours, *self._gpu_options], bool(size.gpus)))
 
     def _with_one_gres(self, added: list[Option]) -> list[Option]:
@@ -235,6 +254,15 @@ class Slurm(BatchScheduler):
 
     def _unsupported(self) -> list[str]:
         problems = [f"labstrap cannot pass on {own.words[0]}" for own in self._own if own.subject == "impossible"]
+        flags = {own.flag for own in self._own}
+        if self.request.after and "--dependency" in flags:
+            problems.append("--after and your own --dependency both say when the job starts, so give only one of them")
+        if any("." in awaited.id for awaited in self.request.after) != bool(
+            self.request.after and "--clusters" in flags
+        ):
+            problems.append("--after takes only a job of the cluster that this one goes to")
+        if self.request.repeat and "--no-requeue" in flags:
+            problems.append("--repeat puts the job back into the queue, which your own --no-requeue forbids")
         sizes = self.request.given - {"name", "time", "partition"}
         if sizes and any(own.subject == NEXT_PART for own in self._own):
             problems.append("each part of a heterogeneous job has its size in the script, so it takes none from a flag")
@@ -296,6 +324,10 @@ def _number_and_cluster(job_id: str) -> tuple[str, str]:
     """Split an id into Slurm's number and, for another cluster, the option that leads there."""
     number, _, cluster = job_id.partition(".")
     return number, f"-M {shlex.quote(cluster)} " if cluster else ""
+
+
+def _slurms_name(awaited: Awaited) -> str:
+    return awaited._replace(id=_number_and_cluster(awaited.id)[0]).name
 
 
 def _attached(script: str, has_tty: bool) -> str:

@@ -27,6 +27,7 @@ GRAMMAR = Grammar(
         "needs": [GRES],
         "other": [
             *("--mail-user", "--mail-type", "--open-mode", "--signal", "--exclusive", "--clusters --cluster -M"),
+            *("--dependency -d", "--kill-on-invalid-dep", "--requeue", "--no-requeue"),
             # The profile may give these too, in another spelling.
             *("--qos -q", "--constraint -C", "--exclude -x", "--nodelist -w", "--licenses -L"),
         ],
@@ -34,7 +35,7 @@ GRAMMAR = Grammar(
         "impossible": ["--wait -W", "--test-only", "--quiet -Q"],
         OURS: ["--output -o", "--error -e", "--chdir -D", "--wrap"],
     },
-    switches=("--exclusive", "--wait", "--test-only", "--quiet"),
+    switches=("--exclusive", "--wait", "--test-only", "--quiet", "--requeue", "--no-requeue"),
     separators=("hetjob", "packjob"),
 )
 _UNLIMITED = 10**7

@@ -8,10 +8,10 @@ from bootstrap.schedulers.listed import Gpus, JobState, Listed
 
 # The name and the folder are last, since they may hold a bar.
 SQUEUE_FIELDS = (
-    "ArrayJobID:|,ArrayTaskID:|,State:|,Reason:|,exit_code:|,SubmitTime:|,NodeList:|,TimeLeft:|,StartTime:|,"
+    "ArrayJobID:|,ArrayTaskID:|,State:|,Reason:|,exit_code:|,SubmitTime:|,NodeList:|,EndTime:|,StartTime:|,"
     "Name:|,WorkDir:"
 )
-SACCT_FIELDS = "JobID,State,ExitCode,Submit,NodeList,JobName"
+SACCT_FIELDS = "JobID,State,ExitCode,Submit,NodeList,End,Start,JobName"
 SINFO_FIELDS = "NodeHost:|,StateCompact:|,Gres:|,GresUsed:|"
 
 _STATES: dict[str, tuple[JobState, str]] = {
@@ -35,7 +35,7 @@ _WHY_IT_WAITS = {
     "Priority": "jobs with a higher priority go first",
     "Resources": listed.NO_ROOM,
     "DependencyNeverSatisfied": "a job that it depends on has failed, so it will never start; cancel it",
-    "Dependency": "a job that it depends on has not ended",
+    "Dependency": listed.AWAITS_ANOTHER,
     "BeginTime": "its start time has not come",
     "JobArrayTaskLimit": "as many of its tasks run as you allowed",
     "JobHeldUser": "you have put it on hold",
@@ -50,7 +50,9 @@ _WHY_IT_WAITS = {
 
 _ID = r"(\d+(?:\.[\w-]+?)?)"
 # sacct adds a task's index to the id, or the number of a heterogeneous job's part.
-_PAST = re.compile(rf"(?m)^past\|{_ID}(?:_([\d[][^|]*)|\+0)?\|(\w+)[^|]*\|([\d:]*)\|(\w*)\|([^|]*)\|(.*)$")
+_PAST = re.compile(
+    rf"(?m)^past\|{_ID}(?:_([\d[][^|]*)|\+0)?\|(\w+)[^|]*\|([\d:]*)\|(\w*)\|([^|]*)\|([^|]*)\|([^|]*)\|(.*)$"
+)
 _NOW = re.compile(
     rf"(?m)^now\|{_ID}\|([^|]*)\|(\w+)\|([^|]*)\|([\d:]*)\|(\w*)\|([^|]*)\|([^|]*)\|([^|]*)\|(.*?)\|(/.*)?$"
 )
@@ -59,18 +61,17 @@ _NOW = re.compile(
 def read_jobs(text: str) -> list[Listed]:
     """Read the rows of both. squeue is more up to date, and sacct remembers for longer."""
     jobs: dict[tuple[str, str], Listed] = {}
-    for job_id, task, state, code, submitted, node, name in _PAST.findall(text):
-        jobs[job_id, task] = _job(job_id, task, state, "", code, submitted, node, name)
+    for job_id, task, state, code, submitted, node, end, start, name in _PAST.findall(text):
+        jobs[job_id, task] = _timed(_job(job_id, task, state, "", code, submitted, node, name), start, end)
     now = _NOW.findall(text)
     current = {row[0] for row in now}
     # sacct gives an array's waiting tasks as one range, which squeue has spelled out.
     jobs = {key: job for key, job in jobs.items() if not (key[0] in current and key[1].startswith("["))}
-    for job_id, task, state, why, code, submitted, node, left, start, name, folder in now:
+    for job_id, task, state, why, code, submitted, node, end, start, name, folder in now:
         job = _job(job_id, task.replace("N/A", ""), state, why, code, submitted, node, name)
-        jobs[job.id, job.task] = job._replace(
+        jobs[job.id, job.task] = _timed(job, start, end)._replace(
             folder=folder,
             is_ending=state in ("COMPLETING", "STAGE_OUT"),
-            time_left=left,
             expected_start=float(start) if start.isdigit() and job.state == "waiting" else 0,
         )
     return list(jobs.values())
@@ -86,6 +87,14 @@ def _job(job_id: str, task: str, word: str, why: str, code: str, submitted: str,
     exit_code = _exit_code(code) if word in ("COMPLETED", "FAILED") else None
     when = float(submitted) if submitted.isdigit() else 0
     return Listed(job_id, state, task, name, reason, exit_code, when, "" if node == "None assigned" else node)
+
+
+def _timed(job: Listed, start: str, end: str) -> Listed:
+    """Add the times of a job that has started. Slurm gives one with no limit an end in a year."""
+    if job.state == "waiting" or not (job.node and start.isdigit()):
+        return job
+    has_end = end.isdigit() and int(end) - int(start) < 364 * 86400
+    return job._replace(started=int(start), ends=int(end) if has_end else 0)
 
 
 def _exit_code(text: str) -> int:

@@ -1,4 +1,4 @@
-"""Carrying out an ordered list of wanted things. docs/ansible.md describes an item's keys."""
+"""Carrying out an ordered list of wanted things. docs/reference.md describes an item's keys."""
 
 from __future__ import annotations
 

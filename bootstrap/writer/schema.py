@@ -1,4 +1,4 @@
-"""The keys of an item, which is one piece of work for the writer. docs/ansible.md describes them."""
+"""The keys of an item, which is one piece of work for the writer. docs/reference.md describes them."""
 
 from __future__ import annotations
 

@@ -23,7 +23,7 @@ description:
 author: The labstrap maintainers
 options:
   wanted:
-    description: The items. See docs/ansible.md for their keys. As JSON text, thousands of them cost Ansible no time.
+    description: The items. See docs/reference.md for their keys. As JSON text, thousands of them cost Ansible no time.
     type: raw
     required: true
   backups:

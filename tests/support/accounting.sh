@@ -12,7 +12,7 @@ start_accounting() {
     StorageHost=127.0.0.1 StorageUser=slurm StoragePass=pw | install -m 600 /dev/stdin /etc/slurm/slurmdbd.conf
   # With MinJobAge, only the database soon remembers a job.
   printf '%s\n' AccountingStorageType=accounting_storage/slurmdbd AccountingStorageHost=127.0.0.1 \
-    AccountingStorageEnforce=associations,qos MinJobAge=2 >>/etc/slurm/slurm.conf
+    AccountingStorageEnforce=associations,qos MinJobAge=2 JobAcctGatherType=jobacct_gather/linux JobAcctGatherFrequency=4 >>/etc/slurm/slurm.conf
   slurmdbd
   until sacctmgr -n show cluster 2>&1; do sleep 0.2; done
   sacctmgr -i add cluster test

@@ -32,6 +32,8 @@ DefMemPerCPU=1000
 SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0
 EnforcePartLimits=ALL
+# A job that goes back into the queue waits for so many seconds.
+AuthInfo=cred_expire=8
 ReturnToService=2
 GresTypes=gpu,scratch
 NodeName=$node $size

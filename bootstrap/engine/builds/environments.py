@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from collections.abc import Mapping
 from typing import Any
 
 from bootstrap.dialogue import Dialogue
@@ -16,6 +17,7 @@ from bootstrap.resources.python.container_env import ContainerEnv
 from bootstrap.resources.python.environment import Environment
 from bootstrap.resources.python.pod_env import PodEnv
 from bootstrap.resources.python.project_source import Source
+from bootstrap.resources.python.python_env import PythonEnv
 from bootstrap.transport import probe, scripts
 from bootstrap.transport.host import Host
 from bootstrap.transport.shell_library import Library
@@ -106,6 +108,17 @@ def build(session: Session, host: Host, resource: Resource, view: View) -> Findi
         return obstacle
     stream(host, scripts.of_installer(scripts.python_words(python), resource.item(view)), listener)
     return listener.setback(resource, view)
+
+
+def build_copy(session: Session, host: Host, original: PythonEnv, changes: Mapping[str, object]) -> str:
+    """Copy a virtual environment with some packages exchanged. Returns why that has failed, if it has."""
+    listener = Listener(session.dialogue, "Installing the earlier packages")
+    python = dispatch.python_for_scripts(session)
+    if python is None:
+        return dispatch.NO_PYTHON
+    stream(host, scripts.of_installer(scripts.python_words(python), {**original.tools(), **changes}), listener)
+    result = listener.result or {"status": "failed", "message": "\n".join(listener.last_lines)}
+    return "" if result["status"] in ("changed", "unchanged") else diffs.mask(result["message"]) or "it said nothing"
 
 
 def _in_container(

@@ -77,9 +77,14 @@ class PythonEnv(Environment, frozen=True, kw_only=True, tag="python_env"):
 
     def item(self, view: View) -> Item:
         names = [requirements.name_of(each) for each in self.needed()["pip"] if ";" not in each]
-        keys = {"python": self.python, "modules": self.modules, "tool": self.tool, "packages": self.packages}
-        lookup = {"wheel_lookup": self.wheel_lookup, "names": names} if self.wheel_lookup else {}
-        return role_item({**self.common_keys(view), **keys, **lookup, "uv": self.uv, "uv_sha256": self.uv_sha256})
+        lookup = {"names": names} if self.wheel_lookup else {}
+        return role_item({**self.common_keys(view), **self.tools(), "packages": self.packages, **lookup})
+
+    def tools(self) -> dict[str, object]:
+        """Give the keys of a step that say with what it is built."""
+        keys = {"python": self.python, "modules": self.modules, "tool": self.tool}
+        lookup = {"wheel_lookup": self.wheel_lookup} if self.wheel_lookup else {}
+        return {**keys, **lookup, "uv": self.uv, "uv_sha256": self.uv_sha256}
 
     def _from_modules(self) -> list[Ask]:
         if not self.modules or not (self.packages or self.project):

@@ -15,12 +15,12 @@ from bootstrap.schedulers.request import Request
 @pytest.mark.parametrize(
     ("scheduler", "row", "state", "reason", "code"),
     [
-        ("slurm", "past|7|OUT_OF_MEMORY|0:125|1|n1|a|b", "failed", "out of memory", None),
-        ("slurm", "past|7|CANCELLED by 1000|0:0|1|None assigned|a|b", "cancelled", "", None),
-        ("slurm", "past|7|FAILED|0:9|1|n1|a|b", "failed", "", 137),
+        ("slurm", "past|7|OUT_OF_MEMORY|0:125|1|n1|9|5|a|b", "failed", "out of memory", None),
+        ("slurm", "past|7|CANCELLED by 1000|0:0|1|None assigned|9|5|a|b", "cancelled", "", None),
+        ("slurm", "past|7|FAILED|0:9|1|n1|9|5|a|b", "failed", "", 137),
         (
             "slurm",
-            "past|7|RUNNING|0:0|1|n1|a|b\nnow|7|N/A|FAILED|NonZeroExitCode|768|1|n1|1:00|N/A|a|b|",
+            "past|7|RUNNING|0:0|1|n1|9|5|a|b\nnow|7|N/A|FAILED|NonZeroExitCode|768|1|n1|1:00|N/A|a|b|",
             "failed",
             "",
             3,

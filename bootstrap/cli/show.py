@@ -1,0 +1,27 @@
+"""labstrap show"""
+
+import os
+
+import click
+
+from bootstrap.cli import options
+from bootstrap.cli.head_start import head_start
+
+
+@click.command("show")
+@options.setup_name
+@click.argument("first", metavar="[ID]", required=False)
+@click.argument("second", metavar="[ID]", required=False)
+@options.of_output
+def command(name: str, first: str | None, second: str | None, output_format: str) -> None:
+    """Show what made a job's result and what it used, or what differs between two jobs.
+
+    With no ID it is your latest job; ID_N is an array's task. In place of an ID, name a file that
+    `labstrap show --format json` has written, such as a colleague's. -v shows all packages and edits.
+    """
+    wanted = [first, second] if second else [first]
+    files = [word for word in wanted if word and (os.path.isfile(word) or word.lower().endswith(".json"))]
+    with head_start([name]):
+        from bootstrap.cli import showing
+
+        showing.show(name, wanted, files, output_format)
