@@ -24,10 +24,17 @@ default; `labstrap sites SITE` shows its own."""
 KEYS = """
 [Profiles](profiles.md) shows them in use. NAME is a name that you choose, and `[]` marks a list. A condition is
 [written as in `when`](profiles.md#placeholders-and-conditions)."""
+ITEMS = """
+The [role `files`](ansible.md#using-one-role) passes its list `wanted` to the module `labstrap_files`. Every item has
+`id`, `kind` and `path`, and may have `needs` and `state: absent`. Modes are octal text. An unknown key gets a warning.
+
+The module answers in `labstrap_outcomes`. Each item's `status` is `changed`, `unchanged`, `failed`, `left_alone`, or
+`held` if it needs an item that failed. `displaced` is the new name of what was in the way."""
 # Sections that have the keys of another, and list only their further ones.
 EXTENDING = {"machine.resources[].": "resources[]", "machine.groups.NAME.": "machine"}
 # Help that begins so gives an example or a default, and no meaning.
 NO_MEANING = re.compile(r"$|Default|Such as|On |For each")
+DEFAULT = re.compile(r"Default: .*")
 
 
 class Meanings:
@@ -63,10 +70,11 @@ def options(command: click.Command, context: click.Context, meanings: Meanings) 
             flags, _ = option.get_help_record(context) or ("", "")
             own = option.help or ""
             is_needed = bool(NO_MEANING.match(own))
-            meaning = meanings.of("options", max(option.opts, key=len), is_needed) * is_needed
+            meaning = meanings.of("options", max(option.opts, key=len), is_needed)
+            sentences = [meaning, *DEFAULT.findall(own)] if is_needed else [own]
             bounds = option.type if isinstance(option.type, click.IntRange) else click.IntRange()
-            limits = f"From {bounds.min} to {bounds.max}." if bounds.max else ""
-            yield f"`{flags.replace('INTEGER RANGE', 'NUMBER')}`", " ".join(filter(None, [meaning, own, limits]))
+            limits = [f"It can be from {bounds.min} to {bounds.max}."] if bounds.max else []
+            yield f"`{flags.replace('INTEGER RANGE', 'NUMBER')}`", " ".join([*sentences, *limits])
 
 
 def commands(group: click.Group, parent: click.Context, meanings: Meanings) -> Iterator[str]:
@@ -83,13 +91,12 @@ def commands(group: click.Group, parent: click.Context, meanings: Meanings) -> I
 
 
 def answer(key: str, question: Question, name: str, meanings: Meanings) -> Row:
-    prompt = question.prompt if question.prompt.endswith("?") else f"{question.prompt}."
     default = question.default if isinstance(question.default, str) else ", ".join(question.default)
     return (
         f"`{key}`",
         ", ".join(question.choices) or question.type.replace("yes_no", "yes, no").replace("_", " "),
         f"`{default}`" if default else "",
-        meanings.of("answers", name, is_needed=not question.help) or f"{prompt} {question.help}",
+        meanings.of("answers", name),
     )
 
 
@@ -128,16 +135,23 @@ def keys(section: type[Section], meanings: Meanings, prefix: str = "") -> Iterat
             yield from keys(kind, meanings, f"{name}.")
 
 
+def items(meanings: Meanings) -> Iterator[str]:
+    for section, columns in (("item_kinds", ("Kind", "Keys")), ("item_keys", ("Optional key", "Meaning"))):
+        names = meanings.written[section]
+        yield from table(columns, ((re.sub(r"\w+", r"`\g<0>`", name), meanings.of(section, name)) for name in names))
+
+
 def main() -> None:
     meanings = Meanings()
     lines = [
         "# Reference",
         "",
-        "Every [command](#commands), [answer](#answers) and [profile key](#profile-keys). `scripts/reference` writes",
-        "this page. Each command also takes `--help`, and `-v` for more detail.",
+        "This page lists every [command](#commands), [answer](#answers) and [profile key](#profile-keys). It is",
+        "written by `scripts/reference`. Each command also takes `--help`, and `-v` for more detail.",
         *("", "## Commands", *commands(labstrap, click.Context(labstrap, info_name="labstrap"), meanings)),
         *("", "## Answers", ANSWERS, *answers(meanings)),
         *("", "## Profile keys", KEYS, *table(("Key", "Takes", "Default", "Meaning"), keys(Profile, meanings))),
+        *("", "## Items of the Ansible role `files`", ITEMS, *items(meanings)),
     ]
     if problems := meanings.problems():
         sys.exit("\n".join(f"docs/meanings.yml: {problem}" for problem in problems))
