@@ -19,7 +19,7 @@ LABSTRAP = Path(sys.executable).with_name("labstrap")
 
 
 @contextlib.contextmanager
-def stage(count=1, make=None, **settings):
+def stage(count=1, make=None, round_trip=0.040, **settings):
     """A laptop, and hosts on one share whose `port` is that of the relay."""
     with contextlib.ExitStack() as stack:
         hosts = []
@@ -32,7 +32,8 @@ def stage(count=1, make=None, **settings):
         while len(ports) < count:
             ports.add(free_port())
         pairs = [f"{port}:{host.port}" for port, host in zip(ports, hosts, strict=True)]
-        relay = laptop.keep([sys.executable, Path(__file__).with_name("relay.py"), *pairs], stdout=subprocess.PIPE)
+        relaying = ["env", f"ROUND_TRIP={round_trip}", sys.executable, Path(__file__).with_name("relay.py"), *pairs]
+        relay = laptop.keep(relaying, stdout=subprocess.PIPE)
         assert relay.stdout.readline() == b"ready\n"
         for port, host in zip(ports, hosts, strict=True):
             host.port = port

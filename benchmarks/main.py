@@ -4,6 +4,7 @@ import sys
 
 import cache_move
 import fleets
+import history
 import jobs
 import member
 import projects
@@ -19,6 +20,8 @@ BENCHMARKS = {
     "sync": projects.syncing,
     "run": jobs.submitting,
     "run_growth": jobs.growth,
+    "show": history.looking_back,
+    "measuring": history.cost_of_measuring,
     "packages": projects.checking,
 }
 

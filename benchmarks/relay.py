@@ -1,12 +1,13 @@
-"""Usage: relay.py LISTEN:TARGET... A link on loopback with a round trip of 40 ms."""
+"""Usage: relay.py LISTEN:TARGET... A link on loopback with a round trip of 40 ms, or of $ROUND_TRIP seconds."""
 
 import asyncio
 import contextlib
 import functools
+import os
 import sys
 import time
 
-ONE_WAY = 0.020
+ONE_WAY = float(os.environ.get("ROUND_TRIP", "0.040")) / 2
 
 
 async def carry(reader, writer):

@@ -8,7 +8,7 @@ pytest.register_assert_rewrite("support")
 
 from support import matrix, packages, runai, tools  # noqa: E402
 from support.admin import Admin  # noqa: E402
-from support.cluster import Cluster  # noqa: E402
+from support.cluster import AccountedCluster, Cluster  # noqa: E402
 from support.host import Host  # noqa: E402
 from support.index import Index  # noqa: E402
 from support.kube import Kube  # noqa: E402
@@ -120,6 +120,13 @@ def null_device_is_untouched():
 @pytest.fixture(scope="session")
 def cluster():
     started = Cluster()
+    yield started
+    started.destroy()
+
+
+@pytest.fixture
+def accounted():
+    started = AccountedCluster()
     yield started
     started.destroy()
 

@@ -25,7 +25,7 @@ def begin(build: Build) -> None:
     # pixi removes whatever its files do not list, so there is nothing to keep.
     if not earlier or build.step.get("pixi") or os.path.isdir(f"{earlier}/conda-meta") != bool(build.step.get("conda")):
         return
-    build.say("Copying the environment that jobs still use")
+    build.say("Making a copy of the environment")
     write(_mark(build), "")
     remove(build.path)
     if build.step.get("conda"):

@@ -1,5 +1,6 @@
 """All that is known of one job, from one trip to the host."""
 
+import math
 import re
 import shlex
 from collections import defaultdict
@@ -60,7 +61,9 @@ class Details(Struct, kw_only=True):
     used: Used
     # The flags to change next time.
     advice: list[str] = []
+    # The project's files that changed while it ran, and the project's other jobs that ran meanwhile.
     wrote: list[str] = []
+    ran_beside: list[str] = []
     tasks: list[TaskDetails]
 
 
@@ -84,9 +87,9 @@ def of_id(host: JobHost, wanted: str | None, is_whole: bool = False) -> Shown:
     if job.record and not files:
         # The latest record is that of another cluster on the same storage.
         files = _files(host.on_host(_reading(task, is_whole, job.record.key)).text, job)
-    return Shown(
-        job, files, _details(host, job, files, host.scheduler.read_accounting(seen.from_scheduler, job.tasks[0].id))
-    )
+    details = _details(host, job, files, host.scheduler.read_accounting(seen.from_scheduler, job.tasks[0].id))
+    details.ran_beside = [other.status.id for other in seen.jobs if _overlaps(job, other)]
+    return Shown(job, files, details)
 
 
 def of_ended(host: JobHost, job: Found) -> Details:
@@ -103,6 +106,22 @@ def edits_between(host: JobHost, first: Details, second: Details) -> str:
     if len(set(trees)) < 2 or not project or not re.fullmatch(r"[\w.-]+", project):
         return ""
     return diffs.mask(host.on_host(f"{_DETAILS.script('edits', project, *trees)} 2>/dev/null").text)
+
+
+def _overlaps(job: Found, other: Found) -> bool:
+    if other.tasks[0].id == job.tasks[0].id or not job.status.project or other.status.project != job.status.project:
+        return False
+    (start, end), (other_start, other_end) = _span(job), _span(other)
+    return start < other_end and other_start < end
+
+
+def _span(job: Found) -> tuple[float, float]:
+    """Give the times between which a job ran. Earlier rounds may lie anywhere after its submission."""
+    started = [task for task in job.tasks if task.started]
+    has_rounds = job.record and any("earlier" in notes for notes in job.record.notes.values())
+    submitted = (job.record.number("submitted") or 0) if job.record and has_rounds else math.inf
+    ends = (math.inf if task.is_live else task.ends for task in started)
+    return min([submitted, *(task.started for task in started)]), max(ends, default=0)
 
 
 def _reading(task: str, is_whole: bool, keys: str) -> str:

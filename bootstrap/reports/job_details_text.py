@@ -42,28 +42,29 @@ def ending(details: Details) -> str:
     """Say in a few lines how a job has ended, what it has used and written, and what to do next."""
     job, lines = details.job, [job_text.state(details.job)]
     if job.is_over:
-        who, amounts = "Its largest task" if len(details.tasks) > 1 else "It", _amounts(details)
-        lines += [f"{who} used {', '.join(amounts)}."] if amounts else []
-        lines += [f"It wrote {first_few(details.wrote, 3)}."] if details.wrote else []
+        lines += _use_in_short(details)
+        lines += [f"Written while it ran: {first_few(details.wrote, 3)}."] if details.wrote else []
         lines += [f"For more: labstrap show {job.setup} {job.id}"] if job.state == "failed" else []
         lines += _next_steps(details)
     return "\n".join(line for text in lines for line in wrapped(text, 0))
 
 
-def _amounts(details: Details) -> list[str]:
-    used, asked, amounts = details.used, details.asked, []
-    if used.seconds is not None:
-        limit = f" of {sizes.shown_seconds(asked.seconds)}" if asked.seconds and details.rounds == 1 else ""
-        rounds = f" in {details.rounds} rounds" if details.rounds > 1 else ""
-        amounts.append(sizes.shown_seconds(used.seconds) + limit + rounds)
+def _use_in_short(details: Details) -> list[str]:
+    used, asked = details.used, details.asked
+    if used.seconds is None:
+        return []
+    time = f"{'Its longest task' if len(details.tasks) > 1 else 'It'} ran for {sizes.shown_seconds(used.seconds)}"
+    if details.rounds > 1:
+        time += f" in {details.rounds} rounds"
+    elif asked.seconds:
+        time += f" of its {sizes.shown_seconds(asked.seconds)}"
     # A job that was too short for a sample of its memory has no telling figure for its CPUs either.
-    if used.megabytes:
-        limit = f" of {_memory(asked.megabytes)}" if asked.megabytes else ""
-        amounts.append(f"{_memory(used.megabytes)}{limit} of memory")
-        amounts.append(f"{used.cpus or 0:.1f}{f' of {asked.cpus}' if asked.cpus else ''} CPUs")
-    if used.gpu_percent is not None:
-        amounts.append(f"{used.gpu_percent}% of its GPUs' time")
-    return amounts
+    if not used.megabytes:
+        return [f"{time}."]
+    memory = _memory(used.megabytes) + (f" of {_memory(asked.megabytes)}" if asked.megabytes else "")
+    cpus = f"{used.cpus or 0:.1f}" + (f" of {asked.cpus}" if asked.cpus else "")
+    load = f" Its GPUs were busy {used.gpu_percent}% of the time." if used.gpu_percent is not None else ""
+    return [f"{time}, and used {memory} of memory and {cpus} CPUs.{load}"]
 
 
 def _memory(megabytes: int) -> str:
@@ -81,6 +82,7 @@ def _facts(details: Details, verbose: bool) -> dict[str, str]:
         f"in {details.rounds} rounds" if details.rounds > 1 else "",
     ]
     packages = [f"{name} {version}" for name, version in details.packages.items()]
+    sharing = f"\nSome may be from jobs that ran at the same time: {first_few(details.ran_beside)}"
     cards = ", ".join(f"{number} {model}" for model, number in Counter(details.gpu_models).items())
     return {
         "Job": ", ".join(filter(None, history)),
@@ -90,7 +92,7 @@ def _facts(details: Details, verbose: bool) -> dict[str, str]:
         "Packages": first_few(packages, most) + ("; -v lists all" if packages[most:] else ""),
         "Modules": ", ".join(details.modules),
         "Node": job.node + (f", with {cards} and the driver {details.driver}" if cards else ""),
-        "Wrote": first_few(details.wrote, most),
+        "Wrote": first_few(details.wrote, most) + (sharing if details.wrote and details.ran_beside else ""),
     }
 
 
@@ -107,7 +109,7 @@ def _code(details: Details, most: int) -> str:
 def _use(details: Details) -> Iterator[str]:
     asked, used = details.asked, details.used
     each_round = " a round" if details.rounds > 1 else ""
-    load = f"{used.gpus} at work, with a load of {used.gpu_percent}%" if used.gpus is not None else ""
+    load = f"{used.gpus} in use; busy {used.gpu_percent}% of the time" if used.gpus is not None else ""
     cells = {
         "Time": (
             sizes.shown_seconds(asked.seconds) + each_round if asked.seconds else "",

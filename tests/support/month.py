@@ -58,6 +58,7 @@ def require_trained(week, training, follower):
     assert "round 3 of at most 5" in log and "weight 3.00" in log and ending["state"] == "done"
     assert [line for line in week.ending(follower)[0].split() if line != "left"] == ["True", "True"]
     details = shown(week, training)
+    assert details["ran_beside"] and follower not in details["ran_beside"]
     assert details["rounds"] == 3 and details["used"]["seconds"] > 50 and details["used"]["megabytes"] > 55
 
 
@@ -88,8 +89,8 @@ def finish_a_sweep(week):
     return job["id"]
 
 
-def require_refusals_in_pods(week, live_job):
+def require_refusals_in_pods(week, job_id):
     before = len(week.queue()["jobs"])
-    assert "would hold its GPUs" in week.do("run", "--after", live_job, "--", "true", expect=2).err
+    assert "would hold its GPUs" in week.do("run", "--after", job_id, "--", "true", expect=2).err
     assert "--repeat does not work here" in week.do("run", "--repeat", "2", "--time", "1h", "--", "true", expect=2).err
     assert len(week.queue()["jobs"]) == before

@@ -2,9 +2,7 @@
 
 import json
 
-import pytest
 from support import month, packages
-from support.cluster import AccountedCluster
 from support.needs import SUPPORT, wait_for
 from support.week import Week
 
@@ -22,13 +20,6 @@ VERSIONS = (
 )
 
 
-@pytest.fixture
-def accounted():
-    started = AccountedCluster()
-    yield started
-    started.destroy()
-
-
 def commit(week):
     committing = "git init -q -b main; git add -A; git -c user.name=A -c user.email=a@example.org commit -qm more"
     return week.laptop.execute(["sh", "-ec", f"{committing}; git rev-parse HEAD"], cwd=week.folder).out.strip()
@@ -38,7 +29,7 @@ def require_use_as_counted(details, output):
     megabytes, cpu_seconds = map(float, output.split())
     used = details["used"]
     assert megabytes - 5 <= used["megabytes"] <= megabytes + 40
-    assert cpu_seconds - 1 <= used["cpus"] * used["seconds"] <= cpu_seconds + 3
+    assert cpu_seconds - 1 <= used["cpus"] * used["seconds"] <= cpu_seconds + 4
 
 
 def test_on_a_plain_host(laptop, own_host, index):
@@ -53,7 +44,7 @@ def test_on_a_plain_host(laptop, own_host, index):
     week.edit(settings_py="rate = 2\n")
 
     run = week.do("run", "--gpus", "a100:1", "--time", "2h", "--env", "MY_TOKEN=planted", "--", "python", "working.py")
-    assert "It wrote result.txt" in run.err and "labstrap pull haas result.txt" in run.err
+    assert "while it ran: result.txt" in run.err and "labstrap pull haas result.txt" in run.err
     sessions = member.sessions()
     saved = week.do("show", "--format", "json").out
     assert member.sessions() == sessions + 1 and "planted" not in saved

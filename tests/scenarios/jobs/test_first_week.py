@@ -3,20 +3,12 @@
 import json
 
 import pytest
-from support import node, packages, runai
-from support.cluster import AccountedCluster
+from support import month, node, packages, runai
 from support.needs import SUPPORT, wait_for
 from support.node import Node
 from support.week import Week
 
 REQUIREMENTS = {"requirements.txt": "model\n"}
-
-
-@pytest.fixture
-def accounted():
-    started = AccountedCluster()
-    yield started
-    started.destroy()
 
 
 def test_on_slurm_with_its_accounting_database(laptop, accounted):
@@ -143,6 +135,7 @@ def test_on_runai(laptop, own_host, kube, project, index, version):
         if not is_v1:
             tasks = week.do("run", "--array", "1,3", "--", "sh", "-c", "echo task $LABSTRAP_TASK_ID")
             assert sorted(tasks.out.splitlines()) == ["[1] task 1", "[3] task 3"]
+            month.require_refusals_in_pods(week, month.finish_a_sweep(week))
             assert week.mark in week.require_one_environment("tunnel")
             return
 
@@ -151,12 +144,15 @@ def test_on_runai(laptop, own_host, kube, project, index, version):
         week.edit(settings_py="rate = 3\n", requirements_txt="model\nmaths==1.0\n")
         assert week.do("run", "--", "sh", "-c", says).out == "rate = 3\n1.0\n"
         assert week.release(held) == "rate = 2\n2.0\n"
+        assert "maths was 2.0 and is 1.0" in week.do("rerun", held, expect=2).err
+        assert week.do("rerun", held, "--current-packages").out == "rate = 2\n1.0\n"
         assert member.sh(f"readlink {member.folder}/envs/pods/project-thesis") == "project-thesis+2\n"
 
         hungry = week.submit("--", "python3", "train.py", "hungry")
         wait_for(week.helpers, "it to start")
         cluster.kill(f"{hungry}-0-0", "OOMKilled")
         assert "out of memory" in week.ending(hungry)[1]["reason"]
+        assert month.shown(week, hungry)["advice"] == ["--mem 8G"]
         week.do("pull", "results/hungry-early.txt")
 
         cluster.is_full = True
@@ -188,6 +184,7 @@ def test_on_dsmlp(laptop, own_host, kube, index):
         assert about["prefix"] == f"{member.home}/.venvs/project-thesis"
         assert week.mark in week.require_one_environment()
         assert " -g 1 -v a5000 " in member.read(f"/mnt/launches/{member.name}")
+        month.require_refusals_in_pods(week, month.finish_a_sweep(week))
         slow = week.submit("--", "python", "train.py", "slow")
         wait_for(week.helpers, "it to start")
         cluster.kill(slow, "DeadlineExceeded")

@@ -93,6 +93,11 @@ def test_a_host_without_git_runs_jobs_and_a_distrusted_repository_is_refused(lap
     assert week.do("run", "--", "ls", "-A").out.split() == [".gitignore", "settings.py", "train.py"]
     assert week.queue()["jobs"][0]["commit"] == git(week.folder, "git rev-parse HEAD").strip()
 
+    week.do("rerun", "1")
+    week.edit(settings_py="rate = 2\n")
+    week.do("sync")
+    assert "a host without git keeps no earlier code" in week.do("rerun", "1", expect=2).err
+
     git(week.folder, "chown -R nobody .")
     assert "safe.directory" in week.do("run", "--", "true", expect=2).err
     assert not member.file("synced/thesis/secret.txt").exists

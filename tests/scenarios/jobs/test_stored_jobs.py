@@ -40,6 +40,8 @@ def test_they_end_with_their_results_and_logs_in_reach(laptop, cluster):
     week.do("pull", ".")
     assert [(week.folder / name).read_text() for name in jobs] == ["rate = 1\n"] * 3
     assert [week.job(job)["state"] for job in jobs.values()] == ["done", "done", "failed"]
+    assert "cat settings.py | tee running" in week.do("show", jobs["running"]).out
+    assert "did not record its sizes" in week.do("rerun", jobs["running"], expect=2).err
     laptop.check()
 
 
