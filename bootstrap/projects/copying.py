@@ -6,7 +6,7 @@ import posixpath
 import re
 import shlex
 import stat
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from bootstrap import locations
@@ -16,8 +16,9 @@ from bootstrap.engine.sync.pulled import Copies, hash_of
 from bootstrap.errors import Refusal
 from bootstrap.features import project
 from bootstrap.formats.wording import first_few
-from bootstrap.projects import copy_plan, pull, push, tidying
+from bootstrap.projects import copy_plan, patterns, pull, push, tidying
 from bootstrap.projects.copy_plan import File, History, Plan, Tree
+from bootstrap.projects.patterns import Selection
 from bootstrap.projects.remote import Remote
 
 _NAMED = 5
@@ -46,29 +47,33 @@ class Copier:
         is_inside = self.on_laptop and locations.lies_in(os.getcwd(), self.on_laptop)
         self.subfolder = os.path.relpath(os.getcwd(), self.on_laptop) if is_inside else "."
 
-    def pull(self, path: str, destination: str | None) -> Copied:
-        if _is_relative(path := self._relative_if_in_project(path)):
-            inner = self._in_project(path)
-            tree = self.remote.tree_in_project(self.context, inner)
-            if not tree and self.subfolder != "." and not path.startswith("."):
-                tree = self.remote.tree_in_project(self.context, inner := posixpath.normpath(path))
-            source, usual = copy_plan.joined(self.on_host, inner), copy_plan.joined(self.on_laptop, inner)
-        else:
-            source = posixpath.normpath(self.context.path(path))
-            tree = self.remote.tree(source)
-            usual = os.path.abspath(posixpath.basename(source))
+    def pull(self, path: str, destination: str | None, excluded: Sequence[str] = ()) -> Copied:
+        path = self._relative_if_in_project(path)
+        tree, source, target = self._found(path, Selection((), excluded, path))
+        # A name may well hold a bracket or a star, and then it means itself.
+        is_pattern = tree is None and patterns.is_pattern(path)
+        if is_pattern:
+            folder, parts = patterns.split(path)
+            tree, source, target = self._found(folder, Selection(parts, excluded, folder))
+            target = target if _is_relative(folder) else os.getcwd()
         if tree is None:
             next_step = f"Check the path. To see whether your job has written it yet: labstrap logs {self.context.name}"
-            raise Refusal(f"there is no {source} on the host", next_step=next_step)
-        target = usual
+            lack = f"nothing in {source} matches '{'/'.join(parts)}'" if is_pattern else f"there is no {source}"
+            raise Refusal(f"{lack} on the host", next_step=next_step)
         if destination:
-            typed = os.path.abspath(os.path.expanduser(destination))
-            target = self._inside_or_as(f"{self.context.name}:{source}", typed, os.path.isdir(typed), destination)
+            target = os.path.abspath(os.path.expanduser(destination))
+        if destination and not is_pattern:
+            target = self._inside_or_as(f"{self.context.name}:{source}", target, os.path.isdir(target), destination)
         if tree.folders and os.path.lexists(target) and not os.path.isdir(target):
             raise Refusal(f"{target} is a file, and {source} a folder", next_step="Name another DEST.")
         there = pull.local_facts(copy_plan.joined(target, name) for name in tree.files)
         pairs = {name: (copy_plan.joined(target, name), file.path) for name, file in tree.files.items()}
-        decided = self._decided(tree, target, there, pairs, lambda name: self._history_for_pull(pairs[name][0]))
+        is_slip = bool(destination) and self._is_another_result(path, source, target)
+
+        def history_of(name: str) -> History:
+            return History(True) if is_slip else self._history_for_pull(pairs[name][0])
+
+        decided = self._decided(tree, target, there, pairs, history_of)
         notes = [
             f"A job with other code has made its own {each}. To fetch that, give this path." for each in tree.elsewhere
         ]
@@ -116,6 +121,23 @@ class Copier:
         arrived = {*decided.copy, *decided.compared} - {*decided.restless}
         self.memory.note("pushed", [pairs[name] for name in arrived])
         return self._outcome(f"{self.context.name}:{target}", tree, decided, notes)
+
+    def _found(self, path: str, selection: Selection) -> tuple[Tree | None, str, str]:
+        """Give what the host has at a typed path, its full path there, and its usual place on the laptop."""
+        if not _is_relative(path):
+            source = posixpath.normpath(self.context.path(path))
+            return self.remote.tree(source, selection), source, os.path.abspath(posixpath.basename(source))
+        inner = self._in_project(path)
+        tree = self.remote.tree_in_project(self.context, inner, selection)
+        if not tree and self.subfolder != "." and not path.startswith("."):
+            tree = self.remote.tree_in_project(self.context, inner := posixpath.normpath(path), selection)
+        return tree, copy_plan.joined(self.on_host, inner), copy_plan.joined(self.on_laptop, inner)
+
+    def _is_another_result(self, path: str, source: str, target: str) -> bool:
+        """Tell whether the shell may have turned a pattern without quotes into PATH and DEST, two earlier results."""
+        copy = self.memory.last_copy(target) if self.on_laptop and os.path.isfile(path) else None
+        own_place = posixpath.join(self.on_host, os.path.relpath(target, self.on_laptop)) if copy else ""
+        return bool(copy and copy.on_host == own_place != source)
 
     @functools.cached_property
     def _sent(self) -> dict[str, str]:

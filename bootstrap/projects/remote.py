@@ -17,6 +17,7 @@ from bootstrap.formats import sizes
 from bootstrap.formats.wording import last_lines
 from bootstrap.projects import results
 from bootstrap.projects.copy_plan import File, Tree
+from bootstrap.projects.patterns import Selection
 from bootstrap.projects.results import Part
 from bootstrap.transport.shell_library import Library
 
@@ -45,20 +46,24 @@ class Remote:
         said = os.fsdecode(self.run("contents", "the host's files cannot be read", os.fsencode("\0".join(paths))))
         return {path: digest for digest, path in re.findall(r"(?m)^([0-9a-f]{64}) [ *](.*)$", said)}
 
-    def tree(self, path: str) -> Tree | None:
+    def tree(self, path: str, selection: Selection) -> Tree | None:
         folder, name = posixpath.split(path)
-        (part,) = self._parts(["listing", folder, f"./{name}"], folder, path)
-        return _unless_empty(part.tree.below(name))
+        (part,) = self._parts(["listing", folder, f"./{name}"], folder, path, selection)
+        return _selected(part.tree.below(name), selection)
 
-    def tree_in_project(self, context: Context, path: str) -> Tree | None:
+    def tree_in_project(self, context: Context, path: str, selection: Selection) -> Tree | None:
         """With what jobs have written in side folders."""
         own, newest = project.own_folder(context), posixpath.basename(project.folder(context))
-        parts = self._parts(["project_listing", context.project, f"./{path}".removesuffix("/")], own, f"{own}/{path}")
-        return _unless_empty(results.joined(parts[1:], context.project, newest, path))
+        call = ["project_listing", context.project, f"./{path}".removesuffix("/")]
+        parts = self._parts(call, own, f"{own}/{path}", selection)
+        return _selected(results.joined(parts[1:], context.project, newest, path), selection)
 
-    def _parts(self, call: list[str], folder: str, what: str) -> list[Part]:
+    def _parts(self, call: list[str], folder: str, what: str, selection: Selection) -> list[Part]:
+        """`call` ends with the path to list, which begins with a dot."""
         parts, link = [Part(folder)], ""
-        for line in filter(None, os.fsdecode(self.run(shlex.join(call), f"{what} cannot be read")).split("\n")):
+        pruning = "\n".join(selection.pruning(call[-1].rstrip("/").count("/")))
+        said = self.run(f"pruning={shlex.quote(pruning)}; {shlex.join(call)}", f"{what} cannot be read")
+        for line in filter(None, os.fsdecode(said).split("\n")):
             kind, _, rest = line.partition(" ")
             part, found = parts[-1], _FACTS.fullmatch(line)
             name = "" if rest == "." else (found[4] if found else rest).removeprefix("./")
@@ -122,7 +127,8 @@ class Progress:
         self._dialogue.progress(f"{self._verb} {sizes.shown_bytes(done)} of {sizes.shown_bytes(self._total)}{left}")
 
 
-def _unless_empty(tree: Tree) -> Tree | None:
+def _selected(tree: Tree, selection: Selection) -> Tree | None:
+    tree = selection.of(tree)
     return tree if tree.files or tree.folders else None
 
 

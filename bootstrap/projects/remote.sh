@@ -7,15 +7,15 @@ if stat -c %s / >/dev/null 2>&1; then stat_flag=-c stat_format='%s %Y %f %n'; el
 # Of the paths on stdin, which NULs separate.
 facts() { xargs -0 stat "$@" $stat_flag "$stat_format" / 2>/dev/null || :; }
 
-# listing FOLDER ./PATH
+# listing FOLDER ./PATH. $pruning may hold words for find, one on each line, that pass over what is not wanted.
 listing() (
+  by_lines
   cd "$1" 2>/dev/null && [ -e "$2" ] || exit 0
-  find -H "$2" -name "*$newline*" -prune -exec echo odd \; -o -name __pycache__ -prune -o -name '*.labstrap-part' -o \
+  find -H "$2" ${pruning-} -name "*$newline*" -prune -exec echo odd \; -o -name __pycache__ -prune -o -name '*.labstrap-part' -o \
     -path "${own_git:-/}" -prune -o -type f -exec stat -L $stat_flag "$stat_format" {} + -o \
     -type d -exec printf 'folder %s\n' {} + ! -perm -g+x ! -perm -o+x -exec printf 'private %s\n' {} + || exit
-  find -H "$2" -name "*$newline*" -prune -o -path "${own_git:-/}" -prune -o -type l -print | while IFS= read -r path; do
-    printf 'link %s\nto %s\n' "$path" "$(readlink "$path" | head -n 1)"
-  done
+  find -H "$2" ${pruning-} -name "*$newline*" -prune -o -path "${own_git:-/}" -prune -o -type l -print |
+    while IFS= read -r path; do printf 'link %s\nto %s\n' "$path" "$(readlink "$path" | head -n 1)"; done
 )
 
 # side_listing FOLDER RECORD ./PATH. A running job may delete a file at any moment.

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import time
+import uuid
 
 import pytest
 from support.needs import wait_for
@@ -48,6 +49,31 @@ def test_any_name_goes_there_and_back_and_nothing_newer_is_overwritten_unasked(w
     week.do("push", "data/plain", "~/elsewhere/")
     week.do("pull", "~/elsewhere")
     assert (week.folder / "elsewhere/plain").read_text() == "host\n"
+
+
+def test_a_pattern_takes_what_the_hosts_shell_would_and_exclude_leaves_out(week):
+    names = "top.csv .hidden.csv odd[1].csv runs/a/m.csv runs/a/big.ckpt runs/b/m.csv runs/b/deep/m.csv runs/ü/m.csv"
+    week.member.sh(f"cd synced/thesis; set -f; for f in {names}; do mkdir -p $(dirname $f); echo $f >$f; done")
+
+    def pulled(*arguments):
+        target = week.laptop.folder / uuid.uuid4().hex
+        copied(week, "pull", arguments[0], target, *arguments[1:])
+        return sorted(str(each.relative_to(target)) for each in target.rglob("*") if each.is_file())
+
+    for pattern in ("*.csv", ".*.csv", "**/m.csv", "*/[ab]/*", "r*/?/m.*", "*/*/deep"):
+        by_hand = f"cd synced/thesis; LC_ALL=C.UTF-8 bash -O globstar -c 'find {pattern} -type f'"
+        assert pulled(pattern) == sorted(set(week.member.sh(by_hand).split())), pattern
+    assert pulled("runs", "--exclude", "*.ckpt", "--exclude", "deep/") == ["a/m.csv", "b/m.csv", "ü/m.csv"]
+    assert pulled("runs/*", "--exclude", "runs/b", "--exclude", "a/*.c?v") == ["a/big.ckpt", "ü/m.csv"]
+    assert pulled("~/synced/thesis/runs/*/*.ckpt") == ["a/big.ckpt"]
+    assert copied(week, "pull", "odd[1].csv")["copied"] == [""]
+    assert "matches '*.png'" in week.do("pull", "runs/*.png", expect=2).err
+
+    week.do("pull", "runs/[ab]/m.csv")
+    assert sorted(each.name for each in (week.folder / "runs").iterdir()) == ["a", "b"]
+    week.do("pull", "runs/a/m.csv", "runs/b/m.csv", expect=4)
+    assert (week.folder / "runs/b/m.csv").read_text() == "runs/b/m.csv\n", "a pattern without quotes loses nothing"
+    assert "in quotes" in week.laptop.run("pull", "a.csv", "b.csv", "c.csv", expect=2).err
 
 
 @pytest.mark.parametrize("verb", ["push", "pull"])
