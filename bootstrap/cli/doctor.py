@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import click
 
-from bootstrap.cli import options
+from bootstrap.cli import candidates, options
 from bootstrap.cli.terminal import Terminal
 from bootstrap.doctor import chain
 from bootstrap.engine.session import Session
@@ -18,7 +18,7 @@ from bootstrap.state import store
 
 
 @click.command("doctor")
-@click.argument("name", required=False, shell_complete=options.saved_names)
+@click.argument("name", required=False, shell_complete=candidates.saved_names)
 @click.option("--report", "to_desk", is_flag=True, help="Print a redacted summary, addressed to the site's help desk.")
 @options.of_output
 def command(name: str | None, to_desk: bool, output_format: str) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import click
 
 from bootstrap import schedulers
-from bootstrap.cli import options
+from bootstrap.cli import options, usual_sizes
 from bootstrap.cli import sizes as flags
 from bootstrap.cli.connected import check_if_overdue, connected
 from bootstrap.cli.sizes import Sizes
@@ -75,6 +75,7 @@ def command(name: str, words: tuple[str, ...], sizes: Sizes, choices: _Choices) 
         if not choices.only_print:
             stack.enter_context(connected(Hosts(session), checks=False))
             stack.enter_context(tidying.visiting(session, project))
+        sizes = sizes if choices.test else usual_sizes.of_synced(sizes, session, project)
         scheduler = schedulers.of(session.context(project), _request(session, sizes, choices))
         _require_ready(session, scheduler, choices.only_print)
         commands = selftest.commands(scheduler) if choices.test else environment.of_command(scheduler, words)

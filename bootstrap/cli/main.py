@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,6 +15,9 @@ from bootstrap import __version__, locations
 from bootstrap.cli import overview
 from bootstrap.cli.overview import COMMANDS
 from bootstrap.errors import Refusal
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 REFUSED, INTERNAL_ERROR, INTERRUPTED = 2, 70, 130
 _BROKEN_PIPE = 141
@@ -32,6 +36,13 @@ class _LazyGroup(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         overview.write(formatter)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        from click.shell_completion import CompletionItem
+
+        # A group's own method would import every command for its summary.
+        names = [CompletionItem(name, help=text) for name, text in COMMANDS.items() if name.startswith(incomplete)]
+        return [*names, *click.Command.shell_complete(self, ctx, incomplete)]
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -62,6 +73,10 @@ def main() -> None:
         # Leave a signal alone that nohup has set to be ignored.
         if signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
+    if "_LABSTRAP_COMPLETE" in os.environ:
+        from bootstrap.cli import tab_key
+
+        tab_key.register()
     code = run(sys.argv[1:])
     # Spares the last collection, of objects that are about to go anyway.
     gc.freeze()

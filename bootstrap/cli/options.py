@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
 
-from bootstrap.cli import setup_argument
+from bootstrap.cli import candidates, setup_argument
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -18,12 +18,6 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def _note_verbose(context: click.Context, _: click.Parameter, verbose: bool) -> None:
     context.meta["verbose"] = verbose or context.meta.get("verbose", False)
-
-
-def saved_names(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
-    from bootstrap.state import outlines
-
-    return [name for name in outlines.names() if name.startswith(typed)]
 
 
 def combined(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -69,16 +63,22 @@ settings = click.option(
     "settings",
     metavar="KEY=VALUE",
     multiple=True,
+    shell_complete=candidates.complete_settings,
     help="Give an answer. KEY+=VALUE adds to a list, and KEY-=VALUE takes from it.",
 )
-unset = click.option("--unset", metavar="KEY", multiple=True, help="Forget a saved answer.")
+unset = click.option(
+    "--unset", metavar="KEY", multiple=True, shell_complete=candidates.complete_answers, help="Forget a saved answer."
+)
 # NAME can be left out. These differ in which setups then fit: a member's, narrowed down by the project, or any.
 setup_name = setup_argument.argument("project")
 any_setup_name = setup_argument.argument("setup")
 setup_name_to_take_back = setup_argument.argument("taking back")
-setup_names = click.argument("names", metavar="[NAME]...", nargs=-1, shell_complete=saved_names)
+setup_names = click.argument("names", metavar="[NAME]...", nargs=-1, shell_complete=candidates.saved_names)
 project = click.option(
-    "--project", metavar="PROJECT", help="A synced project, or 'none'. Default: the one whose folder you are in."
+    "--project",
+    metavar="PROJECT",
+    shell_complete=candidates.complete_projects,
+    help="A synced project, or 'none'. Default: the one whose folder you are in.",
 )
 workspace = click.option("--workspace", help="Where a launcher starts pods. Default: the setup's first.")
 of_output = combined(output_format, verbose)

@@ -20,6 +20,7 @@ TASKS = [
             "setup": "Set up your access to a site, or repair it.",
             "sites": "List the known sites, or describe one.",
             "demo": "Take a tour in a throwaway folder.",
+            "completion": "Let the Tab key complete commands, setups and job ids.",
         },
     ),
     Task(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from bootstrap.cli import options, project_turn
+from bootstrap.cli import options, project_turn, usual_sizes
 from bootstrap.cli.connected import connected
 from bootstrap.cli.run import Choices
 from bootstrap.cli.sizes import Sizes
@@ -84,6 +84,7 @@ def _left(error: BaseException, consequence: str, next_step: str) -> Refusal:
 
 def _order(session: Session, words: Sequence[str], script: str, sizes: Sizes, choices: Choices) -> Order:
     project, source = project_of(session, choices.project)
+    sizes = usual_sizes.added(sizes, session, source, script)
     request = replace(
         sizes.request(session.context(), project or session.setup.name),
         script=script,

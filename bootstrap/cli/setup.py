@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from bootstrap import locations
-from bootstrap.cli import options, project_turn
+from bootstrap.cli import candidates, options, project_turn
 from bootstrap.cli.connected import connected
 from bootstrap.cli.terminal import Terminal, is_interactive
 from bootstrap.dialogue import NotConfirmed
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 
 @click.command("setup")
-@click.argument("target", required=False)
+@click.argument("target", required=False, shell_complete=candidates.complete_targets)
 @click.option("--name", help="The setup's name, which is also its ssh alias. Default: the profile's.")
 @options.in_place
 @options.of_setup

@@ -6,7 +6,7 @@ from dataclasses import replace
 import click
 
 from bootstrap import schedulers
-from bootstrap.cli import options
+from bootstrap.cli import candidates, options, usual_sizes
 from bootstrap.cli import sizes as flags
 from bootstrap.cli.job_commands import session_of
 from bootstrap.cli.sizes import Sizes
@@ -18,7 +18,13 @@ from bootstrap.schedulers import environment
 @click.command("shell")
 @options.setup_name
 @flags.options("1h, but no limit on a machine with no scheduler", flags.partition, flags.own_option)
-@click.option("--job", "job_id", metavar="ID", help="Join this running job, and start none.")
+@click.option(
+    "--job",
+    "job_id",
+    metavar="ID",
+    shell_complete=candidates.complete_job_ids,
+    help="Join this running job, and start none.",
+)
 @options.wait(120, "The longest wait for a pod.")
 @options.workspace
 @options.project
@@ -33,6 +39,7 @@ def command(name: str, sizes: Sizes, job_id: str | None, wait: int, workspace: s
     has_tty = sys.stdin.isatty() and sys.stdout.isatty()
     with session_of(name) as session:
         chosen = choosing.choose(session, project)
+        sizes = usual_sizes.of_synced(sizes, session, chosen) if job_id is None else sizes
         request = replace(
             sizes.request(session.context(), "labstrap-shell"),
             mail=False,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import click
 
-from bootstrap.cli import options
+from bootstrap.cli import candidates, options
 from bootstrap.profiles import loading, sources
 from bootstrap.profiles.answers import Answers
 from bootstrap.profiles.schema import Pinned
@@ -12,7 +12,7 @@ from bootstrap.reports.style import paint, table, wrapped
 
 
 @click.command("sites")
-@click.argument("site", required=False)
+@click.argument("site", required=False, shell_complete=candidates.complete_sites)
 @options.of_output
 def command(site: str | None, output_format: str) -> None:
     """List the known sites, or describe one: its rules, what you do by hand, and the answers it takes."""

@@ -15,6 +15,7 @@ from bootstrap.schedulers.base import ENDED, UNSURE, Accepted, Job, Scheduler
 from bootstrap.schedulers.listed import Listed
 from bootstrap.schedulers.pods import retried
 from bootstrap.schedulers.request import Commands
+from bootstrap.state import known_jobs
 from bootstrap.transport.executor import Laptop
 from bootstrap.transport.guard import guarded
 from bootstrap.transport.host import Host, HostLost
@@ -117,6 +118,8 @@ class Submission:
         if not (job_id := scheduler.read_id(said)):
             raise self._failure(what, said)
         self.accepted = scheduler.accepted(job_id, said)
+        if not scheduler.request.holds_files:
+            known_jobs.note(self.session.setup.name, {job_id: scheduler.request.name})
         for note in filter(None, self.accepted.notes):
             self.session.dialogue.say(note)
         return self.accepted

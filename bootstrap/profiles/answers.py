@@ -31,6 +31,7 @@ skip software stack system_packages uid user vscode vscode_everywhere vscode_ser
 workspaces exclusive roster_only known_keys protect_data cuda r_mirror jump_key
 kube_context pvc_size pvc_class pvc_access keep_pod"""
 KEYS = frozenset([*_BUNDLED.split(), "agent_key"])
+_ABOUT_SIZES = 'A project keeps the usual size of its jobs in its own labstrap.toml, as in: time = "8h"'
 _IN_A_CONTAINER = "jobs.wrap runs jobs in a container, whose own Python conda would hide. Set python to venv or none."
 
 
@@ -210,7 +211,8 @@ def checked(
     layer, problems = {}, []
     for key, value in with_login_parts(written).items():
         if key not in questions:
-            problems.append(f"{origins[key]}: unknown answer '{key}'. {did_you_mean(key, [*questions])}")
+            hint = _ABOUT_SIZES if key in ("gpus", "cpus", "mem", "time", "nodes") else did_you_mean(key, [*questions])
+            problems.append(f"{origins[key]}: unknown answer '{key}'. {hint}")
             continue
         try:
             layer[key] = values.normalise(questions[key], value, folder)

@@ -1,6 +1,7 @@
 """Which project a command is about, its name, and its own answers."""
 
 import contextlib
+import json
 import os
 import re
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ from msgspec import structs
 from bootstrap import locations
 from bootstrap.discover.laptop_facts import read_project
 from bootstrap.engine.session import Session
-from bootstrap.engine.sync import consent
+from bootstrap.engine.sync import consent, project_settings
 from bootstrap.errors import Refusal, did_you_mean
 from bootstrap.features import pods, project, python
 from bootstrap.features.context import Context, Synced
@@ -94,6 +95,12 @@ def own_answers(session: Session, folder: str, name: str, settings: Sequence[str
     saved = session.setup.inputs.projects.get(name, Synced(folder)).answers
     if not (settings or unset):
         return saved
+    keys = {key.strip(): value for key, _, value in (setting.partition("=") for setting in settings)}
+    if sizes := [key for key in keys if key in project_settings.SIZES]:
+        value = keys[sizes[0]]
+        line = f"{sizes[0]} = {value if value.isdecimal() else json.dumps(value)}"
+        problem = f"{sizes[0]} is about a job, and a project keeps those in its own {project_settings.FILE}"
+        raise Refusal(problem, next_step=f"Write this line in {folder}/{project_settings.FILE}: {line}")
     given = given_on_command_line(saved, session.answers.questions, None, settings, unset)
     if foreign := [key for key in given if base_key(key) not in OWN_ANSWERS]:
         problem = f"{foreign[0]} is an answer of the whole setup. A project has: {', '.join(OWN_ANSWERS)}"

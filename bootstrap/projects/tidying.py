@@ -11,7 +11,7 @@ from bootstrap.engine.job_host import JobHost, Listing
 from bootstrap.engine.session import Session
 from bootstrap.projects import migration, project_host
 from bootstrap.projects.folders import Overtaken, ProjectFolders
-from bootstrap.state import store
+from bootstrap.state import known_jobs, store
 from bootstrap.state.lock import ProjectLock
 from bootstrap.transport.host import HostLost
 
@@ -21,11 +21,20 @@ _VISIT_SECONDS = 12 * 3600
 
 def after_listing(host: JobHost, listing: Listing) -> None:
     """Tidy what the listing shows to be due. It costs no trip when nothing is."""
+    _note_ids(host, listing)
     if any(record.is_open for record in listing.records):
         migration.close_records(host, live_jobs.of(host, listing).over)
     for name in listing.untidy:
         if name in host.session.setup.inputs.projects:
             tidied(host, name)
+
+
+def _note_ids(host: JobHost, listing: Listing) -> None:
+    scheduler = host.scheduler
+    ours = (record for record in listing.records if record.about.get("cluster") == scheduler.cluster)
+    recorded = {scheduler.read_id(record.said): record.about.get("name", "") for record in ours}
+    jobs = recorded | {row.id: row.name for row in listing.rows if not (row.owner or row.id in recorded)}
+    known_jobs.note(host.session.setup.name, {job: name for job, name in jobs.items() if job})
 
 
 def tidied(host: JobHost, name: str) -> ProjectFolders:

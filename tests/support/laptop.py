@@ -139,6 +139,11 @@ class Laptop:
     def setup_with_share(self, member, target="haas", *flags, **answers):
         return self.setup(member, target, *flags, **({"homes": HOMES, "group": "lab"} | answers))
 
+    def setup_here(self, name):
+        """Make a setup whose host is this machine."""
+        answers = ("host=local", "python=none", "vscode=no", "scheduler=none")
+        self.run("setup", "generic", "--name", name, "--yes", *(f"--set={each}" for each in answers))
+
     def repair(self, *flags, name="haas", expect=0):
         return self.json("setup", name, "--yes", *flags, expect=expect)
 

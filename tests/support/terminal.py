@@ -9,9 +9,9 @@ DOWN, ENTER, CLEAR_LINE = "\x1b[B", "\r", "\x15"
 
 
 class Terminal:
-    def __init__(self, laptop, *arguments, folder=None):
+    def __init__(self, laptop, *arguments, folder=None, program=None):
         environment = {name: value for name, value in laptop.env.items() if "ASKPASS" not in name} | {"TERM": "xterm"}
-        program, *rest = laptop.argv(*arguments)
+        program, *rest = program or laptop.argv(*arguments)
         self.child = pexpect.spawn(program, rest, env=environment, cwd=folder or laptop.folder, dimensions=(300, 110))
         self._screen = pyte.Screen(110, 300)
         self._screen.write_process_input = self.child.send

@@ -130,6 +130,14 @@ def test_experiments_on_slurm(laptop, cluster):
     shown = cluster.sh(f"scontrol show job {week.queue()['jobs'][0]['id']}")
     assert all(each in shown for each in ("JobName=own", "TimeLimit=01:30:00", "Partition=gpu", "Comment=two words"))
 
+    week.edit(labstrap_toml='cpus = 2\ntime = "8h"\nname = "usual"\noption = ["--comment=always"]\n')
+    shown = cluster.sh(f"scontrol show job {week.submit('--time', '5m', '--', 'true')}")
+    assert all(each in shown for each in ("JobName=usual", "TimeLimit=00:05:00", "CPUs/Task=2", "Comment=always"))
+    assert "TimeLimit=00:07:00" in cluster.sh(f"scontrol show job {week.submit('--option=--time=7', '--', 'true')}")
+    run = week.do("run", "--script", "own.sh", "--", "b")
+    assert run.out == "3 b\n" and "#SBATCH lines decide its size, and not labstrap.toml" in run.err
+    week.edit(labstrap_toml=None)
+
     tasks = shell(
         week,
         'echo $LABSTRAP_TASK_ID | tee "part$LABSTRAP_TASK_ID"; [ $LABSTRAP_TASK_ID != 2 ]',

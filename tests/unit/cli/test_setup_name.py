@@ -2,20 +2,6 @@
 
 import json
 
-import pytest
-
-
-@pytest.fixture
-def thesis(local):
-    """A project's folder, on a laptop with the one setup `haas`."""
-    add_setup(local, "haas")
-    return local.project("thesis", {"train.sh": 'mkdir -p results; echo "$@" >results/words\n'})
-
-
-def add_setup(laptop, name):
-    answers = ("host=local", "python=none", "vscode=no", "scheduler=none")
-    laptop.run("setup", "generic", "--name", name, "--yes", *(f"--set={each}" for each in answers))
-
 
 def test_with_one_setup_every_command_does_without_its_name(local, thesis):
     def do(*words, **settings):
@@ -49,7 +35,7 @@ def test_with_several_the_project_decides(local, thesis):
     def used(*words, cwd=thesis):
         return local.run(*words, cwd=cwd).err.partition("\n")[0]
 
-    add_setup(local, "euler")
+    local.setup_here("euler")
     assert "These fit: euler, haas" in local.run("sync", cwd=thesis, expect=2).err
     for name in ("haas", "euler", "haas"):
         local.run("sync", name, cwd=thesis)
