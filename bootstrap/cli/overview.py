@@ -40,6 +40,7 @@ TASKS = [
             "pull": "Fetch results from the host.",
             "push": "Send data to the host.",
             "sync": "Send a project's folder, and update its environment.",
+            "clean": "Show what takes your space, and free what can be made again.",
         },
     ),
     Task(
@@ -101,6 +102,7 @@ _OTHER_WORDS = {
     "setup": "init install configure config repair",
     "list": "ls",
     "remove": "rm delete uninstall",
+    "clean": "prune gc du quota",
     "--help": "help",
     "--version": "version",
 }

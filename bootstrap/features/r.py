@@ -32,7 +32,7 @@ def library_path(context: Context) -> str:
     """Empty if none is wanted. It has the name of the project's Python environment, so jobs hold on to both alike."""
     if context.answers.scheduler.in_pods or "r" in context.answers.items("skip") or not source(context):
         return ""
-    return f"{_folder(context)}/{python.env_folder_name(context)}"
+    return f"{libraries_folder(context)}/{python.env_folder_name(context)}"
 
 
 def path_on_host(context: Context) -> str:
@@ -52,10 +52,10 @@ def resources(context: Context) -> Iterator[Resource]:
     if not (path and found and found.project):
         return
     require_searchable("envs" if context.answers.text("envs") else "homes", path)
-    inside, modules = wrapping.for_builds(context, _folder(context), found.folder), python.modules(context)
+    inside, modules = wrapping.for_builds(context, libraries_folder(context), found.folder), python.modules(context)
     has_r = inside or any(map(_MODULE.fullmatch, modules))
     no_r, version = "" if has_r else found.choices.no_conda, ".".join(found.project.r_version.split(".")[:2])
-    base = "" if has_r or no_r or not version else f"{_folder(context)}/.r{version}"
+    base = "" if has_r or no_r or not version else f"{libraries_folder(context)}/.r{version}"
     if base:
         # labstrap's installer needs a Python, which the host may lack.
         own = () if context.host.python_for_scripts() else ("python",)
@@ -84,5 +84,5 @@ def resources(context: Context) -> Iterator[Resource]:
     yield Imports(**proof, needs=(context.id(LIBRARY),), environment=path, r=runtime)
 
 
-def _folder(context: Context) -> str:
+def libraries_folder(context: Context) -> str:
     return f"{python.environments_folder(context, for_conda=False)}/r-libraries"

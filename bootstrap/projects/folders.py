@@ -17,6 +17,7 @@ from bootstrap.engine.sync.transfer import unusable
 from bootstrap.errors import Stopped
 from bootstrap.facts import Newest
 from bootstrap.features import project, python
+from bootstrap.features.context import Context
 from bootstrap.projects import migration
 from bootstrap.resources.python.environment import Environment
 from bootstrap.resources.python.pod_env import PodEnv
@@ -76,6 +77,17 @@ def _read_survey(text: str) -> Survey:
 def _number_of(name: str) -> int:
     number = name.partition("+")[2]
     return int(number) if number.isdecimal() else 1
+
+
+def environment_places(context: Context) -> list[str]:
+    """List the folders that hold the environments of a project's jobs, as words for the shell."""
+    places = []
+    for resource in schedulers.of(context).environments():
+        if isinstance(resource, PodEnv):
+            places.append(f"{resource.home_pattern}/{shlex.quote(resource.folder)}")
+        elif isinstance(resource, Environment):
+            places.append(shlex.quote(resource.path.rpartition("/")[0]))
+    return places
 
 
 class ProjectFolders:
@@ -207,15 +219,7 @@ class ProjectFolders:
         return [f'note_state earlier "$(set +f; {dropping or ":"})"']
 
     def _environment_places(self) -> list[str]:
-        """The folders that hold the project's environments, as words for the shell."""
-        context = self.host.session.context().of_project(self.name)
-        places = []
-        for resource in schedulers.of(context).environments():
-            if isinstance(resource, PodEnv):
-                places.append(f"{resource.home_pattern}/{shlex.quote(resource.folder)}")
-            elif isinstance(resource, Environment):
-                places.append(shlex.quote(resource.path.rpartition("/")[0]))
-        return places
+        return environment_places(self.host.session.context().of_project(self.name))
 
     def _report(self, said: str) -> None:
         for kind, path, kept in re.findall(r"(?m)^(clashed|replaced) (.*)\nas (.*)$", said):

@@ -121,6 +121,14 @@ class Week:
     def edit(self, **files):
         self.laptop.project("thesis", {name.replace("_", "."): text for name, text in files.items()})
 
+    def retire(self, environments):
+        """`clean` takes the project's environment and code and the caches, and leaves its results."""
+        self.do("clean", "--retire", "thesis", "--yes")
+        left = self.member.sh(f"ls -A {environments}")
+        assert "project-thesis" not in left and "-cache" not in left
+        folder = self.member.sh(f"ls {self.member.home}/synced/thesis {self.member.folder}/synced/thesis || :").split()
+        assert "results" in folder and "train.py" not in folder
+
     def helpers(self):
         return self.member.host.sh(f"pgrep -u {self.member.uid} -f 'sleep 432[1]' || :").split()
 

@@ -116,6 +116,10 @@ def test_nautilus_from_an_empty_laptop_to_a_result_with_no_ssh_host(laptop, clus
     states = ["done", "done", "cancelled"]
     wait_for(lambda: [each["state"] for each in jobs(laptop, "nautilus").values()] == states, "the shell's pod to go")
 
+    do("clean", "--retire", "thesis", "--yes")
+    own = cluster.kubelet.volume("pvc-ada") / "ada"
+    assert not list(own.glob("envs/pods/project-*")) and not (own / "synced/thesis/train.py").exists()
+
     before = calls.read_text()
     assert laptop.check().results["ssh.login"]["status"] == "skipped" and calls.read_text() == before
     assert "delete pvc pvc-ada" in laptop.run("remove", "nautilus", "--yes").text
