@@ -3,7 +3,7 @@
 import click
 from msgspec import structs
 
-from bootstrap.cli import options
+from bootstrap.cli import candidates, options
 from bootstrap.cli.job_commands import host_of
 from bootstrap.engine.job_host import JobHost
 from bootstrap.errors import Refusal
@@ -16,7 +16,7 @@ from bootstrap.reports import job_text
 
 @click.command("cancel")
 @options.setup_name
-@click.argument("job_ids", metavar="[ID]...", nargs=-1)
+@click.argument("job_ids", metavar="[ID]...", nargs=-1, shell_complete=candidates.complete_job_ids)
 @click.option("-a", "--all", "is_all", is_flag=True, help="End all your jobs there, however they were submitted.")
 @click.option("-y", "--yes", is_flag=True, help="With --all, do not ask first.")
 @options.of_output

@@ -2,7 +2,7 @@
 
 import click
 
-from bootstrap.cli import options, running
+from bootstrap.cli import candidates, options, running
 from bootstrap.cli.job_commands import host_of
 from bootstrap.jobs import overview
 from bootstrap.jobs.following import Follower
@@ -11,7 +11,7 @@ from bootstrap.reports import job_text
 
 @click.command("logs")
 @options.setup_name
-@click.argument("job_id", metavar="[ID]", required=False)
+@click.argument("job_id", metavar="[ID]", required=False, shell_complete=candidates.complete_job_ids)
 @click.option("-f", "--follow", is_flag=True, help="Go on until the job has ended.")
 @click.option("-n", "--tail", type=click.IntRange(0), metavar="N", help="Begin with its last N lines, or each task's.")
 @click.option("--resume", is_flag=True, help="Leave out what this laptop has shown of it already.")

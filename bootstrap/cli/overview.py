@@ -20,6 +20,7 @@ TASKS = [
             "setup": "Set up your access to a site, or repair it.",
             "sites": "List the known sites, or describe one.",
             "demo": "Take a tour in a throwaway folder.",
+            "completion": "Let the Tab key complete commands, setups and job ids.",
         },
     ),
     Task(
@@ -41,6 +42,7 @@ TASKS = [
             "pull": "Fetch results from the host.",
             "push": "Send data to the host.",
             "sync": "Send a project's folder, and update its environment.",
+            "clean": "Show what takes your space, and free what can be made again.",
         },
     ),
     Task(
@@ -104,6 +106,7 @@ _OTHER_WORDS = {
     "setup": "init install configure config repair",
     "list": "ls",
     "remove": "rm delete uninstall",
+    "clean": "prune gc du quota",
     "--help": "help",
     "--version": "version",
 }

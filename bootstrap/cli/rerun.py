@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import click
 
-from bootstrap.cli import options, run, running
+from bootstrap.cli import candidates, options, run, running
 from bootstrap.cli import sizes as flags
 from bootstrap.cli.job_commands import host_of
 from bootstrap.cli.sizes import Sizes
@@ -32,7 +32,7 @@ class Choices:
 
 @click.command("rerun")
 @options.setup_name
-@click.argument("job_id", metavar="ID")
+@click.argument("job_id", metavar="ID", shell_complete=candidates.complete_job_ids)
 @options.gathered(
     "choices",
     Choices,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import click
 
-from bootstrap.cli import options
+from bootstrap.cli import candidates, options
 from bootstrap.cli import sizes as flags
 from bootstrap.cli.head_start import head_start
 from bootstrap.cli.sizes import Sizes
@@ -47,7 +47,13 @@ def _sweep(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dic
 variables = click.option(
     "--env", "variables", multiple=True, callback=_variables, metavar="KEY=VALUE", help="Set a variable."
 )
-after = click.option("--after", multiple=True, metavar="ID", help="Start only when that job has succeeded.")
+after = click.option(
+    "--after",
+    multiple=True,
+    metavar="ID",
+    shell_complete=candidates.complete_job_ids,
+    help="Start only when that job has succeeded.",
+)
 repeat = click.option(
     "--repeat",
     type=click.IntRange(0, 1000),

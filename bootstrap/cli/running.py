@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from bootstrap.cli import options, project_turn
+from bootstrap.cli import options, project_turn, usual_sizes
 from bootstrap.cli.connected import connected
 from bootstrap.cli.run import Choices
 from bootstrap.cli.sizes import Sizes
@@ -124,6 +124,7 @@ def _order(session: Session, words: Sequence[str], script: str, sizes: Sizes, ch
     project, source = project_of(session, choices.project)
     if choices.sweep:
         sizes = replace(sizes, array=f"1-{sweeps.size(choices.sweep)}")
+    sizes = usual_sizes.added(sizes, session, source, script)
     request = replace(
         sizes.request(session.context(), project or session.setup.name),
         script=script,

@@ -4,14 +4,14 @@ import os
 
 import click
 
-from bootstrap.cli import options
+from bootstrap.cli import candidates, options
 from bootstrap.cli.head_start import head_start
 
 
 @click.command("show")
 @options.setup_name
-@click.argument("first", metavar="[ID]", required=False)
-@click.argument("second", metavar="[ID]", required=False)
+@click.argument("first", metavar="[ID]", required=False, shell_complete=candidates.complete_job_ids)
+@click.argument("second", metavar="[ID]", required=False, shell_complete=candidates.complete_job_ids)
 @options.of_output
 def command(name: str, first: str | None, second: str | None, output_format: str) -> None:
     """Show what made a job's result and what it used, or what differs between two jobs.

@@ -130,6 +130,8 @@ def _foreseen(session: Session, name: str, folder: str) -> list[str]:
     found = read_project(folder, project.choices_of(session.context(name)))[0]
     parts = {"environment": found if found.file and session.answers.holds("python") else None, "R library": found.r}
     notes = [] if any(parts.values()) or not found.unused else [f"Nothing is installed from {', '.join(found.unused)}"]
+    if further := session.context(name).answers.items("packages"):
+        notes.append(f"Its environment gets {', '.join(further)}, from the answer packages")
     for what, part in ((what, part) for what, part in parts.items() if part):
         source = Source(folder=folder, project=part)
         notes.append(
