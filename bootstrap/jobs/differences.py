@@ -75,7 +75,7 @@ def _facts(job: Details, subject: Subject) -> Mapping[str, str] | None:
             facts = {"command": job.command, "folder": job.subfolder, "sweep": "; ".join(values), "script": job.script}
             return _stated(facts) | {f"${name}": value for name, value in job.variables.items()}
         case "packages":
-            return job.packages
+            return job.packages or None
         case "modules":
             return {name: version or "loaded" for name, _, version in (each.partition("/") for each in job.modules)}
         case "machine":
