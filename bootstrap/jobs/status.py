@@ -132,7 +132,7 @@ def _out_of_time(record: Record, task: str) -> str:
         return listed.TIME_LIMIT
     if (record.number("round", task) or 1) <= repeats and (record.number("started", task) or 0):
         return "it reached its time limit, and the scheduler did not take it back into the queue"
-    return f"it was not finished after all its {repeats + 1} rounds; `labstrap rerun` gives it as many again"
+    return f"it was not finished after all its {repeats + 1} rounds"
 
 
 def _with_round(reason: str, record: Record, task: str, is_next: bool = False) -> str:

@@ -17,6 +17,8 @@ from bootstrap.reports.style import paint, table, wrapped
 
 _LABEL_WIDTH = 10
 _SOURCES = {"accounting": "This is from the site's accounting.", "measured": "This was measured in the job.", None: ""}
+# The exit codes of a job that was stopped from outside, and of one whose command is wrong.
+_STOPPED, _NOT_FOUND = (None, 124, 137, 143), 127
 # How much is shown without -v.
 _NAMES, _DIFFERENCES, _PATCH_LINES, _FAILURES = 6, 15, 40, 3
 
@@ -178,7 +180,9 @@ def _next_steps(details: Details) -> list[str]:
         rerun = f"labstrap rerun {job.setup} {job.id}{' --failed' if len(details.tasks) > 1 else ''}"
         if flags:
             steps.append(f"To run it again with more: {rerun} {flags}")
-        else:
+        elif all(each.task.exit_code in _STOPPED for each in _failed(details)):
+            steps.append(f"To run it again: {rerun}")
+        elif any(each.task.exit_code != _NOT_FOUND for each in _failed(details)):
             steps.append(f"Once you have corrected the code: {rerun} --current-code")
     elif flags:
         steps.append(f"Next time, ask for: {flags}")
