@@ -121,13 +121,15 @@ class Week:
     def edit(self, **files):
         self.laptop.project("thesis", {name.replace("_", "."): text for name, text in files.items()})
 
-    def retire(self, environments):
+    def retire(self):
         """`clean` takes the project's environment and code and the caches, and leaves its results."""
-        self.do("clean", "--retire", "thesis", "--yes")
-        left = self.member.sh(f"ls -A {environments}")
+        found = json.loads(self.do("clean", "--retire", "thesis", "--yes", "--format", "json").out)["clean"]
+        freed = {each["kind"]: each["path"] for each in found["freed"]}
+        left = self.member.sh(f"ls -A {Path(freed['environment']).parent}")
         assert "project-thesis" not in left and "-cache" not in left
-        folder = self.member.sh(f"ls {self.member.home}/synced/thesis {self.member.folder}/synced/thesis || :").split()
+        folder = self.member.sh(f"ls {freed['code']}").split()
         assert "results" in folder and "train.py" not in folder
+        return Path(freed["environment"])
 
     def helpers(self):
         return self.member.host.sh(f"pgrep -u {self.member.uid} -f 'sleep 432[1]' || :").split()

@@ -60,7 +60,7 @@ def test_it_frees_only_what_can_be_made_again_and_retires_a_project(laptop, memb
     week.do("push", "data")
     member.sh("echo edited >>synced/thesis/settings.py")
     week.edit(notes_md=None)
-    said = laptop.run("clean", "--retire", "thesis", "--yes").text
+    said = laptop.run("clean", "--retire", "thesis", "--yes").out
     left = member.sh("cd synced/thesis; find . -type f").split()
     assert sorted(left) == ["./data/set.csv", "./notes.md", "./results/model", "./settings.py"]
     assert "thesis" not in member.sh("find .venvs/* modulefiles .local/share -name '*thesis*' || :")

@@ -159,7 +159,7 @@ def test_on_runai(laptop, own_host, kube, project, index, version):
         assert "out of memory" in week.ending(hungry)[1]["reason"]
         week.do("pull", "results/hungry-early.txt")
 
-        week.retire(f"{member.folder}/envs/pods")
+        week.retire()
         week.do("sync")
 
         cluster.is_full = True
@@ -197,7 +197,6 @@ def test_on_dsmlp(laptop, own_host, kube, index):
         assert "time limit" in week.ending(slow)[1]["reason"]
         kube.kubectl("delete", "pod", slow, "-n", project.namespace)
         assert "step 0" in week.do("logs", slow).out and "time limit" in week.job(slow)["reason"]
-        week.retire(f"{member.home}/.venvs")
-        assert "thesis" not in member.sh("ls .local/share/jupyter/kernels")
+        assert "thesis" not in member.sh(f"ls {week.retire().parent.parent}/.local/share/jupyter/kernels")
     assert "at most 1 GPUs" in week.do("run", "--gpus", "2", "--", "true", expect=2).err
     assert len(member.logins()) == 1

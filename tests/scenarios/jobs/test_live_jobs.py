@@ -157,8 +157,8 @@ def test_a_job_keeps_its_conda_environment(laptop, member, index):
     member.write("says", says)
     assert laptop.ssh("haas", "module load thesis; pip install -q plots").code == 0
 
-    assert ".pkgs" in week.do("clean", "--yes").out.partition("Goes")[2], "a copy needs no cache"
     week.edit(environment_yml=listed.format("2.0"))
     assert week.do("run", "--", "sh", "-c", says).out == "2.0\n2.0 project-thesis+2\n"
     assert week.release(old) == "1.0\n1.0 project-thesis\n"
+    assert ".pkgs" in week.do("clean", "--yes").out.partition("Goes")[2]
     laptop.check("--deep")
