@@ -25,7 +25,7 @@ def begin(build: Build) -> None:
     # pixi removes whatever its files do not list, so there is nothing to keep.
     if not earlier or build.step.get("pixi") or os.path.isdir(f"{earlier}/conda-meta") != bool(build.step.get("conda")):
         return
-    build.say("Copying the environment that jobs still use")
+    build.say("Making a copy of the environment")
     write(_mark(build), "")
     remove(build.path)
     if build.step.get("conda"):
@@ -41,6 +41,8 @@ def _mark(build: Build) -> str:
 
 
 def _predecessor(build: Build) -> str:
+    if build.step.get("copy_of"):
+        return str(build.step["copy_of"])
     numbered = re.fullmatch(r"(project-.*)\+(\d+)", build.path.rpartition("/")[2])
     for number in range(int(numbered[2]) - 1, 0, -1) if numbered else ():
         assert numbered

@@ -80,7 +80,7 @@ def _number_of(name: str) -> int:
 
 
 def environment_places(context: Context) -> list[str]:
-    """List the folders that hold the environments of a project's jobs, as words for the shell."""
+    """List the folders that hold the environments of a project or a setup, as words for the shell."""
     places = []
     for resource in schedulers.of(context).environments():
         if isinstance(resource, PodEnv):
