@@ -59,13 +59,20 @@ class SetupArgument(click.Argument):
         return usual.Fitting([each.name for each in setups if not each.is_further_host])
 
 
-def argument(subject: Subject, folder: str = "") -> Callable[[F], F]:
-    """Add NAME. `folder` is the command's parameter that may give the project's folder on the laptop."""
+def argument(
+    subject: Subject, folder: str = "", is_needed: Callable[[dict[str, Any]], bool] = lambda _: True
+) -> Callable[[F], F]:
+    """Add NAME. `folder` is the command's parameter that may give the project's folder on the laptop.
+
+    Where `is_needed` finds that the other parameters call for no setup, a name that is left out stays empty.
+    """
 
     def add(command: F) -> F:
         @functools.wraps(command)
         def naming(name: str, **values: object) -> object:
-            return command(name=_choose(click.get_current_context()) if name == _LEFT_OUT else name, **values)
+            if name == _LEFT_OUT:
+                name = _choose(click.get_current_context()) if is_needed(values) else ""
+            return command(name=name, **values)
 
         declare = click.argument("name", cls=SetupArgument, metavar="[NAME]", subject=subject, folder=folder)
         return cast(F, declare(naming))
@@ -126,12 +133,13 @@ def _begins_with_name(command: click.Command, given: list[str]) -> bool:
     from bootstrap.state import outlines
 
     word, names = given[0], outlines.names()
-    if _is_name(word, names) or not names:
+    could_be_name = re.fullmatch(r"[a-z0-9_-]+", word)
+    if _is_name(word, names) or (could_be_name and not names):
         return True
     others = [each for each in _arguments(command)[1:] if not _is_after_dashes(each)]
     takes_more = any(each.nargs < 0 for each in others)
     # A command that takes stray words does so to say something about them.
-    expects_strays = command.context_settings.get("allow_extra_args") and not re.fullmatch(r"[a-z0-9_-]+", word)
+    expects_strays = command.context_settings.get("allow_extra_args") and not could_be_name
     if len(given) > len(others) and not (takes_more or expects_strays):
         return True
     return len(given) > sum(each.required for each in others) and _is_slip(word, names) and not os.path.lexists(word)

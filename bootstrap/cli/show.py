@@ -1,15 +1,25 @@
 """labstrap show"""
 
 import os
+from typing import Any
 
 import click
 
-from bootstrap.cli import candidates, options
+from bootstrap.cli import candidates, options, setup_argument
 from bootstrap.cli.head_start import head_start
 
 
+def _is_file(word: str) -> bool:
+    return os.path.isfile(word) or word.lower().endswith(".json")
+
+
+def _names_a_job(values: dict[str, Any]) -> bool:
+    words = [word for word in (values["first"], values["second"]) if word]
+    return not words or not all(map(_is_file, words))
+
+
 @click.command("show")
-@options.setup_name
+@setup_argument.argument("project", is_needed=_names_a_job)
 @click.argument("first", metavar="[ID]", required=False, shell_complete=candidates.complete_job_ids)
 @click.argument("second", metavar="[ID]", required=False, shell_complete=candidates.complete_job_ids)
 @options.of_output
@@ -20,7 +30,7 @@ def command(name: str, first: str | None, second: str | None, output_format: str
     `labstrap show --format json` has written, such as a colleague's. -v shows all packages and edits.
     """
     wanted = [first, second] if second else [first]
-    files = [word for word in wanted if word and (os.path.isfile(word) or word.lower().endswith(".json"))]
+    files = [word for word in wanted if word and _is_file(word)]
     with head_start([name]):
         from bootstrap.cli import showing
 

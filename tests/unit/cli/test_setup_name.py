@@ -55,6 +55,13 @@ def test_with_several_the_project_decides(local, thesis):
     local.run("sync", "haas", cwd=thesis)
 
 
+def test_saved_jobs_are_shown_with_no_setup(local, thesis, make_laptop):
+    local.run("run", "--", "sh", "train.sh", "a word", cwd=thesis)
+    colleague = make_laptop()
+    (colleague.folder / "job.json").write_text(local.json("show").out)
+    assert "train.sh 'a word'" in colleague.run("show", "job.json").out
+
+
 def test_with_no_setup_the_next_step_is_to_make_one(laptop):
     assert "labstrap setup" in laptop.run("run", "--", "true", expect=2).err
     assert "no setup named 'haas'" in laptop.run("logs", "haas", expect=2).err
