@@ -50,7 +50,8 @@ images:
       %post
           apt-get update && apt-get install -y libxml2 libz-dev libbz2-dev liblzma-dev libxtst6 libxt6
 services:
-  # The options are those of the Rocker project's guide to Singularity. The command runs inside `jobs.wrap`.
+  # The password's options and the database's settings follow rocker-org/website, use/singularity.md.
+  # The command runs inside `jobs.wrap`.
   rstudio:
     command: |
       cd {{ private_folder | sh }} && mkdir data &&
