@@ -6,6 +6,7 @@ import platform
 import re
 import shutil
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import structs
@@ -124,15 +125,18 @@ def _project(setup: Setup, answers: Answers) -> LaptopProject | None:
     return None
 
 
-def read_project(folder: str, choices: Choices) -> tuple[Project, dict[str, str]]:
-    """Read the project in a folder on the laptop. Also returns the texts of the files that it was read from."""
+def read_project(folder: str, choices: Choices, sent: Iterable[str] = ()) -> tuple[Project, dict[str, str]]:
+    """Read the project in a folder on the laptop. Also returns the texts of the files that it was read from.
+
+    `sent` are the paths that would go to the host, among which further package files are looked for.
+    """
 
     def relative(line: re.Match[str]) -> str:
         """A full path is the laptop's if the laptop has that file, which must then go along."""
         return line[0].replace(line[1], os.path.relpath(line[1], folder)) if os.path.isfile(line[1]) else line[0]
 
     texts, due, tried = dict[str, str](), projects.to_fetch(choices), set[str]()
-    due += [] if choices.file else [*names.FOREIGN, *_searched(folder)]
+    due += [] if choices.file else [*names.FOREIGN, *_searched(folder), *filter(names.is_package_file, sent)]
     while due:
         for name in due:
             if (entry := laptop.look(Look(os.path.join(folder, name), read=True))).kind == "file":

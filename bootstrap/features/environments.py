@@ -34,7 +34,7 @@ def _unused(context: Context) -> Iterator[Resource]:
     if not unused or (found.r and not is_in_pods) or (found.file and not found.r):
         return
     command = f"labstrap sync {context.name}" if context.project else context.again
-    advice = names.FOREIGN.get(unused[0]) or names.FOREIGN.get(unused[0].rpartition("/")[2])
+    advice = names.advice(unused[0])
     if found.r:
         advice = "Where jobs are pods, R and its packages come from the image. Restore the lock when you build that"
     steps = [

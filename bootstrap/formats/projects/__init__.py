@@ -9,6 +9,7 @@ from bootstrap.facts import Choices, Format, Project
 from bootstrap.formats.projects import names
 from bootstrap.formats.projects.names import USUAL as USUAL
 from bootstrap.formats.projects.reading import Files, Reading, Unusable
+from bootstrap.formats.wording import first_few
 from bootstrap.writer import digest
 
 CHANNEL = "conda-forge"
@@ -38,12 +39,19 @@ def read(texts: dict[str, str], choices: Choices) -> Reading:
     r = _read_one(files, lock, choices) if lock in texts else None
     known = {*USUAL, *names.BESIDE} - {*names.EXPLICIT}
     known |= {*project.reads, project.file, lock, *(["DESCRIPTION"] if r else [])}
-    unused = [name for name in texts if name not in known and not name.endswith(".py.lock")]
-    unused = sorted(unused) if not choices.file else []
-    notes: tuple[str, ...] = (f"labstrap does not install from {', '.join(unused)}",) if unused else ()
+    # The packages in a project's subfolders are mostly installed through its own list.
+    parts = ("/pyproject.toml", "/setup.py") if project.file else ()
+    unused = [name for name in texts if name not in known and not name.endswith((".py.lock", *parts))]
+    unused = sorted(unused, key=_promise) if not choices.file else []
+    notes: tuple[str, ...] = (f"labstrap does not install from {first_few(unused, 8)}",) if unused else ()
     for_r = structs.replace(r.project, notes=() if project.file else notes) if r else None
     notes = (*project.notes, *notes) if project.file else ()
     return chosen._replace(project=structs.replace(project, unused=tuple(unused), notes=notes, r=for_r))
+
+
+def _promise(name: str) -> tuple[bool, bool, int, str]:
+    """Puts first the file that is the likeliest answer to env_file."""
+    return bool(names.advice(name)), not names.is_lock(name), name.count("/"), name
 
 
 def _candidates(texts: dict[str, str], choices: Choices) -> list[str]:

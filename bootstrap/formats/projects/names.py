@@ -31,11 +31,16 @@ FOREIGN = {
     **dict.fromkeys(("Cargo.toml", "go.mod", "package.json", "Gemfile", "pom.xml", "build.gradle"), _ELSE),
     **dict.fromkeys(("build.sbt", "stack.yaml", "conanfile.txt", "conanfile.py", "vcpkg.json", "fpm.toml"), _ELSE),
 }
-# These are looked for in subfolders, if the top one has no list of packages.
-DEEPER = (
-    *("uv.lock", "poetry.lock", "pixi.toml", "pyproject.toml", "Pipfile", "requirements.txt", "environment.yml"),
-    *("environment.yaml", CONDA_LOCK, RENV_LOCK, "Project.toml", "Dockerfile"),
+_FOR_AN_IMAGE = r"(Docker|Container)file([.-][^/]*)?|[^/]*[.][Dd]ockerfile"
+_ANYWHERE = (
+    r"(uv|poetry|pdm|renv)[.]lock|pylock[.]([^/]*[.])?toml|[^/]*conda-lock[.]ya?ml|Pipfile|setup[.]py",
+    r"(pixi|pyproject|(Julia)?Project)[.]toml|environment[^/]*[.]ya?ml",
+    r"([^/]*[_.-])?[Rr]equirements?([_.-][^/]*)?[.]txt|requirements/[^/]*[.]txt",
+    _FOR_AN_IMAGE,
 )
+# The paths of package files in any folder, and the folders whose files are not the project's own. Both suit awk too.
+PACKAGE_FILE = f"(^|/)({'|'.join(_ANYWHERE)})$"
+PASSED_OVER = r"(^|/)(docs?|node_modules|site-packages|renv|[.]github)/"
 # Files with other names are found by a line: a script's dependencies, conda's explicit list, and its environment file.
 SEARCHED_FOLDERS, SEARCHED_ENDINGS = (".", "scripts"), (".py", ".txt", ".lock", ".yml", ".yaml")
 TELLING_LINE = r"^(# /// script|@EXPLICIT|dependencies:)"
@@ -53,6 +58,16 @@ _LOCK = re.compile(r".*\.lock|pylock\..*toml|.*conda-lock\.ya?ml")
 
 def is_lock(name: str) -> bool:
     return bool(_LOCK.fullmatch(posixpath.basename(name)))
+
+
+def is_package_file(path: str) -> bool:
+    return bool(re.search(PACKAGE_FILE, path)) and not re.search(PASSED_OVER, path)
+
+
+def advice(path: str) -> str:
+    """How to get the packages of a file that labstrap cannot install from; empty if it can."""
+    name = posixpath.basename(path)
+    return FOREIGN.get(path) or FOREIGN.get(name) or (_IMAGE if re.fullmatch(_FOR_AN_IMAGE, name) else "")
 
 
 def gist(name: str, text: str) -> str:

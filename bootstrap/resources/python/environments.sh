@@ -34,28 +34,30 @@ project_file() {
 project_files() {
   cd "$1" 2>/dev/null && [ -n "$(ls -A)" ] || exit 0
   echo @@folder
-  gist=$2 has_file=
+  gist=$2
   shift 2
   for name; do
-    [ ! -f "./$name" ] || { project_file "$gist" "$name" && has_file=yes; }
+    [ ! -f "./$name" ] || project_file "$gist" "$name"
   done
 }
 
-# other_files LINE FOREIGN DEEPER follows it. It names the FOREIGN files, and reads those that have the LINE.
+# other_files LINE FOREIGN follows it. It names the FOREIGN files, and reads those that have the LINE.
 other_files() {
   for name in $2; do [ ! -f "$name" ] || printf '@@file %s\n' "$name"; done
   [ ! -f uv.lock ] || return 0
   find . scripts -maxdepth 1 -type f -size -1000 \( -name '*.py' -o -name '*.txt' -o -name '*.lock' -o -name '*.y*ml' \) \
     2>/dev/null | sort | head -n 300 | tr '\n' '\0' | xargs -0 grep -lsE "$1" /dev/null |
     while IFS= read -r name; do project_file "$gist" "${name#./}"; done
-  [ -z "$has_file" ] || return 0
-  # Only git is asked for more than one level, since a search would go through the project's data.
-  deeper=$3
-  set -f --
-  for name in $deeper; do set -- "$@" "*/$name"; done
-  set +f
-  {
-    [ ! -e .git ] || git -c core.fsmonitor=false ls-files -- "$@" 2>/dev/null
-    for name in $deeper; do for found in */"$name"; do [ ! -f "$found" ] || printf '%s\n' "$found"; done; done
-  } | grep -v '^docs*/' | sort -u | head -n 20 | sed 's/^/@@file /'
+}
+
+# package_files WANTED PASSED_OVER follows it too, and names the files whose paths match only the first pattern.
+# They come from the record of what `sync` has sent, or from git, since a search would go through the project's data.
+package_files() {
+  record=${PWD%/*}/.${PWD##*/}.sent
+  if [ -f "$record" ]; then
+    cut -d ' ' -f 2- "$record"
+  elif [ -e .git ]; then
+    git -c core.fsmonitor=false -c core.quotePath=false ls-files 2>/dev/null
+  fi | LC_ALL=C awk -v wanted="$1" -v passed_over="$2" '$0 ~ wanted && $0 !~ passed_over && ++found <= 200' |
+    while IFS= read -r name; do [ ! -f "./$name" ] || printf '@@file %s\n' "$name"; done
 }

@@ -22,7 +22,8 @@ def fetching(folder: str, choices: Choices, project: Project | None) -> Ask:
     wanted = sorted({*projects.to_fetch(choices), *(project.reads if project else ())})
     calls = [["project_files", folder, names.GIST, *wanted]]
     if not choices.file:
-        calls.append(["other_files", names.TELLING_LINE, " ".join(names.FOREIGN), " ".join(names.DEEPER)])
+        calls.append(["other_files", names.TELLING_LINE, " ".join(names.FOREIGN)])
+        calls.append(["package_files", names.PACKAGE_FILE, names.PASSED_OVER])
     return Ask("\n".join(map(shlex.join, calls)), touches=folder, library=SHELL.text)
 
 
@@ -32,6 +33,11 @@ def fetched(said: str) -> dict[str, str] | None:
     # One that was both read and only named keeps its text.
     texts = {name: text.decode(base64.b64decode(content)) for name, content in sorted(files)}
     return texts if said.startswith("@@folder") else None
+
+
+def after_an_edit(resource_id: str, view: View) -> str:
+    """The command that follows a change to a project's files. A synced one's are changed on the laptop, and sent."""
+    return f"labstrap sync {view.setup}" if resource_id.startswith("projects.") else view.again
 
 
 class Source(Struct, frozen=True, kw_only=True, omit_defaults=True):
