@@ -111,13 +111,27 @@ def version(context: Context, found: Project | None = None) -> str:
 def base_interpreter(context: Context) -> Interpreter | None:
     """Of those that the host has, the one for a venv."""
     found, host = files(context), context.host
+
+    def of_host(wanted: str) -> Interpreter | None:
+        return None if _own_release(context, wanted) else host.python(wanted)
+
     if wanted := version(context):
-        return host.python(wanted)
+        return of_host(wanted)
     if found.pinned_python and (context.answers.holds("private_python") or host.python(found.pinned_python)):
-        return host.python(found.pinned_python)
-    candidates = (host.python(".".join(map(str, each.version))) for each in (*host.pythons, *host.searched_pythons))
+        return of_host(found.pinned_python)
+    candidates = (of_host(".".join(map(str, each.version))) for each in (*host.pythons, *host.searched_pythons))
     recent = (each for each in candidates if each and each.version >= (3, 8))
     return next((each for each in recent if requirements.allows_python(found.python, f"3.{each.version[1]}")), None)
+
+
+def _own_release(context: Context, wanted: str) -> str:
+    """The private Python for a lock that takes only some releases of that version, since the host's release is unknown.
+
+    A uv project's first import must not wait for one, so there uv judges the host's.
+    """
+    found = files(context)
+    is_possible = wanted and found.needs_uv and found.lock != "uv.lock" and context.answers.holds("private_python")
+    return requirements.needed_release(found.python, wanted) if is_possible else ""
 
 
 def modules(context: Context) -> tuple[str, ...]:
@@ -269,10 +283,13 @@ def _venv(context: Context) -> Iterator[Resource]:
     if site_modules(context) or not context.host.known:
         python = "python3"
     if not python and answers.holds("private_python"):
-        allowed = (
+        allowed = [
             each for each in _PRIVATE_VERSIONS if listed.python and requirements.allows_python(listed.python, each)
-        )
-        wanted = version(context) or listed.pinned_python or next(allowed, "")
+        ]
+        # A lock has wheels for the version whose release its author has named.
+        named = [each for each in allowed if _own_release(context, each)]
+        wanted = version(context) or listed.pinned_python or next(iter(named or allowed), "")
+        wanted = _own_release(context, wanted) or wanted
         prefix, reason = f"{_folder(context)}/.python{wanted}", "A Python of your own, as the host has none that fits"
         space = _space(context, _PYTHON_ROOM, for_conda=True)
         yield conda_base(context, id=context.id(INTERPRETER), reason=reason, path=prefix, version=wanted, space=space)

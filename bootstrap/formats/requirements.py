@@ -8,6 +8,8 @@ _NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?")
 _USUAL = re.compile(rf"{_NAME.pattern}(?:[<>=!]=\d+(?:\.\d+)*)?", re.ASCII)
 # A comma separates two requirements unless it is inside [extras] or starts another version clause.
 _SEPARATOR = re.compile(r",(?![^\[]*\])(?!\s*[<>=!~])")
+# No version of Python gets this many releases.
+_LAST_RELEASE = 40
 
 
 def warm_up() -> None:
@@ -53,15 +55,31 @@ def from_conda(spec: str) -> str:
 
 
 def allows_python(specifier: str, version: str) -> bool:
-    """Whether some release of a version such as 3.11 will do."""
+    """Whether some release of a version such as 3.11 will do. A bar separates alternatives."""
+    minor = ".".join(version.split(".")[:2])
+    releases = [f"{minor}.0", f"{minor}.{_LAST_RELEASE}", *re.findall(rf"\b{re.escape(minor)}\.\d+", specifier)]
+    return any(_allows_release(specifier, each) for each in releases)
+
+
+def needed_release(specifier: str, version: str) -> str:
+    """What to install if only some releases of a version such as 3.11 will do: that version, for its newest, or 3.11.4.
+
+    It is empty if early and late ones will do alike, or none.
+    """
+    minor = ".".join(version.split(".")[:2])
+    if _allows_release(specifier, f"{minor}.{_LAST_RELEASE}"):
+        return "" if _allows_release(specifier, f"{minor}.0") else minor
+    releases = (f"{minor}.{number}" for number in reversed(range(_LAST_RELEASE)))
+    return next((each for each in releases if _allows_release(specifier, each)), "")
+
+
+def _allows_release(specifier: str, release: str) -> bool:
     if not specifier:
         return True
     from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-    minor = ".".join(version.split(".")[:2])
     try:
-        releases = [f"{minor}.0", f"{minor}.99", *re.findall(rf"\b{re.escape(minor)}\.\d+", specifier)]
-        return any(map(SpecifierSet(specifier).contains, releases))
+        return any(SpecifierSet(each).contains(release) for each in specifier.split("|"))
     except InvalidSpecifier:
         # The installer will say what is wrong with it.
         return True

@@ -16,6 +16,8 @@ from typing import Any, Callable, Dict, Iterable, List, Optional, Set
 MANIFEST, IMPORTS = ".labstrap-packages.json", ".labstrap-imports.json"
 UNFINISHED = ".labstrap-unfinished"
 ANSWER = "labstrap-inspection="
+# What a new environment has before anything is installed.
+BARE = {"pip", "setuptools", "wheel"}
 _MARKS_PER_PACKAGE, _IMPORTERS = 12, 3
 _NOT_LIBRARIES = {"test", "tests", "testing", "doc", "docs", "example", "examples", "benchmarks", "scripts", "setup"}
 _NEVER_IMPORTED = ("python", "pip", "setuptools", "wheel")

@@ -57,11 +57,15 @@ class LockedVenv(Venv):
             "PDM_CACHE_DIR": f"{build.beside}/.pdm-cache",
             "PDM_LOG_DIR": build.scratch,
         }
-        self._require_fresh([pdm, "lock", "--check"], variables, "pdm lock")
+        self._require([pdm, "lock", "--check"], variables, "pdm lock")
         groups = build.listed("groups") if build.step.get("has_own_groups") else []
         selection = [f"--group={each}" for each in (*build.listed("extras"), *groups)]
         selection += ["--prod"] if build.step.get("has_own_groups") and not groups else []
         lock = inspection.read(f"{build.folder}/pdm.lock")
+        if "[[metadata.targets]]" in lock and "inherit_metadata" in lock:
+            # Its export would list another platform's packages without a word.
+            trying = [pdm, "sync", "--dry-run", "--no-self", *selection]
+            self._require(trying, variables, "pdm lock --append --platform linux")
         if "inherit_metadata" in lock:
             self._ask([pdm, "export", "--expandvars", "--output", exported, *selection], variables)
             self._install_list(inspection.read(exported))
@@ -86,7 +90,7 @@ class LockedVenv(Venv):
             self._install_list(text, is_locked=False)
             return
         if build.step.get("lock"):
-            self._require_fresh([pipenv, "verify"], variables, "pipenv lock")
+            self._require([pipenv, "verify"], variables, "pipenv lock")
         mirror = {"PIPENV_PYPI_MIRROR": self.settings["index-url"]} if self.settings.get("index-url") else {}
         with self._with_a_lock("Pipfile.lock", [pipenv, "lock"], {**variables, **mirror}):
             text = self._printed([*listing, "--hash"], variables)
@@ -128,7 +132,7 @@ class LockedVenv(Venv):
         self._ask(["sh", "-c", 'exec "$@" >"$0"', path, *argv], variables)
         return inspection.read(path)
 
-    def _require_fresh(self, argv: list[str], variables: dict[str, str], remedy: str) -> None:
+    def _require(self, argv: list[str], variables: dict[str, str], remedy: str) -> None:
         try:
             self._ask(argv, variables)
         except Failure as reason:

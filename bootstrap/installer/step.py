@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import glob
+import itertools
 import os
 import re
 import shlex
@@ -128,6 +129,8 @@ class Build:
 
 
 def _explanation(lines: list[str]) -> str:
+    # conda can say one thing dozens of times, which would push out its reasons.
+    lines = [line for line, _ in itertools.groupby(lines)]
     start = next((number for number, line in enumerate(lines) if _ERROR.match(line)), max(len(lines) - _LAST_LINES, 0))
     # pip says only in a warning that it could not reach its index.
     shown = [*[line for line in lines[:start] if line.startswith("WARNING: Retrying")][-1:], *lines[start:]]

@@ -7,6 +7,7 @@ import functools
 import glob
 import os
 import re
+import shutil
 import sys
 
 from . import inspection, pip, uv
@@ -18,6 +19,9 @@ from .step import Failure, NeedsAdmin
 class Venv(Builder):
     def create(self) -> None:
         build = self.build
+        if self._is_empty_with_another_python():
+            for path in (build.python, *glob.glob(f"{glob.escape(build.path)}/lib/python3*")):
+                remove(path)
         starts = build.python_starts()
         if starts and all(os.path.isfile(f"{build.path}/{name}") for name in ("pyvenv.cfg", "bin/activate")):
             return
@@ -38,6 +42,15 @@ class Venv(Builder):
                 self._add_pip()
         if build.step.get("wheel_lookup"):
             pip.install(build, ["--upgrade", "pip"])
+
+    def _is_empty_with_another_python(self) -> bool:
+        """It was made before the project's file was known, or its first build failed, and another Python is wanted."""
+        build = self.build
+        base = shutil.which(build.step.get("python") or "", path=build.variables.get("PATH"))
+        if not (base and build.step.get("format") and os.path.islink(build.python)):
+            return False
+        is_empty = all(each.name in inspection.BARE for each in inspection.installed(build.path).values())
+        return is_empty and os.path.realpath(base) != os.path.realpath(build.python)
 
     def _add_pip(self) -> None:
         """For what the member installs by hand."""

@@ -17,7 +17,10 @@ _OF_CONDA = {
 _SURE_SIGNS = {"Windows": r"vc|vs20\d\d-runtime|ucrt|pywin32", "a Mac": r"appnope|python-app|pyobjc-core"}
 _PLACES = {"Windows": r"[A-Za-z]:[\\/]", "a Mac": r"/Users/|/opt/homebrew/|/usr/local/Caskroom/"}
 _PINNED = re.compile(r"([\w.:/-]+)==?([\w.!+]+)(=\S+)?")
-_NOT_ON_LINUX = re.compile(r"(?i)(pywin32|pypiwin32|pywinpty|windows[_-]curses|appscript|pyobjc[\w-]*)==[\w.]+")
+# Packages for Windows or a Mac alone, and one that Ubuntu's pip has listed although it does not exist.
+_NOT_ON_LINUX = re.compile(
+    r"(?i)(pywin32|pypiwin32|pywinpty|windows[_-]curses|appscript|pyobjc[\w-]*)==[\w.]+|pkg[_-]resources==0\.0\.0"
+)
 # Where conda's makers have built a package, or where Poetry keeps its downloads. Both hold only published packages.
 _PUBLISHED = re.compile(r"_\d{13}/|/conda-bld/|/feedstock_root/|/croot/|/pypoetry/(Cache/)?artifacts/")
 _ELSEWHERE = re.compile(r"/*[A-Za-z](:|%3A)/|/*(Users|private|var/folders)/")
@@ -70,7 +73,9 @@ def installable(text: str) -> tuple[str, tuple[str, ...]]:
         problem = (
             f"it was frozen on another machine, and gives a path there instead of a version for {first_few(lost, 4)}"
         )
-        raise Unusable(f"{problem}. {REFREEZE}")
+        raise Unusable(
+            f"{problem}. Write those lines as NAME==VERSION or NAME. Or, {REFREEZE[0].lower()}{REFREEZE[1:]}"
+        )
     notes = [
         *(
             [f"installed by name and version, not from another machine's files: {first_few(renamed, 6)}"]

@@ -113,8 +113,16 @@ def _only_poetrys(poetry: Table) -> Iterator[str]:
 
 def allowed_python(document: Table) -> str:
     written = str(table_at(document, "tool", "poetry", "dependencies").get("python", ""))
-    poetrys = re.sub(r"^~?(3\.\d+)(\.\*)?$", r"==\1.*", re.sub(r"^\^", ">=", written))
-    return str(table_at(document, "project").get("requires-python", "")) or re.sub(r"^~(?=\d)", "~=", poetrys)
+    ranges = (re.findall(r"([<>=!~^]*) *(\d[\w.*]*)", each) for each in re.split(r"\|+", written))
+    poetrys = " | ".join(",".join(_clause(*clause) for clause in each) for each in ranges)
+    return str(table_at(document, "project").get("requires-python", "")) or poetrys
+
+
+def _clause(operator: str, version: str) -> str:
+    """One of Poetry's, in the standard notation."""
+    if operator in ("", "~") and version.count(".") < 2:
+        return f"=={version.removesuffix('.*')}.*"
+    return {"^": ">=", "~": "~=", "": "==", "=": "=="}.get(operator, operator) + version
 
 
 def pinned_python(files: Files, folder: str) -> str:

@@ -23,7 +23,8 @@ from bootstrap.formats.projects.reading import (
 class _Chosen(NamedTuple):
     extras: list[str]
     groups: list[str]
-    # The names of the packages that the groups list.
+    # The packages to import. Those of a group count only if the member has asked for it, since a tool for
+    # developers, which no job uses, often does not import at its locked version.
     named: list[str]
     is_package: bool
 
@@ -78,7 +79,7 @@ def _of_poetry(document: Table, choices: Choices) -> _Chosen:
     # As `poetry install` does.
     usual = [name for name in groups if not table_at(poetry, "group", name).get("optional")]
     chosen = among([each for each in choices.groups or usual if each != "none"], [*groups], "group")
-    named = [*table_at(poetry, "dependencies"), *(each for name in chosen for each in groups[name])]
+    named = [*table_at(poetry, "dependencies"), *(each for name in chosen if choices.groups for each in groups[name])]
     is_package = "build-system" in document and poetry.get("package-mode") is not False
     return _Chosen(_extras(document, choices), chosen, [each for each in named if each != "python"], is_package)
 
@@ -89,7 +90,7 @@ def _of_pdm(document: Table, choices: Choices) -> _Chosen:
     chosen = among([each for each in choices.groups or groups if each != "none"], [*groups], "group")
     is_application = pdm.get("distribution") is False or pdm.get("package-type") == "application"
     is_package = "name" in table_at(document, "project") and "build-system" in document and not is_application
-    named = [each for name in chosen for each in _names(groups, name)]
+    named = [each for name in chosen if choices.groups for each in _names(groups, name)]
     return _Chosen(_extras(document, choices), chosen, named, is_package)
 
 

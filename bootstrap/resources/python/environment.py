@@ -7,6 +7,7 @@ from msgspec import structs
 from bootstrap.facts import Project
 from bootstrap.formats import requirements
 from bootstrap.formats.wording import last_lines
+from bootstrap.installer.inspection import BARE
 from bootstrap.resources.base import Finding, View, edited, missing
 from bootstrap.resources.python import inspection
 from bootstrap.resources.python.inspection import Action, Inspection
@@ -14,8 +15,9 @@ from bootstrap.resources.python.prefix import UNFINISHED, Prefix, version_in
 from bootstrap.resources.python.project_source import Source
 from bootstrap.transport.queries import Ask, Query
 
-# What a new one has before anything is installed.
-_BARE = {"pip", "setuptools", "wheel"}
+
+def _is_empty_venv(signs: list[str]) -> bool:
+    return "pyvenv.cfg" in signs and requirements.installed_from(signs).keys() <= BARE
 
 
 def problem_of(source: Source | None, view: View) -> Finding | None:
@@ -42,6 +44,8 @@ def stale_lock(
     command = "conda-lock lock" if project.uses_conda else commands.get(project.lock)
     instruction = f"Run `{command}` in the project" if command else "Make it again with the tool that wrote it"
     detail = f"{project.lock} is older than {origin}: {why}"
+    if source and source.synced:
+        return Finding("waiting", detail, f"{instruction} on your laptop, then run there: labstrap sync {view.setup}")
     return view.by_hand(detail, f"{instruction}, and bring the new lock file to the host")
 
 
@@ -137,6 +141,8 @@ class Environment(Prefix, frozen=True, kw_only=True):
         return self._compare_packages(view, signs, seen) or structs.replace(finding, detail=self._detail(finding))
 
     def wrong_version(self, view: View, version: str, wanted: str) -> Finding:
+        if self.project and _is_empty_venv(self.signs(view)):
+            return edited(f"it has Python {version}, wanted {wanted}", f"make the empty one anew{self.contents()}")
         if self.source and self.source.synced:
             instruction = f"Delete {self.shown(view)}, noting first what you have installed there by hand"
             return view.by_hand(f"it has Python {version}, wanted {wanted}", instruction)
@@ -191,7 +197,7 @@ class Environment(Prefix, frozen=True, kw_only=True):
     def _in_place_of_another(self, view: View, source: Source, signs: list[str]) -> Finding:
         assert source.project
         detail = f"{source.project.title} needs {self.noun}, and this is another kind"
-        if "pyvenv.cfg" in signs and requirements.installed_from(signs).keys() <= _BARE:
+        if _is_empty_venv(signs):
             return edited(detail, f"rename the empty one to *.displaced, and make {self.noun}{self.contents()}")
         second = (
             f"Delete {self.shown(view)}" if source.synced else f"For a second one: {view.again} --set env_name=NAME"

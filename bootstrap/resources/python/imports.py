@@ -4,6 +4,7 @@ from bootstrap.formats.wording import first_few
 from bootstrap.installer.inspection import failures
 from bootstrap.resources.base import Finding, Resource, View
 from bootstrap.resources.python import inspection
+from bootstrap.resources.python.project_source import after_an_edit
 from bootstrap.resources.python.r_runtime import RRuntime
 from bootstrap.transport.queries import Ask
 
@@ -15,7 +16,8 @@ def verdict(results: dict[str, str] | None, resource: Resource, view: View) -> F
         detail = "\n".join(f"{name} is installed, and does not import: {said}" for name, said in failed.items())
         next_step = (
             "Change its version or add what it lacks, in the project's file or the answer packages. "
-            f"If it need not import there, add {resource.id} to the answer skip. Then run: {view.again}"
+            f"Then run: {after_an_edit(resource.id, view)}\n"
+            f"If it need not import there: {view.again} --set skip={resource.id}"
         )
         return Finding("drift", detail, next_step, "failed")
     if untried := [name for name, said in results.items() if said != "ok"]:
@@ -32,7 +34,8 @@ def _verdict_for_r(results: dict[str, str] | None, resource: Resource, view: Vie
         detail = "\n".join(f"{name} is installed, and does not load: {said}" for name, said in failed.items())
         next_step = (
             "If it lacks a library of the system's, add the module that has it to the answer modules. "
-            f"If it need not load there, add {resource.id} to the answer skip. Then run: {view.again}"
+            f"Then run: {after_an_edit(resource.id, view)}\n"
+            f"If it need not load there: {view.again} --set skip={resource.id}"
         )
         return Finding("drift", detail, next_step, "failed")
     return Finding("ok", f"R loaded {first_few([*results], 8)}" if results else "renv.lock lists no packages")

@@ -98,6 +98,15 @@ def test_the_locks_of_poetry_pdm_and_pipenv(laptop, ready, index):
         manifest.write_text(written)
         laptop.sync(author.folder)
 
+    pdm, cause = authors["pdm"], "None of the lock targets matches"
+    written = (pdm.folder / "pdm.lock").read_text()
+    pdm.run("pdm", "lock", "--platform", "windows")
+    assert cause in pdm.run("pdm", "sync", fails=True)
+    refused = environment(laptop.sync(pdm.folder, expect=1), "pdm")
+    assert cause in refused["detail"] and "as it was before" in refused["next"]
+    (pdm.folder / "pdm.lock").write_text(written)
+    laptop.sync(pdm.folder)
+
     poetry = authors["poetry"]
     poetry.run("poetry", "install", "--extras", "draw", "--with", "rare")
     path = environment(laptop.sync(poetry.folder, "--set", "extras=draw", "--set", "groups=test,rare"), "poetry")[
@@ -136,7 +145,8 @@ def test_pylock_scripts_and_lists_that_are_not_installed_as_written(laptop, read
     assert cause in author.run("uv", "pip", "install", "--requirement", lock.name, fails=True)
     assert cause in environment(laptop.sync(folder, expect=1), "thesis")["detail"]
     laptop.project("thesis", packages.own_package("thesis", ["model", "plots"]) | {lock.name: written})
-    assert "pylock.toml is older than pyproject.toml" in environment(laptop.sync(folder, expect=4), "thesis")["detail"]
+    stale = environment(laptop.sync(folder, expect=4), "thesis")
+    assert "pylock.toml is older than pyproject.toml" in stale["detail"] and "labstrap sync haas" in stale["next"]
     bare = laptop.project("bare", {lock.name: written})
     assert laptop.sync(bare).results["projects.bare.imports"]["detail"] == "setup imported model"
 
@@ -162,6 +172,6 @@ def test_a_project_whose_package_files_are_all_unused_is_not_ready(laptop, membe
     assert laptop.run("run", "haas", "--", "echo", "on", cwd=julia).out == "on\n", "a job may be what installs them"
     laptop.sync(julia, "--set", "env_file=none")
 
-    nested = laptop.project("nested", {"analysis/renv.lock": "{}", "packages.yml": "dependencies: [six]\n"})
+    nested = laptop.project("nested", {"a/b/renv.lock": "{}", "packages.yml": "dependencies: [six]\n"})
     waiting = laptop.sync(nested, expect=4).results["projects.nested.package_files"]
-    assert "analysis/renv.lock, packages.yml" in waiting["detail"] and "env_file=analysis/renv.lock" in waiting["next"]
+    assert "a/b/renv.lock, packages.yml" in waiting["detail"] and "env_file=a/b/renv.lock" in waiting["next"]

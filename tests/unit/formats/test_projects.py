@@ -256,6 +256,24 @@ def test_an_export_from_another_system_keeps_its_versions(text, specs, system):
     assert re.findall("exported on (.*?),", " ".join(reading.project.notes)) == [system] * bool(system)
 
 
+def test_a_frozen_list_loses_only_what_linux_cannot_install():
+    reading = read({"requirements.txt": "pkg-resources==0.0.0\npywin32==306\nsix==1.16.0\n"})
+    assert reading.step["requirements"] == "six==1.16.0\n" and "pkg-resources, pywin32" in reading.project.notes[0]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pyproject.toml": POETRY + '[tool.poetry.group.dev.dependencies]\nlinter = "*"\n', "poetry.lock": "1"},
+        {"pyproject.toml": '[project]\ndependencies = ["six"]\n[dependency-groups]\ndev = ["linter"]', "pdm.lock": "1"},
+    ],
+)
+def test_a_usual_group_is_installed_and_only_one_that_was_asked_for_must_import(files):
+    usual, asked = read(files).project, read(files, groups=("dev",)).project
+    assert usual.selection == asked.selection == ("group dev",)
+    assert (usual.roots, asked.roots) == (("pip:six",), ("pip:six", "pip:linter"))
+
+
 def test_what_conda_list_exports_is_for_conda():
     text = "# $ conda create --name <env> --file <this file>\n# platform: osx-64\nnumpy=1.2=py_0\nsix=1.16=pypi_0\n"
     step = read({"requirements.txt": text}).step
@@ -284,6 +302,36 @@ def test_which_cuda_conda_is_told(choices, spec, keys):
     assert {key: step[key] for key in step if "cuda" in key or "gpus" in key} == keys
 
 
+def on_a_host(folder, seen=None):
+    asking = fetching(str(folder), Choices(), seen)
+    return read(fetched(subprocess.check_output(["sh", "-c", asking.library + asking.script], text=True))).project
+
+
+@pytest.mark.parametrize("known_from", ["sync", "git"])
+@pytest.mark.parametrize(
+    ("top", "unused"),
+    [
+        ({".python-version": "3.11", "setup.cfg": "[flake8]\n"}, ["code/pyproject.toml"]),
+        ({"uv.lock": "1", "pyproject.toml": PYPROJECT}, []),
+    ],
+)
+def test_package_files_are_named_at_any_depth_with_the_likeliest_first(tmp_path, known_from, top, unused):
+    folder, locks = tmp_path / "thesis+2", ["pylock.gpu.toml", "a b/\u00e9/d/renv.lock"]
+    lists = ["dev-requirements.txt", *unused, "requirements/base.txt"]
+    others = ["docs/requirements.txt", "data/requirements.csv", "notes.txt", "renv/library/a/renv.lock"]
+    files = top | dict.fromkeys(["Dockerfile.gpu", "code/pyproject.toml", *lists, *locks, *others], "")
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    if known_from == "git":
+        subprocess.run("git init -q && git add .", shell=True, cwd=folder, check=True)
+    else:
+        (tmp_path / ".thesis+2.sent").write_text("".join(f"ab12 {name}\n" for name in [*files, "gone/uv.lock"]))
+    wanted = (*locks, *lists, "Dockerfile.gpu")
+    assert on_a_host(folder).unused == read_project(str(folder), Choices(), files)[0].unused == wanted
+    assert [bool(names.advice(each)) for each in wanted[-2:]] == [False, True]
+
+
 def test_a_host_and_the_laptop_read_a_folder_alike(tmp_path):
     files = {
         "conda-lock.yml": f"  sources:\r\n  - env.yml\r\n  url: {address('linux-64')}\r\n" * 2,
@@ -297,8 +345,7 @@ def test_a_host_and_the_laptop_read_a_folder_alike(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     here = read_project(str(tmp_path), Choices())[0]
-    asking = fetching(str(tmp_path), Choices(), here)
-    there = read(fetched(subprocess.check_output(["sh", "-c", asking.library + asking.script], text=True))).project
+    there = on_a_host(tmp_path, here)
     assert structs.replace(there, stamp="", r=None) == structs.replace(here, stamp="", r=None)
     assert (there.conda, there.r.r_version, there.unused) == (("numpy",), "4.2.1", ("Project.toml",))
     assert "list.txt, scripts/a b.py is not used" in there.notes[0]
