@@ -7,6 +7,12 @@ import tarfile
 from support import packages, tools
 
 VERSIONS = 'for (name in c("maths", "model")) cat(name, get("version", asNamespace(name))(), "")'
+# renv asks a public service about every version that a repository has archived. The tests' own repository is plain http.
+NO_WAY_OUT = {"https_proxy": "http://127.0.0.1:1"}
+
+
+def keep_on_loopback(member):
+    member.write(".Renviron", "".join(f"{name}={value}\n" for name, value in NO_WAY_OUT.items()))
 
 
 def prefix():
@@ -53,7 +59,7 @@ class Repository:
         """Run R in a project, as its author does, with a library beside it. Returns what R prints."""
         library = folder.with_name(f"{folder.name}-library")
         library.mkdir(exist_ok=True)
-        variables = {"HOME": str(library), "PATH": "/usr/bin:/bin", "R_LIBS": f"{library}:{_renv()}"}
+        variables = {"HOME": str(library), "PATH": "/usr/bin:/bin", "R_LIBS": f"{library}:{_renv()}"} | NO_WAY_OUT
         variables |= {"RENV_CONFIG_SYSREQS_CHECK": "FALSE", "RENV_WATCHDOG_ENABLED": "FALSE", "LANG": "C.UTF-8"}
         argv = [prefix() / "bin/Rscript", "--vanilla", "-e", f'options(repos = c(CRAN = "{self.url}")); {code}']
         done = subprocess.run(argv, cwd=folder, env=variables, capture_output=True, text=True)

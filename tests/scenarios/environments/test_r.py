@@ -20,6 +20,7 @@ def cran(laptop):
 
 def test_a_lock_is_restored_for_the_sites_module_and_kept_under_a_live_job(laptop, cluster, cran):
     member = cluster.add_user()
+    r.keep_on_loopback(member)
     cluster.sh(f"""cd /opt/site/modules; mkdir -p R; echo 'prepend_path("PATH", "{r.prefix()}/bin")' >R/4.5.lua""")
     folder = laptop.project("thesis", {"main.R": f"library(model)\n{r.VERSIONS}\n"})
     made = cran.by_hand(folder, 'renv::install("model"); renv::init(bare = TRUE, load = FALSE); renv::snapshot()')
@@ -62,6 +63,7 @@ def test_a_lock_is_restored_for_the_sites_module_and_kept_under_a_live_job(lapto
 
 @pytest.mark.matrix
 def test_with_no_module_r_comes_from_conda_forge(laptop, member, cran, mirror):
+    r.keep_on_loopback(member)
     repo = packages.make_repository(member, **{"renv.lock": cran.lock(UNREACHABLE)})
     failed = laptop.setup(member, python="venv", repo=repo, download_mirror=mirror, expect=1).results["r.library"]
     assert "r_mirror" in failed["next"]
@@ -76,6 +78,7 @@ def test_with_no_module_r_comes_from_conda_forge(laptop, member, cran, mirror):
 
 def test_the_klone_example(laptop, cluster, cran):
     member = cluster.add_user()
+    r.keep_on_loopback(member)
     bashrc, image = member.read(".bashrc"), images.make(cluster, member)
     # The lab's container has R. Its image for RStudio is made from a base on this machine.
     definition = f"Bootstrap: localimage\nFrom: {image}\n%environment\n  export PATH=$PATH:{r.prefix()}/bin\n"
