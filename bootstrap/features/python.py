@@ -125,13 +125,18 @@ def base_interpreter(context: Context) -> Interpreter | None:
 
 
 def _own_release(context: Context, wanted: str) -> str:
-    """The private Python for a lock that takes only some releases of that version, since the host's release is unknown.
+    """The release for a private Python, such as 3.11.4, if a lock takes only some of that version's; else empty.
 
-    A uv project's first import must not wait for one, so there uv judges the host's.
+    The host's release is unknown. It is tried where any recent one would do, and for uv.lock, unless one is named.
     """
     found = files(context)
-    is_possible = wanted and found.needs_uv and found.lock != "uv.lock" and context.answers.holds("private_python")
-    return requirements.needed_release(found.python, wanted) if is_possible else ""
+    if not (wanted and found.needs_uv and context.answers.holds("private_python")):
+        return ""
+    allowed = requirements.allowed_releases(found.python, wanted)
+    if wanted in allowed and allowed[0].rpartition(".")[2] != "0":
+        return wanted
+    is_capped = allowed and not allowed[-1].endswith(f".{requirements.LAST_RELEASE}")
+    return allowed[-1] if is_capped and found.lock != "uv.lock" else ""
 
 
 def modules(context: Context) -> tuple[str, ...]:
@@ -283,12 +288,10 @@ def _venv(context: Context) -> Iterator[Resource]:
     if site_modules(context) or not context.host.known:
         python = "python3"
     if not python and answers.holds("private_python"):
-        allowed = [
+        allowed = (
             each for each in _PRIVATE_VERSIONS if listed.python and requirements.allows_python(listed.python, each)
-        ]
-        # A lock has wheels for the version whose release its author has named.
-        named = [each for each in allowed if _own_release(context, each)]
-        wanted = version(context) or listed.pinned_python or next(iter(named or allowed), "")
+        )
+        wanted = version(context) or listed.pinned_python or next(allowed, "")
         wanted = _own_release(context, wanted) or wanted
         prefix, reason = f"{_folder(context)}/.python{wanted}", "A Python of your own, as the host has none that fits"
         space = _space(context, _PYTHON_ROOM, for_conda=True)

@@ -1,5 +1,6 @@
 """Python package requirements: splitting a list of them, and judging them against what is installed."""
 
+import functools
 import importlib
 import re
 import threading
@@ -9,7 +10,7 @@ _USUAL = re.compile(rf"{_NAME.pattern}(?:[<>=!]=\d+(?:\.\d+)*)?", re.ASCII)
 # A comma separates two requirements unless it is inside [extras] or starts another version clause.
 _SEPARATOR = re.compile(r",(?![^\[]*\])(?!\s*[<>=!~])")
 # No version of Python gets this many releases.
-_LAST_RELEASE = 40
+LAST_RELEASE = 40
 
 
 def warm_up() -> None:
@@ -55,34 +56,24 @@ def from_conda(spec: str) -> str:
 
 
 def allows_python(specifier: str, version: str) -> bool:
-    """Whether some release of a version such as 3.11 will do. A bar separates alternatives."""
-    minor = ".".join(version.split(".")[:2])
-    releases = [f"{minor}.0", f"{minor}.{_LAST_RELEASE}", *re.findall(rf"\b{re.escape(minor)}\.\d+", specifier)]
-    return any(_allows_release(specifier, each) for each in releases)
+    """Whether some release of a version such as 3.11 will do."""
+    return not specifier or bool(allowed_releases(specifier, version))
 
 
-def needed_release(specifier: str, version: str) -> str:
-    """What to install if only some releases of a version such as 3.11 will do: that version, for its newest, or 3.11.4.
-
-    It is empty if early and late ones will do alike, or none.
-    """
-    minor = ".".join(version.split(".")[:2])
-    if _allows_release(specifier, f"{minor}.{_LAST_RELEASE}"):
-        return "" if _allows_release(specifier, f"{minor}.0") else minor
-    releases = (f"{minor}.{number}" for number in reversed(range(_LAST_RELEASE)))
-    return next((each for each in releases if _allows_release(specifier, each)), "")
-
-
-def _allows_release(specifier: str, release: str) -> bool:
+@functools.cache
+def allowed_releases(specifier: str, version: str) -> tuple[str, ...]:
+    """Those releases of a version such as 3.11 that will do, the oldest first. A bar separates alternatives."""
+    releases = [".".join([*version.split(".")[:2], str(number)]) for number in range(LAST_RELEASE + 1)]
     if not specifier:
-        return True
+        return tuple(releases)
     from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
     try:
-        return any(SpecifierSet(each).contains(release) for each in specifier.split("|"))
+        alternatives = [SpecifierSet(each) for each in specifier.split("|")]
     except InvalidSpecifier:
         # The installer will say what is wrong with it.
-        return True
+        return tuple(releases)
+    return tuple(each for each in releases if any(alternative.contains(each) for alternative in alternatives))
 
 
 def installed_from(names: list[str]) -> dict[str, str]:

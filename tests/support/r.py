@@ -7,7 +7,7 @@ import tarfile
 from support import packages, tools
 
 VERSIONS = 'for (name in c("maths", "model")) cat(name, get("version", asNamespace(name))(), "")'
-# renv asks a public service about every version that a repository has archived. The tests' own repository is plain http.
+# renv asks a public service about each archived version. The tests' own repository is plain http.
 NO_WAY_OUT = {"https_proxy": "http://127.0.0.1:1"}
 
 

@@ -29,11 +29,13 @@ def base_for(files, **answers):
         (">=3.9,<3.11.3 || >3.11.3,<4", {}, HOSTS_OWN),
         (">= 3.8 < 3.11", {}, ".python3.10"),
         ("~3.8 || 3.9.*", {}, ".python3.9"),
-        ("^3.11.4", {}, ".python3.11"),
+        ("^3.11.4", {}, HOSTS_OWN),
+        ("^3.11.4", {"python_version": "3.11.9"}, ".python3.11.9"),
+        ("^3.9", {"python_version": "3.11.9"}, HOSTS_OWN),
         ("~3.10.2", {}, ".python3.10"),
         ("3.11.7", {}, ".python3.11.7"),
         ("3.11.7", {"python_version": "3.11"}, ".python3.11.7"),
-        ("^3.11.4", {"private_python": "no"}, HOSTS_OWN),
+        ("3.11.7", {"private_python": "no"}, HOSTS_OWN),
     ],
 )
 def test_poetry_gets_a_python_that_it_accepts(written, answers, base):
@@ -42,4 +44,4 @@ def test_poetry_gets_a_python_that_it_accepts(written, answers, base):
 
 
 def test_a_uv_project_waits_for_no_private_python_where_the_hosts_may_do():
-    assert base_for({"pyproject.toml": '[project]\nrequires-python = ">=3.11.1"\n', "uv.lock": "1"}) == HOSTS_OWN
+    assert base_for({"pyproject.toml": '[project]\nrequires-python = "==3.11.2"\n', "uv.lock": "1"}) == HOSTS_OWN
