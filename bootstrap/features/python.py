@@ -111,13 +111,32 @@ def version(context: Context, found: Project | None = None) -> str:
 def base_interpreter(context: Context) -> Interpreter | None:
     """Of those that the host has, the one for a venv."""
     found, host = files(context), context.host
+
+    def of_host(wanted: str) -> Interpreter | None:
+        return None if _own_release(context, wanted) else host.python(wanted)
+
     if wanted := version(context):
-        return host.python(wanted)
+        return of_host(wanted)
     if found.pinned_python and (context.answers.holds("private_python") or host.python(found.pinned_python)):
-        return host.python(found.pinned_python)
-    candidates = (host.python(".".join(map(str, each.version))) for each in (*host.pythons, *host.searched_pythons))
+        return of_host(found.pinned_python)
+    candidates = (of_host(".".join(map(str, each.version))) for each in (*host.pythons, *host.searched_pythons))
     recent = (each for each in candidates if each and each.version >= (3, 8))
     return next((each for each in recent if requirements.allows_python(found.python, f"3.{each.version[1]}")), None)
+
+
+def _own_release(context: Context, wanted: str) -> str:
+    """The release for a private Python, such as 3.11.4, if a lock takes only some of that version's; else empty.
+
+    The host's release is unknown. It is tried where any recent one would do, and for uv.lock, unless one is named.
+    """
+    found = files(context)
+    if not (wanted and found.needs_uv and context.answers.holds("private_python")):
+        return ""
+    allowed = requirements.allowed_releases(found.python, wanted)
+    if wanted in allowed and allowed[0].rpartition(".")[2] != "0":
+        return wanted
+    is_capped = allowed and not allowed[-1].endswith(f".{requirements.LAST_RELEASE}")
+    return allowed[-1] if is_capped and found.lock != "uv.lock" else ""
 
 
 def modules(context: Context) -> tuple[str, ...]:
@@ -273,6 +292,7 @@ def _venv(context: Context) -> Iterator[Resource]:
             each for each in _PRIVATE_VERSIONS if listed.python and requirements.allows_python(listed.python, each)
         )
         wanted = version(context) or listed.pinned_python or next(allowed, "")
+        wanted = _own_release(context, wanted) or wanted
         prefix, reason = f"{_folder(context)}/.python{wanted}", "A Python of your own, as the host has none that fits"
         space = _space(context, _PYTHON_ROOM, for_conda=True)
         yield conda_base(context, id=context.id(INTERPRETER), reason=reason, path=prefix, version=wanted, space=space)

@@ -1,5 +1,6 @@
 """Python package requirements: splitting a list of them, and judging them against what is installed."""
 
+import functools
 import importlib
 import re
 import threading
@@ -8,6 +9,8 @@ _NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?")
 _USUAL = re.compile(rf"{_NAME.pattern}(?:[<>=!]=\d+(?:\.\d+)*)?", re.ASCII)
 # A comma separates two requirements unless it is inside [extras] or starts another version clause.
 _SEPARATOR = re.compile(r",(?![^\[]*\])(?!\s*[<>=!~])")
+# No version of Python gets this many releases.
+LAST_RELEASE = 40
 
 
 def warm_up() -> None:
@@ -54,17 +57,23 @@ def from_conda(spec: str) -> str:
 
 def allows_python(specifier: str, version: str) -> bool:
     """Whether some release of a version such as 3.11 will do."""
+    return not specifier or bool(allowed_releases(specifier, version))
+
+
+@functools.cache
+def allowed_releases(specifier: str, version: str) -> tuple[str, ...]:
+    """Those releases of a version such as 3.11 that will do, the oldest first. A bar separates alternatives."""
+    releases = [".".join([*version.split(".")[:2], str(number)]) for number in range(LAST_RELEASE + 1)]
     if not specifier:
-        return True
+        return tuple(releases)
     from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-    minor = ".".join(version.split(".")[:2])
     try:
-        releases = [f"{minor}.0", f"{minor}.99", *re.findall(rf"\b{re.escape(minor)}\.\d+", specifier)]
-        return any(map(SpecifierSet(specifier).contains, releases))
+        alternatives = [SpecifierSet(each) for each in specifier.split("|")]
     except InvalidSpecifier:
         # The installer will say what is wrong with it.
-        return True
+        return tuple(releases)
+    return tuple(each for each in releases if any(alternative.contains(each) for alternative in alternatives))
 
 
 def installed_from(names: list[str]) -> dict[str, str]:
