@@ -81,6 +81,7 @@ class Observation:
             interactive=session.dialogue.interactive,
             only_looks=self.scope.only_looks,
             command=session.command,
+            project=self.scope.project,
             proved_faults=session.proved_faults,
         )
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from bootstrap.engine import leftovers, undo_steps
-from bootstrap.engine.file_pod import FilePod
 from bootstrap.engine.hosts import Hosts, in_parallel, joined
 from bootstrap.engine.locks import Locks, locked
 from bootstrap.engine.session import Scope, Session
@@ -77,11 +76,10 @@ def remove(hosts: Hosts, lock: Lock, dry_run: bool, forget: bool) -> Report | Pr
             return hosts.preview(_results(plans), notes)
         _confirm(hosts, locks, plans, notes)
         _leave_account(first, plans[first])
-        remaining = [_forget_all(session.setup, finished) for session, finished in _carry_out(hosts, plans).items()]
+        done = _carry_out(hosts, plans, is_removal=True)
+        remaining = [_forget_all(session.setup, finished) for session, finished in done.items()]
         if is_gone := forget or not any(remaining):
             store.forget(name)
-            if isinstance(first.host, FilePod):
-                first.host.end()
             notes = _what_stays(setup, "" if forget or first.answers.is_local else f"~/{STATE_FOLDER}")
         else:
             hosts.save()
@@ -122,13 +120,13 @@ def _confirm(hosts: Hosts, locks: Locks, plans: Plans, notes: list[str]) -> None
     )
 
 
-def _carry_out(hosts: Hosts, plans: Plans) -> dict[Session, list[Step]]:
+def _carry_out(hosts: Hosts, plans: Plans, is_removal: bool = False) -> dict[Session, list[Step]]:
     """Returns the steps that are finished with. The last host goes first, as its edits of laptop files came last."""
     finished = {}
     for session in reversed(plans):
         hosts.dialogue.progress(f"Taking back on {session.host_label}")
         with hosts.guarding(undo_steps.on_host(session, plans[session])):
-            finished[session] = undo_steps.carry_out(session, plans[session])
+            finished[session] = undo_steps.carry_out(session, plans[session], is_removal)
     return finished
 
 

@@ -7,6 +7,7 @@ from msgspec import structs
 from bootstrap.discover import laptop_answers
 from bootstrap.engine import clients, dispatch
 from bootstrap.engine.dispatch import FILES, Task
+from bootstrap.engine.file_pod import FilePod
 from bootstrap.engine.session import PLAIN_LOOK, Observation, Scope, Session
 from bootstrap.formats import ssh_keys
 from bootstrap.resources.base import Finding, Resource, Reversal, View, left_in_place
@@ -61,9 +62,12 @@ def read_laptops(session: Session) -> bool:
     return session.host is not None
 
 
-def carry_out(session: Session, planned: list[UndoStep]) -> list[Step]:
+def carry_out(session: Session, planned: list[UndoStep], is_removal: bool = False) -> list[Step]:
     """Returns the steps that are finished with. Another setup that wants the same thing inherits its step."""
     for place, access in (("remote", False), ("remote", True), ("laptop", False), ("laptop", True)):
+        # The pod can be deleted only while the kubeconfig is still there.
+        if is_removal and (place, access) == ("laptop", False) and isinstance(session.host, FilePod):
+            session.host.end()
         stage = [each for each in planned if (each.step.resource.place, each.step.resource.access) == (place, access)]
         stuck = [each for each in planned if each.step.resource.place == "remote" and not each.is_finished]
         if access and (culprit := next((each for each in stuck if each not in stage), None)):

@@ -74,7 +74,9 @@ def sync(host: JobHost, order: Order, found: Listing) -> Outcome:
     if order.dry_run:
         sent = Sender(folders, transfer, None).foresee(order.in_place)
         report = Report(
-            setup=setup.name, results=_results(session, name, sent, found), notes=_foreseen(session, name, order.folder)
+            setup=setup.name,
+            results=_results(session, name, sent, found),
+            notes=_foreseen(session, name, order.folder, found),
         )
         return Outcome(sent, report, folders.path(sent.folder), None)
     # The environment is looked at meanwhile. That look holds if none of the files that decide it is touched.
@@ -126,10 +128,11 @@ def _spare_environment(folders: ProjectFolders, comparison: Comparison) -> str:
     return f"the earlier one is still used by {live_jobs.named(users)}"
 
 
-def _foreseen(session: Session, name: str, folder: str) -> list[str]:
-    found = read_project(folder, project.choices_of(session.context(name)))[0]
+def _foreseen(session: Session, name: str, folder: str, listing: Listing) -> list[str]:
+    found = read_project(folder, project.choices_of(session.context(name)), listing.files)[0]
     parts = {"environment": found if found.file and session.answers.holds("python") else None, "R library": found.r}
-    notes = [] if any(parts.values()) or not found.unused else [f"Nothing is installed from {', '.join(found.unused)}"]
+    is_unused = found.unused and not any(parts.values())
+    notes = [f"Nothing is installed from {first_few(found.unused, 8)}"] if is_unused else []
     if further := session.context(name).answers.items("packages"):
         notes.append(f"Its environment gets {', '.join(further)}, from the answer packages")
     for what, part in ((what, part) for what, part in parts.items() if part):

@@ -176,6 +176,8 @@ class View:
     # A check or a dry run.
     only_looks: bool = True
     command: str = "setup"
+    # The synced project that the command is about; empty if it is about the whole setup.
+    project: str = ""
     # By an environment's id, what importing its packages or reading all its files has found wrong in this run.
     proved_faults: Mapping[str, dict[str, str]] = field(default_factory=dict)
 

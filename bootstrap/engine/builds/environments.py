@@ -16,7 +16,7 @@ from bootstrap.resources.command import DISPLACE
 from bootstrap.resources.python.container_env import ContainerEnv
 from bootstrap.resources.python.environment import Environment
 from bootstrap.resources.python.pod_env import PodEnv
-from bootstrap.resources.python.project_source import Source
+from bootstrap.resources.python.project_source import Source, after_an_edit
 from bootstrap.resources.python.python_env import PythonEnv
 from bootstrap.transport import probe, scripts
 from bootstrap.transport.host import Host
@@ -63,7 +63,7 @@ class Listener:
         steps = [
             *(["Your environment is as it was before."] if result.get("kept") else []),
             *_hints(resource, message),
-            f"Correct what it names, then run: {_again(resource, view)}",
+            f"Correct what it names, then run: {after_an_edit(resource.id, view)}",
             *([f"The whole log is on the host:\n  {result['log']}"] if result["log"] else []),
         ]
         quoted = "".join(f"\n  {line}" for line in message.splitlines())
@@ -81,16 +81,15 @@ def _hints(resource: Resource, message: str) -> list[str]:
     if found and found.format == "renv":
         is_unreached = re.search("(?i)download|repositor|retriev|not available|failed to find", message)
         return ["If the host cannot reach CRAN, name a mirror in the answer r_mirror."] if is_unreached else []
+    if found and re.search(r"Python version .* is not allowed by|incompatible with .* Python requirement", message):
+        return ["To take a Python that fits, name its release in full: --set python_version=3.X.Y"]
+    if found and found.lock and not found.uses_conda and "Failed to build" in message:
+        return ["The lock may be older than this Python. To take its author's, add: --set python_version=VERSION"]
     if not re.search("PackagesNotFound|UnsatisfiableError", message):
         return []
     if found and sum("==" in each for each in found.conda) >= _PINS_OF_AN_EXPORT:
         return [f"The file pins each package of the machine that exported it. There, run: {_EXPORT} >{found.file}"]
     return ["conda's names can differ from pip's: torch is pytorch."] if "PackagesNotFound" in message else []
-
-
-def _again(resource: Resource, view: View) -> str:
-    """A synced project's files are corrected on the laptop, and must be sent."""
-    return f"labstrap sync {view.setup}" if resource.id.startswith("projects.") else view.again
 
 
 def build(session: Session, host: Host, resource: Resource, view: View) -> Finding | None:

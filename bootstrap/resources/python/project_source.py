@@ -37,7 +37,7 @@ def fetched(said: str) -> dict[str, str] | None:
 
 def after_an_edit(resource_id: str, view: View) -> str:
     """The command that follows a change to a project's files. A synced one's are changed on the laptop, and sent."""
-    return f"labstrap sync {view.setup}" if resource_id.startswith("projects.") else view.again
+    return f"labstrap sync {view.setup}" if view.project or resource_id.startswith("projects.") else view.again
 
 
 class Source(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -175,3 +175,8 @@ def test_a_project_whose_package_files_are_all_unused_is_not_ready(laptop, membe
     nested = laptop.project("nested", {"a/b/renv.lock": "{}", "packages.yml": "dependencies: [six]\n"})
     waiting = laptop.sync(nested, expect=4).results["projects.nested.package_files"]
     assert "a/b/renv.lock, packages.yml" in waiting["detail"] and "env_file=a/b/renv.lock" in waiting["next"]
+    assert "a/b/renv.lock" in laptop.run("sync", "haas", nested, "--dry-run").text
+
+    laptop.repair("--set", "python=venv", expect=4)
+    no_conda = laptop.sync(nested, "--set", "env_file=packages.yml", expect=1).results["python.conda"]
+    assert "then run: labstrap sync haas" in no_conda["next"]
