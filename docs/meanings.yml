@@ -81,7 +81,7 @@ answers:
   vscode: Whether to prepare VS Code on your laptop for working over ssh.
   windows_key: Under [WSL](windows.md), whether your private key and cluster login may be copied to Windows.
   skip: >-
-    [Features or ids](features.md) to leave alone, such as `caches, vscode.extension`. `resources` stands for all of the
+    [Features or ids](ids.md) to leave alone, such as `caches, vscode.extension`. `resources` stands for all of the
     profile's own.
   accounts: >-
     For admins. `local` creates the members' accounts. `ldap` creates none, and one that the machine does not know yet

@@ -100,7 +100,8 @@ class Claim(OnCluster, frozen=True, kw_only=True, tag="kube_claim"):
 
     def undo(self, view: View, trace: Trace, previous: Self | None) -> Reversal | None:
         is_gone = self.cluster.said(view).get("pvc") == "no"
-        return None if is_gone else Reversal(f"it holds your files; to delete them all, run: {self._deletion()}")
+        advice = f"to delete them all, with the site's kubeconfig: {self._deletion()}"
+        return None if is_gone else Reversal(f"it holds your files; {advice}")
 
     def _deletion(self) -> str:
         return f"{self.cluster.kubectl()} delete pvc {self.cluster.pvc}"

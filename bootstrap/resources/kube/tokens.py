@@ -57,7 +57,7 @@ class KubeToken(OnCluster, frozen=True, kw_only=True, tag="kube_token"):
         if keys is not None and self.key not in keys:
             return None
         deletion = f"{self.cluster.kubectl()} delete secret {self.cluster.tokens}"
-        return Reversal(f"waiting jobs may need it; to delete all your tokens, run: {deletion}")
+        return Reversal(f"waiting jobs may need it; to delete all your tokens, with the site's kubeconfig: {deletion}")
 
     def identity(self) -> tuple[str, ...]:
         return (*super().identity(), self.key)

@@ -125,7 +125,7 @@ def test_nautilus_from_an_empty_laptop_to_a_result_with_no_ssh_host(laptop, clus
     assert "delete pvc pvc-ada" in laptop.run("remove", "nautilus", "--yes").text
     wait_for(lambda: not live_pods(cluster, project), "the pods to go")
     assert (cluster.kubelet.volume("pvc-ada") / "ada/synced/thesis/result").exists()
-    assert not (laptop.home / ".kube").exists()
+    assert [path.name for path in (laptop.home / ".kube").iterdir()] == ["cache"], "that is kubectl's own"
 
 
 def test_eidf_with_kueue_where_kubectl_is_on_a_vm(laptop, cluster, member):
