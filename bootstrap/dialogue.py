@@ -33,6 +33,10 @@ class Dialogue:
     def say(self, text: str) -> None:
         """Show a line that stays."""
 
+    def say_above_prompt(self, text: str) -> None:
+        """Show a line that stays, while another program may be waiting at its prompt."""
+        self.say(text)
+
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
         """Leave the terminal to a program that may prompt."""

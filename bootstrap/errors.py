@@ -18,6 +18,15 @@ class Stopped(Refusal):
     exit_code = 1
 
 
+class Interrupted(Refusal):
+    """Ctrl-C, where there is more to say about how to go on."""
+
+    exit_code = 130
+
+    def __init__(self, next_step: str) -> None:
+        super().__init__("interrupted", next_step=next_step)
+
+
 def did_you_mean(word: str, choices: list[str]) -> str:
     """A sentence naming the nearest choice, or all of them when none is near."""
     import difflib

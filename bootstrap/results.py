@@ -102,6 +102,8 @@ class Preview(Struct, kw_only=True):
     is_routine: bool = False
     # The person may still change an answer.
     is_open: bool = False
+    # False for the preview of `undo` and `remove`.
+    can_be_undone: bool = True
 
 
 class Command(Struct, frozen=True):

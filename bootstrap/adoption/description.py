@@ -62,6 +62,9 @@ class Description:
         first = next(iter(self._logins.values()))
         answers = {"host": first["ansible_host"], "port": first.get("ansible_port")} | answers
         machine: dict[str, Any] = {"hosts": INVENTORY, "roster": ROSTER, "admins": self._admins()}
+        if not self._people.rows:
+            # A roster with no member is refused.
+            del machine["roster"]
         machine["gids"] = {name: gid for name, gid in self.gids.items() if name in self._people.own_groups()}
         lacking = self._everywhere(lambda survey: survey.lacking_packages)
         for family in (family for family in ("apt", "dnf") if set(getattr(base, family)).intersection(lacking)):

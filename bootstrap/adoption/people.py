@@ -115,7 +115,7 @@ class People:
         if names := those(lambda user, survey: user in survey.local.has_password):
             self.notes.append(f"Passwords are not copied. After a reinstall these log in only with a key: {names}.")
         if names := first_few([row["user"] for row in self.rows if row["sudo"]]):
-            self.notes.append(f"From the first `provision` on, sudo asks these for no password: {names}.")
+            self.notes.append(f"From the first `provision` on, sudo asks no password of these: {names}.")
         if names := those(lambda user, survey: survey.people[user].home != f"/home/{user}"):
             self.notes.append(f"After a reinstall these have /home/USER as their home, which they do not now: {names}.")
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from bootstrap.cli import options
+from bootstrap.cli.terminal import TOUR_VARIABLE
 from bootstrap.reports.style import paint, wrapped
 
 _PROFILE = """\
@@ -72,6 +73,7 @@ class _Tour:
             "HOME": str(folder / "laptop"),
             "LABSTRAP_LOCAL_HOME": str(self.host),
             "SHELL": "/bin/bash",
+            TOUR_VARIABLE: "1",
         }
 
     def run(self) -> None:
@@ -95,12 +97,12 @@ class _Tour:
         self._labstrap(1, "check")
         self._tell("6. Running setup again repairs just that.")
         self._labstrap(0, "setup", "vision", "--yes")
-        self._tell("7. All can be taken back: first the repair, then the setup itself.")
+        self._tell("7. `undo` reverses the last change, here the repair. `remove` reverses the whole setup.")
         self._labstrap(0, "undo", "vision", "--yes")
-        self._labstrap(0, "remove", "vision", "--yes")
+        self._labstrap(0, "remove", "vision", "--yes", is_shown=False)
         if (self.host / ".bashrc").read_text() != _BASHRC or not (self.runs.parent / ".cache/weights.bin").exists():
             raise _DemoFailed("Ada's own files are not as they were")
-        self._tell("Ada's .bashrc is back byte for byte, and her cached file is safe on the share.")
+        self._tell("After `remove`, Ada's .bashrc is back byte for byte, and her cached file is safe on the share.")
 
     def _run_a_job(self) -> None:
         project = self.folder / "laptop" / "thesis"
@@ -115,14 +117,21 @@ class _Tour:
     def _tell(self, text: str) -> None:
         options.show(["", *(paint(line, "cyan") for line in wrapped(text, 0))])
 
-    def _labstrap(self, expected: int | None, *arguments: str, folder: Path | None = None) -> int:
+    def _labstrap(
+        self, expected: int | None, *arguments: str, folder: Path | None = None, is_shown: bool = True
+    ) -> int:
         """With None, it may succeed or refuse."""
-        # click pauses only on a terminal.
-        click.pause("Press a key to run it.")
-        options.show([paint(f"$ {shlex.join(['labstrap', *arguments])}", "bold")])
+        if is_shown:
+            # click pauses only on a terminal.
+            click.pause("Press a key to run it.")
+            options.show([paint(f"$ {shlex.join(['labstrap', *arguments])}", "bold")])
         argv = [sys.executable, "-P", "-m", "bootstrap", *arguments]
         code = subprocess.run(
-            argv, cwd=folder or self.folder, env=self.environment, stdin=subprocess.DEVNULL
+            argv,
+            cwd=folder or self.folder,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            stdout=None if is_shown else subprocess.DEVNULL,
         ).returncode
         if code not in ((0, 2) if expected is None else (expected,)):
             raise _DemoFailed(f"`labstrap {arguments[0]}` exited with {code}, not {expected or 0}")

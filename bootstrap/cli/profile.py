@@ -16,7 +16,7 @@ from bootstrap.formats.diffs import mask, printable
 from bootstrap.login.access import recorded_keys
 from bootstrap.profiles import describing, loading, sources, values
 from bootstrap.profiles.answers import Answers, Layer, base_key, given_on_command_line
-from bootstrap.reports.style import paint
+from bootstrap.reports.style import paint, paragraphs
 from bootstrap.results import exit_code
 from bootstrap.state import store
 from bootstrap.state.store import Setup
@@ -99,10 +99,8 @@ def validate(profiles: tuple[str, ...], output_format: str) -> None:
     for profile in profiles:
         try:
             pinned = loading.load(profile)
-            valid[profile], idle[profile] = (
-                profile_trial.rehearse(pinned, {}),
-                unused.of_profile(Answers(pinned, {}, {})),
-            )
+            valid[profile] = profile_trial.rehearse(pinned, {})
+            idle[profile] = [*pinned.notes, *unused.of_profile(Answers(pinned, {}, {}))]
         except Refusal as refusal:
             problems += refusal.problems
     if problems:
@@ -158,14 +156,31 @@ def test(
 def show(profile: str, is_site: bool, output_format: str) -> None:
     """Show a profile merged with all that it extends, with where each value came from.
 
-    PROFILE may also be a saved setup, for its own answers and the copy that it has pinned.
+    PROFILE may also be a saved setup, for its answers. With -v, the copy of the profile that it keeps is shown too.
     """
     is_saved = profile in store.names() and not is_site
     answers = store.load(profile).answers() if is_saved else Answers(loading.load(profile), {}, {})
     found = list(describing.merged_values(answers))
-    shown = ((key, mask(json.dumps(value, ensure_ascii=False)), at) for key, value, at in found)
-    lines = (f"{printable(f'{key}: {value}')}  {paint(f'# {at}', 'dim')}" for key, value, at in shown)
+    if is_saved and not options.is_verbose():
+        lines = _answers_of(profile, [each for each in found if each[0].startswith("answers.")])
+    else:
+        lines = [*paragraphs(answers.pinned.notes, 0), *(_line(*each) for each in found)]
     options.show_as(output_format, lines, values=[{"key": key, "value": value, "from": at} for key, value, at in found])
+
+
+def _answers_of(name: str, found: list[tuple[str, object, str]]) -> list[str]:
+    """A line of a bundled site's file means nothing to a member."""
+    command = "provision" if store.load(name).fleet else "setup"
+    return [
+        *(_line(key.partition(".")[2], value, "default" if at.startswith("site ") else at) for key, value, at in found),
+        "",
+        f"To change one: labstrap {command} {name} --set KEY=VALUE",
+        "To see the whole profile too, add -v.",
+    ]
+
+
+def _line(key: str, value: object, origin: str) -> str:
+    return f"{printable(f'{key}: {mask(json.dumps(value, ensure_ascii=False))}')}  {paint(f'# {origin}', 'dim')}"
 
 
 @command.command()

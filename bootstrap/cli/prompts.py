@@ -23,7 +23,7 @@ def text(message: str, default: str, problem: Callable[[str], str], help: str = 
     settings: dict[str, Any] = {"default": default, "validate": lambda typed: problem(typed) or True}
     if words:
         settings["completer"] = WordCompleter(list(words), ignore_case=True, match_middle=True, pattern=_WORD)
-    return str(_ask(questionary.text, f"{message}:", instruction=help and f"{_below(help)}\n  >", **settings))
+    return str(_ask(questionary.text, _closed(message), instruction=help and f"{_below(help)}\n  >", **settings))
 
 
 def select(message: str, titles: Mapping[str, str], default: str | None = None, help: str = "") -> str:
@@ -34,7 +34,7 @@ def select(message: str, titles: Mapping[str, str], default: str | None = None, 
 
 
 def password(message: str) -> str:
-    return str(_ask(questionary.password, f"{message}:"))
+    return str(_ask(questionary.password, _closed(message)))
 
 
 def tick(message: str, titles: Mapping[str, str]) -> list[str]:
@@ -62,6 +62,10 @@ def decide(message: str, keys: Mapping[str, str]) -> str:
 @Condition
 def has_text() -> bool:
     return bool(get_app().current_buffer.text)
+
+
+def _closed(message: str) -> str:
+    return message if message.endswith(("?", ":", ".")) else f"{message}:"
 
 
 def _below(help: str) -> str:

@@ -72,7 +72,7 @@ def command(
     questions = draft.pinned.profile.questions
     fingerprints = [each for each in settings if key_name(each.partition("=")[0]) == "host_key"]
     others = [each for each in settings if each not in fingerprints]
-    draft.given = given_on_command_line(draft.given, questions, answers_file, others, unset)
+    draft.given = given_on_command_line(draft.given, questions, answers_file, others, unset, draft.notes)
     host_keys = [str(given_on_command_line({}, questions, None, [each], ())["host_key"]) for each in fingerprints]
     request = fleet_drafts.Request(hosts, drop, inventory, roster, [*filter(None, host_keys)], invite, encoding or "")
     with Terminal(yes, output_format == "json") as terminal:

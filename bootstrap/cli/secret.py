@@ -1,5 +1,6 @@
 """labstrap secret"""
 
+import contextlib
 import sys
 
 import click
@@ -32,7 +33,7 @@ def set_secret(name: str, key: str) -> None:
     if click.get_current_context().args:
         raise click.UsageError("leave the value out, since other people can see a command line; it is asked for")
     lock = Lock(name)
-    with session_of(name) as session:
+    with contextlib.closing(lock), session_of(name) as session:
         context = session.context()
         is_file = not context.answers.scheduler.is_plain_kubernetes
         if is_file and not schedulers.of(context).path_in_job(secrets.path(context)):
@@ -71,7 +72,7 @@ def list_secrets(name: str, output_format: str) -> int:
 def remove_secret(name: str, key: str) -> None:
     """Delete a token from the host."""
     lock = Lock(name)
-    with session_of(name) as session:
+    with contextlib.closing(lock), session_of(name) as session:
         lock.take(create=True)
         tokens.remove(session, key)
     click.echo(f"{key} is removed. Jobs that are running still have it.")

@@ -2,7 +2,9 @@
 
 import contextlib
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -18,7 +20,8 @@ from bootstrap.engine.hosts import Hosts
 from bootstrap.engine.member_run import MemberRun
 from bootstrap.engine.session import Session
 from bootstrap.engine.sync import listing
-from bootstrap.errors import Refusal
+from bootstrap.errors import Interrupted, Refusal
+from bootstrap.facts import TrustedKey
 from bootstrap.formats.wording import first_few
 from bootstrap.profiles import sources
 from bootstrap.profiles.answers import Answers, base_key, given_on_command_line
@@ -27,7 +30,7 @@ from bootstrap.projects import choosing, project_host, syncing
 from bootstrap.reports import as_text, sync_text
 from bootstrap.resources.base import Place
 from bootstrap.results import Preview, Report, exit_code
-from bootstrap.state import store
+from bootstrap.state import store, unfinished
 
 if TYPE_CHECKING:
     from bootstrap.cli.questionnaire import Questionnaire
@@ -58,38 +61,51 @@ def command(
     if locations.is_native_windows():
         note = "On Windows, labstrap sets up your key, ssh and VS Code. The host's part needs WSL."
         options.show([note, locations.GET_WSL], err=True)
-    target = target or _chosen_target()
+    if target is None:
+        target, further_name = _chosen_target()
+        name = name or further_name
     questionnaire = _questionnaire() if is_interactive() else None
+    reviser, kept_file = questionnaire if not yes else None, unfinished.file_for(target, name)
+    kept = unfinished.load(kept_file)
+    if not (reviser and kept and reviser.goes_on_with(kept)):
+        kept = None
 
     def cluster_of(pinned: Pinned) -> str:
-        given = given_on_command_line({}, pinned.profile.questions, answers_file, settings, unset)
+        given = given_on_command_line(
+            kept.given if kept else {}, pinned.profile.questions, answers_file, settings, unset
+        )
         answers = Answers(pinned, {}, given)
         asked = answers.questions["cluster"].asked
         is_offered = asked == "always" or (asked == "without_lab" and not pinned.has_lab)
-        is_due = not answers.text("cluster") or (is_offered and not yes)
+        is_due = not answers.text("cluster") or (is_offered and not yes and not kept)
         if questionnaire and answers.sources["cluster"] == "default" and is_due:
             is_known = any(each.inputs.pinned.site == pinned.site for each in store.others(""))
             return questionnaire.choose_cluster(pinned, given, is_new_member=not (yes or is_known))
         return answers.text("cluster")
 
-    draft = drafts.draft(target, name, cluster_of)
+    draft = drafts.draft(target, kept.name if kept and "name" in kept.asked else name, cluster_of)
     if draft.saved:
         draft.saved.require_member()
-    draft.given = given_on_command_line(draft.given, draft.pinned.profile.questions, answers_file, settings, unset)
-    asking = questionnaire if draft.saved is None and not yes else None
-    if asking:
-        asking.before_login(draft, is_named=name is not None)
-    elif questionnaire:
-        questionnaire.ask_required(draft)
-    setup = draft.finish(is_complete=not asking)
-    with Terminal(yes, output_format == "json", is_brief=not options.is_verbose()) as terminal:
+    earlier, questions = draft.given | (kept.given if kept else {}), draft.pinned.profile.questions
+    draft.given = given_on_command_line(earlier, questions, answers_file, settings, unset, draft.notes)
+    asking, trusted_keys = reviser if draft.saved is None else None, kept.trusted_keys if kept else {}
+    with (
+        _answers_kept(target, draft, None if dry_run else asking, trusted_keys, kept_file),
+        Terminal(yes, output_format == "json", is_brief=not options.is_verbose()) as terminal,
+    ):
+        if asking:
+            asking.before_login(draft, is_named=name is not None)
+        elif questionnaire:
+            questionnaire.ask_required(draft)
+        setup = draft.finish(is_complete=not asking)
+        if asking:
+            setup.trusted_keys = trusted_keys
         session = Session(setup, terminal, only)
         if asking:
             with _closed_on_failure(session):
                 asking.after_login(draft, session)
-        revise = (lambda: questionnaire.revise(draft, session)) if questionnaire and not yes else None
         try:
-            outcome = _converge(draft, session, dry_run, revise, in_place)
+            outcome = _converge(draft, session, dry_run, reviser, in_place)
         except NotConfirmed as refusal:
             if terminal.interactive and not refusal.next_step:
                 refusal.next_step = _how_to_repeat(target, draft)
@@ -107,7 +123,7 @@ def command(
 
 
 def _converge(
-    draft: drafts.Draft, session: Session, dry_run: bool, revise: Callable[[], None] | None, in_place: bool
+    draft: drafts.Draft, session: Session, dry_run: bool, questionnaire: "Questionnaire | None", in_place: bool
 ) -> Report | Preview:
     setup, earlier, answers = session.setup, draft.saved.inputs if draft.saved else None, session.answers
     if not earlier or earlier.pinned.hashes != draft.pinned.hashes:
@@ -117,7 +133,14 @@ def _converge(
     if new := [name for name in further_hosts.wanted(setup).values() if name not in store.names()]:
         draft.notes.insert(0, f"Afterwards {first_few(new, 4)} get your login and key too.")
     run = MemberRun(
-        session, earlier, draft.notes, dry_run, diagnose=chain.diagnosis, revise=revise, spares_live_jobs=not in_place
+        session,
+        earlier,
+        draft.notes,
+        dry_run,
+        diagnose=chain.diagnosis,
+        revise=partial(questionnaire.revise, draft, session) if questionnaire else None,
+        spares_live_jobs=not in_place,
+        ask_about_host=partial(questionnaire.after_late_login, draft, session) if questionnaire else None,
     )
     outcome = run.run(draft.lock)
     if isinstance(outcome, Report) and not run.was_confirmed:
@@ -142,6 +165,39 @@ def _send(folder: str, name: str, terminal: Terminal, report: Report) -> None:
 
 
 @contextlib.contextmanager
+def _answers_kept(
+    target: str, draft: drafts.Draft, asking: "Questionnaire | None", trusted_keys: dict[str, TrustedKey], file: Path
+) -> Iterator[None]:
+    """Whatever stops a run, the person need not answer again. Who says no to the preview leaves nothing behind."""
+
+    def keep() -> bool:
+        so_far = asking.so_far(draft, trusted_keys) if asking and draft.name not in store.names() else None
+        if so_far:
+            unfinished.save(file, so_far)
+        return so_far is not None
+
+    given, as_loaded, is_kept = dict(draft.given), store.stored(draft.name), False
+    try:
+        yield
+    except NotConfirmed:
+        raise
+    except KeyboardInterrupt:
+        if is_kept := keep():
+            raise Interrupted("Your answers are kept. Run the same command again to go on.") from None
+        if asking and draft.name in store.names():
+            raise Interrupted(f"To go on: labstrap setup {draft.name}") from None
+        if draft.given != given and store.stored(draft.name) == as_loaded:
+            raise Interrupted(_how_to_repeat(target, draft)) from None
+        raise
+    except Refusal:
+        is_kept = keep()
+        raise
+    finally:
+        if asking and not is_kept:
+            file.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
 def _closed_on_failure(session: Session) -> Iterator[None]:
     """The folder that was made for the login's socket must not stay."""
     try:
@@ -157,7 +213,7 @@ def _questionnaire() -> "Questionnaire":
     return Questionnaire()
 
 
-def _chosen_target() -> str:
+def _chosen_target() -> tuple[str, str | None]:
     if not is_interactive():
         choices = ", ".join(dict.fromkeys(store.names() + sources.site_names()))
         raise Refusal("no terminal to ask on, and no target", next_step=f"Name a profile file or one of: {choices}")

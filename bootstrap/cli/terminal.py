@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -17,9 +18,19 @@ from bootstrap.results import Preview, Result
 if TYPE_CHECKING:
     from rich.status import Status
 
+# Set by `demo`, whose commands then show short previews although nobody is asked.
+TOUR_VARIABLE = "LABSTRAP_TOUR"
+_USUAL_WIDTH = 80
+# Makes room below, pushes the cursor's line down into it, writes where that was, and puts the cursor back on it.
+_ABOVE_CURSOR = "\x1bD\x1b[A\x1b7\r\x1b[L{}\x1b8\x1b[B"
+
 
 def is_interactive() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def _can_redraw() -> bool:
+    return sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
 
 
 def preview_lines(preview: Preview) -> Iterator[str]:
@@ -35,6 +46,7 @@ class Terminal(Dialogue):
         self._yes, self._is_brief = yes, is_brief
         self._may_ask = self.interactive and not yes
         self._as_json = as_json
+        self._is_tour = TOUR_VARIABLE in os.environ
         self._spinner: Status | None = None
         self._doing = self._announced = ""
 
@@ -46,8 +58,8 @@ class Terminal(Dialogue):
 
     def progress(self, text: str) -> None:
         is_new, self._doing = text != self._doing, text
-        if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
-            if is_new:
+        if not _can_redraw():
+            if is_new and not self._is_tour:
                 show([printable(f"... {text}")], err=True)
             return
         from rich.console import Console
@@ -61,7 +73,16 @@ class Terminal(Dialogue):
         self._stop_spinner()
 
     def say(self, text: str) -> None:
-        show([printable(text)], err=True)
+        show(wrapped(text, 0) if sys.stderr.isatty() else [printable(text)], err=True)
+
+    def say_above_prompt(self, text: str) -> None:
+        if not _can_redraw():
+            return self.say(text)
+        width = os.get_terminal_size(sys.stderr.fileno()).columns or _USUAL_WIDTH
+        rows = textwrap.wrap(printable(text), width - 1, break_on_hyphens=False) or [""]
+        sys.stderr.write("".join(_ABOVE_CURSOR.format(row) for row in rows))
+        sys.stderr.flush()
+        return None
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
@@ -79,7 +100,10 @@ class Terminal(Dialogue):
             advice = "A reinstalled machine has a new key. If it was not reinstalled, this may be an impostor: say no."
         else:
             headline = paint(f"This is your first login to {hop.hostname}.", "bold")
-            advice = "The fingerprint identifies the machine. Compare it with one from its admin or its console."
+            advice = (
+                "This fingerprint tells the real machine from an impostor. If your lab's guide or the site's web page "
+                "shows one, say yes only if it is the same. If you are in doubt, ask whoever runs the machine."
+            )
         keys = [*(f"  on record: {each}" for each in recorded), f"  offered:   {offered}"]
         show(["", headline, *keys, *wrapped(f"{advice} {published}".strip(), 0)], err=True)
         return self._ask("Replace the old key with this one?" if recorded else "Trust this key?", default=False)
@@ -138,7 +162,8 @@ class Terminal(Dialogue):
     def confirm(self, preview: Preview) -> bool:
         self._stop_spinner()
         will_ask = self._may_ask and not preview.is_routine
-        is_short, err = will_ask and self._is_brief, self._as_json or (will_ask and not sys.stdout.isatty())
+        is_short = (will_ask and self._is_brief) or self._is_tour
+        err = self._as_json or (will_ask and not sys.stdout.isatty())
         show(short_preview.lines(preview) if is_short else preview_lines(preview), err=err)
         if not will_ask:
             return self._yes or preview.is_routine

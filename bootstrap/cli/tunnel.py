@@ -51,7 +51,8 @@ def command(
             is_ours = place.is_job and not place.is_reused
             ending = "ends it and gives its resources back" if is_ours else "ends it"
             dialogue.rest()
-            headline = f"{what} is on {place.title}. Ctrl-C {ending}."
+            subject = f"You are connected to port {what}" if service.is_port else f"{what} is running"
+            headline = f"{subject} on {place.title}. Open the address below on this laptop. Ctrl-C {ending}."
             dialogue.say("\n".join(filter(None, [headline, tunnel.note, *workplace.notes(place, frozenset({"gpus"}))])))
             click.echo(tunnel.url)
             check_if_overdue(Hosts(place.session))

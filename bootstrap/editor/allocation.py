@@ -205,7 +205,9 @@ class BehindEntry(Allocation):
             next_step = f"Run: labstrap doctor {self.context.name}. If it finds nothing, show this to {desk}."
             raise Stopped(f"there is no way into {self.title}: {error}", next_step=next_step) from None
         if problem := windows_side.write_job_entry(self.context, text, known_hosts.read_text().splitlines()):
-            raise Stopped(f"Windows's ssh config was left alone: {problem}", next_step="Mend it, and try again.")
+            raise Stopped(
+                f"Windows's ssh config was left alone: {problem}", next_step="Correct that file, and try again."
+            )
 
 
 def complaint(said: Reply) -> list[str]:

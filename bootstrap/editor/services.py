@@ -159,5 +159,5 @@ def _not_started(place: Workplace, service: Wanted, said: str) -> Stopped:
     return Stopped(
         f"{service.name} did not start on {place.title}:",
         *(line for line in said.splitlines() if line != _LACKING),
-        next_step=f"Mend what it says, or show it to {place.context.profile.help.admin}.",
+        next_step=f"If its own words above do not help you, show them to {place.context.profile.help.admin}.",
     )

@@ -200,6 +200,8 @@ class HostRun:
                 outcomes.append(Outcome(resource.id, "held"))
             elif resource.may_prompt:
                 with dialogue.paused():
+                    if resource.before_prompt and view.interactive and view[resource.look()].absent:
+                        dialogue.say(resource.before_prompt)
                     outcomes.append(resource.perform(view, writer))
             else:
                 outcomes.append(resource.perform(view, writer))

@@ -45,6 +45,9 @@ class Converge:
             if self.dry_run:
                 return self.preview()
             self.confirm()
+            if locks.await_turn():
+                in_parallel(self.look, self.runs)
+                in_parallel(HostRun.plan_unwanted, self.runs)
             locks.begin(_on_hosts({run: run.touched() for run in self.runs}))
             self.runs[0].record(list(done))
             self.hosts.save()

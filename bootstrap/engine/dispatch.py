@@ -180,7 +180,7 @@ def setback(resource: Resource, view: View, outcome: Outcome) -> Finding:
     lines = [line.strip() for line in message.splitlines() if line.strip()]
     said = " ".join(lines)
     if outcome.status == "left_alone":
-        return view.by_hand(f"left alone: {said}", "Mend that by hand")
+        return view.by_hand(f"left alone: {said}", f"Put that right yourself, or ask {view.admin} to")
     if scripts.STALLED in said:
         next_step = f"If that lasts, tell {view.admin}. Then run: {view.again}"
         return Finding("unknown", "not done, since a write got no answer; a share may be hung", next_step)
@@ -190,6 +190,6 @@ def setback(resource: Resource, view: View, outcome: Outcome) -> Finding:
     return Finding(
         "drift",
         f"failed: {(errors or lines)[-1][:400]}",
-        f"Fix what this error names, then run: {view.again}",
+        f"If this error does not tell you what to do, send it to {view.admin}. Then run: {view.again}",
         "failed",
     )

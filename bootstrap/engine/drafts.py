@@ -39,6 +39,8 @@ class Draft:
     def __post_init__(self) -> None:
         # Made now, so that it notices a run that changes the setup while questions are asked.
         self.lock = Lock(self.name)
+        if not self.parent and not (self.saved and self.saved.inputs.pinned.hashes == self.pinned.hashes):
+            self.notes = [*self.pinned.notes, *self.notes]
 
     def rename(self, name: str) -> None:
         self.name, self.lock, self._discovered = name, Lock(name), {}
@@ -83,10 +85,10 @@ class Draft:
             first, setup.alias = self.parent
             setup.parent, setup.confirmed = first.name, list(first.confirmed)
         earlier = self.saved.answers() if self.saved else answers
-        was_used = setup.host_facts.known or not earlier.works_in_pod
+        was_used = any(step.resource.place == "remote" for step in setup.steps())
         if host_change.follow_answers(setup, earlier) and was_used:
-            left = earlier.text("pvc" if earlier.works_in_pod else "host")
-            self.notes.append(f"The setup moves; what it did on {left} stays there.")
+            old, new = map(_place_of, (earlier, answers))
+            self.notes.append(f"From now on this setup is for {new}. What it made for {old} is left there.")
         return setup
 
 
@@ -136,6 +138,12 @@ def of_further_host(first: Setup, alias: str, name: str) -> Draft:
         )
     pinned = further_hosts.profile_of(first, alias, saved)
     return Draft(name, pinned, saved, dict(saved.inputs.given) if saved else {}, parent=(first, alias))
+
+
+def _place_of(answers: Answers) -> str:
+    if answers.works_in_pod:
+        return f"the volume {answers.text('pvc')}".strip()
+    return "this machine" if answers.is_local else f"{answers.text('user')}@{answers.text('host')}"
 
 
 def _resumed(saved: Setup) -> Draft:

@@ -61,6 +61,12 @@ class Hosts:
         """Watch over a change to these resources on the hosts. Only root can do harm that needs it."""
         return nullcontext()
 
+    def reload_others(self) -> bool:
+        """Read the other setups anew. Returns whether they want something else than they did."""
+        others = store.others(self.setup.name)
+        changed = [session for session in self.sessions if session.other_setups.follow(others)]
+        return bool(changed)
+
     def last_run(self) -> int:
         return max((run.number for run in self.setup.journal), default=0)
 

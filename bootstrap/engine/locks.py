@@ -1,7 +1,7 @@
-"""The locks of a command that changes things: one on the laptop, and one on each host that it changes."""
+"""The locks of a command that changes things: its setup's, the laptop's, and one on each host that it changes."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from bootstrap.engine.hosts import Hosts, in_parallel
 from bootstrap.engine.session import Session
@@ -19,11 +19,18 @@ WAIT = "Wait for it, then try again."
 
 
 class Locks:
-    def __init__(self, lock: Lock | None, stack: contextlib.ExitStack, project: str) -> None:
-        self._project = project
+    def __init__(self, hosts: Hosts, lock: Lock | None, stack: contextlib.ExitStack, project: str) -> None:
+        self._hosts, self._project = hosts, project
         self.has_begun = False
         self._lock, self._stack = lock, stack
         self._on_hosts: dict[tuple[Session, str], OpenShell] = {}
+
+    def await_turn(self) -> bool:
+        """Lock the laptop, once the preview is confirmed. Returns whether other setups now want something else."""
+        if not self._lock:
+            return False
+        self._lock.take_laptop(False, self._on_waiting())
+        return self._lock.others_were_saved() and self._hosts.reload_others()
 
     def begin(self, work: Mapping[Session, list[Resource]]) -> None:
         """Takes the laptop's lock and those of these hosts, before the first change."""
@@ -31,7 +38,13 @@ class Locks:
             raise Refusal(*problems, next_step=WAIT)
         if self._lock:
             self._lock.take(create=True)
+            self._lock.take_laptop(True, self._on_waiting())
         self.has_begun = True
+
+    def _on_waiting(self) -> Callable[[str], None] | None:
+        """Only a person waits, since they can see for what and give up."""
+        dialogue = self._hosts.dialogue
+        return (lambda holder: dialogue.progress(f"Waiting for {holder}")) if dialogue.interactive else None
 
     def lock_host(self, session: Session, due: list[Resource]) -> str:
         """Returns what to say if another run, perhaps from another laptop, has the lock."""
@@ -67,7 +80,7 @@ def _is_projects_own(due: list[Resource]) -> bool:
 def locked(hosts: Hosts, lock: Lock | None, dry_run: bool, project: str = "") -> Iterator[Locks]:
     """Take the locks. A command for one project holds that project's lock, and needs none here."""
     stack = contextlib.ExitStack()
-    locks = Locks(lock, stack, project)
+    locks = Locks(hosts, lock, stack, project)
     with contextlib.closing(lock) if lock else contextlib.nullcontext():
         try:
             if lock and not dry_run:
@@ -79,6 +92,8 @@ def locked(hosts: Hosts, lock: Lock | None, dry_run: bool, project: str = "") ->
                 raise
             # Something has changed, so the error must not say that nothing has.
             problems = error.problems if isinstance(error, Refusal) else [str(error)]
-            raise Stopped(*problems, next_step="What was done so far is kept. Fix that, then run it again.") from error
+            advice = error.next_step if isinstance(error, Refusal) else ""
+            next_step = advice or "Once that problem is solved, run the same command again."
+            raise Stopped(*problems, next_step=f"What was done so far is kept. {next_step}") from error
         finally:
             hosts.close(keep_open=True, keep_folders=locks.has_begun)

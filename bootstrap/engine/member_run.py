@@ -52,16 +52,19 @@ class MemberRun(Converge):
         is_agreed: bool = False,
         spares_live_jobs: bool = True,
         project: str = "",
+        ask_about_host: Callable[[], None] | None = None,
     ) -> None:
         """A `recent` comparison that has found all in order spares the first look.
 
         `revise` lets the person change answers at the preview. With `is_agreed` an earlier preview has covered this
         run, which then asks only before it replaces something. With `spares_live_jobs` an environment that a job uses
-        is not changed. With a `project`, nothing else is looked at.
+        is not changed. With a `project`, nothing else is looked at. `ask_about_host` puts the questions that need a
+        login, before anything is made on the host.
         """
         super().__init__(Hosts(session), earlier, notes, dry_run, Scope(project, only_looks=dry_run))
         self.session, self.host_run = session, self.runs[0]
         self._recent, self._diagnose, self._revise, self._is_agreed = recent, diagnose, revise, is_agreed
+        self._ask_about_host = ask_about_host
         self.was_confirmed = False
         session.memos.takes_earlier = bool(project)
         self.host_run.spares_live_jobs = spares_live_jobs
@@ -258,6 +261,8 @@ class MemberRun(Converge):
         session, master, run = self.session, self.session.host, self.host_run
         if master:
             manual_steps.close_by_login(session)
+        if master and self._ask_about_host and session.context().is_new:
+            self._ask_about_host()
         proves = not (self.dry_run or self.scope.project)
         run.look(tries_imports=proves)
         gained = set(session.setup.host_facts.gained_groups) - set(session.setup.groups_never_gained)

@@ -5,7 +5,7 @@ import shlex
 from bootstrap.engine.session import Session
 from bootstrap.features import modules, pods, runai_pods
 from bootstrap.features.context import Context
-from bootstrap.results import Command, Report, Result
+from bootstrap.results import Command, Report, Result, exit_code
 
 _SHOWN = 4
 
@@ -13,8 +13,9 @@ _SHOWN = 4
 def report(session: Session, results: list[Result], project: str = "") -> Report:
     context, name = session.context(project), session.setup.name
     in_order = {result.id for result in results if result.status == "ok"}
+    is_ready = not exit_code(results)
     if context.project:
-        return Report(setup=name, results=results, next_commands=_for_project(context, in_order))
+        return Report(setup=name, results=results, next_commands=_for_project(context, in_order) if is_ready else [])
     is_remote = not session.is_on_laptop and session.host is not None
     editor = next((each for each in context.laptop.editors if each.program), None)
     commands = []
@@ -24,6 +25,11 @@ def report(session: Session, results: list[Result], project: str = "") -> Report
         commands.append(
             Command(modules.activation_command(context), f"{'there: ' if is_remote else ''}use your environment")
         )
+    if not is_ready:
+        # Jobs, builds and editors would only fail on what is still open.
+        commands.insert(0, Command(session.again, "go on, once you have seen to what is still open"))
+        notes = [runai_pods.which_environment(context)] if "starter.train.sh" in in_order else []
+        return Report(setup=name, results=results, notes=notes, next_commands=commands)
     if is_remote and (workspaces := pods.workspaces(context)):
         alias = pods.alias(context, workspaces[0])
         commands = [

@@ -13,22 +13,31 @@ from bootstrap.state.laptops import Record
 from bootstrap.state.store import Setup
 
 
+def _claims_of(setups: list[Setup]) -> list[dict[tuple[str, str], tuple[Resource, object]]]:
+    return [
+        {
+            (each.place, claim): (each, value)
+            for each in setup.settled.values()
+            for claim, value in each.claims().items()
+        }
+        for setup in setups
+    ]
+
+
 class OtherSetups:
     """The other setups, as one setup sees them."""
 
     def __init__(self, setup: Setup, others: list[Setup]) -> None:
         self.setup = setup
-        self.others = others
+        self.others, self._claims = others, _claims_of(others)
         # The records of the other laptops that use the account, once they have been read.
         self.laptops: dict[str, Record] = {}
-        self._claims = [
-            {
-                (each.place, claim): (each, value)
-                for each in other.settled.values()
-                for claim, value in each.claims().items()
-            }
-            for other in others
-        ]
+
+    def follow(self, others: list[Setup]) -> bool:
+        """Take the other setups as they are now. Returns whether their claims have changed."""
+        earlier = self._claims
+        self.others, self._claims = others, _claims_of(others)
+        return self._claims != earlier
 
     def conflict(self, resource: Resource) -> Finding | None:
         for other, theirs, agrees, _ in self._rivals(resource):

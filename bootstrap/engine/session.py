@@ -301,7 +301,7 @@ class Session:
             try:
                 seen["remote"] = self._observe_host(self.host, resources_of, scope.tries_imports)
             except HostLost as error:
-                self.lose_host(error)
+                self.lose_host(error, "Check your network, then try again." if scope.project else "")
         resources = [each for each in resources_of() if each.place in self.places]
         if scope.assumes_new_account and "remote" not in seen:
             seen["remote"] = observe.of_new_account(observe.queries_of(resources, "remote"))

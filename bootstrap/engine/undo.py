@@ -112,7 +112,12 @@ def _results(plans: Plans) -> list[Result]:
 
 
 def _confirm(hosts: Hosts, locks: Locks, plans: Plans, notes: list[str]) -> None:
-    hosts.dialogue.require_confirmation(hosts.preview(_results(plans), notes))
+    preview = hosts.preview(_results(plans), notes)
+    preview.can_be_undone = False
+    hosts.dialogue.require_confirmation(preview)
+    if locks.await_turn():
+        problem = "another of your setups has changed since this preview, and may now need what would be taken back"
+        raise Refusal(problem, next_step="Run the same command again, for a new preview.")
     locks.begin(
         {
             session: []

@@ -25,6 +25,8 @@ from bootstrap.writer import ABSENT, DONE, Item, LeftAlone, Outcome
 # For these, the writer's "left alone" means that they hold data, which is final.
 _HOLDING_DATA = ("directory", "relocation")
 
+_IF_UNCLEAR = "If this does not tell you what to do, send it to whoever runs the machine. Then try again."
+
 
 @dataclass
 class UndoStep:
@@ -102,7 +104,7 @@ def _planned(session: Session, observation: Observation, step: Step) -> UndoStep
     try:
         reversal = _restoration(step.resource, view) if step.dropped else _reversal(session, step, view)
     except LeftAlone as error:
-        return UndoStep(step, Finding("waiting", f"left alone: {error}", "Mend the file, then try again."))
+        return UndoStep(step, Finding("waiting", f"left alone: {error}", "Correct that in the file, then try again."))
     if reversal is None:
         return UndoStep(step, Finding("ok", ""))
     if reversal.item is None:
@@ -181,7 +183,7 @@ def _finding(planned: Finding, item: Item, outcome: Outcome | None) -> Finding:
     if outcome.status in DONE:
         return Finding("ok", planned.detail)
     if outcome.status != "left_alone":
-        return Finding("drift", f"failed: {outcome.message}", "Fix what this error names, then try again.", "failed")
+        return Finding("drift", f"failed: {outcome.message}", _IF_UNCLEAR, "failed")
     if item["kind"] in _HOLDING_DATA or (item["kind"] == "file" and "lock" not in item):
         return left_in_place(outcome.message)
-    return Finding("waiting", f"left alone: {outcome.message}", "Fix what this names, then try again.")
+    return Finding("waiting", f"left alone: {outcome.message}", _IF_UNCLEAR)

@@ -88,13 +88,25 @@ def project_environment(context: Context) -> str:
 
 def which_environment(context: Context) -> str:
     folder = in_pod(context, context.member_folder)
-    where = f"In a pod, your folder is {folder}. " if folder else "Pods do not see your folder on the share. "
+    where = f"In a pod, your folder is {folder}. " if folder else f"{_how_to_be_seen(context)}\n"
     if built := project_environment(context):
         return f"{where}`labstrap job` uses your project's environment, as does: sh {built}/.labstrap-run COMMAND"
     if environment_in_pod(context):
-        return f"{where}They can use your conda environment, as {environment_in_pod(context)}/bin/python."
+        return f"{where}Pods can use your conda environment, as {environment_in_pod(context)}/bin/python."
     unusable = ", not the environment on the login host, which works only there" if python.env_path(context) else ""
-    return f"{where}They use their image's Python{unusable}."
+    return f"{where}Pods use their image's Python{unusable}."
+
+
+def _how_to_be_seen(context: Context) -> str:
+    share, folder = context.answers.text("share"), context.member_folder or "your home"
+    if not context.answers.holds("pvc"):
+        return f"Pods cannot see {folder}. Name your lab's volume: {context.again} --set pvc=NAME"
+    if not share:
+        return f"Pods cannot see {folder}. Choose a folder on your lab's share: {context.again} --set homes=FOLDER"
+    return (
+        f"Pods see only {share}, and not {folder}. Choose a folder in it: {context.again} --set homes=FOLDER\n"
+        f"Or, if the host has the pods' volume elsewhere: {context.again} --set share=FOLDER"
+    )
 
 
 def variables(context: Context) -> dict[str, str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bootstrap.features.context import Context
 from bootstrap.formats import quoting, ssh_keys
 from bootstrap.profiles.schema import Step
-from bootstrap.resources.base import Resource, Status, on_laptop
+from bootstrap.resources.base import WHEN_DONE, Resource, Status, on_laptop
 from bootstrap.resources.notice import Notice
 
 
@@ -54,6 +54,6 @@ def resources(context: Context) -> Iterator[Resource]:
         next_step = instructions(context, step)
         if is_optional or step.proof == "none":
             done = quoting.sh(",".join([*context.answers.items("done"), name]))
-            next_step += f"\nWhen it is done: {context.again} --set done={done}"
+            next_step += f"{WHEN_DONE}{context.again} --set done={done}"
         status: Status = "warning" if is_optional else "waiting"
         yield Notice(**on_laptop(f"steps.{name}", title), status=status, detail=title, next_step=next_step)

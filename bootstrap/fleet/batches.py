@@ -43,6 +43,8 @@ def _is_unhealthy(run: HostRun) -> bool:
 def _hold_back(run: HostRun, unhealthy: list[str]) -> None:
     names = first_few(unhealthy)
     detail = f"this machine was left as it was, since the changes went wrong on {names}"
-    finding = Finding("waiting", detail, f"Mend {names} first, then run: {run.session.again}", fault="held_back")
+    finding = Finding(
+        "waiting", detail, f"First solve what went wrong on {names}, then run: {run.session.again}", fault="held_back"
+    )
     run.attempts |= {resource.id: finding for resource in run.comparison.actionable() if resource.place == "remote"}
     run.comparison.judged_again()

@@ -94,7 +94,7 @@ class LockoutWatch:
             return Finding("warning", f"{detail}, but a further one worked", fault=LOCKED_OUT)
         else:
             detail += ", and labstrap could not restore your access"
-            next_step = "Mend it now, through the connection that is still open:"
+            next_step = "Repair it now, through the connection that is still open:"
             next_step += f"\n  ssh -S {session.setup.socket} {session.answers.text('host')}"
         return Finding("waiting", detail, next_step, fault=LOCKED_OUT)
 

@@ -181,7 +181,7 @@ def _note(item: Item) -> dict[str, Any]:
 def _failure(job: Job, account: RoleAccount) -> Finding:
     changed = f"Before that, it changed: {first_few(list(account.changes), 12, '; ')}" if account.changes else ""
     detail = f"it failed at {account.failure}\n{changed or 'It had changed nothing.'}"
-    next_step = f"Mend what Ansible names, then run: {job.comparison.session.again}\nAll that it said is in:"
+    next_step = f"Solve Ansible's error, then run: {job.comparison.session.again}\nAll that it said is in:"
     return Finding("drift", detail, f"{next_step}\n  {_log_file(job)}", "failed")
 
 

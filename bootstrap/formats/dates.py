@@ -47,6 +47,8 @@ def parse(text: str, order: Order | None = None) -> str:
             days.add(datetime.date(int(year), int(month), int(day)).isoformat())
     if len(days) > 1:
         raise ValueError(f"'{text}' could be {' or '.join(sorted(days))}; write it as one of these")
+    if re.fullmatch(r"[3-7][0-9]{4}([.,][0-9]+)?", text.strip()):
+        raise ValueError(f"'{text}' is how Excel keeps a date as a number; format that column as dates, and save again")
     if not days or min(days) < "1971":
         raise ValueError(f"'{text}' is not a date such as 2027-08-31")
     return days.pop()

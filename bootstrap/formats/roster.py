@@ -71,7 +71,10 @@ def parse(data: bytes, is_yaml: bool, encoding: str = "", mapped: Mapping[str, s
         rows, encoding = _from_table(tables.sheets(data), reading), "utf"
     else:
         encoding = encoding or text.encoding_of(data)
-        decoded = _decoded(data, encoding)
+        try:
+            decoded = text.exactly(data, encoding)
+        except text.Undecodable as error:
+            raise Undecodable(str(error)) from None
         rows = _from_yaml(decoded, reading) if is_yaml else _from_table(tables.readings(decoded), reading)
     members = _members(rows, reading)
     if lacking := roster_headers.absent(mapped or {}, reading.seen):
@@ -82,22 +85,12 @@ def parse(data: bytes, is_yaml: bool, encoding: str = "", mapped: Mapping[str, s
     return Roster(members, ignored, "" if encoding.startswith("utf") else encoding, guesses, reading.replaced)
 
 
-def _decoded(data: bytes, encoding: str) -> str:
-    """No byte is replaced, since a name would then be wrong on every machine."""
-    try:
-        return text.plain(data.decode(encoding))
-    except UnicodeDecodeError as error:
-        lines = text.plain(error.object[: error.start].decode(encoding, "replace")).split("\n")
-        place = f"after {lines[-1][-30:]!r}" if lines[-1] else "at its start"
-        raise Undecodable(f"line {len(lines)}: the character {place} is not {text.title(encoding)}") from None
-    except UnicodeError:
-        raise Undecodable(f"it is not {text.title(encoding)}") from None
-
-
 def _members(found: Iterable[_Row], reading: _Reading) -> list[Member]:
     members, problems, first_seen = [], list[str](), dict[tuple[str, object], str]()
     if len(rows := list(itertools.islice(found, MAX_MEMBERS + 1))) > MAX_MEMBERS:
         raise Mistakes(f"it has more than {MAX_MEMBERS:,} members")
+    if not rows:
+        raise Mistakes("it has a header, but no member below it. Was the right sheet saved?")
     order = _order(rows, "expires")
     rules = _RULES | {"expires": lambda cell: None if cell.lower() == "never" else dates.parse(cell, order)}
     for row in _latest_answers(rows, reading, problems):

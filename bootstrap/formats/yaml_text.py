@@ -8,6 +8,11 @@ import yaml
 MAX_DEPTH = 50
 MAX_NODES = 100_000
 _MERGE_KEY = "<<"
+# After a key or a dash, where YAML needs an ordinary space.
+_NO_BREAK = re.compile(r" *(- +)?([\w.-]+:|-)?[\xa0\u2007\u202f]")
+_NO_BREAK_HINT = (
+    "this line has a no-break space, as text from a web page often does; type an ordinary space in its place"
+)
 _NULLS = ("", "null", "Null", "NULL")
 # As Ansible writes them in JSON.
 ANSIBLE_TAGS = {"!vault": "__ansible_vault", "!unsafe": "__ansible_unsafe"}
@@ -51,6 +56,10 @@ def parse(text: str) -> Node:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = mark.line if mark else 0
+        # Without a space after its colon a key runs on, so the parser may stumble only on a later line.
+        for number, written in reversed(list(enumerate(text.splitlines()[: line + 1], 1))):
+            if _NO_BREAK.match(written):
+                raise YamlError(number, _NO_BREAK_HINT) from None
         raise YamlError(line + 1, _with_hint(str(error.problem), "".join(text.splitlines()[line : line + 1]))) from None
     except yaml.YAMLError:
         control = re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f]", text)
@@ -92,6 +101,8 @@ class _Reader:
         self._check_limits(line, 1, level)
         if isinstance(event, yaml.ScalarEvent):
             text = "" if not event.style and event.value in _NULLS else event.value
+            if not event.style and _NO_BREAK.match(text):
+                raise YamlError(line, _NO_BREAK_HINT)
             node = Node(line, text, is_quoted=bool(event.style), tag=event.tag or "")
         else:
             node = self._collection(event, line, level)

@@ -60,7 +60,7 @@ class Access:
             for hop in self.context().laptop.route:
                 through = _master_of(hop) or self._enter(hop, through, leave_no_trace, may_trust)
         except LoginFailed as failure:
-            self.needs_key = failure.cause == "denied" and not re.search("password|keyboard", str(failure))
+            self.needs_key = failure.cause == "denied" and not failure.offered_prompt
             raise Unreachable(login_failures.explain(failure, self.context(), self.dialogue.can_log_in)) from None
         assert through is not None
         return through
@@ -216,7 +216,8 @@ class Access:
             if failure.cause not in ("denied", "too_many_keys") or not others[spare:]:
                 raise
             # The user is never prompted a second time.
-            say = dialogue.say if dialogue.can_log_in and failure.methods == ["publickey"] else None
+            may_prompt = dialogue.can_log_in and failure.methods == ["publickey"] and not failure.was_prompted
+            say = dialogue.say_above_prompt if may_prompt else None
             with dialogue.paused(), contextlib.suppress(LoginFailed):
                 return login.open_master(socket, persist, others[spare:][: _TRIES - _SPARE_KEYS], say)
             raise
@@ -237,7 +238,8 @@ class Access:
         with dialogue.paused():
             if is_first_in_person and rules.before_first:
                 dialogue.say(rules.before_first)
-            return login.open_master(socket, persist, spare, dialogue.say if dialogue.can_log_in else None, keyless)
+            relay = dialogue.say_above_prompt if dialogue.can_log_in else None
+            return login.open_master(socket, persist, spare, relay, keyless)
 
     def _expected(self, hop: Hop) -> list[str]:
         """List the fingerprints that anybody with a say has given for a host.

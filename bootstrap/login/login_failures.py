@@ -36,6 +36,8 @@ def explain(failure: LoginFailed, context: Context, could_prompt: bool) -> Findi
     network = f"{help.network} " if help.network else ""
     where = hop.hostname if hop.port == 22 else f"{hop.hostname}, port {hop.port},"
     desk = f" If it lasts, ask {help.desk or help.admin}."
+    # A setup that has worked needs no repair when only the way to its host is down.
+    retry = "try again" if context.host.known else f"run: {again}"
     if failure.cause == "denied" and _lacks_ticket(failure, context):
         detail = f"{hop.hostname} takes a Kerberos ticket, and yours has expired, or you have none yet"
         next_step = f"Run: kinit {hop.user}@REALM, with your site's realm. Then run: labstrap login {context.name}"
@@ -47,26 +49,33 @@ def explain(failure: LoginFailed, context: Context, could_prompt: bool) -> Findi
         detail = "your key has a passphrase, and no ssh agent holds it"
         return Finding("waiting", detail, f"Run: ssh-add {key}", fault="locked_key")
     if failure.cause == "denied":
-        finding = _with_guidance(_denied(hop, context, could_prompt), failure, context)
+        denial = (
+            _wrong_password(failure, context, retry) if failure.was_prompted else _denied(hop, context, could_prompt)
+        )
+        finding = _with_guidance(denial, failure, context)
         return finding if hop.alias == context.name else structs.replace(finding, fault="jump_host")
     detail, next_step = {
-        "lookup": (f"the name {hop.hostname} was not found", f"{network}Check its spelling, then run: {again}"),
+        "lookup": (
+            f"the name {hop.hostname} was not found",
+            f"{network}Check its spelling and your network, then {retry}",
+        ),
         "timeout": (
             f"{where} did not answer: the connection timed out",
-            f"{network or 'Check your network, and whether the site needs a VPN. '}Then run: {again}",
+            f"{network or 'Check your network, and whether the site needs a VPN. '}Then {retry}",
         ),
         "refused": (
             f"{where} refused the connection",
-            f"Check the port, and that the machine has finished starting. Then run: {again}",
+            f"Check the port, and that the machine has finished starting. Then {retry}",
         ),
-        "closed": (f"{where} closed the connection before the login", f"Wait a few minutes, then run: {again}.{desk}"),
+        "closed": (f"{where} closed the connection before the login", f"Wait a few minutes, then {retry}.{desk}"),
         "not_forwarded": (
             f"the jump host could not reach {where.rstrip(',')}",
-            f"Check the host's name and port, and that it is running. Then run: {again}",
+            f"Check the host's name and port, and that it is running. Then {retry}",
         ),
         "too_many_keys": (
             f"{hop.hostname} hung up after too many keys or wrong passwords",
-            f"Name the right key: {again} --set {'key' if hop.alias == context.name else 'jump_key'}=PATH",
+            (f"Check your password and user name, then {retry}\n" if failure.was_prompted else "")
+            + f"Name the right key: {again} --set {'key' if hop.alias == context.name else 'jump_key'}=PATH",
         ),
         "changed_key": (
             f"the host key of {hop.hostname} has changed: it was reinstalled, or another machine poses as it",
@@ -125,10 +134,27 @@ def unexpected_key(hop: Hop, context: Context, offered: str, expected: list[str]
     return Finding("waiting", detail, f"{advice}; only then run: {context.again} --set host_key=NEW", fault="host_key")
 
 
+def _wrong_password(failure: LoginFailed, context: Context, retry: str) -> Finding:
+    hop = failure.hop
+    # A host that has taken the key and asks for more knows the user.
+    wrong = (
+        "the password or the code" if failure.methods == ["keyboard-interactive"] else "the password or the user name"
+    )
+    lines = [f"Check what you typed, then {retry}"]
+    if hop.alias == context.name:
+        lines.append(f"If '{hop.user}' is not your user name, run: {context.again} --set user=NAME")
+    if context.laptop.public_key:
+        lines.append(f"You may have no password there. {_request_for_access(hop, context)}")
+    return Finding("waiting", f"{hop.hostname} did not let {hop.user} in: {wrong} may be wrong", "\n".join(lines))
+
+
+def _request_for_access(hop: Hop, context: Context) -> str:
+    line = f"Hello, I cannot log in to {hop.hostname} as {hop.user}. Could you give me access with this public key?"
+    return message_for(context.profile.help.admin, [line, f"  {context.laptop.public_key}"], context.again)
+
+
 def _denied(hop: Hop, context: Context, could_prompt: bool) -> Finding:
-    again = context.again
-    lines = [f"Hello, I cannot log in to {hop.hostname} as {hop.user}. Could you give me access with this public key?"]
-    request = message_for(context.profile.help.admin, [*lines, f"  {context.laptop.public_key}"], again)
+    again, request = context.again, _request_for_access(hop, context)
     first = f"If '{hop.user}' is not your user name, run: {again} --set user=NAME"
     if not could_prompt:
         first = f"If you have a password or a second factor there, run in a terminal: {again}"

@@ -220,9 +220,17 @@ def checked(
 
 
 def given_on_command_line(
-    saved: Layer, questions: Mapping[str, Question], file: str | None, settings: Iterable[str], unset: Iterable[str]
+    saved: Layer,
+    questions: Mapping[str, Question],
+    file: str | None,
+    settings: Iterable[str],
+    unset: Iterable[str],
+    notes: list[str] | None = None,
 ) -> Layer:
-    """The saved answers, changed by --unset, --answers and --set in that order."""
+    """The saved answers, changed by --unset, --answers and --set in that order.
+
+    `notes` is told how the file was read, if it is not Unicode.
+    """
     from bootstrap.profiles import sources
     from bootstrap.profiles.walker import Walker, key_name
 
@@ -237,6 +245,8 @@ def given_on_command_line(
         written = walker.read(sources.read(file), Layer)
         layer, mistakes = checked(written, questions, walker.origins, os.path.dirname(os.path.abspath(file)))
         given, problems = _replaced(given, layer), problems + walker.problems + mistakes
+        if notes is not None:
+            notes[:0] = walker.notes
     for setting in settings:
         key, equals, value = setting.partition("=")
         key, sign = key_name(base_key(key.strip())), key.strip()[len(base_key(key.strip())) :][:1]

@@ -56,7 +56,8 @@ def load(target: str) -> Pinned:
         raise Refusal(*sorted(dict.fromkeys(problems), key=_position), next_step="Correct the profile and try again.")
     site = next(file.data["name"] for file in chain if not file.digest)
     hashes |= {file.source: file.digest for file in chain if file.digest}
-    return Pinned(profile=profile, site=site, source=chain[0].source, hashes=hashes, origins=origins)
+    notes = [note for file in chain for note in file.walker.notes]
+    return Pinned(profile=profile, site=site, source=chain[0].source, hashes=hashes, origins=origins, notes=notes)
 
 
 def _chain(target: str) -> list[_File]:
@@ -193,7 +194,11 @@ def _read_definitions(file: _File, hashes: dict[str, str]) -> list[str]:
             try:
                 source = _locate(path if "/" in path else f"./{path}", file)
                 content = sources.read(source)
-                image["definition"], hashes[source] = text.decode(content), digest(content)
+                image["definition"], notes = text.read(content, path)
+                hashes[source] = digest(content)
+                file.walker.notes += notes
+            except text.Undecodable as error:
+                problems.append(f"{path}: {error}. Save the file as UTF-8")
             except Refusal as refusal:
                 problems.append(f"{file.walker.origins[f'images.{name}.definition']}: {refusal.problems[0]}")
     return problems

@@ -287,6 +287,8 @@ class Pinned(Struct, frozen=True, kw_only=True):
     origins: dict[str, str] = {}
     # For a further host, which has no files of its own: the version of the first host's profile.
     inherited_version: str = ""
+    # How those of the lab's files were read that are not Unicode.
+    notes: list[str] = []
 
     @property
     def version(self) -> str:

@@ -29,10 +29,15 @@ class Walker:
         self.label = label
         self.problems: list[str] = []
         self.origins: dict[str, str] = {}
+        # What the writer should know of how the file was read.
+        self.notes: list[str] = []
 
     def read(self, data: bytes, shape: Any) -> dict[str, Any]:
         try:
-            node = yaml_text.parse(text.decode(data))
+            written, self.notes = text.read(data, self.label)
+            node = yaml_text.parse(written)
+        except text.Undecodable as error:
+            raise Refusal(f"{self.label}: {error}", next_step="Save the file as UTF-8 in your editor.") from None
         except yaml_text.YamlError as error:
             raise Refusal(f"{self.label}:{error.line}: {error}") from None
         value = self._value(node, _type_info(shape), "")

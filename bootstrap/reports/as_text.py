@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 from bootstrap.formats import diffs
 from bootstrap.formats.wording import counted, first_few
-from bootstrap.reports.style import paint, paragraphs, status, wrapped
-from bootstrap.resources.base import Point
-from bootstrap.results import Preview, Report, Result
+from bootstrap.reports.style import beside, paint, paragraphs, status, width, wrapped
+from bootstrap.resources.base import LEFT_PREFIX, WHEN_DONE, Point
+from bootstrap.results import Command, Preview, Report, Result
 
 _CAUSES = {"edited": "edited since", "profile_changed": "the profile or an answer changed"}
 _UNSEEN = re.compile("PLATFORM|LMOD/")
@@ -27,12 +27,14 @@ def preview(shown: Preview) -> Iterator[str]:
     yield from ("", *paragraphs(shown.notes, 0))
     changes = [result for result in shown.results if result.action]
     for host, results in itertools.groupby(changes, lambda result: result.host):
-        assumed = " (as for a new account; anything that would be replaced is shown after the login)"
-        yield paint(place(host), "bold") + (assumed if host and shown.assumed else "")
+        assumed = "(as for a new account; anything that would be replaced is shown after the login)"
+        yield from beside(paint(place(host), "bold"), assumed if host and shown.assumed else "", 2)
         if host and shown.assumed and any(_UNSEEN.search(f"{each.path} {each.diff}") for each in changes):
             yield f"  {paint('PLATFORM and LMOD stand for what the login will find there.', 'dim')}"
         for result in results:
-            yield f"  {paint('*', 'cyan')} {diffs.printable(result.reason)}  {paint(f'[{result.id}]', 'dim')}"
+            first, *more = wrapped(result.reason, 4) or [""]
+            *above, last = [f"  {paint('*', 'cyan')} {first.lstrip()}", *more]
+            yield from (*above, *beside(last, f"[{result.id}]", 4))
             yield from wrapped(f"{result.short_path}: {result.action}" if result.short_path else result.action, 6)
             yield from diff_lines(result)
         yield ""
@@ -55,7 +57,7 @@ def steps(open_steps: list[Result]) -> Iterator[str]:
     yield from ("", paint("Before your first login, these are yours to do", "bold"))
     for number, step in enumerate(open_steps, 1):
         yield f"  {number}. {diffs.printable(step.reason)}{' (recommended)' if step.status == 'warning' else ''}"
-        yield from wrapped(step.next.split("\nWhen it is done")[0], 5)
+        yield from wrapped(step.next.partition(WHEN_DONE)[0], 5)
     yield ""
 
 
@@ -84,7 +86,9 @@ def how_to_accept(report: Report) -> Iterator[str]:
     points = (point for result in report.results for point in result.itemised())
     names = dict.fromkeys(each.id for each in points if each.status == "warning" and not (each.accepted or each.level))
     if report.is_strict and names:
-        yield "With --strict a warning fails. To live with one, name it in the lab's profile, with the reason:"
+        yield from wrapped(
+            "With --strict a warning fails. To live with one, name it in the lab's profile, with the reason:", 0
+        )
         yield "  accept:"
         yield from (diffs.printable(f"    {json.dumps(name, ensure_ascii=False)}: WHY") for name in names)
 
@@ -101,27 +105,38 @@ def card(report: Report, verbose: bool) -> Iterator[str]:
     changed = sum(result.changed for result in results)
     state, colour = ("is ready", "green") if is_ready else ("is not finished", "yellow")
     headline = paint(f"'{report.setup}' {state}", colour)
-    yield from ("", f"{headline}: {tally(results)}; {counted(changed, 'change') if changed else 'nothing changed'}.")
+    counts = f"{tally(results)}; {counted(changed, 'change') if changed else 'nothing changed'}."
+    fits = len(f"'{report.setup}' {state}: {counts}") <= width()
+    yield from ("", f"{headline}: {counts}") if fits else ("", f"{headline}:", *wrapped(counts, 2))
     # That the packages import is what "ready" rests on.
     proofs = (each for each in results if changed and each.id.endswith(".imports") and each.status == "ok")
     yield from () if verbose else paragraphs((f"In your environment, {each.detail}." for each in proofs), 0)
     if verified := [result for result in results if verbose and result.status == "ok"]:
         yield from ("", paint("Verified", "bold"))
-        width = max(len(result.id) for result in verified[:40])
+        widest = max(len(result.id) for result in verified[:40])
         for result in verified:
             where = f"{result.short_path}: " if result.short_path not in result.id else ""
             detail = diffs.printable(where + result.detail.partition("\n")[0])
-            yield f"  {diffs.printable(result.id):<{min(width, 32)}}  {paint(detail, 'dim')}"
+            yield from beside(f"  {diffs.printable(result.id):<{min(widest, 32)}}", detail, 6)
     if open_points:
-        yield from ("", paint("Worth knowing" if is_ready else "Still open", "bold"), *findings(open_points))
+        yield from ("", paint("Worth knowing" if is_ready else "Still open", "bold"), *findings(open_points, verbose))
     if report.diagnosis:
         yield from ("", paint("The likely cause", "bold"), *diagnosis(report.diagnosis))
     if is_ready or len(report.next_commands) > 1:
-        yield from ("", paint("Next", "bold"))
-        width = min(max(len(command.line) for command in report.next_commands), 48)
-        for command in report.next_commands:
-            yield f"  {diffs.printable(command.line):<{width}}  {paint('# ' + command.purpose, 'dim')}"
+        yield from _next_commands(report.next_commands)
         yield from paragraphs(report.notes, 0)
+
+
+def _next_commands(commands: list[Command]) -> Iterator[str]:
+    """Each purpose stands beside its command or, in a narrow terminal, above it."""
+    if not commands:
+        return
+    yield from ("", paint("Next", "bold"))
+    widest = min(max(len(each.line) for each in commands), 48)
+    fits = all(max(widest, len(each.line)) + len(each.purpose) + 6 <= width() for each in commands)
+    for each in commands:
+        line, purpose = diffs.printable(each.line), paint(f"# {each.purpose}", "dim")
+        yield from [f"  {line:<{widest}}  {purpose}"] if fits else [f"  {purpose}", f"  {line}"]
 
 
 def taken_back(report: Report) -> Iterator[str]:
@@ -141,7 +156,7 @@ def left_in_place(results: list[Result]) -> Iterator[str]:
     by_reason = defaultdict(list)
     for result in results:
         name = "the members" if result.id.startswith("members.") else result.short_path or result.id
-        by_reason[result.host, result.detail.removeprefix("left: ")].append(name)
+        by_reason[result.host, result.detail.removeprefix(LEFT_PREFIX)].append(name)
     for (host, reason), names in by_reason.items():
         where = f" on {host}" if host not in (None, "local") else ""
         yield from wrapped(f"- {', '.join(dict.fromkeys(names))}{where}: {reason}", 2)
@@ -154,7 +169,7 @@ def findings(results: list[Result], verbose: bool = False) -> Iterator[str]:
         holding[result.blocked_by].append(result.id)
     for result in (each for each in results if each.blocked_by not in ids):
         where = result.short_path if ":" not in result.id else ""
-        yield f"  {status(result.status)} {diffs.printable(result.id)}  {paint(where, 'dim') if where else ''}".rstrip()
+        yield from beside(f"  {status(result.status)} {diffs.printable(result.id)}", where, _DETAIL)
         cause = f" ({_CAUSES[result.cause]})" if result.cause in _CAUSES and result.status == "drift" else ""
         shown = [point for point in result.points if verbose or not point.accepted]
         for point in shown:
@@ -164,7 +179,8 @@ def findings(results: list[Result], verbose: bool = False) -> Iterator[str]:
         if not shown:
             yield from wrapped(result.detail + cause + _standing(result), _DETAIL)
         if held := holding[result.id]:
-            yield from wrapped(f"It holds back {first_few(held, _NAMED)}.", _DETAIL)
+            which = f": {', '.join(held)}" if verbose else ""
+            yield from wrapped(f"Until this is solved, {counted(len(held), 'other thing')} must wait{which}.", _DETAIL)
         is_said = result.next in said or any(point.next for point in shown)
         if result.next and not is_said and not (result.status == "drift" and result.action):
             said.add(result.next)

@@ -1,7 +1,7 @@
 """A preview that fits one screen, in plain words. `as_text.preview` has all that is written."""
 
 import itertools
-import shutil
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bootstrap.formats import diffs
 from bootstrap.formats.wording import counted, first_few
 from bootstrap.reports import as_text
-from bootstrap.reports.style import paint
+from bootstrap.reports.style import paint, paragraphs, width
 from bootstrap.resources.base import NO_KEY_YET, UNWANTED
 from bootstrap.results import Preview, Result
 
@@ -38,6 +38,8 @@ _FEATURES = {
 }
 # The question below it takes the rest of a small terminal.
 _LINES = 21
+# The rows that the changes get however long the notes are, the rows of one change, and how many notes are shown.
+_FEWEST, _MOST_ROWS, _NAMED = 7, 5, 2
 
 
 class _Line(NamedTuple):
@@ -48,36 +50,47 @@ class _Line(NamedTuple):
 
 
 def lines(preview: Preview) -> Iterator[str]:
+    """Notes and obstacles are shown whole. Where room is short, changes are left out and counted."""
     changes = [each for each in preview.results if each.action]
     body = [
         line for _, results in itertools.groupby(changes, lambda each: each.host) for line in _of(preview, [*results])
     ]
-    causes = [each for each in as_text.left_open(preview) if not each.blocked_by and each.status != "warning"]
-    ending = [f"Not possible yet: {each.reason}: {each.detail}" for each in causes[:2]]
-    ending += [f"Not possible yet: {len(causes) - 2} more"] if causes[2:] else []
-    ending += [
-        "The host's part is a guess until the login. You are asked again before anything is replaced."
-    ] * preview.assumed
-    notes = [
-        *preview.notes[:2],
-        *([f"... and {counted(len(preview.notes) - 2, 'more note')}"] if preview.notes[2:] else []),
-    ]
-    room = _LINES - len(notes) - len(ending) - 4
-    kept = body if len(body) <= room else sorted(body, key=lambda each: not each.matters)[: room - 1]
-    yield ""
-    yield from map(_cut, notes)
+    more_notes = [f"... and {counted(len(preview.notes) - _NAMED, 'more note')}"] if preview.notes[_NAMED:] else []
+    notes = paragraphs([*preview.notes[:_NAMED], *more_notes], 0)
+    ending = paragraphs(_ending(preview, len(changes)), 0)
+    headings = len({each.host for each in body})
+    kept = _fitting(body, max(_LINES - 1 - len(notes) - headings - len(ending), _FEWEST))
+    yield from ("", *notes)
     for host, group in itertools.groupby((each for each in body if each in kept), lambda each: each.host):
         yield paint(as_text.place(host), "bold")
-        yield from (
-            f"  {paint('!', 'yellow') if each.matters else paint('*', 'cyan')} {_cut(each.text, 4)}" for each in group
-        )
+        yield from (row for each in group for row in _rows(each))
     if left := [each for each in body if each not in kept]:
         weighty = sum(each.matters for each in left)
         yield f"  ... and {len(left)} more" + (
             f", of which {weighty} run a command or replace something" if weighty else ""
         )
-    yield from map(_cut, ending)
-    yield f"{counted(len(changes), 'change')} for '{preview.setup}'. `labstrap undo {preview.setup}` takes a run back."
+    yield from ending
+
+
+def _ending(preview: Preview, changes: int) -> Iterator[str]:
+    causes = [each for each in as_text.left_open(preview) if not each.blocked_by and each.status != "warning"]
+    for each in causes[:_NAMED]:
+        detail = each.detail.partition("\n")[0]
+        yield f"Not possible yet: {each.reason}" + ("" if detail == each.reason else f": {detail}")
+    if causes[_NAMED:]:
+        yield f"Not possible yet: {len(causes) - _NAMED} more"
+    if preview.assumed:
+        yield "The host's part is a guess until the login. You are asked again before anything is replaced."
+    undoing = f" To reverse them later: labstrap undo {preview.setup}" if preview.can_be_undone else ""
+    yield f"{counted(changes, 'change')} for '{preview.setup}'.{undoing}"
+
+
+def _fitting(body: list[_Line], room: int) -> list[_Line]:
+    if sum(len(_rows(each)) for each in body) <= room:
+        return body
+    by_weight = sorted(body, key=lambda each: not each.matters)
+    heights = itertools.accumulate(len(_rows(each)) for each in by_weight)
+    return [each for each, height in zip(by_weight, heights, strict=True) if height < room]
 
 
 def _of(preview: Preview, results: list[Result]) -> Iterator[_Line]:
@@ -88,7 +101,7 @@ def _of(preview: Preview, results: list[Result]) -> Iterator[_Line]:
             first, *rest = "\n".join(each.commands).splitlines()
             more = f" (and {counted(len(rest), 'more line')})" if rest else ""
             singles.append(_Line(host, f"Run: {diffs.mask(first)}{more}", True))
-        elif each.intrusive or each.fault == UNWANTED:
+        elif each.intrusive or each.fault == UNWANTED or not preview.can_be_undone:
             singles.append(_Line(host, f"{each.short_path or each.reason}: {each.action}", True))
         else:
             groups[_FEATURES.get(feature) or each.reason.replace("{", "{{").replace("}", "}}") + ": {paths}"].append(
@@ -102,7 +115,11 @@ def _of(preview: Preview, results: list[Result]) -> Iterator[_Line]:
     yield from singles
 
 
-def _cut(text: str, indent: int = 0) -> str:
-    width = shutil.get_terminal_size().columns - 1 - indent
-    text = diffs.printable(text.partition("\n")[0]).expandtabs(1)
-    return text if len(text) <= width else f"{text[: width - 4]} ..."
+def _rows(line: _Line) -> list[str]:
+    text = diffs.printable(line.text.partition("\n")[0]).expandtabs(1)
+    wrapper = textwrap.TextWrapper(width() - 4, max_lines=_MOST_ROWS, placeholder=" ...", break_on_hyphens=False)
+    first, *rest = wrapper.wrap(text) or [""]
+    return [
+        f"  {paint('!', 'yellow') if line.matters else paint('*', 'cyan')} {first}",
+        *(f"    {row}" for row in rest),
+    ]

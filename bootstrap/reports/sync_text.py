@@ -44,8 +44,8 @@ def summary(outcome: Outcome, target: str, dry_run: bool, verbose: bool) -> Iter
     if verbose or dry_run:
         yield from map(printable, lines if verbose else lines[:_LISTED])
         yield from [f"  and {len(lines) - _LISTED} more; -v lists them"] if lines[_LISTED:] and not verbose else []
-    if verbose or any(result.changed for result in report.results):
+    if not dry_run and (verbose or any(result.changed for result in report.results)):
         yield from as_text.card(report, verbose)
     else:
-        yield from as_text.findings([result for result in report.results if result.is_open])
+        yield from as_text.findings([result for result in report.results if verbose or result.is_open], verbose)
     yield from paragraphs(report.notes if dry_run else [], 0)

@@ -94,6 +94,8 @@ def listing(points: Iterable[Point], next_step: str = "", usage: Iterable[Gauge]
 # Faults that reports tell apart: it is no longer wanted, an undo leaves it in place, there is no key yet, and
 # `profile test` could not rehearse it.
 UNWANTED, LEFT_IN_PLACE, NO_KEY_YET, LEFT_OUT = "unwanted", "left_in_place", "no_key_yet", "left_out"
+# Parts of a message that some reports leave out: before why an undo leaves a thing, and before how to tick a step off.
+LEFT_PREFIX, WHEN_DONE = "left: ", "\nWhen it is done: "
 
 
 def missing(action: str, diff: list[str] | None = None, detail: str = "it is missing") -> Finding:
@@ -101,7 +103,7 @@ def missing(action: str, diff: list[str] | None = None, detail: str = "it is mis
 
 
 def left_in_place(why: str) -> Finding:
-    return Finding("warning", f"left: {why}", fault=LEFT_IN_PLACE)
+    return Finding("warning", LEFT_PREFIX + why, fault=LEFT_IN_PLACE)
 
 
 def edited(detail: str, action: str, diff: list[str] | None = None) -> Finding:
@@ -229,6 +231,8 @@ class Resource(Struct, frozen=True, kw_only=True, tag_field="kind", omit_default
     # The Ansible role that does the same, in an exported project and on the route "role". Empty if none does.
     role: ClassVar[str] = "files"
     may_prompt: ClassVar[bool] = False
+    # Said before the prompts that come with making it, since a newcomer would not know what is asked of them.
+    before_prompt: ClassVar[str] = ""
     owns_whole_file: ClassVar[bool] = False
     reads_content: ClassVar[bool] = False
     # False for a kind that decides nothing which another setup could want otherwise.

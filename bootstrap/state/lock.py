@@ -19,7 +19,8 @@ from bootstrap.writer import LocalDisk
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-_WAIT = "Wait for it to end, then try again."
+_WAIT = "Let it finish, or stop it with Ctrl-C in its terminal. Then try again."
+_UNNAMED = "another labstrap run"
 
 
 def try_to_lock(path: Path) -> "BaseFileLock | None":
@@ -39,31 +40,49 @@ def warm_up() -> None:
 
 
 class Lock:
-    """One run at a time changes the laptop's files, which setups share."""
+    """One run at a time works on a setup, and one at a time changes the laptop's files, which setups share."""
 
     def __init__(self, setup: str, with_projects: bool = False) -> None:
         """`with_projects` also keeps out the commands that work on one of the setup's projects."""
         self._setup, self._as_loaded, self._with_projects = setup, store.stored(setup), with_projects
-        self._taken: list[BaseFileLock] = []
+        self._others_as_loaded = self._others()
+        self._taken: dict[Path, BaseFileLock] = {}
         warm_up()
 
     def take(self, create: bool) -> None:
-        """Without `create`, nothing is written, and a laptop with no lock file is not locked yet."""
-        path = locations.state_directory() / "lock"
-        if self._taken or not (create or path.exists()):
+        """Lock the setup. Without `create`, nothing is written, and a setup with no lock file is not locked yet."""
+        path = store.lock_file(self._setup)
+        if path in self._taken or not (create or path.exists()):
             return
         projects = sorted(store.project_locks(self._setup).glob("*.lock")) if self._with_projects else []
         for each in (path, *projects):
-            if not (taken := try_to_lock(each)):
-                self.close()
-                raise Refusal(f"{_holder(each) or 'another labstrap run'} is at work here", next_step=_WAIT)
-            self._taken.append(taken)
+            self._take(each, None)
         if store.stored(self._setup) != self._as_loaded:
             raise Refusal(f"another run changed the setup '{self._setup}' meanwhile", next_step="Try again.")
 
+    def take_laptop(self, create: bool, on_waiting: Callable[[str], None] | None) -> None:
+        """Lock the laptop's files, just before they change. With `on_waiting`, another setup's run is waited for."""
+        path = locations.state_directory() / "lock"
+        if path not in self._taken and (create or path.exists()):
+            self._take(path, on_waiting)
+
+    def others_were_saved(self) -> bool:
+        """Tell whether another setup was saved or removed since this command began."""
+        return self._others() != self._others_as_loaded
+
     def close(self) -> None:
         while self._taken:
-            self._taken.pop().release()
+            _release(*self._taken.popitem())
+
+    def _take(self, path: Path, on_waiting: Callable[[str], None] | None) -> None:
+        if not (taken := _waited_for(path, on_waiting) if on_waiting else try_to_lock(path)):
+            self.close()
+            raise Refusal(f"{_holder(path)} is at work on this laptop", next_step=_WAIT)
+        self._taken[path] = taken
+        _sign(path, f"{_UNNAMED} for '{self._setup}'")
+
+    def _others(self) -> dict[str, bytes | None]:
+        return {name: store.stored(name) for name in store.names() if name != self._setup}
 
 
 class ProjectLock:
@@ -75,23 +94,12 @@ class ProjectLock:
     @contextlib.contextmanager
     def waited_for(self, command: str, on_waiting: Callable[[str], None]) -> Iterator[None]:
         """Wait for the lock. `on_waiting` is told each holder, as in "`labstrap sync` (process 12, since 10:15)"."""
-        named = None
-
-        def pause(_: float) -> None:
-            nonlocal named
-            if (holder := _holder(self._path) or "another labstrap command") != named:
-                on_waiting(named := holder)
-            time.sleep(0.05)
-
-        taken = wait_until(lambda: try_to_lock(self._path), math.inf, pause)
-        assert taken
+        taken = _waited_for(self._path, on_waiting)
         try:
-            about = f"`labstrap {command}` (process {os.getpid()}, since {time.strftime('%H:%M')})"
-            self._path.with_suffix(".holder").write_text(about)
+            _sign(self._path, f"`labstrap {command}`")
             yield
         finally:
-            self._path.with_suffix(".holder").unlink(missing_ok=True)
-            taken.release()
+            _release(self._path, taken)
 
     @contextlib.contextmanager
     def if_free(self) -> Iterator[bool]:
@@ -116,7 +124,34 @@ def one_of_few(setup: str, count: int) -> Iterator[bool]:
             taken.release()
 
 
+def _waited_for(path: Path, on_waiting: Callable[[str], None]) -> "BaseFileLock":
+    named = None
+
+    def pause(_: float) -> None:
+        nonlocal named
+        if (holder := _holder(path)) != named:
+            on_waiting(named := holder)
+        time.sleep(0.05)
+
+    taken = wait_until(lambda: try_to_lock(path), math.inf, pause)
+    assert taken
+    return taken
+
+
+def _sign(lock: Path, who: str) -> None:
+    """Name the holder for those who find the lock taken. A full disk must not stop a run that would free it."""
+    with contextlib.suppress(OSError):
+        about = f"{who} (process {os.getpid()}, since {time.strftime('%H:%M')})"
+        lock.with_suffix(".holder").touch(0o600)
+        lock.with_suffix(".holder").write_text(about)
+
+
+def _release(lock: Path, taken: "BaseFileLock") -> None:
+    lock.with_suffix(".holder").unlink(missing_ok=True)
+    taken.release()
+
+
 def _holder(lock: Path) -> str:
     with contextlib.suppress(OSError):
-        return lock.with_suffix(".holder").read_text()
-    return ""
+        return lock.with_suffix(".holder").read_text() or _UNNAMED
+    return _UNNAMED

@@ -267,6 +267,10 @@ def memos_folder(name: str) -> Path:
     return locations.state_directory() / "memos" / name
 
 
+def lock_file(name: str) -> Path:
+    return locations.state_directory() / "locks" / f"{name}.lock"
+
+
 def project_locks(name: str) -> Path:
     return locations.state_directory() / "locks" / name
 

@@ -35,14 +35,33 @@ _CAUSES = {
 _CHATTER = re.compile(
     r"debug1: |OpenSSH_|Authenticated (to|using) |Transferred: |Bytes per second|ControlSocket |no such identity: "
 )
+# What ssh says as it gives up. The caller explains that in its own words.
+_GIVING_UP = re.compile(
+    r"@{59}$|No \S+ host key is known |Host key verification failed|\S+: Permission denied \(|ssh: "
+    r"|Received disconnect from |Disconnected from |Connection (closed|reset) by "
+)
+_ASKED_AGAIN = "Permission denied, please try again."
 _HOST_KEY_TYPES = ("ssh-ed25519", "ecdsa-sha2-nistp256", "rsa-sha2-512")
 
 
 class LoginFailed(Exception):
-    def __init__(self, cause: str, hop: Hop, said: str = "") -> None:
+    def __init__(self, cause: str, hop: Hop, said: str = "", asked_again: bool = False) -> None:
         super().__init__(said)
         self.cause = cause
         self.hop = hop
+        self._asked_again = asked_again
+        # Whether there was a person for ssh to prompt.
+        self.could_prompt = False
+
+    @property
+    def offered_prompt(self) -> bool:
+        """Whether the host takes a password or a code. After three wrong ones it may list only publickey."""
+        return self._asked_again or bool({"password", "keyboard-interactive"} & set(self.methods))
+
+    @property
+    def was_prompted(self) -> bool:
+        """Whether the person has typed a password or a code, which the host did not take."""
+        return self.could_prompt and self.offered_prompt
 
     @property
     def methods(self) -> list[str]:
@@ -150,7 +169,9 @@ class SshLogin:
                 options = [*options, f"UserKnownHostsFile={quoting.ssh_path(trusted)}"]
             status, said = self._ssh([*options, "StrictHostKeyChecking=yes"], flags, relay)
         if status:
-            raise self._failure(said)
+            failure = self._failure(said)
+            failure.could_prompt = relay is not None
+            raise failure
         return said
 
     def _ssh(self, options: list[str], flags: list[str], relay: Callable[[str], None] | None) -> tuple[int, str]:
@@ -177,7 +198,7 @@ class SshLogin:
         cause = next((name for name, pattern in _CAUSES.items() if re.search(pattern, said, re.MULTILINE)), "other")
         if cause == "closed" and self.through and "UNKNOWN port" in said:
             cause = "not_forwarded"
-        return LoginFailed(cause, self.hop, said.strip().split("\n")[-1])
+        return LoginFailed(cause, self.hop, said.strip().split("\n")[-1], _ASKED_AGAIN in said)
 
 
 def _converse(argv: list[str], relay: Callable[[str], None] | None) -> tuple[int, str]:
@@ -195,9 +216,9 @@ def _converse(argv: list[str], relay: Callable[[str], None] | None) -> tuple[int
             more = os.read(process.stderr.fileno(), 65536).decode(errors="replace").replace("\r", "") if ready else ""
             said, unshown = said + more, unshown + more
             if not ready and not exited and relay and unshown:
-                # It has paused for the person. What it says just before failing is explained by the caller.
-                for line in unshown.splitlines():
-                    if not _CHATTER.match(line):
+                # It has paused for the person, or is only slow to end.
+                for line in [] if _CAUSES["changed_key"] in said else unshown.splitlines():
+                    if not (_CHATTER.match(line) or _GIVING_UP.match(line)):
                         relay(line)
                 unshown = ""
             if exited and not more:

@@ -35,5 +35,6 @@ def test_a_wheel_and_a_git_install_each_run_the_demo(laptop):
         assert run.code == 0, run
         assert "mode is 0777, wanted 0750" in run.text and "back byte for byte" in run.text
         assert "epoch 3: loss 0.33" in run.text and "Copied 1 file" in run.text
+        assert len(run.text.split()) < 700 and "setenv(" not in run.text and "unset -f" not in run.text
         assert laptop.snapshot(state=True) == {}
         subprocess.run([*pip, "uninstall", "--yes", "labstrap"], check=True)

@@ -9,17 +9,24 @@ DOWN, ENTER, CLEAR_LINE = "\x1b[B", "\r", "\x15"
 
 
 class Terminal:
-    def __init__(self, laptop, *arguments, folder=None):
+    def __init__(self, laptop, *arguments, folder=None, columns=110):
         environment = {name: value for name, value in laptop.env.items() if "ASKPASS" not in name} | {"TERM": "xterm"}
         program, *rest = laptop.argv(*arguments)
-        self.child = pexpect.spawn(program, rest, env=environment, cwd=folder or laptop.folder, dimensions=(300, 110))
-        self._screen = pyte.Screen(110, 300)
+        self.child = pexpect.spawn(
+            program, rest, env=environment, cwd=folder or laptop.folder, dimensions=(300, columns)
+        )
+        self._screen = pyte.Screen(columns, 300)
         self._screen.write_process_input = self.child.send
         self._stream = pyte.ByteStream(self._screen)
 
     @property
     def text(self):
         return "\n".join(line.rstrip() for line in self._screen.display).strip()
+
+    @property
+    def prose(self):
+        """As one line, for a sentence that may have been wrapped."""
+        return " ".join(self.text.split())
 
     def sees(self, text, times=1, seconds=45):
         end = time.monotonic() + seconds

@@ -47,7 +47,7 @@ def carry_out(session: Session, resource: Resource, view: View) -> Finding | Non
     if not isinstance(resource, LabCommand):
         return listener.setback(resource, view)
     said = "".join(f"\n  {diffs.mask(line)}" for line in listener.last_lines)
-    next_step = f"If you cannot mend what it names, send this to {view.admin}. Then run: {view.again}"
+    next_step = f"If its own words above do not help you, send them to {view.admin}. Then run: {view.again}"
     return Finding("drift", f"its command failed with exit code {status}{said and ':'}{said}", next_step, "failed")
 
 

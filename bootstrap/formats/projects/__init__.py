@@ -100,9 +100,9 @@ def _format_of(name: str, text: str) -> Format:
         return "pixi"
     if base in names.PACKAGES:
         return "package"
-    if base.endswith((".py", ".py.lock")):
+    if base.lower().endswith((".py", ".py.lock")):
         return "script"
-    if base.endswith(".toml") or base in names.PYTHON_LOCKS:
+    if base.lower().endswith(".toml") or base in names.PYTHON_LOCKS:
         return "pyproject"
     is_condas = re.search(r"(?m)^(@EXPLICIT|# \$ conda create --name)", text)
     return "conda" if is_condas or base.lower().endswith((".yml", ".yaml", ".lock")) else "requirements"

@@ -107,7 +107,7 @@ class CredentialStore(Resource, frozen=True, kw_only=True, tag="credential_store
         culprit = OURS if self.client.choice == OURS or not named else named
         detail = f"docker-credential-{culprit} does not work: {states.get(culprit, 'it cannot run here')}"
         if not named and self.client.choice == "auto":
-            detail = "there is no store for the password" + (f": {states[OURS]}" if OURS in states else "")
+            detail = "there is no safe place to keep the password" + (f" ({states[OURS]})" if OURS in states else "")
         if view.only_looks and view.settled and not self.client.has_fault(view, culprit, "absent"):
             return Finding("unknown", detail, "Unlock the keyring, or run this from your desktop's login.")
         if can_offer:
@@ -118,6 +118,9 @@ class CredentialStore(Resource, frozen=True, kw_only=True, tag="credential_store
                 f"To keep it in your keyring: {view.again} --set credential_store={OURS}",
                 offer=offer,
             )
-        advice = "Mend that. Or accept that it is stored in base64, readable to whoever gets the file"
+        advice = (
+            "Start or unlock this machine's keyring, the program that keeps passwords, and try again. "
+            "Or let the password lie unencrypted in a file that only you and root can read"
+        )
         fault = SILENT if self.place == "laptop" and self.client.has_fault(view, culprit, "silent") else None
         return Finding("waiting", detail, f"{advice}: {view.again} --set credential_store={FILE}", fault=fault)

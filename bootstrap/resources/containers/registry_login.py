@@ -32,7 +32,7 @@ class RegistryLogin(Command, frozen=True, kw_only=True, tag="registry_login"):
             if self._is_logged_in(view):
                 return Finding("ok", f"{client.tool} has a login for {client.registry}")
         except LeftAlone as error:
-            return view.by_hand(f"{client.config} was left alone: {error}", "Mend the file")
+            return view.by_hand(f"{client.config} was left alone: {error}", "Correct that in the file")
         return missing(
             f"log in to {client.registry} as {self.user}", detail=f"{client.tool} has no login for {client.registry}"
         )
@@ -52,7 +52,7 @@ class RegistryLogin(Command, frozen=True, kw_only=True, tag="registry_login"):
             ).status
         ):
             return Outcome(
-                self.id, "left_alone", f"docker-credential-{store} cannot store a password: {test.text or 'no answer'}"
+                self.id, "left_alone", f"docker-credential-{store} cannot store a password ({test.text or 'no answer'})"
             )
         password = secret(f"{self.user}@{client.registry}", PASSWORD, f"Password of {self.user} at {client.registry}")
         if password is None:

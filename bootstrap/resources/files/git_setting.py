@@ -27,7 +27,7 @@ class GitSetting(Resource, frozen=True, kw_only=True, tag="git_setting"):
         current, line = view[self._current()], f"{self.key} = {self.value}"
         value = current.text.removesuffix("\n")
         if current.status > _NOT_SET:
-            return view.by_hand(f"git cannot read its config: {value}", f"Mend {self.shown(view)}")
+            return view.by_hand(f"git cannot read its config: {value}", f"Correct that in {self.shown(view)}")
         if value == self.value:
             return Finding("ok", line)
         command = f"git config --global {self.key} {quoting.sh(self.value)}"

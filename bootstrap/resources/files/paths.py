@@ -118,7 +118,7 @@ def uneditable(resource: Resource, view: View, entry: Entry, lines: list[str], w
 
 
 def broken(resource: Resource, view: View, error: LeftAlone) -> Finding:
-    return view.by_hand(f"{resource.shown(view)} was left alone: {error}", "Mend the file")
+    return view.by_hand(f"{resource.shown(view)} was left alone: {error}", "Correct that in the file")
 
 
 def part_removal(resource: Resource, trace: Trace, kind: str, /, **keys: Unpack[Item]) -> Item:

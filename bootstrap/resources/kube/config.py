@@ -53,7 +53,7 @@ class KubeConfig(Command, frozen=True, kw_only=True, tag="kubeconfig"):
         try:
             absent, differing = self._absent(view), self._differing(view)
         except LeftAlone as error:
-            return view.by_hand(f"left alone: {error}", "Mend the file")
+            return view.by_hand(f"left alone: {error}", "Correct that in the file")
         if not absent and not differing:
             drift = None if entry.absent or self.on_windows else paths.attribute_drift(self, view, entry, _MODE, None)
             return drift or Finding("ok", f"it has the context {self._wanted()['contexts']['name']}")

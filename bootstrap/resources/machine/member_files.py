@@ -143,7 +143,7 @@ class MemberKeys(_OfMember, frozen=True, kw_only=True, tag="member_keys"):
         try:
             wanted, present = self._wanted(view), self._present(view)
         except LeftAlone as error:
-            return view.by_hand(f"their authorized_keys was left alone: {error}", "Mend the file")
+            return view.by_hand(f"their authorized_keys was left alone: {error}", "Correct that in the file")
         has_password = (
             not self.local or self.holdings.user in account_list.read(view[account_list.LOCAL].text).has_password
         )

@@ -46,7 +46,7 @@ class Program(Command, frozen=True, kw_only=True, tag="program"):
         check = "checking its SHA-256" if self.sha256 or self.checksum_urls else "which has no published checksum"
         action = f"download {self.urls[0]}, {check}"
         if self._is_taken(view) and view.settled is None:
-            return view.by_hand(detail, "Mend or rename it")
+            return view.by_hand(detail, "Correct or rename it")
         if self._is_taken(view):
             return edited(detail, f"rename it to *.displaced, and {action}")
         return missing(action, detail=detail)

@@ -43,6 +43,11 @@ def why_ignored(path: str) -> str:
 
 class SshKey(Resource, frozen=True, kw_only=True, tag="ssh_key"):
     may_prompt = True
+    before_prompt = (
+        "A key is a file on this laptop that logs you in instead of a password. Its passphrase is a new password that "
+        "you choose now, and that protects the key if the laptop is lost. Nothing shows while you type. For none, "
+        "press Enter twice."
+    )
     reads_content = True
 
     def queries(self) -> list[Query]:

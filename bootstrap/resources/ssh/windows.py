@@ -96,6 +96,6 @@ class WindowsSsh(Resource, frozen=True, kw_only=True, tag="windows_ssh"):
                 )
         if said[0].status:
             return view.by_hand(
-                f"Windows's ssh rejects its config: {said[0].text.strip()[-200:]}", f"Mend {self.config}"
+                f"Windows's ssh rejects its config: {said[0].text.strip()[-200:]}", f"Correct that in {self.config}"
             )
         return Finding("ok", "Windows's ssh accepts its files")

@@ -4,9 +4,12 @@ import json
 
 import pytest
 from support.host import HOMES, PASSWORD
+from support.needs import wait_for
 from support.packages import make_repository, offer_packages
 from support.terminal import CLEAR_LINE, Terminal
 
+CTRL_C = "\x03"
+ON_LAPTOP = {"file": "~/note", "place": "laptop", "content": "2"}
 KUBECONFIG = """current-context: a
 clusters: [{name: a, cluster: {server: "https://127.0.0.1:1"}}]
 users: [{name: a, user: {}}]
@@ -17,6 +20,11 @@ contexts: [{name: a, context: {cluster: a, user: a}}]
 def log_in(terminal):
     terminal.answer("Trust this key?", "y")
     terminal.answer("password:", PASSWORD)
+
+
+def broken_words(terminal):
+    """The rows that reach the right edge of 80 columns, where the terminal has cut them."""
+    return [row for row in terminal.text.splitlines() if len(row) == 80]
 
 
 def last_preview(terminal):
@@ -102,13 +110,15 @@ def test_each_site_asks_six_questions_at_most(laptop, cluster, site, script, cou
     nowhere = {"kubeconfig": laptop.folder / "kubeconfig", "registry": "127.0.0.1:1", "runai_url": "http://127.0.0.1:1"}
     laptop.profile(KUBECONFIG, "kubeconfig")
     answers = ({} if "address>HOST" in script else {"host": address}) | (nowhere if site == "runai" else {})
-    terminal = Terminal(laptop, "setup", site, *(f"--set={key}={value}" for key, value in answers.items()))
+    terminal = Terminal(laptop, "setup", site, *(f"--set={key}={value}" for key, value in answers.items()), columns=80)
     for step in script:
         question, _, typed = step.replace(">HOST", f">{address}").replace(">USER", f">{member.name}").partition(">")
         log_in(terminal) if step == "LOGIN" else terminal.answer(question, typed)
     assert len(last_preview(terminal)) <= 23
     assert len(terminal.questions()) == count, terminal.text
-    assert site != "euler" or ("accept the use policy" in terminal.text and "ETH publishes" in terminal.text)
+    assert site != "euler" or ("accept the use policy" in terminal.prose and "ETH publishes" in terminal.prose)
+    assert not broken_words(terminal) and not any(row.endswith(" ...") for row in last_preview(terminal))
+    assert "?:" not in terminal.text and "****" not in terminal.text
     terminal.answer("Go ahead?", "n")
     assert terminal.exit_code() == 2 and member.logins() == ["password"]
     assert set(laptop.snapshot(state=True)) <= {".cache"}, "which podman makes when it is asked for its version"
@@ -145,15 +155,105 @@ def test_a_labs_profile_leaves_the_user_name_and_a_failed_login_is_corrected_at_
     assert set(laptop.snapshot(state=True)) == {".gitconfig"}
 
 
-def test_on_a_host_that_takes_only_keys_the_key_is_made_first(laptop, host):
+def test_on_a_host_that_takes_only_keys_the_key_is_made_first_and_the_share_is_asked_for_later(laptop, host):
     member = host.add_member("key")
     terminal = Terminal(laptop, "setup", "haas", *laptop.answer_flags(member))
     terminal.sees("a guess until the login")
+    assert "takes no password" in terminal.text
     terminal.answer("Go ahead?")
     terminal.answer("Enter passphrase")
     terminal.answer("same passphrase")
     assert terminal.exit_code() == 4 and not terminal.questions()
     assert (laptop.home / ".ssh/id_ed25519.pub").read_text().split()[1] in terminal.text.replace("\n", "")
+    assert "a new password that you choose now" in terminal.prose
+
+    misspelt = laptop.run("setup", "haas", "--dry-run", "--set", "user=other", expect=None)
+    assert "is left there" not in misspelt.text, "nothing was made for the first user name"
+    member.authorize((laptop.home / ".ssh/id_ed25519.pub").read_text().strip())
+    terminal = Terminal(laptop, "setup", "haas", columns=80)
+    terminal.choose(HOMES)
+    terminal.answer("Go ahead?")
+    assert terminal.exit_code() == 0 and len(terminal.questions()) == 1, terminal.text
+    assert member.file(".cache").linked_to == f"{member.folder}/.cache"
+    assert not broken_words(terminal)
+
+    terminal = Terminal(laptop, "setup")
+    terminal.choose("EPFL HaaS: a further setup")
+    terminal.answer("call it")
+    terminal.sees("address of the machine")
+    terminal.child.send(CTRL_C)
+    assert terminal.exit_code() == 130 and "haas2" in terminal.text
+
+
+def test_three_wrong_passwords_are_said_and_ctrl_c_forgets_nothing(laptop, member):
+    # A busy laptop's ssh is slow to end, and its last words must not be taken for a message to the person.
+    laptop.program("ssh", '#!/bin/sh\n/usr/bin/ssh "$@"; ended=$?\n[ $ended != 255 ] || sleep 0.1\nexit $ended\n')
+    call = ("setup", "generic", "--set", "vscode=no")
+    terminal = Terminal(laptop, *call, columns=80)
+    terminal.answer("address of the machine", f"127.0.0.1:{member.host.port}")
+    terminal.answer("user name", member.name)
+    terminal.answer("call it", CLEAR_LINE + "big")
+    terminal.answer("Trust this key?", "y")
+    for attempt in range(3):
+        terminal.sees("please try again", times=attempt)
+        terminal.sees("password:", times=attempt + 1)
+        assert terminal.text.endswith("password:"), "the cursor stands at the prompt"
+        terminal.answer("password:", "wrong")
+    terminal.sees("What now?")
+    assert "the password or the user name may be wrong" in terminal.prose
+    assert "strict checking" not in terminal.text and "(publickey" not in terminal.text
+    terminal.choose("Try again")
+    terminal.answer("password:", PASSWORD, times=4)
+    terminal.choose(HOMES)
+    terminal.sees("work with?")
+    terminal.child.send(CTRL_C)
+    assert terminal.exit_code() == 130 and "Your answers are kept" in terminal.text
+    assert laptop.snapshot() == {}
+
+    terminal = Terminal(laptop, *call, columns=80)
+    terminal.answer("Go on with them?")
+    terminal.answer("password:", PASSWORD)
+    terminal.choose("Something else")
+    assert len(last_preview(terminal)) <= 23 and "Trust this key" not in terminal.text
+    terminal.answer("Go ahead?")
+    terminal.sees("Enter passphrase")
+    terminal.child.send(CTRL_C)
+    assert terminal.exit_code() == 130 and "To go on: labstrap setup big" in terminal.text
+    assert len(terminal.questions()) == 2 and not broken_words(terminal)
+    assert not list(laptop.home.glob(".local/state/labstrap/unfinished/*"))
+    laptop.repair(name="big")
+    assert member.file(member.folder).exists
+
+    laptop.close_connections()
+    laptop.program("ssh", '#!/bin/sh\nexec /usr/bin/ssh -p 1 "$@"\n')
+    for command in (["queue", "big"], ["run", "big", "--project", "none", "--", "true"]):
+        said = laptop.run(*command, expect=3).text
+        assert "refused the connection" in said and "try again" in said and "labstrap setup" not in said
+
+
+def test_a_preview_that_is_left_open_stops_no_other_setup_and_a_run_at_work_is_waited_for(local):
+    gate = local.folder / "gate"
+    slow = {"run": f"until [ -e {gate} ]; do sleep 0.05; done; touch ~/done", "creates": "~/done"}
+    for name, resources in {"one": [slow], "two": [{"file": "~/two", "content": "2"}]}.items():
+        answers = {"host": "local", "python": "none"}
+        local.profile(json.dumps({"name": name, "answers": answers, "resources": resources}), f"{name}.yml")
+    local.run("setup", "two.yml", "--yes")
+    (local.host_home / "two").unlink()
+    first = Terminal(local, "setup", "one.yml")
+    first.sees("Go ahead?")
+    local.repair(name="two")
+
+    local.profile(json.dumps({"name": "two", "answers": answers, "resources": [ON_LAPTOP]}), "two.yml")
+    second = Terminal(local, "setup", "two", "--only", "laptop")
+    second.sees("Go ahead?")
+    assert f"for 'two' (process {second.child.pid}," in local.run("remove", "two", "--yes", expect=2).err
+    first.answer("Go ahead?")
+    wait_for((local.home / ".local/state/labstrap/lock.holder").exists, "the first run to begin")
+    second.answer("Go ahead?")
+    second.sees(f"Waiting for another labstrap run for 'one' (process {first.child.pid},")
+    gate.touch()
+    assert (first.exit_code(), second.exit_code()) == (0, 0), first.text + second.text
+    assert (local.home / "note").read_text() == "2"
 
 
 def test_a_changed_host_key_shows_both_fingerprints_and_is_replaced_on_confirmation(laptop, member):

@@ -51,6 +51,9 @@ def test_with_a_shared_image_from_the_browser_login_to_a_job(laptop, member, kub
     assert member.file(member.folder).group == "lab"
     assert list(laptop.home.glob(".vscode/extensions/ms-vscode-remote.remote-containers-*"))
 
+    card = laptop.run("setup", "runai", "--yes", expect=4).out.partition("\nNext\n")[2]
+    assert "labstrap setup runai" in card and "labstrap run" not in card and "labstrap job" not in card
+
     terminal = Terminal(laptop, "setup", "runai")
     terminal.answer("Go ahead?")
     terminal.answer("paste the code", project.token)

@@ -157,3 +157,16 @@ def test_a_setups_own_answers_are_shown_amended_and_made_a_profile(laptop, membe
     ]
     assert not {"user", "key"} & set(written)
     assert json.loads(laptop.json("profile", "validate", "all.yml").out)["profiles"][0]["asks"] == ["user"]
+
+
+def test_a_saved_setup_shows_its_answers_on_one_screen(local):
+    local.run("setup", "haas", "--yes", "--set", "host=local", "--set", "python=none")
+    shown = local.run("profile", "show", "haas").out
+    assert 'python: "none"  # your answer' in shown and len(shown.splitlines()) < 24 and "site " not in shown
+    assert "downloads.uv" in local.run("profile", "show", "haas", "-v").out
+
+
+@pytest.mark.parametrize("name", ["pyproject.TOML", "PYPROJECT.TOML"])
+def test_a_toml_file_in_capitals_is_not_taken_for_requirements(local, name):
+    refused = local.run("setup", "generic", "--set", "host=local", "--set", f"env_file={name}", expect=2)
+    assert "such as requirements.txt, environment.yml, pyproject.toml" in refused.text

@@ -80,6 +80,8 @@ def test_a_workbook_and_yaml(laptop):
     ("old", "new", "said"),
     [
         ("2027-03-31", "03/04/2027", "row 2, column G"),
+        ("2027-03-31", "46477", "(expires): '46477' is how Excel keeps a date as a number"),
+        (CLEAN, CLEAN.splitlines()[0], "no member below it"),
         ("bob,", "ada,", "row 3, column A (user): ada is already in row 2"),
         ("bob,,", "bob,,1001", "row 3, column C (uid): 1001 is already in row 2"),
         ("9GKJl", "9", "row 2, column E (key)"),

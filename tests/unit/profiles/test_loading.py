@@ -53,6 +53,36 @@ def test_a_profile_means_the_same_however_it_was_saved(tmp_path, saved):
     assert load(tmp_path, saved("answers:\n  git_name: Zoë\n")).profile.answers == {"git_name": "Zoë"}
 
 
+def test_a_file_that_is_not_unicode_says_how_it_was_read(local):
+    text = "answers:\n  host: local\n  python: none\n  git_name: Łukasz Żółć\n"
+    (local.folder / "lab.yml").write_bytes(text.encode("cp1250"))
+    note = 'lab.yml:4: this line is not UTF-8, so the whole file was read as Windows-1252, which gives "git_name: £uk'
+    for command in (["profile", "validate"], ["profile", "show"], ["setup", "--dry-run"]):
+        assert note in local.run(*command, "lab.yml", expect=None).text
+    (local.folder / "lab.yml").write_bytes("# Zoë\n".encode() + b"# caf\xe9\nname: lab\n")
+    assert "lab.yml:2: this line is not UTF-8" in local.run("profile", "validate", "lab.yml").text
+    (local.folder / "mine.yml").write_bytes("host: local\ngit_name: Łukasz\n".encode("cp1250"))
+    assert "mine.yml:2: this line" in local.run("setup", "generic", "--answers", "mine.yml", "--dry-run", expect=1).text
+    (local.folder / "lab.yml").write_bytes("# Šťastný\n".encode("cp1250"))
+    refused = local.run("profile", "validate", "lab.yml", expect=2).text
+    assert "lab.yml: line 1: the character after '# Š' is not Windows-1252" in refused
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("name:\xa0lab\n", 1),
+        ("name:\xa0lab\nextends: haas\n", 1),
+        ("name: lab\nanswers:\n  host:\xa0local\n  python: none\n", 3),
+        ("name: lab\nextends:\xa0haas\nanswers: {}\n", 2),
+        ("answers:\n\xa0\xa0host: local\n", 2),
+    ],
+)
+def test_a_no_break_space_is_named_with_its_line(tmp_path, text, line):
+    with pytest.raises(Refusal, match=f"lab.yml:{line}: this line has a no-break space"):
+        load(tmp_path, text)
+
+
 def test_all_mistakes_are_listed_with_file_line_and_nearest_key(laptop):
     laptop.profile(
         "extends: haas\nanswers:\n  hots: a\n  home_mode: rwx\nresorces: []\nresources:\n"
