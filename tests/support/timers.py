@@ -1,4 +1,4 @@
-"""A laptop with a real `systemd --user`, and a webhook on loopback."""
+"""A laptop with a real cron or `systemd --user`, and a webhook on loopback."""
 
 import contextlib
 import http.server
@@ -6,7 +6,12 @@ import json
 import subprocess
 import threading
 
-from support.needs import SUPPORT, lacking, need, need_root, wait_for
+from support.needs import SUPPORT, SYSTEM_PATH, lacking, need, need_root, wait_for
+
+_OWN_CRON = """for folder in /run /etc/cron.d /var/spool/cron/crontabs; do
+  mount -t tmpfs -o mode=755 tmpfs $folder
+done
+touch /run/empty; mount --bind /run/empty /etc/crontab; echo ready; while :; do sleep 3600 & wait $! || :; done"""
 
 
 def shown_by_service(path, client, message):
@@ -45,6 +50,22 @@ def webhook(path="/hooks/very-secret"):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}{path}", posts, answers
         server.shutdown()
+
+
+def with_own_cron(laptop):
+    """Put a laptop in namespaces of its own, so that its cron and its crontab are not this machine's."""
+    need_root()
+    need("crontab", "cron")
+    isolated = ["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-ec", _OWN_CRON]
+    holder = laptop.keep(isolated, stdout=subprocess.PIPE)
+    assert holder.stdout.readline() == b"ready\n"
+    first = subprocess.check_output(["ps", "-o", "pid=", "--ppid", str(holder.pid)], text=True).strip()
+    inside, outside = ["nsenter", "-t", first, "-m", "-p", f"--wd={laptop.folder}"], laptop.argv
+    laptop.argv = lambda *arguments: [*inside, *outside(*arguments)]
+    laptop.sh = lambda script, stdin=b"": subprocess.check_output(
+        [*inside, "sh", "-ec", script], input=stdin, env={"PATH": SYSTEM_PATH}
+    )
+    return laptop
 
 
 @contextlib.contextmanager

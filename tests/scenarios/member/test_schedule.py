@@ -13,7 +13,7 @@ import jeepney
 import pytest
 from jeepney.io.blocking import open_dbus_connection
 from support import timers
-from support.needs import SUPPORT, SYSTEM_PATH, need, need_root, wait_for
+from support.needs import SUPPORT, need, wait_for
 from support.secrets import start_keyring
 from support.timers import webhook
 
@@ -22,28 +22,9 @@ from bootstrap.timers import notifications, settings, systems
 THEIRS = b"MAILTO=''\n# caf\xe9\n5 4 1 1 * true 100\\%\n"
 
 
-_OWN_CRON = """for folder in /run /etc/cron.d /var/spool/cron/crontabs; do
-  mount -t tmpfs -o mode=755 tmpfs $folder
-done
-touch /run/empty; mount --bind /run/empty /etc/crontab; echo ready; while :; do sleep 3600 & wait $! || :; done"""
-
-
 @pytest.fixture
 def desk(make_laptop):
-    """A laptop in namespaces of its own, so that its cron and its crontab are not this machine's."""
-    need_root()
-    need("crontab", "cron")
-    laptop = make_laptop("it's 100% home")
-    isolated = ["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-ec", _OWN_CRON]
-    holder = laptop.keep(isolated, stdout=subprocess.PIPE)
-    assert holder.stdout.readline() == b"ready\n"
-    first = subprocess.check_output(["ps", "-o", "pid=", "--ppid", str(holder.pid)], text=True).strip()
-    inside, outside = ["nsenter", "-t", first, "-m", "-p", f"--wd={laptop.folder}"], laptop.argv
-    laptop.argv = lambda *arguments: [*inside, *outside(*arguments)]
-    laptop.sh = lambda script, stdin=b"": subprocess.check_output(
-        [*inside, "sh", "-ec", script], input=stdin, env={"PATH": SYSTEM_PATH}
-    )
-    return laptop
+    return timers.with_own_cron(make_laptop("it's 100% home"))
 
 
 def tick(laptop, expect=0):
