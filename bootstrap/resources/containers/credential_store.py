@@ -120,7 +120,7 @@ class CredentialStore(Resource, frozen=True, kw_only=True, tag="credential_store
             )
         advice = (
             "Start or unlock this machine's keyring, the program that keeps passwords, and try again. "
-            "Or let the password lie unencrypted in a file that only you and root can read"
+            "Or let the password lie unencrypted (as base64) in a file, where whoever gets that file can read it"
         )
         fault = SILENT if self.place == "laptop" and self.client.has_fault(view, culprit, "silent") else None
         return Finding("waiting", detail, f"{advice}: {view.again} --set credential_store={FILE}", fault=fault)
