@@ -5,8 +5,10 @@ import re
 
 import click
 import pytest
+from support.logic import site_context
 from support.needs import ROOT
 
+from bootstrap.features import runai_pods
 from bootstrap.formats import diffs
 from bootstrap.reports import as_text, short_preview
 from bootstrap.results import Command, Preview, Report, Result
@@ -72,3 +74,8 @@ def test_no_message_of_ours_reads_as_a_secret():
     sentences = [text for text in texts if re.search(r"[a-z]+ [a-z]+ [a-z]+: ", text)]
     assert len(sentences) > 100
     assert [text for text in sentences if diffs.mask(text) != text and "\n" not in text] == []
+
+
+def test_a_folder_that_pods_cannot_see_comes_with_a_next_step():
+    said = runai_pods.which_environment(site_context("runai", user="ada", lab="nlp", homes="/mnt/other"))
+    assert "only /mnt/nlp/scratch, and not /mnt/other/ada" in said and "labstrap setup runai --set homes=" in said
