@@ -1,6 +1,7 @@
 """labstrap rerun"""
 
 import os
+import re
 from dataclasses import dataclass, replace
 
 import click
@@ -46,7 +47,7 @@ class Choices:
     run.yes,
     options.of_output,
 )
-@flags.options(None, flags.job_name, flags.partition, flags.nodes, flags.tasks_per_node, flags.own_option)
+@flags.options("", flags.job_name, flags.partition, flags.nodes, flags.tasks_per_node, flags.own_option)
 def command(name: str, job_id: str, sizes: Sizes, choices: Choices) -> int:
     """Submit a job again, with the same command, code, packages and sizes, unless a flag says otherwise.
 
@@ -65,6 +66,11 @@ def command(name: str, job_id: str, sizes: Sizes, choices: Choices) -> int:
             with stage.submitting():
                 submitted = rerun.submit(host, job, request, choices.current_packages or choices.current_code)
         return stage.watch(submitted, choices.detach, choices.output_format)
+
+
+for _option in command.params:
+    if isinstance(_option, click.Option) and _option.help and _option.name in Sizes.__dataclass_fields__:
+        _option.help = re.sub(r"Default: .*", "Default: as before.", _option.help)
 
 
 def _request(session: Session, job: Earlier, sizes: Sizes, choices: Choices) -> Request:

@@ -115,24 +115,16 @@ def _tasks(text: str) -> str:
     return text
 
 
-def options(usual_time: str | None, *further: Callable[[F], F]) -> Callable[[F], F]:
-    """Add the usual flags and these further ones. The command gets them all as `sizes`.
-
-    With no usual time, the defaults are those of an earlier job.
-    """
-
-    def default(usual: str | None) -> str:
-        return f"Default: {usual if usual_time else 'as before'}."
-
-    gpus_help = f"Such as 2 or a100:2. On Run:AI also a part of one, such as 0.5. {default('the answer gpus, or 0')}"
-    cpus_help = f"For each node. {default('1 for each task')}"
-    memory_help = f"Such as 16G. {default('4G a CPU')}"
-    time_help = f"Such as 3h or 08:30:00. {default(usual_time)}"
+def options(usual_time: str, *further: Callable[[F], F]) -> Callable[[F], F]:
+    """Add the usual flags and these further ones. The command gets them all as `sizes`."""
+    gpus_help = "Such as 2 or a100:2. On Run:AI also a part of one, such as 0.5. Default: the answer gpus, or 0."
+    memory_help = "Such as 16G. Default: 4G a CPU."
+    time_help = f"Such as 3h or 08:30:00. Default: {usual_time}."
     return gathered(
         "sizes",
         Sizes,
         click.option("--gpus", callback=read_by(_gpus), metavar="NUMBER", help=gpus_help),
-        click.option("--cpus", type=click.IntRange(1, _MOST), help=cpus_help),
+        click.option("--cpus", type=click.IntRange(1, _MOST), help="For each node. Default: 1 for each task."),
         click.option("--mem", "megabytes", callback=read_by(sizes.megabytes), metavar="SIZE", help=memory_help),
         click.option("--time", "minutes", callback=read_by(_minutes), metavar="TIME", help=time_help),
         *further,

@@ -28,6 +28,10 @@ GROUPS = {
         0  profile show one
         0  profile show haas --site
         0  list
+        0  completion
+        0  completion zsh --script
+        0  completion bash --install
+        0  completion bash --remove
         0  check
         0  check one --only remote --deep --strict --output report.html
         0  doctor one --report
@@ -57,14 +61,23 @@ GROUPS = {
         0  run big --detach --gpus 0 --cpus 1 --mem 100M --time 5m --name short --partition cpu -- true
         0! run big --nodes 1 --tasks-per-node 1 --array 0-1 --option=--comment=x --env A=b --in-place --yes -- true
         0! run big --project thesis --script job.sh
-        0  queue big
-        0  logs big {job}
+        0! run big --detach --after {job} --repeat 1 --sweep x=1,2 -- echo {{x}}
+        0  queue big --all
+        0  logs big {job} --tail 1
+        0  show big {job}
+        0  show big {job} {job}
+        0  rerun big {job} -d --after {job} --repeat 1 --env A=b --current-packages --gpus 0 --cpus 1 --mem 100M
+        0! rerun big {job} -d --current-code --time 5m --name again --partition stopped --option=--comment=x --yes
+        2  rerun big {job} -d --failed --nodes 1 --tasks-per-node 1
         0  shell big --job {job}
         0! cancel big {job}
+        0  cancel big --all --yes
         0  logs big {job} --follow --resume
         0! shell big --gpus 0 --cpus 1 --mem 100M --time 5m --partition cpu --option=--comment=x --wait 1 --project none
         0  push big train.py copy.py --project thesis --yes
-        0  pull big copy.py ../copy.py --project thesis --yes
+        0  pull big copy.py ../copy.py --project thesis --exclude x --yes
+        0  clean big --dry-run --records 0 --retire thesis
+        0! clean big --yes
         0  secret set big HF_TOKEN
         0  secret list big
         0! secret remove big HF_TOKEN
