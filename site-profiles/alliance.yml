@@ -233,7 +233,7 @@ questions:
     asked: review
   user:
     prompt: Your Alliance user name
-    help: It is shown in CCDB, and is neither your CCI nor your e-mail address.
+    help: The short name on your CCDB page. It is not your e-mail address, or the code like abc-123.
     mistakes:
       '[a-z]{3}-\d{3}(-\d\d)?': this is a CCI or CCRI; the user name is shown beside it in CCDB
       '.*@.*': this is an e-mail address; the user name is shown in CCDB

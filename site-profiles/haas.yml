@@ -24,7 +24,7 @@ questions:
       '\d{1,3}|iccluster\d+': write the whole name, such as iccluster042.iccluster.epfl.ch
   user:
     prompt: Your GASPAR user name
-    help: The short name that you sign in to EPFL with. On a node with no lab accounts, it is root.
+    help: The short name that you sign in to EPFL with. If you were told to log in as root, type root.
     mistakes:
       '.*@epfl\.ch': this is an e-mail address; the GASPAR name is the short one, with no @
   second_factor:

@@ -48,7 +48,7 @@ class _DemoFailed(Exception):
 @click.command("demo")
 @options.verbose
 def command() -> int:
-    """Run the real engine and playbooks on a throwaway laptop and host: setup, a job, a drift, repair, undo.
+    """Run labstrap itself on a throwaway laptop and host: setup, a job, a drift, repair, undo.
 
     It needs no root, sshd, cluster or network, and writes only in a temporary folder.
     """

@@ -119,11 +119,11 @@ def run(words: Sequence[str]) -> int:
 
 def _fail(arguments: Sequence[str], code: int, problems: Sequence[str], next_step: str) -> int:
     from bootstrap.formats.diffs import printable
+    from bootstrap.reports.style import wrapped
 
-    for problem in problems:
-        click.echo(printable(f"labstrap: {problem}"), err=True)
-    if next_step:
-        click.echo(printable(next_step), err=True)
+    for text in filter(None, [*(f"labstrap: {problem}" for problem in problems), next_step]):
+        # A terminal would break a long line within a word, and a program expects it whole.
+        click.echo("\n".join(wrapped(text, 0)) if sys.stderr.isatty() else printable(text), err=True)
     if "--format=json" in arguments or ("--format", "json") in itertools.pairwise(arguments):
         from bootstrap.reports import as_json
 
