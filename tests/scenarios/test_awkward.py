@@ -68,6 +68,7 @@ _ANSWERS = {
     "workspaces": "course",
     "course": "course",
     "pvc": "share",
+    "namespace": "lab",
 }
 _NEVER_THE_SITES = {
     "host": "127.0.0.1",
