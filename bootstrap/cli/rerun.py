@@ -55,7 +55,7 @@ def command(name: str, job_id: str, sizes: Sizes, choices: Choices) -> int:
     """
     run.require_detached_for_json(choices.output_format, choices.detach)
     with host_of(name) as host:
-        job = rerun.earlier(details.of_id(host, job_id), choices.failed)
+        job = rerun.earlier(host.session.context(), details.of_id(host, job_id), choices.failed)
     job = replace(job, work=job.work._replace(variables={**job.work.variables, **choices.variables}))
     with running.Stage(name, choices.yes, "rerun", lambda _: job.project) as stage:
         request = _request(stage.session, job, sizes, choices)
@@ -74,9 +74,10 @@ for _option in command.params:
 
 
 def _request(session: Session, job: Earlier, sizes: Sizes, choices: Choices) -> Request:
-    request = recipe.with_flags(job.request, sizes.request(session.context(), job.request.name))
+    context = session.context()
+    request = recipe.with_flags(context, job.request, sizes.request(context, job.request.name))
     repeat = request.repeat if choices.repeat is None else choices.repeat
-    return replace(request, after=tuple(map(Awaited, choices.after)), repeat=repeat)
+    return replace(request, after=tuple(map(Awaited, choices.after)) or request.after, repeat=repeat)
 
 
 def _with_current_code(session: Session, job: Earlier, request: Request) -> Order:

@@ -4,14 +4,16 @@ import itertools
 import re
 from collections.abc import Collection
 
+# What the name of a credential holds. A language model's tokenizer and its numbers of tokens are none.
+_KEYWORD = r"(?:token(?!i[sz]|s[\w-]{0,64}[\s=:]+\d+\b)|secret|passw(?:or)?d|(?:api|access|wandb)[_-]?key)"
+SECRET_NAME = re.compile(rf"(?i){_KEYWORD}(?!s)")
 _CREDENTIALS = (
     re.compile(r"(://)[^/\s@:]*:[^/\s@]+(?=@)"),
     re.compile(r"(://[^/\s]*/t/)[\w-]{20,}"),
     # Not a package's version, as in tokenizers==0.15.2.
-    re.compile(
-        r"(?i)((?:token|secret|passw(?:or)?d|api_?key|access_?key)\w{0,64}[\"']?\s*[=:]\s*)"
-        r"(?!=?\s*\d+\.[\d*])[\"']?[^\s$`]{4,}"
-    ),
+    re.compile(rf"(?i)({_KEYWORD}\w{{0,64}}[\"']?\s*[=:]\s*)(?!=?\s*\d+\.[\d*])[\"']?[^\s$`]{{4,}}"),
+    # A flag with its value as the next word, and a header of HTTP.
+    re.compile(rf"(?i)((?<!\S)--[\w-]{{0,64}}?{_KEYWORD}(?:[_-]key)?[ =]|\bBearer )(?![-*])[\"']?[^\s$`]{{8,}}"),
 )
 
 

@@ -1,6 +1,7 @@
 """All that is known of one job, from one trip to the host."""
 
 import math
+import os
 import re
 import shlex
 from collections import defaultdict
@@ -23,7 +24,6 @@ from bootstrap.transport.shell_library import Library
 
 _DETAILS = Library(__file__, "details.sh")
 _CHANGES = {"A": "added", "D": "deleted"}
-SECRET_NAME = re.compile(r"(?i)(TOKEN|SECRET|PASSWORD|API_KEY)$")
 
 
 class TaskDetails(Struct, kw_only=True):
@@ -180,11 +180,11 @@ def _add_recipe(host: JobHost, job: Found, recipe: Recipe, values: dict[str, str
     script = [recipe.script_file or "(its script)"] if details.script else []
     details.command = diffs.mask(" ".join([*script, *(_typed(sweeps.filled(word, values)) for word in recipe.words)]))
     details.variables = {
-        name: "****" if SECRET_NAME.search(name) else diffs.mask(sweeps.filled(value, values))
+        name: "****" if diffs.SECRET_NAME.search(name) else diffs.mask(sweeps.filled(value, values))
         for name, value in recipe.variables.items()
     }
     details.subfolder = recipe.subfolder
-    details.options = list(request.options)
+    details.options = [diffs.mask(option) for option in request.options]
     details.rerun_of = recipe.rerun_of or None
     # The scheduler knows what of a request it has not reserved.
     granted = schedulers.of(context, request).accepted(job.tasks[0].id, job.record.said).size
@@ -204,4 +204,5 @@ def _typed(word: str) -> str:
 
 def _as_on_a_terminal(log: str) -> list[str]:
     """Of a progress bar that redraws its line, only the last state stays."""
-    return [diffs.mask(line.rstrip("\r").rpartition("\r")[2]) for line in log.split("\n")[:-1]]
+    lines = os.fsencode(log).decode(errors="replace").split("\n")[:-1]
+    return [diffs.mask(line.rstrip("\r").rpartition("\r")[2]) for line in lines]

@@ -16,6 +16,7 @@ print_details() (
     echo yes | as_file found
     project=$(about project) source=$root/$(about folder)
     for file in recipe command script changes packages ${is_whole:+hashes}; do [ ! -f $file ] || as_file $file <$file; done
+    [ -f packages ] || as_file packages <packages-before
     # Format 1 kept the command only in the job's script.
     [ -f command ] || sed -n '/^work() {$/,$p' job.sh | sed '1d; /^export [A-Za-z_0-9]*=/,$d; /^exec .*"[$]@"$/,$d; s/^set -- //' | as_file command
     # A job that lives has not listed its files yet.

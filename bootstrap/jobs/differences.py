@@ -1,5 +1,6 @@
 """What differs between two jobs."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
@@ -27,7 +28,7 @@ class Differences(Struct, kw_only=True):
     """Two jobs as `show ID ID --format json` gives them."""
 
     differences: list[Difference]
-    # What could not be compared, since one of the jobs has no record of it.
+    # What could not be compared, since it is masked or one of the jobs has no record of it.
     unknown: list[Subject]
     # The lines of code that differ, where the host keeps the code of both.
     patch: str = ""
@@ -40,8 +41,9 @@ class _Saved(Struct):
 def saved(path: str) -> Details:
     """Read what `show --format json` has printed."""
     try:
-        return msgspec.json.decode(text.decode(Path(path).read_bytes()), type=_Saved).show
-    except msgspec.DecodeError as error:
+        # Only json can carry a file name that is not UTF-8.
+        return msgspec.convert(json.loads(text.decode(Path(path).read_bytes())), _Saved).show
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
         next_step = "Make one with: labstrap show ID --format json >job.json"
         raise Refusal(f"{path} does not describe one job: {error}", next_step=next_step) from None
 
@@ -50,7 +52,8 @@ def between(first: Details, second: Details) -> Differences:
     found, unknown = [], []
     for subject in SUBJECTS:
         ours, theirs = _facts(first, subject), _facts(second, subject)
-        if ours is None or theirs is None:
+        # What is masked may differ unseen.
+        if ours is None or theirs is None or (ours == theirs and any("****" in value for value in ours.values())):
             unknown.append(subject)
             continue
         names = dict.fromkeys([*ours, *theirs])
@@ -64,7 +67,7 @@ def between(first: Details, second: Details) -> Differences:
 
 def _facts(job: Details, subject: Subject) -> Mapping[str, str] | None:
     """Give what is compared, by name. It is None if it is not on record, as for a job that has not started."""
-    if not job.command or (subject in ("packages", "modules", "machine") and not job.job.node):
+    if not job.command or (subject in ("modules", "machine") and not job.job.node):
         return None
     match subject:
         case "code":

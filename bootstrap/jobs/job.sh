@@ -124,8 +124,9 @@ finish() {
   [ -n "$again" ] || [ $(wc -l <"$run/finished") -lt "$tasks" ] || is_last=yes
   if [ -n "$project" ] && [ -n "$is_last" ]; then
     note_results
-  elif [ -n "$project" ] && [ "$again" = signal ]; then
-    changed_files >"$run/wrote"
+  elif [ -n "$project" ] && { [ "$again" = signal ] || [ -e "$run/wrote" ]; }; then
+    # A task that was killed never counts as finished, so no other is the last.
+    changed_files >"$run/wrote$suffix.new" && mv -f "$run/wrote$suffix.new" "$run/wrote"
   fi
   note "exit=$1"
   [ -z "$is_last" ] || [ "$tasks" != 1 ] || rm -f "$runs/open/$key"

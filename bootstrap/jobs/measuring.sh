@@ -5,12 +5,13 @@
 # shellcheck disable=SC2154,SC2086,SC2046,SC2016
 
 # Prints "PID TICKS HEARS" for the processes below the job's shell, and for those that carry its mark.
-# HEARS is 1 for the topmost that have a handler for USR1. It is called by the watcher, whose own are left out.
+# HEARS is 1 for the topmost that have a handler for USR1, apart from those in $deaf. It is called by the watcher, whose own are left out.
 own_processes() {
-  cat /proc/[0-9]*/stat | marked=$(marked_processes) awk -v top=$$ -v watcher="$self" '
+  cat /proc/[0-9]*/stat | marked=$(marked_processes) deaf=${deaf-} awk -v top=$$ -v watcher="$self" '
     { pid = $1; sub(/.*\) /, ""); parent[pid] = $2; ticks[pid] = $12 + $13 + $14 + $15; hears[pid] = int($32 / 512) % 2 }
     END {
       for (n = split(ENVIRON["marked"], listed); n; n--) is_marked[listed[n]]
+      for (n = split(ENVIRON["deaf"], listed); n; n--) hears[listed[n]] = 0
       for (pid in parent) {
         is_topmost = 1
         for (up = parent[pid]; up in parent && up != top && up != watcher; up = parent[up]) if (hears[up]) is_topmost = 0

@@ -8,6 +8,8 @@ from typing import NamedTuple, Self
 import msgspec
 from msgspec import Struct
 
+from bootstrap import schedulers
+from bootstrap.features.context import Context
 from bootstrap.formats.sweeps import Sweep
 from bootstrap.schedulers.request import Request, Size
 
@@ -87,7 +89,9 @@ class Recipe(Struct, kw_only=True):
         return msgspec.convert(self.request | {"script": script, "program": program}, Request)
 
 
-def with_flags(request: Request, flags: Request) -> Request:
-    """Change a request in what the flags of another decide. A later option goes before an earlier one."""
+def with_flags(context: Context, request: Request, flags: Request) -> Request:
+    """Change a request in what the flags of another decide. They also replace an --option on their subject."""
     changed = {name: getattr(flags, name) for subject in flags.given for name in _FIELDS[subject]}
-    return replace(request, **changed, given=request.given | flags.given, options=(*request.options, *flags.options))
+    request = replace(request, **changed)
+    kept = schedulers.of(context, replace(request, given=flags.given)).undecided_options()
+    return replace(request, given=request.given | flags.given, options=(*kept, *flags.options))

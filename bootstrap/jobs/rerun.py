@@ -10,14 +10,15 @@ from bootstrap.engine.job_host import JobHost
 from bootstrap.engine.job_records import Record
 from bootstrap.errors import Refusal
 from bootstrap.facts import Newest
+from bootstrap.features.context import Context
 from bootstrap.formats import arrays
 from bootstrap.jobs import awaiting, earlier_packages, run, submitting
 from bootstrap.jobs.details import Shown
 from bootstrap.jobs.overview import Found
-from bootstrap.jobs.recipe import Recipe, Work
+from bootstrap.jobs.recipe import Recipe, Work, with_flags
 from bootstrap.jobs.submitting import Code
 from bootstrap.projects.folders import ProjectFolders
-from bootstrap.schedulers.request import Request, Size
+from bootstrap.schedulers.request import Awaited, Request, Size
 from bootstrap.transport.shell_library import Library
 
 _LIBRARY = Library(__file__, "rerun.sh")
@@ -31,7 +32,7 @@ class Earlier:
     record: Record
     request: Request
     work: Work
-    # As `list_packages` has listed them. It is empty if the job never started.
+    # As `list_packages` has listed them.
     packages: str
 
     @property
@@ -39,7 +40,7 @@ class Earlier:
         return self.record.about.get("project", "")
 
 
-def earlier(shown: Shown, only_failed: bool) -> Earlier:
+def earlier(context: Context, shown: Shown, only_failed: bool) -> Earlier:
     """Read what a job was asked to do, for all its tasks or for the named or the failed ones."""
     job, record, recipe = shown.found, shown.found.record, Recipe.read(shown.files.get("recipe", ""))
     job_id, see = job.status.id, f"labstrap show {job.status.setup} {job.status.id}"
@@ -56,7 +57,10 @@ def earlier(shown: Shown, only_failed: bool) -> Earlier:
         raise Refusal(f"job {job_id} has {what}", next_step="To run it again all the same, leave out --failed.")
     if request.array and len(tasks) < len(record.tasks):
         array = arrays.written(map(int, tasks), arrays.ranges(request.array)[1])
-        request = replace(request, array=array, given=request.given | {"array"})
+        request = with_flags(context, request, Request(request.name, array=array, given=frozenset({"array"})))
+    # What has started has had what it waited for.
+    if not record.has_started:
+        request = replace(request, after=tuple(map(Awaited, record.about.get("after", "").split())))
     work = Work(recipe.words, recipe.variables, recipe.subfolder, recipe.script_file, record.sweep, job_id)
     return Earlier(job_id, record, request, work, shown.files.get("packages", ""))
 

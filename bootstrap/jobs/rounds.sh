@@ -42,8 +42,18 @@ plan_time() {
   [ -z "$warning" ] || warn_at=$((deadline - warning_seconds - 60))
 }
 
+# A bash with a trap for EXIT catches every signal, only to end. So it counts only if its script names this one.
+deaf_shells() {
+  for pid in $(own_processes | cut -d ' ' -f 1); do
+    case $(readlink "/proc/$pid/exe") in
+      */bash) grep -qas USR1 "/proc/$pid/cmdline" "/proc/$pid/fd/255" || echo "$pid" ;;
+    esac
+  done
+}
+
 # USR1 would kill a process that has no handler, and a handler that forked workers have inherited must not run in them.
 warn_work() {
+  deaf=$(deaf_shells)
   hearing=$([ -n "$warning" ] || own_processes | awk '$3 { print $1 }')
   [ -n "$hearing$warning" ] || return 0
   # Whatever its exit code is now, the work may have stopped only to save its state.

@@ -16,9 +16,9 @@ from bootstrap.engine.sync import consent, listing
 from bootstrap.errors import Refusal
 from bootstrap.features import environments, modules, project
 from bootstrap.features.context import Context
+from bootstrap.formats.diffs import SECRET_NAME
 from bootstrap.formats.projects.script import block_of
 from bootstrap.jobs import awaiting, submitting
-from bootstrap.jobs.details import SECRET_NAME
 from bootstrap.jobs.overview import Found
 from bootstrap.jobs.recipe import Work
 from bootstrap.jobs.submitting import Code

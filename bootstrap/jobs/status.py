@@ -76,6 +76,8 @@ def of_task(record: Record, task: str, row: Listed | None, was_asked: bool = Tru
     Without `was_asked`, the record alone decides. A job that `is_new` may not be listed yet.
     """
     notes, code = record.notes.get(task, {}), record.number("exit", task)
+    # Format 1 has kept one reason for all of an array's tasks.
+    stored_reason = record.about.get(f"why{task}") or record.about.get("why", "")
     is_cancelled = bool(record.cancelled & {"", task})
     base = (row or Listed("", "waiting"))._replace(task=task, node=notes.get("node") or (row.node if row else ""))
     base = _with_times(base, record)
@@ -92,7 +94,7 @@ def of_task(record: Record, task: str, row: Listed | None, was_asked: bool = Tru
             return state("failed", _out_of_time(record, task), _TIME_LIMIT_CODE)
         if notes.get("why") == "after":
             return state("failed", _NEVER_STARTS)
-        reason = row.reason if row and row.state == "failed" else record.about.get("why", "") if code else ""
+        reason = row.reason if row and row.state == "failed" else stored_reason if code else ""
         return state("failed" if code or reason else "done", reason, code)
     is_alive = row.state == "running" if row else not was_asked and "started" in notes
     if is_cancelled and (code is not None or not is_alive or "started" not in notes):
@@ -104,7 +106,7 @@ def of_task(record: Record, task: str, row: Listed | None, was_asked: bool = Tru
     if row:
         return base._replace(exit_code=row.exit_code if code is None else code)
     if record.about.get("ended") in _BY_WEIGHT:
-        return state(cast(JobState, record.about["ended"]), record.about.get("why", ""), code)
+        return state(cast(JobState, record.about["ended"]), stored_reason, code)
     if not was_asked or (is_new and "started" not in notes):
         return state("waiting", "the scheduler does not list it yet" if was_asked else "")
     if code is None:

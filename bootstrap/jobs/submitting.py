@@ -24,6 +24,7 @@ from bootstrap.jobs import status
 from bootstrap.jobs.overview import Found
 from bootstrap.jobs.recipe import Recipe, Work
 from bootstrap.projects import project_host
+from bootstrap.projects.folders import environment_places
 from bootstrap.schedulers import environment, job_limits
 from bootstrap.schedulers.base import Scheduler
 from bootstrap.schedulers.listed import Listed
@@ -125,17 +126,22 @@ def _preparing(scheduler: Scheduler, key: str, about: dict[str, str], work: Work
     }
     steps = [shlex.join(["create", key, "\n".join(f"{name}={value}" for name, value in about.items())])]
     steps += [f'printf %s {shlex.quote(text)} >"$run/{name}"' for name, text in files.items() if text]
+    if places := " ".join(environment_places(scheduler.context)):
+        # The job lists them again when it starts, which it may never do.
+        listing = f'for place in {places}; do list_packages "$place"/{shlex.quote(about["environment"])}; done'
+        steps.append(f'(set +f; {listing}; :) >"$run/packages-before"')
     if scheduler.request.script_path:
         steps.append("stand_in_for_project")
     if code:
         steps.insert(0, shlex.join(["claim_code", scheduler.context.project, code.folder, code.version]))
         steps.append(shlex.join(["record_code", code.folder, key, about["commit"]]))
-    return f"{_SUBMITTING.text}{' && '.join(steps)} || exit"
+    return f"{CONTENTS.text}{_SUBMITTING.text}{' && '.join(steps)} || exit"
 
 
 def _job_script(scheduler: Scheduler, key: str, work: Work, folder: str, seconds: int) -> str:
     context, tasks = scheduler.context, scheduler.size.indexes
     root = scheduler.path_in_job(project.synced_root(context))
+    warning, warning_seconds = scheduler.own_warning()
     values = {
         "root": root,
         "key": key,
@@ -147,7 +153,8 @@ def _job_script(scheduler: Scheduler, key: str, work: Work, folder: str, seconds
         "is_alone": "" if scheduler.kind.is_batch else "yes",
         "gpus": str(scheduler.size.gpus),
         "repeats": str(scheduler.request.repeat),
-        **_own_warning(scheduler.request),
+        "warning": warning,
+        "warning_seconds": str(warning_seconds),
     }
     return "\n".join(
         [
@@ -184,14 +191,6 @@ def _work(scheduler: Scheduler, work: Work) -> str:
         cases = (f"{task}) {setting(sweeps.values_of(work.sweep, task))} ;;" for task in scheduler.size.indexes)
         return "\n".join(["case $task in", *cases, "esac", f'exec {launcher}"$@"'])
     return f'{setting({})}\nexec {launcher}"$@"'
-
-
-def _own_warning(request: Request) -> dict[str, str]:
-    """Find the signal by which the member has asked to be warned of the time limit, and how long before it."""
-    written = " ".join([request.script, *request.options])
-    found = re.findall(r"(?i)--signal[= ](?:\w+:)?(?:SIG)?(\w+)(?:@0*(\d+))?", written)
-    signal, seconds = found[-1] if found else ("", "")
-    return {"warning": signal.upper(), "warning_seconds": seconds or "60"}
 
 
 def _not_written(host: JobHost, said: str) -> Stopped:

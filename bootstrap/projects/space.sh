@@ -115,7 +115,20 @@ discard_records() {
   for store in "$root"/.*.labstrap/git; do
     [ ! -d "$store" ] || lines "$keys" | sed 's,^,delete refs/labstrap/jobs/,' | git --git-dir="$store" update-ref --stdin
   done
-  cd "$runs" && lines "$keys" | with_lines 'rm -rf -- "$@"'
+  # A script that goes to its own folder, or to the one that it was submitted from, may have left results in its record.
+  cd "$runs" || return
+  for key in $keys; do
+    (
+      set +f
+      cd "$key" || exit
+      for name in task log use rounds times cancelled; do rm -f $name $name-[0-9] $name-[0-9]*[0-9]; done
+      rm -rf submitted
+      # Format 1 had these too.
+      rm -f files known published torn
+      rm -f project command script job.sh recipe packages packages-before changes hashes git wrote started finished report about
+    )
+    rmdir "$key" 2>/dev/null || :
+  done
 }
 
 # survey_code prints "code HASH ./PATH" for each file of the open project that is still as it was sent.

@@ -217,7 +217,7 @@ def compared(
     yield ""
     yield from wrapped(f"The same in both: {', '.join(same)}.", 0) if same else []
     if found.unknown:
-        yield from wrapped(f"Not compared, as one has no record of it: {', '.join(found.unknown)}.", 0)
+        yield from wrapped(f"Not compared, as it is masked or not on record: {', '.join(found.unknown)}.", 0)
 
 
 def _difference(difference: Difference) -> list[str]:

@@ -136,6 +136,14 @@ class Scheduler(ABC):
         """Write the shell functions by which a job of --repeat starts again. jobs/rounds.sh describes them."""
         return ""
 
+    def own_warning(self) -> tuple[str, int]:
+        """Give the signal that the member has asked the scheduler for, and its seconds before the time limit."""
+        return "", 0
+
+    def undecided_options(self) -> tuple[str, ...]:
+        """Give the words of --option without those on a subject that a flag has decided."""
+        return self.request.options
+
     def test_opening(self) -> str:
         """Write the first lines of a job that labstrap waits for, and whose output it reads."""
         return f"trap 'echo {ENDED}' EXIT"

@@ -68,6 +68,11 @@ class BatchScheduler(Scheduler):
         dropped = ", ".join(option.words[0].partition("=")[0] for option in every if option.subject == OURS)
         return [f"labstrap chooses the job's folder and log file itself, so it left out {dropped}."] if dropped else []
 
+    def undecided_options(self) -> tuple[str, ...]:
+        if not self._written_options:
+            return self.request.options
+        return tuple(word for kept in map(self._kept, self._written_options) if kept for word in kept.words)
+
     def activation(self) -> list[str]:
         return activation_with_site_modules(self.context)
 

@@ -84,6 +84,11 @@ class Slurm(BatchScheduler):
     def repeating(self) -> str:
         return _REPEATING.text
 
+    def own_warning(self) -> tuple[str, int]:
+        values = [given.value for given in [*self._added, *self._own] if given.flag == "--signal"]
+        found = re.fullmatch(r"(?i)(?:\w+:)?(?:SIG)?(\w+)(?:@(\d+))?", values[-1]) if values else None
+        return (found[1].upper(), int(found[2] or 60)) if found else ("", 0)
+
     def functions(self) -> str:
         """Write the shell functions that the other commands begin with."""
         host = re.sub(r"[^\w.-]", "_", self.context.answers.text("host"))

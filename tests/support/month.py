@@ -43,10 +43,10 @@ def shown(week, *arguments):
 
 
 def begin_training(week, exit_code, *flags):
-    """Submit a training that needs three time limits, behind a shell with no handler, and a job that waits for it."""
+    """Submit a training that needs three time limits, behind a shell that cleans up, and a job that waits for it."""
     week.edit(training_py=TRAINING)
-    command = f"{week.python} training.py {exit_code} && echo left >>savers"
-    training = week.submit("--time", "1m", "--repeat", "4", *flags, "--", "sh", "-c", command)
+    command = f"trap : EXIT; timeout --signal=KILL 1 true; {week.python} training.py {exit_code} && echo left >>savers"
+    training = week.submit("--time", "1m", "--repeat", "4", *flags, "--", "bash", "-c", command)
     return training, week.submit("--after", training, *flags, "--", "cat", "savers")
 
 

@@ -52,7 +52,10 @@ def test_it_frees_only_what_can_be_made_again_and_retires_a_project(laptop, memb
     assert week.do("logs", first).out == "accuracy 0.9\n", "a log may be the only copy of a result"
     laptop.check("--deep")
 
+    record = week.job(first)["log"].removesuffix("/log")
+    member.write(f"{record}/model.pt", "saved beside its script")
     assert freed("--records", "90", "--yes").keys() == {"synced/.runs"}
+    assert member.sh(f"ls -A {record}") == "model.pt\n"
     week.do("logs", first, expect=2)
     assert week.do("logs", held).out == "1.0\nbest\n"
     assert member.sh("git --git-dir synced/.thesis.labstrap/git for-each-ref refs/labstrap/jobs").count("\n") == 1

@@ -76,6 +76,11 @@ def test_on_a_plain_host(laptop, own_host, index):
     month.finish_a_sweep(week)
     assert "no time limit" in week.do("run", "--repeat", "1", "--", "true", expect=2).err
     require_waits(week)
+    assert month.shown(week, week.queue()["jobs"][-1]["id"])["packages"]["maths"] == "2.0", "although it never started"
+    dying = "[ $LABSTRAP_TASK_ID = 2 ] || exit 137; sleep 2; touch late"
+    assert (
+        "late" in week.do("run", "--array", "1-2", "--", "sh", "-c", dying, expect=137).err.partition("while it ran")[2]
+    )
     month.require_trained(week, *training)
 
 
@@ -88,6 +93,7 @@ def require_waits(week):
     assert week.do("logs", doomed, "--tail", "2").out == "4\n5\n"
     assert week.job(waiting)["reason"] == f"it can never start, since job {doomed} has failed"
     assert "could never start" in week.do("run", "--after", doomed, "--", "true", expect=2).err
+    assert "could never start" in week.do("rerun", waiting, expect=2).err
     assert "there is no" in week.do("pull", "too-early", expect=2).err
 
 

@@ -7,9 +7,10 @@ import pytest
 from support.logic import site_context as context
 
 from bootstrap import schedulers
+from bootstrap.engine.job_records import Record
 from bootstrap.errors import Refusal
-from bootstrap.formats import arrays, sweeps
-from bootstrap.jobs import packages, recipe, usage
+from bootstrap.formats import arrays, diffs, sweeps
+from bootstrap.jobs import packages, recipe, status, usage
 from bootstrap.jobs.recipe import Recipe, Work
 from bootstrap.jobs.status import Task
 from bootstrap.jobs.usage import Asked, Used
@@ -42,11 +43,46 @@ def test_failed_tasks_are_written_as_an_array():
 def test_a_rerun_keeps_what_no_flag_changes():
     request = Request("a", 90, 4, 2, 8192, gpu_model="a100", given=frozenset({"gpus"}), options=("-qlong",), repeat=2)
     request = replace(request, program="x")
-    size = schedulers.of(context("generic", scheduler="slurm"), request).size
+    slurm = context("generic", scheduler="slurm")
+    size = schedulers.of(slurm, request).size
     stored = Recipe.read(Recipe.of(Work(["x", "\udcff"]), request, size).text)
     assert stored.as_request("") == request and stored.words[1] == "\udcff"
-    changed = recipe.with_flags(request, Request("b", gpus=1, given=frozenset({"gpus"})))
+    changed = recipe.with_flags(slurm, request, Request("b", gpus=1, given=frozenset({"gpus"})))
     assert changed == replace(request, gpus=1, gpu_model="")
+
+
+def test_a_reruns_flag_takes_the_place_of_an_earlier_option():
+    slurm, request = context("generic", scheduler="slurm"), Request("a", options=("--mem=8G", "-a", "0-9", "--qos=x"))
+    flags = Request("a", megabytes=32768, array="3", given=frozenset({"memory", "array"}))
+    scheduler = schedulers.of(slurm, recipe.with_flags(slurm, request, flags))
+    assert (scheduler.size.megabytes, scheduler.size.array, scheduler.request.options) == (32768, "3", ("--qos=x",))
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "script", "warning"),
+    [
+        ("slurm", "#SBATCH --signal=B:SIGUSR2@90\n", ("USR2", 90)),
+        ("slurm", "##SBATCH --signal=USR1@90\ntimeout --signal=KILL 60 train\n", ("", 0)),
+        ("none", "#SBATCH --signal=USR1@90\n", ("", 0)),
+    ],
+)
+def test_only_a_warning_that_will_come_counts(scheduler, script, warning):
+    assert schedulers.of(context("generic", scheduler=scheduler), Request("a", script=script)).own_warning() == warning
+
+
+def test_credentials_are_masked_and_a_models_tokens_are_not():
+    plain = "--max_tokens=1024 --max-tokens 100000000 --tokenizer=bert-base --secret-key-file --password-stdin x"
+    assert diffs.mask(plain) == plain
+    for typed in ("--api-key=", "--hf-token ", "--secret-key ", "Authorization: Bearer ", "--export=ALL,WANDB_KEY="):
+        assert "planted" not in diffs.mask(f"train {typed}planted123 --lr 1")
+    assert all(map(diffs.SECRET_NAME.search, ("AWS_SECRET_ACCESS_KEY", "DB_PASSWD", "HF_TOKEN")))
+    assert not any(map(diffs.SECRET_NAME.search, ("TOKENIZERS_PARALLELISM", "MAX_TOKENS")))
+
+
+def test_one_tasks_reason_is_not_anothers():
+    notes = {task: {"started": "1", "exit": "1"} for task in "12"}
+    record = Record("1", {"tasks": "1 2", "ended": "failed", "why1": listed.OUT_OF_MEMORY}, notes=notes)
+    assert [status.of_task(record, task, None).reason for task in "12"] == [listed.OUT_OF_MEMORY, ""]
 
 
 @pytest.mark.parametrize(
