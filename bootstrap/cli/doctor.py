@@ -58,9 +58,9 @@ def _lines(session: Session, results: list[Result]) -> Iterator[str]:
         first, *rest = wrapped(f"{result.detail}\n{result.next}" if result.next else result.detail, 11)
         yield from (f"  {status(result.status)} {first.lstrip()}", *rest)
     if last.status == "ok":
-        yield "No link is broken."
+        yield "Everything on the way works."
     else:
-        yield paint(f"The first broken link: {last.id.removeprefix('doctor.').replace('_', ' ')}", "red")
+        yield paint(f"The first thing that fails: {last.id.removeprefix('doctor.').replace('_', ' ')}", "red")
         yield from as_text.diagnosis(last)
         yield f"For a message to the help desk: labstrap doctor {name} --report"
 

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from bootstrap.cli.options import show
+from bootstrap.cli.options import is_verbose, show
 from bootstrap.dialogue import Dialogue, WantsChange
 from bootstrap.facts import Hop
 from bootstrap.formats.diffs import printable
@@ -73,6 +73,7 @@ class Terminal(Dialogue):
         self._stop_spinner()
 
     def say(self, text: str) -> None:
+        self._stop_spinner()
         show(wrapped(text, 0) if sys.stderr.isatty() else [printable(text)], err=True)
 
     def say_above_prompt(self, text: str) -> None:
@@ -162,7 +163,8 @@ class Terminal(Dialogue):
     def confirm(self, preview: Preview) -> bool:
         self._stop_spinner()
         will_ask = self._may_ask and not preview.is_routine
-        is_short = (will_ask and self._is_brief) or self._is_tour
+        is_glance = preview.is_routine and sys.stderr.isatty() and not is_verbose()
+        is_short = (will_ask and self._is_brief) or self._is_tour or is_glance
         err = self._as_json or (will_ask and not sys.stdout.isatty())
         show(short_preview.lines(preview) if is_short else preview_lines(preview), err=err)
         if not will_ask:

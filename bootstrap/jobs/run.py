@@ -94,7 +94,7 @@ class Launch:
         unused = self._session.context(order.project).id(environments.UNUSED)
         if code := exit_code(each for each in outcome.report.results if each.id != unused):
             problem = "no job was submitted, since it would not have run your code as you have it"
-            refusal = Refusal(problem, next_step="Do what is said above, and run the command again.")
+            refusal = Refusal(problem, next_step="Correct what is named above. Then run this command again.")
             refusal.exit_code = code
             raise refusal
 

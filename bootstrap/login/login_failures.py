@@ -118,7 +118,7 @@ def key_is_locked(context: Context) -> bool:
 
 
 def unconfirmed_key(hop: Hop, context: Context, offered: str, recorded: list[str]) -> Finding:
-    detail = f"the host key of {hop.hostname}, {offered}, is not on record"
+    detail = f"the host key of {hop.hostname}, {offered}, has not been trusted yet"
     if recorded:
         detail = f"the host key of {hop.hostname} has changed from {', '.join(recorded)} to {offered}"
     again = context.again

@@ -57,7 +57,7 @@ class Copier:
             tree, source, target = self._found(folder, Selection(parts, excluded, folder))
             target = target if _is_relative(folder) else os.getcwd()
         if tree is None:
-            next_step = f"Check the path. To see whether your job has written it yet: labstrap logs {self.context.name}"
+            next_step = f"Check the path. To see what your latest job has written: labstrap show {self.context.name}"
             lack = f"nothing in {source} matches '{'/'.join(parts)}'" if is_pattern else f"there is no {source}"
             raise Refusal(f"{lack} on the host", next_step=next_step)
         if destination:
@@ -210,7 +210,7 @@ class Copier:
     def _in_project(self, path: str) -> str:
         name = self.context.name
         if not self.on_host:
-            problem = f"'{path}' would be in a project, but this folder belongs to none that '{name}' has"
+            problem = f"you are not in a project that was sent to '{name}', so it is unclear where '{path}' is"
             next_step = "Go into your project's folder, or give a full path such as '~/data', with the quotes."
             raise Refusal(problem, next_step=next_step)
         inner = posixpath.normpath(posixpath.join(self.subfolder, path))

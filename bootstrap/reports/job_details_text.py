@@ -18,7 +18,7 @@ from bootstrap.reports.style import paint, table, wrapped
 _LABEL_WIDTH = 10
 _SOURCES = {"accounting": "This is from the site's accounting.", "measured": "This was measured in the job.", None: ""}
 # The exit codes of a job that was stopped from outside, and of one whose command is wrong.
-_STOPPED, _NOT_FOUND = (None, 124, 137, 143), 127
+_STOPPED, _NOT_STARTED = (None, 124, 137, 143), (126, 127)
 # How much is shown without -v.
 _NAMES, _DIFFERENCES, _PATCH_LINES, _FAILURES = 6, 15, 40, 3
 
@@ -100,7 +100,7 @@ def _facts(details: Details, verbose: bool) -> dict[str, str]:
 
 def _code(details: Details, most: int) -> str:
     if not details.job.commit:
-        return f"no commit of git; it is on record as {details.tree[:12]}" if details.tree else ""
+        return f"not from a git commit; labstrap has kept a copy ({details.tree[:12]})" if details.tree else ""
     commit = f"commit {details.job.commit[:12]}" + (f" on {details.branch}" if details.branch else "")
     if not details.tree:
         return f"{commit}; a host without git does not record uncommitted changes"
@@ -182,13 +182,22 @@ def _next_steps(details: Details) -> list[str]:
             steps.append(f"To run it again with more: {rerun} {flags}")
         elif all(each.task.exit_code in _STOPPED for each in _failed(details)):
             steps.append(f"To run it again: {rerun}")
-        elif any(each.task.exit_code != _NOT_FOUND for each in _failed(details)):
-            steps.append(f"Once you have corrected the code: {rerun} --current-code")
+        elif all(each.task.exit_code in _NOT_STARTED for each in _failed(details)):
+            steps.append("Check the first word after --. A script needs its program before it, as in: python train.py")
+        else:
+            steps.append(f"{_correction(_failed(details))}: {rerun} --current-code")
+            steps.append("If the command itself was wrong, use `labstrap run` again.")
     elif flags:
         steps.append(f"Next time, ask for: {flags}")
     if details.wrote and job.state == "done":
         steps.append(f"Fetch its results with: labstrap pull {job.setup} {shlex.quote(_holding(details))}")
     return steps
+
+
+def _correction(failed: list[TaskDetails]) -> str:
+    if any(line.startswith("ModuleNotFoundError") for each in failed for line in each.last_lines):
+        return "Add the missing package to your project's list, such as requirements.txt. Then"
+    return "Once you have corrected the code"
 
 
 def _holding(details: Details) -> str:

@@ -76,7 +76,8 @@ def submitted(job_id: str, size: Size) -> str:
         f"{sizes.shown_megabytes(size.megabytes)} of memory" if size.megabytes else "",
         f"up to {sizes.shown_minutes(size.minutes)}" if size.minutes else "",
     ]
-    *first, last = filter(None, parts)
+    # "No GPU" goes last, so that it does not seem to deny the rest.
+    *first, last = filter(None, parts if size.gpus else [*parts[1:], parts[0]])
     tasks = f", for {size.tasks} tasks" if size.tasks > max(size.nodes, 1) else ""
     nodes = f", on {size.nodes} nodes" if size.nodes > 1 else ""
     who = "Each of its tasks" if size.array else "It"
@@ -88,7 +89,7 @@ def submitted(job_id: str, size: Size) -> str:
 def state(job: Status) -> str:
     verb = {"waiting": "waits", "running": "is running", "done": "is done", "failed": "has failed"}
     ending = f"Job {job.id} {verb.get(job.state, 'was cancelled')}{f': {job.reason}' if job.reason else ''}."
-    replaced = f" Results of earlier jobs were written again: {first_few(job.replaced, 5)}." if job.replaced else ""
+    replaced = f" Files from earlier jobs were overwritten: {first_few(job.replaced, 5)}." if job.replaced else ""
     return ending + printable(replaced)
 
 

@@ -80,10 +80,10 @@ exit $status
     def accepted(self, job_id: str, said: str) -> Accepted:
         request, notes = self.request, []
         if request.megabytes or request.cpus > 1:
-            notes.append("This machine has no scheduler, so --cpus and --mem neither reserve nor limit anything.")
+            notes.append("The host has no scheduler, so --cpus and --mem neither reserve nor limit anything.")
         if "@ends-at-logout" in said:
             notes.append(
-                "This machine ends your processes when your last login closes, and so this job too. "
+                "The host ends your processes when your last login closes, and so this job too. "
                 f"Ask {self.context.profile.help.admin} to set KillUserProcesses=no."
             )
         folder = "".join(re.findall(r"(?m)^@folder=(.*)$", said))
@@ -98,9 +98,12 @@ exit $status
         if "@too-few" not in said:
             return None
         cards = Counter(re.findall(r"(?m)^@card=(.*)$", said))
-        found = ", ".join(f"{number} {model}" for model, number in cards.items()) or "no GPU that nvidia-smi can see"
+        host = self.context.host.hostname
+        if not cards:
+            return Refusal(f"{host} has no GPU that nvidia-smi can see", next_step="Run it with no GPU: --gpus 0")
+        found = ", ".join(f"{number} {model}" for model, number in cards.items())
         parts = " A job can use only one instance of a divided card (MIG)." if " MIG " in found else ""
-        return Refusal(f"this machine has {found}", next_step=f"Ask for no more than that with --gpus.{parts}")
+        return Refusal(f"{host} has {found}", next_step=f"Ask for no more than that with --gpus.{parts}")
 
     def queue(self, job_id: str = "", with_past: bool = True) -> str:
         # The notes are read second, so that a job which no longer lives has written its last.
@@ -156,7 +159,7 @@ exit $status
         request = self.request
         given = {"--partition": request.partition, "--option": request.options, "--nodes": request.nodes > 1}
         lacking = (flag for flag, value in given.items() if value)
-        return [*super()._unsupported(), *(f"this machine has no scheduler, so it takes no {flag}" for flag in lacking)]
+        return [*super()._unsupported(), *(f"the host has no scheduler, so it takes no {flag}" for flag in lacking)]
 
     def _functions(self) -> str:
         return f"runs={shlex.quote(project.records_folder(self.context))}\n{_LIBRARY.text}"

@@ -23,8 +23,9 @@ submit() {
 look_for() {
   local rows job status=1
   for _ in 1 2 3; do
-    if rows=$(own_jobs -t all -o '%F %o' 2>/dev/null); then status=1; else status=2; fi
-    job=$(printf '%s\n' "$rows" | grep -F " $1" | head -n 1)
+    if rows=$(own_jobs -t all -o '%F %T,%N, %o' 2>/dev/null); then status=1; else status=2; fi
+    # Slurm also lists some jobs that it has refused, as failed on no node.
+    job=$(printf '%s\n' "$rows" | grep -v '^[0-9]* FAILED,, ' | grep -F " $1" | head -n 1)
     [ -z "$job" ] || { said=${job%% *} && return 0; }
     [ "$2" -ge 3 ] || return 1
     sleep 2

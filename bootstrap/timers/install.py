@@ -88,7 +88,10 @@ def login_obstacles(name: str) -> Iterator[dict[str, str]]:
             yield {"setup": name, "status": "warning", "detail": detail, "next": f"To open one: labstrap login {name}"}
         elif complaint := session.access.key_alone_fails():
             detail = f"The timer cannot log in to {session.host_label}: {complaint}"
-            advice = "A key with a passphrase needs an agent that outlasts this terminal."
+            advice = (
+                "A key with a passphrase must be in your desktop's ssh agent: run `ssh-add` in a new terminal, "
+                "and install the timer again from there."
+            )
             next_step = f"{advice} For other causes: labstrap doctor {name}"
             yield {"setup": name, "status": "unknown", "detail": detail, "next": next_step}
 

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from typing import Self
 
 from msgspec import structs
@@ -105,9 +106,9 @@ class SshKey(Resource, frozen=True, kw_only=True, tag="ssh_key"):
             disk.make_directories(os.path.dirname(self.path), 0o700)
             for leftover in (draft, draft + ".pub"):
                 disk.remove(leftover)
-            made = _keygen(view, "-q", "-t", "ed25519", "-f", draft, quiet=["-N", ""])
+            made = _keygen(view, "-q", "-t", "ed25519", "-f", draft, quiet=["-N", ""], has_result=False)
             if made.returncode:
-                return Outcome(self.id, "failed", f"ssh-keygen failed: {made.stderr or made.stdout}")
+                return Outcome(self.id, "failed", f"ssh-keygen failed: {made.stderr or made.stdout or 'see above'}")
             # Unlike a rename, a link never replaces a key that has appeared meanwhile.
             os.link(draft, self.path)
             return self._write_public(writer, laptop.read(draft + ".pub").decode())
@@ -122,7 +123,11 @@ class SshKey(Resource, frozen=True, kw_only=True, tag="ssh_key"):
         return writer.apply(item)._replace(before="", after="")
 
 
-def _keygen(view: View, *arguments: str, quiet: list[str]) -> "subprocess.CompletedProcess[str]":
+def _keygen(
+    view: View, *arguments: str, quiet: list[str], has_result: bool = True
+) -> "subprocess.CompletedProcess[str]":
     argv = ["ssh-keygen", *arguments, *([] if view.interactive else quiet)]
     complaints = None if view.interactive else subprocess.PIPE
-    return subprocess.run(argv, stdout=subprocess.PIPE, stderr=complaints, text=True)
+    # That two passphrases differ is said on stdout, which may be meant for JSON.
+    output = subprocess.PIPE if has_result or not view.interactive else sys.stderr
+    return subprocess.run(argv, stdout=output, stderr=complaints, text=True)

@@ -114,6 +114,8 @@ def test_on_slurm(laptop, accounted):
     ]
     assert "cpu=4,mem=1G" in accounted.sh(f"scontrol show job {again['id']}")
 
+    refused = week.do("run", "--mem", "300G", "--", "true", expect=1).err
+    assert "was not accepted" in refused and "Submitted" not in refused
     month.finish_a_sweep(week)
     require_waits(week)
     month.require_trained(week, *training)

@@ -72,8 +72,7 @@ def test_what_real_programs_do(stage):
     assert ours == by_hand and "./data/prepared d 755" in ours["files"]
     last = next(job for job in reversed(week.queue()["jobs"]) if job["project"])
     assert (
-        last["replaced"] == ["results/model.pt"]
-        and "written again: results/model.pt" in week.do("logs", last["id"]).err
+        last["replaced"] == ["results/model.pt"] and "overwritten: results/model.pt" in week.do("logs", last["id"]).err
     )
     week.do("pull", "ckpt")
     assert os.readlink(week.folder / "ckpt/last") == "../prev.pt"

@@ -90,7 +90,8 @@ def test_bad_input_gets_its_cause_and_changes_nothing(week):
     ]:
         assert cause in week.do(*arguments, expect=2).text, arguments
     assert week.member.snapshot() == before
-    assert "not found" in week.do("run", "--", "nonesuch", expect=127).err
+    assert "python train.py" in week.do("run", "--", "nonesuch", expect=127).err
+    assert "such as requirements.txt" in week.do("run", "--", "python3", "-c", "import nonesuch", expect=1).err
 
 
 def test_the_queue_of_all_setups_takes_a_session_each_and_never_prompts(laptop, host, week):

@@ -23,7 +23,7 @@ def cause(laptop, *names):
 def test_on_the_laptop(laptop, member):
     laptop.setup(member)
     before = laptop.snapshot()
-    assert "No link is broken" in laptop.run("doctor").out and laptop.snapshot() == before
+    assert "Everything on the way works" in laptop.run("doctor").out and laptop.snapshot() == before
     config, key = laptop.home / ".ssh/config", laptop.home / ".ssh/id_ed25519"
     ours = config.read_text()
 
