@@ -5,14 +5,13 @@ import os
 
 from bench import LABSTRAP, measure, median, stage
 from support.cluster import Cluster
-from support.needs import SUPPORT
 
 RECORDS, ROUNDS = 1000, 5
 NEAR, FAR = 0.040, 0.540
 # Each copy is a job of today with an id of its own.
 COPYING = """cd synced/.runs; first=$(ls -d 2*)
 for n in $(seq 2 {count}); do
-  copy=$first$(printf %04d $n); cp -r $first $copy; sed -i "s/^said=1$/said=$n/" $copy/about
+  copy=$first$(printf %04d $n); cp -r $first $copy; sed -i "s/^said=[0-9][0-9]*$/said=$((n + 10))/" $copy/about
 done"""
 WATCHED_SECONDS, OTHER_PROCESSES = 120, 1000
 # The watcher is the other child of the job's shell. Its CPU includes that of all the programs that it has started.
@@ -49,9 +48,7 @@ def looking_back():
 def cost_of_measuring():
     with stage() as (laptop, (host,)):
         member = host.add_member()
-        host.sh(
-            "install -m 755 /dev/stdin /usr/bin/nvidia-smi", stdin=(SUPPORT / "nvidia_smi_stand_in.sh").read_bytes()
-        )
+        host.add_gpus()
         laptop.setup(member, "generic", python="none")
         folder = laptop.project("thesis", {"watched.sh": WATCHED})
         yield f"CPU of a job's watcher over {WATCHED_SECONDS} s", "CPU time", "Of one CPU"

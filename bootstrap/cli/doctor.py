@@ -22,7 +22,7 @@ from bootstrap.state import store
 @click.option("--report", "to_desk", is_flag=True, help="Print a redacted summary, addressed to the site's help desk.")
 @options.of_output
 def command(name: str | None, to_desk: bool, output_format: str) -> int:
-    """Walk from your laptop to the cluster, and stop at the first broken link. It changes nothing.
+    """Walk from your laptop to the cluster, and stop at the first thing that fails. It changes nothing.
 
     In a terminal it may log in once. With no NAME it walks every setup.
     """

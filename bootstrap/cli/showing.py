@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bootstrap.cli import options
 from bootstrap.cli.job_commands import host_of
 from bootstrap.jobs import details, differences
-from bootstrap.reports import job_details_text
+from bootstrap.reports import job_details_text, job_differences_text
 
 
 def show(name: str, wanted: Sequence[str | None], files: Sequence[str], output_format: str) -> None:
@@ -23,5 +23,5 @@ def show(name: str, wanted: Sequence[str | None], files: Sequence[str], output_f
         return
     compared = differences.between(*jobs)
     compared.patch = patch
-    lines = job_details_text.compared((wanted[0] or "", wanted[1] or ""), (jobs[0], jobs[1]), compared, verbose)
+    lines = job_differences_text.compared((wanted[0] or "", wanted[1] or ""), (jobs[0], jobs[1]), compared, verbose)
     options.show_as(output_format, lines, jobs=[each.job for each in jobs], comparison=compared)

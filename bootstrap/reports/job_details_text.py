@@ -1,7 +1,6 @@
-"""What `show` says of a job or of two, and the short form at a job's end."""
+"""What `show` says of a job, and the short form at a job's end."""
 
 import datetime
-import difflib
 import posixpath
 import shlex
 from collections import Counter
@@ -11,7 +10,6 @@ from bootstrap.formats import sizes, sweeps
 from bootstrap.formats.diffs import printable
 from bootstrap.formats.wording import counted, first_few
 from bootstrap.jobs.details import Details, TaskDetails
-from bootstrap.jobs.differences import SUBJECTS, Difference, Differences
 from bootstrap.reports import job_text
 from bootstrap.reports.style import paint, table, wrapped
 
@@ -20,7 +18,7 @@ _SOURCES = {"accounting": "This is from the site's accounting.", "measured": "Th
 # The exit codes of a job that was stopped from outside, and of one whose command is wrong.
 _STOPPED, _NOT_STARTED = (None, 124, 137, 143), (126, 127)
 # How much is shown without -v.
-_NAMES, _DIFFERENCES, _PATCH_LINES, _FAILURES = 6, 15, 40, 3
+_NAMES, _FAILURES = 6, 3
 
 
 def whole(details: Details, verbose: bool) -> Iterator[str]:
@@ -203,45 +201,3 @@ def _correction(failed: list[TaskDetails]) -> str:
 def _holding(details: Details) -> str:
     """Give the smallest file or folder that holds all that a job has written, from the folder that it started in."""
     return posixpath.relpath(posixpath.commonpath(details.wrote) or ".", details.subfolder or ".")
-
-
-def compared(
-    labels: tuple[str, str], jobs: tuple[Details, Details], found: Differences, verbose: bool
-) -> Iterator[str]:
-    for label, details in zip(labels, jobs, strict=True):
-        file = f"{label}: " if label != details.job.id else ""
-        yield from wrapped(file + job_text.state(details.job), 0)
-    for subject in SUBJECTS:
-        own = [each for each in found.differences if each.subject == subject]
-        if own:
-            yield from ["", paint(f"{subject.capitalize()}, from {labels[0]} to {labels[1]}", "bold")]
-        for each in own if verbose else own[:_DIFFERENCES]:
-            yield from _difference(each)
-        if own[_DIFFERENCES:] and not verbose:
-            yield f"  and {len(own) - _DIFFERENCES} more; -v lists all"
-        if subject == "code" and found.patch:
-            yield from _patch(found.patch, verbose)
-    differing = {each.subject for each in found.differences}
-    same = [subject for subject in SUBJECTS if subject not in differing and subject not in found.unknown]
-    yield ""
-    yield from wrapped(f"The same in both: {', '.join(same)}.", 0) if same else []
-    if found.unknown:
-        yield from wrapped(f"Not compared, as it is masked or not on record: {', '.join(found.unknown)}.", 0)
-
-
-def _difference(difference: Difference) -> list[str]:
-    name, first, second = difference.name, difference.first, difference.second
-    if name.startswith("./"):
-        kind = "added" if first is None else "deleted" if second is None else "changed"
-        return [printable(f"  {name[2:]} ({kind})")]
-    if name in ("command", "script", "sweep"):
-        lines = difflib.unified_diff((first or "").splitlines(), (second or "").splitlines(), n=0)
-        return [f"  {name}:", *(printable(f"    {line[0]} {line[1:]}") for line in [*lines][2:] if line[0] != "@")]
-    return wrapped(f"{name}: {first or 'none'} -> {second or 'none'}", 2)
-
-
-def _patch(patch: str, verbose: bool) -> list[str]:
-    lines = [line for line in printable(patch).splitlines() if not line.startswith(("diff --git ", "index "))]
-    if verbose or len(lines) <= _PATCH_LINES:
-        return ["", *(f"  {line}" for line in lines)]
-    return ["  -v shows the lines that differ."]

@@ -133,6 +133,13 @@ class Host:
         assert done.returncode == 0, f"{script}\n{done.stdout.decode()}{done.stderr.decode()}"
         return done.stdout.decode(errors="surrogateescape")
 
+    def add_gpus(self):
+        """Give it the stand-in's three cards. Test hosts share /tmp, so the cards' locks are mounts of its own."""
+        stand_in = Path(__file__).with_name("nvidia_smi_stand_in.sh").read_bytes()
+        self.sh("install -m 755 /dev/stdin /usr/bin/nvidia-smi", stdin=stand_in)
+        for lock in (f"/tmp/labstrap-gpu-{card}" for card in range(3)):
+            self.sh(f"mkdir -p {lock}; mount -t tmpfs -o mode=755 lock {lock}")
+
     def add_member(self, login="password", groups=("lab",), shell="/bin/bash", uid=None, home=None):
         """`login` is "password" (or a key, once there is one), "key", or "totp" (a key and then a code)."""
         uid = uid or next(self._uids)

@@ -40,7 +40,9 @@ class Run:
     def __repr__(self):
         if not self.out.startswith('{\n  "format": 1,\n  "results": [\n'):
             return f"exit {self.code}\n{self.out[-1500:]}\n{self.err[-1500:]}"
-        notable = (each for each in self.results.values() if each["status"] != "ok" and not each["blocked_by"])
+        # Several hosts have results with one id.
+        results = json.loads(self.out)["results"]
+        notable = (each for each in results if each["status"] != "ok" and not each["blocked_by"])
         return "\n".join(
             [f"exit {self.code}", *(f"{each['id']}: {each['status']}: {each['detail']}" for each in notable)]
         )

@@ -18,9 +18,9 @@ wrong_groups() {
 editor_servers() {
   [ ! -L "$1" ] && [ -d "$1" ] || exit 0
   ps -ww -u "$(id -u)" -o pid= -o args= | while read -r pid command; do
-    case $command in
-      stat\ * | readlink\ * | ls\ *) ;; # The probe's own.
-      *"$HOME"/.vscode-server* | *"$HOME"/.vscodium-server* | *"$HOME"/.cursor-server*) echo "$pid" ;;
-    esac
+    # Its program or its script lies there. Others only name the folder, as the probe's own commands do.
+    for start in "$command" "${command#*sh }"; do
+      case $start in "$HOME"/.vscode-server* | "$HOME"/.vscodium-server* | "$HOME"/.cursor-server*) echo "$pid" && break ;; esac
+    done
   done
 }

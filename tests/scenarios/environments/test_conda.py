@@ -67,7 +67,7 @@ def test_room_is_checked_before_conda_starts(laptop, own_host):
     member = own_host.add_member()
     own_host.sh(f"mount -t tmpfs -o size=100m,mode=777 small {HOMES}")
     run = laptop.setup_with_share(member, python="conda", expect=4)
-    assert "needs at least 1.1 GB" in run.results["python.conda"]["detail"]
+    assert "needs at least 1.02 GiB" in run.results["python.conda"]["detail"]
     assert not member.file(f"{member.folder}/envs").exists
 
 

@@ -53,7 +53,7 @@ def test_it_frees_only_what_can_be_made_again_and_retires_a_project(laptop, memb
     laptop.check("--deep")
 
     record = week.job(first)["log"].removesuffix("/log")
-    member.write(f"{record}/model.pt", "saved beside its script")
+    member.sh(f"touch -r {record}/log {record}/model.pt")
     assert freed("--records", "90", "--yes").keys() == {"synced/.runs"}
     assert member.sh(f"ls -A {record}") == "model.pt\n"
     week.do("logs", first, expect=2)

@@ -3,7 +3,7 @@
 import json
 
 from support import month, packages
-from support.needs import SUPPORT, wait_for
+from support.needs import wait_for
 from support.week import Week
 
 # It says what the kernel has counted of it.
@@ -35,9 +35,7 @@ def require_use_as_counted(details, output):
 def test_on_a_plain_host(laptop, own_host, index):
     member = own_host.add_member()
     index.offer(member)
-    own_host.sh(
-        "install -m 755 /dev/stdin /usr/bin/nvidia-smi", stdin=(SUPPORT / "nvidia_smi_stand_in.sh").read_bytes()
-    )
+    own_host.add_gpus()
     laptop.setup_with_share(member, python="venv")
     week = Week(laptop, member, "haas", "python", **{"requirements.txt": "maths==1.0\n", "working.py": WORKING})
     first_commit = commit(week)

@@ -64,8 +64,10 @@ def test_a_move_waits_while_an_editor_server_runs(laptop, member):
 
     assert run.having("waiting") == {"caches.vscode-server"}
     assert "Kill VS Code Server" in run.results["caches.vscode-server"]["next"]
-    member.sh(f"kill {pid}")
+    onlooker = member.sh('tail -F "$HOME/.vscode-server/log" >/dev/null 2>&1 & echo $!').strip()
+    member.sh(f"kill -9 {pid}")
     laptop.repair()
+    member.sh(f"kill {onlooker}")
     assert member.file(f"{member.folder}/.vscode-server/bin/node").exists
 
 

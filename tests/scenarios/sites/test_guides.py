@@ -13,7 +13,7 @@ import pytest
 from support import application, packages, tools
 from support.cluster import GridCluster
 from support.host import HOMES
-from support.needs import ROOT, SUPPORT, need, wait_for
+from support.needs import ROOT, need, wait_for
 
 from bootstrap import schedulers
 from bootstrap.facts import HostFacts, LaptopFacts
@@ -200,9 +200,7 @@ def test_plain_gpu_servers(laptop, own_host, make_bare_host, mirror):
     members = [each.add_member(groups=()) for each in (own_host, second)]
     bashrc = members[0].read(".bashrc")
     for member in members:
-        member.host.sh(
-            "install -m 755 /dev/stdin /usr/bin/nvidia-smi", stdin=(SUPPORT / "nvidia_smi_stand_in.sh").read_bytes()
-        )
+        member.host.add_gpus()
         packages.offer_packages(member)
     keys = {"hosts": {"second": f"127.0.0.1:{second.port}"}, "host_keys": {"127.0.0.1": [second.fingerprint]}}
     laptop.profile(json.dumps({"name": "simian", "extends": str(EXAMPLES / "simian.yml")} | keys))
